@@ -1,0 +1,1 @@
+//! An analysis of results as text, JSON and a plot.

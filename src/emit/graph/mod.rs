@@ -1,0 +1,1 @@
+//! Machines and cause-effect graphs as SVG, DOT and Mermaid.

@@ -1,0 +1,1 @@
+//! What was understood of prose, as JSON, XMI and pictures.

@@ -1,0 +1,1 @@
+//! A machine as one native successor function.

@@ -1,0 +1,1 @@
+//! A machine in the IR, run by either engine.

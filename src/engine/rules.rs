@@ -1,0 +1,1 @@
+//! Rules in the IR, run by either engine.

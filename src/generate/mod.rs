@@ -1,0 +1,5 @@
+//! Model to suites.
+
+pub(crate) mod factors;
+pub(crate) mod machine;
+pub(crate) mod requirements;

@@ -1,0 +1,8 @@
+//! ReqIF, tables and OWL.
+
+use super::{Format, Input};
+use crate::syntax::Module;
+
+pub(crate) fn import(_format: Format, _input: &mut Input) -> Module {
+    todo!()
+}

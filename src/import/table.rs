@@ -1,0 +1,1 @@
+//! The one reader of tables: CSV, TSV and xlsx as people save them.

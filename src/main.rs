@@ -1,0 +1,3 @@
+//! The `tspec` command.
+
+fn main() {}

@@ -1,0 +1,53 @@
+//! Factors and their levels. In a block's expressions, `Place::Input` is a factor.
+
+use super::{ActionId, Expression, Header, Type, Value};
+use crate::diagnostic::Span;
+use crate::options::{Design, Strength};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Factors {
+    pub header: Header,
+    /// With an action, factor `n` is its input `n`.
+    pub action: Option<ActionId>,
+    pub factors: Vec<Factor>,
+    /// The action's `require` lines, then the block's.
+    pub requires: Vec<Expression>,
+    pub strength: Strength,
+    /// `strength N for …` lines.
+    pub groups: Vec<Group>,
+    pub includes: Vec<Include>,
+    pub design: Design,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Factor {
+    pub header: Header,
+    pub declared: Type,
+    /// The valid levels, then the invalid ones. Empty only for an input whose default is an earlier
+    /// output (`init.uart`): it keeps that default, and no `require` or `include` names it.
+    pub levels: Vec<Level>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Level {
+    /// At least one. They take turns in the rows, and a `require` sees the first.
+    pub spellings: Vec<Value>,
+    pub is_invalid: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    /// At most the number of factors.
+    pub strength: usize,
+    pub factors: Vec<usize>,
+    pub span: Span,
+}
+
+/// Part of a row that must appear.
+#[derive(Clone, Debug)]
+pub(crate) struct Include {
+    /// Distinct factors, each with the index of a level. A value of a large range that an
+    /// `include` names is one of the factor's levels.
+    pub levels: Vec<(usize, usize)>,
+    pub span: Span,
+}

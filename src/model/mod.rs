@@ -1,0 +1,86 @@
+//! The checked spec: typed ids, typed expressions, and the one oracle for expected results.
+//!
+//! A model that came with no errors is well typed throughout, and only such a model may go on to
+//! the later stages. Everything stands in the order in which it was written.
+
+mod action;
+mod arithmetic;
+mod expression;
+mod factors;
+mod fold;
+mod machine;
+mod print;
+mod rule;
+mod value;
+
+pub(crate) use action::*;
+pub(crate) use arithmetic::*;
+pub(crate) use expression::*;
+pub(crate) use factors::*;
+pub(crate) use machine::*;
+pub(crate) use print::*;
+pub(crate) use rule::*;
+pub(crate) use value::*;
+
+use crate::diagnostic::{Sources, Span};
+use crate::options::Options;
+
+/// The name of something declared, where it is declared, and its `///` comment.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Header {
+    pub name: String,
+    pub span: Span,
+    pub doc: Option<String>,
+}
+
+/// Declares the model's tables, each with a typed id that indexes the model: `model[action]`.
+macro_rules! tables {
+    ($($table:ident: $item:ident by $id:ident,)+) => {
+        #[derive(Clone, Debug, Default)]
+        pub(crate) struct Model {
+            $(pub $table: Vec<$item>,)+
+            pub machines: Vec<Machine>,
+            pub factors: Vec<Factors>,
+            pub suites: Vec<WrittenSuite>,
+        }
+
+        $(
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+            pub(crate) struct $id(pub usize);
+
+            impl std::ops::Index<$id> for Model {
+                type Output = $item;
+
+                fn index(&self, id: $id) -> &$item {
+                    &self.$table[id.0]
+                }
+            }
+
+            impl std::ops::IndexMut<$id> for Model {
+                fn index_mut(&mut self, id: $id) -> &mut $item {
+                    &mut self.$table[id.0]
+                }
+            }
+        )+
+    };
+}
+
+tables! {
+    enums: Enum by EnumId,
+    tags: Tag by TagId,
+    actions: Action by ActionId,
+    observations: Observation by ObservationId,
+    requirements: Requirement by RequirementId,
+    strategies: Header by StrategyId,
+    logs: Log by LogId,
+    events: Event by EventId,
+    rules: Rule by RuleId,
+}
+
+/// What every stage after the checker is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub model: &'a Model,
+    pub sources: &'a Sources,
+    pub options: &'a Options,
+}

@@ -1,0 +1,161 @@
+//! Logs, their events, and the rules that judge them.
+
+use super::{EventId, Expression, Header, LogId, Regex, RequirementId, RuleId, Scalar, Type};
+use crate::diagnostic::Span;
+pub(crate) use crate::syntax::CountBound;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Log {
+    pub header: Header,
+    /// Glob patterns for file names.
+    pub from: Vec<String>,
+    pub time: Option<Time>,
+    pub line: Option<Regex>,
+    pub columns: Vec<String>,
+    pub has_dbc: bool,
+    /// Nanoseconds.
+    pub reorder: Option<i64>,
+    /// What the events read from a record, as `Place::Record`. One name may be read as several scalars.
+    pub fields: Vec<RecordField>,
+    pub events: Vec<EventId>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Time {
+    /// The parts of `a.b`.
+    pub path: Vec<String>,
+    pub format: TimeFormat,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum TimeFormat {
+    Rfc3339,
+    /// A number of units, each this many nanoseconds.
+    Unit(i64),
+    Strftime(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct RecordField {
+    pub origin: Origin,
+    pub scalar: Scalar,
+    /// Its first use.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Origin {
+    /// A column, a key, a group of the `line` pattern, or `id`, `dlc` or `bus`; the parts of `a.b`.
+    Named(Vec<String>),
+    /// `byte(n)` of a CAN frame.
+    Byte(usize),
+    /// A named group of `subject matches pattern`, where `subject` is an earlier field, a string.
+    Capture { subject: usize, pattern: Regex, group: String },
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Event {
+    pub header: Header,
+    /// `None` for an event that rules emit.
+    pub log: Option<LogId>,
+    /// Field 0 is `time`, a duration with no `value`.
+    pub fields: Vec<EventField>,
+    pub condition: Option<Expression>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct EventField {
+    pub header: Header,
+    pub declared: Type,
+    pub optional: bool,
+    /// In a log, how it is computed from the record: by default, the record's field of its name.
+    pub value: Option<Expression>,
+}
+
+/// No rule can trigger itself, through `when` or `emit`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Rule {
+    pub header: Header,
+    pub group: Option<String>,
+    pub priority: i64,
+    pub covers: Vec<RequirementId>,
+    pub opener: Opener,
+    /// One for each pattern, as `Place::Bound`. With `when other_rule`, that rule's come first.
+    /// Only those of `when` and of a plain `expect` (later or earlier) are read outside their own pattern.
+    pub bindings: Vec<Binding>,
+    /// At least one. A periodic one is the last.
+    pub consequences: Vec<Consequence>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Opener {
+    /// Just before the log's first record.
+    #[default]
+    Start,
+    Event(Pattern),
+    /// Each time an obligation of that rule passes.
+    Rule(RuleId),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Binding {
+    pub name: Option<String>,
+    pub event: EventId,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    /// The binding that holds the candidate while `condition` is tested.
+    pub binding: usize,
+    pub event: EventId,
+    pub condition: Option<Expression>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Consequence {
+    pub kind: ConsequenceKind,
+    pub span: Span,
+}
+
+/// Bounds and counts are expressions over the earlier bindings. An expression that may be absent
+/// says so through [`Expression::presence`].
+#[derive(Clone, Debug)]
+pub(crate) enum ConsequenceKind {
+    Expect {
+        pattern: Pattern,
+        window: Window,
+    },
+    Forbid {
+        pattern: Pattern,
+        window: Window,
+    },
+    Count {
+        bound: CountBound,
+        count: Expression,
+        pattern: Pattern,
+        within: Expression,
+    },
+    Periodic {
+        pattern: Pattern,
+        period: Expression,
+        tolerance: Expression,
+        until: Option<Box<Pattern>>,
+    },
+    Check(Expression),
+    /// A value for each field of the event; `None` for `time` and for an optional field left out.
+    Emit {
+        event: EventId,
+        fields: Vec<Option<Expression>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Window {
+    Later,
+    Within(Expression),
+    Between(Expression, Expression),
+    Until(Pattern),
+    Earlier { within: Option<Expression> },
+}

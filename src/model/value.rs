@@ -1,0 +1,282 @@
+//! Types and their values.
+//!
+//! Every value but a string fits one 64-bit word, and that word is what the engines compute on.
+
+use std::sync::Arc;
+
+use super::{EnumId, Header, Model};
+use crate::syntax::{Literal, NameRole, spell_name};
+
+/// What an expression yields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Scalar {
+    Bool,
+    Int,
+    /// An exact number with this many digits after the point.
+    Decimal(u8),
+    /// Always finite.
+    Float,
+    String,
+    Duration,
+    Enum(EnumId),
+    /// Stands in after a mistake that has been reported.
+    Error,
+}
+
+impl Scalar {
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Int | Self::Decimal(_) | Self::Float)
+    }
+
+    /// The digits after the point of an exact number.
+    pub fn scale(self) -> Option<u8> {
+        match self {
+            Self::Int => Some(0),
+            Self::Decimal(scale) => Some(scale),
+            _ => None,
+        }
+    }
+
+    pub fn name(self, model: &Model) -> &str {
+        match self {
+            Self::Bool => "Bool",
+            Self::Int => "Int",
+            Self::Decimal(_) => "Decimal",
+            Self::Float => "Float",
+            Self::String => "String",
+            Self::Duration => "Duration",
+            Self::Enum(id) => &model[id].header.name,
+            Self::Error => "unknown",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Value {
+    Bool(bool),
+    Int(i64),
+    Decimal {
+        units: i64,
+        scale: u8,
+    },
+    /// The bits of a finite number that is not negative zero; see [`Value::float`].
+    Float(u64),
+    String(Arc<str>),
+    /// Nanoseconds.
+    Duration(i64),
+    /// A code, which need not be any variant's: tests pass bad ones on purpose.
+    Variant(EnumId, i64),
+}
+
+impl Value {
+    pub fn float(number: f64) -> Self {
+        // Adding zero turns negative zero into zero, so that equal numbers have equal bits.
+        Self::Float((number + 0.0).to_bits())
+    }
+
+    pub fn scalar(&self) -> Scalar {
+        match self {
+            Self::Bool(_) => Scalar::Bool,
+            Self::Int(_) => Scalar::Int,
+            Self::Decimal { scale, .. } => Scalar::Decimal(*scale),
+            Self::Float(_) => Scalar::Float,
+            Self::String(_) => Scalar::String,
+            Self::Duration(_) => Scalar::Duration,
+            Self::Variant(id, _) => Scalar::Enum(*id),
+        }
+    }
+
+    /// The value as the engines hold it. A string has a word only in an `ir::Texts`.
+    pub fn word(&self) -> Option<i64> {
+        match *self {
+            Self::Bool(value) => Some(value.into()),
+            Self::Int(word) | Self::Duration(word) | Self::Variant(_, word) => Some(word),
+            Self::Decimal { units, .. } => Some(units),
+            Self::Float(bits) => Some(bits as i64),
+            Self::String(_) => None,
+        }
+    }
+
+    /// The inverse of [`Value::word`]; a string's word comes back as an integer.
+    pub fn from_word(scalar: Scalar, word: i64) -> Self {
+        match scalar {
+            Scalar::Bool => Self::Bool(word != 0),
+            Scalar::Decimal(scale) => Self::Decimal { units: word, scale },
+            Scalar::Float => Self::float(f64::from_bits(word as u64)),
+            Scalar::Duration => Self::Duration(word),
+            Scalar::Enum(id) => Self::Variant(id, word),
+            Scalar::Int | Scalar::String | Scalar::Error => Self::Int(word),
+        }
+    }
+
+    /// The order of two values of one scalar.
+    pub fn compare(&self, other: &Self) -> std::cmp::Ordering {
+        match (self, other) {
+            (Self::String(left), Self::String(right)) => left.cmp(right),
+            (Self::Float(left), Self::Float(right)) => {
+                f64::from_bits(*left).total_cmp(&f64::from_bits(*right))
+            }
+            _ => self.word().cmp(&other.word()),
+        }
+    }
+
+    /// The value as it is written in a spec. A bad enum value is its code.
+    pub fn spell(&self, model: &Model) -> String {
+        let literal = match *self {
+            Self::Bool(value) => Literal::Bool(value),
+            Self::Int(value) => Literal::Int(value),
+            Self::Decimal { units, scale } => Literal::Decimal { units, scale },
+            Self::Float(bits) => Literal::Float(f64::from_bits(bits)),
+            Self::String(ref text) => Literal::String(text.to_string()),
+            Self::Duration(nanoseconds) => Literal::Duration(nanoseconds),
+            Self::Variant(id, code) => match model[id].variant(code) {
+                Some(variant) => {
+                    return spell_name(&variant.header.name, NameRole::Other).into_owned();
+                }
+                None => Literal::Int(code),
+            },
+        };
+        literal.to_string()
+    }
+
+    /// The value as a table shows it: a string or a variant has no quotes.
+    pub fn cell(&self, model: &Model) -> String {
+        match self {
+            Self::String(text) => text.to_string(),
+            Self::Variant(..) => self.spell(model).trim_matches('`').to_owned(),
+            _ => self.spell(model),
+        }
+    }
+}
+
+/// A declared type: a scalar, and the values of it that are allowed.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Type {
+    pub scalar: Scalar,
+    pub domain: Domain,
+}
+
+/// Never empty.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Domain {
+    /// Any `Int`, `Float`, `String` or `Duration`.
+    All,
+    /// The words `low`, `low + step`, … `high` of integers, decimals or durations.
+    Range { low: i64, high: i64, step: i64 },
+    /// A range of floats.
+    Interval { low: f64, high: f64 },
+    /// Distinct values in the order written. `Bool` and enums are lists too.
+    List(Arc<[Value]>),
+}
+
+impl Type {
+    pub const ERROR: Self = Self { scalar: Scalar::Error, domain: Domain::All };
+
+    /// How many values there are, unless they are floats or strings without end.
+    pub fn count(&self) -> Option<u128> {
+        match self.domain {
+            Domain::All if matches!(self.scalar, Scalar::Float | Scalar::String) => None,
+            Domain::All => Some(1 << 64),
+            Domain::Range { low, high, step } => {
+                Some(u128::from(high.abs_diff(low) / step as u64) + 1)
+            }
+            Domain::Interval { .. } => None,
+            Domain::List(ref values) => Some(values.len() as u128),
+        }
+    }
+
+    /// Every value in order, if there are at most `most`.
+    pub fn values(&self, most: usize) -> Option<Vec<Value>> {
+        let count = self.count().filter(|&count| count <= most as u128)?;
+        match self.domain {
+            Domain::Range { low, step, .. } => {
+                let word = |index| (i128::from(low) + index as i128 * i128::from(step)) as i64;
+                Some((0..count).map(|index| Value::from_word(self.scalar, word(index))).collect())
+            }
+            Domain::List(ref values) => Some(values.to_vec()),
+            Domain::All | Domain::Interval { .. } => None,
+        }
+    }
+
+    /// The value used where nothing picks another: the first, or for an unbounded type zero.
+    pub fn first(&self) -> Value {
+        match self.domain {
+            Domain::All if self.scalar == Scalar::String => Value::String("".into()),
+            Domain::All => Value::from_word(self.scalar, 0),
+            Domain::Range { low, .. } => Value::from_word(self.scalar, low),
+            Domain::Interval { low, .. } => Value::float(low),
+            Domain::List(ref values) => values[0].clone(),
+        }
+    }
+
+    /// The least and greatest values, of a type that states them.
+    pub fn ends(&self) -> Option<(Value, Value)> {
+        match self.domain {
+            Domain::All => None,
+            Domain::Range { low, high, .. } => {
+                Some((Value::from_word(self.scalar, low), Value::from_word(self.scalar, high)))
+            }
+            Domain::Interval { low, high } => Some((Value::float(low), Value::float(high))),
+            Domain::List(ref values) => {
+                let least = values.iter().min_by(|left, right| left.compare(right))?;
+                let greatest = values.iter().max_by(|left, right| left.compare(right))?;
+                Some((least.clone(), greatest.clone()))
+            }
+        }
+    }
+
+    pub fn contains(&self, value: &Value) -> bool {
+        let word = value.word().unwrap_or_default();
+        match self.domain {
+            Domain::All => true,
+            Domain::Range { low, high, step } => {
+                (low..=high).contains(&word) && word.abs_diff(low).is_multiple_of(step as u64)
+            }
+            Domain::Interval { low, high } => (low..=high).contains(&f64::from_bits(word as u64)),
+            Domain::List(ref values) => values.contains(value),
+        }
+    }
+
+    /// The type as it is written in a spec.
+    pub fn spell(&self, model: &Model) -> String {
+        let spell = |word| Value::from_word(self.scalar, word).spell(model);
+        let is_whole = |count| match self.scalar {
+            Scalar::Bool => count == 2,
+            Scalar::Enum(id) => count == model[id].variants.len(),
+            _ => false,
+        };
+        match self.domain {
+            Domain::Range { low, high, step: 1 } if !matches!(self.scalar, Scalar::Decimal(_)) => {
+                format!("{}..={}", spell(low), spell(high))
+            }
+            Domain::Range { low, high, step } => {
+                format!("{}..={} step {}", spell(low), spell(high), spell(step))
+            }
+            Domain::Interval { low, high } => format!("{low:?}..={high:?}"),
+            Domain::List(ref values) if !is_whole(values.len()) => {
+                let values: Vec<_> = values.iter().map(|value| value.spell(model)).collect();
+                format!("[{}]", values.join(", "))
+            }
+            Domain::All | Domain::List(_) => self.scalar.name(model).to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Enum {
+    pub header: Header,
+    /// Their codes are distinct.
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variant {
+    pub header: Header,
+    pub code: i64,
+}
+
+impl Enum {
+    pub fn variant(&self, code: i64) -> Option<&Variant> {
+        self.variants.iter().find(|variant| variant.code == code)
+    }
+}

@@ -1,0 +1,234 @@
+//! What steers a job, and the limits past which it is refused. Every stage may read these.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::diagnostic::{Code, Diagnostic, listed};
+
+/// Declares an enum whose variants are words on the command line or in a spec.
+macro_rules! words {
+    ($(#[$meta:meta])* $visibility:vis enum $name:ident {
+        $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)+
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        $visibility enum $name { $($(#[$variant_meta])* $variant,)+ }
+
+        impl $crate::options::Word for $name {
+            const ALL: &[Self] = &[$(Self::$variant,)+];
+
+            fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word,)+ }
+            }
+        }
+    };
+}
+pub(crate) use words;
+
+pub(crate) trait Word: Copy + 'static {
+    const ALL: &[Self];
+
+    fn word(self) -> &'static str;
+
+    fn words() -> impl Iterator<Item = &'static str> {
+        Self::ALL.iter().map(|value| value.word())
+    }
+
+    fn from_word(word: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|value| value.word() == word)
+    }
+
+    fn choices() -> String {
+        listed(Self::words(), "or")
+    }
+}
+
+words! {
+    /// What runs a spec's expressions.
+    #[derive(Default)]
+    pub enum Engine {
+        /// Native code, compiled by Cranelift.
+        #[default]
+        Jit = "jit",
+        /// A plain interpreter, for hosts that forbid executable memory.
+        Interpreter = "interpreter",
+    }
+}
+
+words! {
+    /// How hard the searches try. It is counted in steps, so results never depend on the machine.
+    #[derive(Default)]
+    pub enum Effort {
+        /// A good suite at once.
+        Quick = "quick",
+        /// About a second for a large model.
+        #[default]
+        Normal = "normal",
+        /// The smallest suite that a long search finds.
+        Deep = "deep",
+    }
+}
+
+words! {
+    /// What a machine's suite must cover.
+    pub enum Criterion {
+        /// Every state.
+        States = "states",
+        /// Every transition, from each of its source states.
+        Transitions = "transitions",
+        /// Each two consecutive transitions.
+        Pairs = "pairs",
+        /// Every prime path.
+        Paths = "paths",
+        /// The Wp method.
+        Conformance = "conformance",
+    }
+}
+
+words! {
+    /// How a machine's tests are found.
+    #[derive(Default)]
+    pub enum Search {
+        /// The cheapest suite.
+        #[default]
+        Optimal = "optimal",
+        /// Moth-flame optimisation.
+        MothFlame = "moth-flame",
+        /// The firefly algorithm.
+        Firefly = "firefly",
+        /// Ant colony optimisation.
+        AntColony = "ant-colony",
+    }
+}
+
+words! {
+    /// The kind of array that a `factors` block yields.
+    pub enum Design {
+        /// As few rows as hold every feasible tuple.
+        Covering = "covering",
+        /// An orthogonal array.
+        Orthogonal = "orthogonal",
+    }
+}
+
+/// How many factors' values are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strength {
+    /// Every combination of this many factors.
+    Of(usize),
+    /// Every valid row.
+    All,
+}
+
+words! {
+    /// A size past which a job is refused.
+    pub enum Limit {
+        /// Bytes in a spec or an imported file.
+        FileSize = "file-size",
+        /// Operations in an expression once its functions are inlined, and matches of a strategy.
+        Expansion = "expansion",
+        /// Reachable configurations of a machine.
+        Configurations = "configurations",
+        /// Goals of one machine's criterion.
+        Goals = "goals",
+        /// Tuples of one `factors` block.
+        Tuples = "tuples",
+        /// Obligations open at one time.
+        Obligations = "obligations",
+        /// Bytes in one record of a log.
+        LineLength = "line-length",
+        /// Bytes unpacked from an archive.
+        Unpacked = "unpacked",
+    }
+}
+
+impl Limit {
+    fn default_size(self) -> u64 {
+        match self {
+            Self::FileSize => 64 << 20,
+            Self::Expansion => 1_000_000,
+            Self::Configurations => 50_000_000,
+            Self::Goals => 1_000_000,
+            Self::Tuples => 500_000_000,
+            Self::Obligations => 20_000_000,
+            Self::LineLength => 16 << 20,
+            Self::Unpacked => 512 << 20,
+        }
+    }
+
+    /// The hint that ends every refusal.
+    pub(crate) fn hint(self) -> String {
+        format!("to go further, pass `--limit {}=N`", self.word())
+    }
+}
+
+/// Told what is being worked on, how much of it is done and, if known, how much there is.
+pub(crate) type Progress = Arc<dyn Fn(&str, u64, Option<u64>) + Send + Sync>;
+
+/// Settings for checking, generating and validating. Start from [`Options::default`].
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// What runs the spec's expressions.
+    pub engine: Engine,
+    /// How hard the searches try.
+    pub effort: Effort,
+    /// Steers the searches.
+    pub seed: u64,
+    /// Threads to use, or 0 for one to a core. Results do not depend on it.
+    pub jobs: usize,
+    /// Names of the blocks to work on; empty for all.
+    pub only: Vec<String>,
+    /// Overrides each machine's `cover`.
+    pub cover: Option<Criterion>,
+    /// How machines' tests are found.
+    pub search: Search,
+    /// Overrides each `factors` block's overall `strength`.
+    pub strength: Option<Strength>,
+    /// Overrides each `factors` block's `design`.
+    pub design: Option<Design>,
+    /// Limits that differ from their defaults.
+    pub limits: BTreeMap<Limit, u64>,
+    pub(crate) progress: Option<Progress>,
+    pub(crate) cancelled: Arc<AtomicBool>,
+}
+
+const NO_THREADS: Code = Code::failure("E0003");
+
+impl Options {
+    pub(crate) fn limit(&self, limit: Limit) -> u64 {
+        self.limits.get(&limit).copied().unwrap_or(limit.default_size())
+    }
+
+    pub(crate) fn selects(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|wanted| wanted == name)
+    }
+
+    pub(crate) fn report_progress(&self, task: &str, done: u64, total: Option<u64>) {
+        if let Some(progress) = &self.progress {
+            progress(task, done, total);
+        }
+    }
+
+    /// Long loops poll this and give up; whoever cancels throws their result away.
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Runs `work` on `jobs` threads whose stacks hold the deepest expression that the parser accepts.
+    pub(crate) fn install<T: Send>(
+        &self,
+        work: impl FnOnce() -> T + Send,
+    ) -> Result<T, Diagnostic> {
+        const STACK: usize = 64 << 20;
+        match rayon::ThreadPoolBuilder::new().num_threads(self.jobs).stack_size(STACK).build() {
+            Ok(pool) => Ok(pool.install(work)),
+            Err(error) => Err(NO_THREADS
+                .message(format!("cannot start the threads: {error}"))
+                .hint("ask for fewer with `--jobs`")),
+        }
+    }
+}

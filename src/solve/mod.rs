@@ -1,0 +1,1 @@
+//! IR to SAT: a witness, none, or unknown.

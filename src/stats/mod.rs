@@ -1,0 +1,1 @@
+//! Results to effects of factors and failing combinations.

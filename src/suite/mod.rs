@@ -1,0 +1,157 @@
+//! Tests, steps and coverage: what the generators make and the emitters read.
+//!
+//! Everything here is concrete. An expression in a suite is folded, and reads only the step's own
+//! outputs, observations, old observations and `Place::StepOutput`.
+
+use crate::diagnostic::Span;
+use crate::model::{ActionId, Expression, Header, RequirementId, RuleId, StrategyId, Value};
+use crate::options::words;
+
+words! {
+    pub(crate) enum SuiteKind {
+        Machine = "machine",
+        Factors = "factors",
+        /// One to an action, named after it.
+        Requirements = "requirements",
+        Written = "suite",
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Suite {
+    pub header: Header,
+    pub kind: SuiteKind,
+    pub coverage: Coverage,
+    pub tests: Vec<Test>,
+    /// Remarks for the summary, such as "L9(3^4), proportional".
+    pub notes: Vec<String>,
+    /// Further fields of the suite's JSON object, particular to its kind.
+    pub details: serde_json::Map<String, serde_json::Value>,
+}
+
+/// No goal is dropped in silence: `goals` is `covered` plus those impossible and those open.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Coverage {
+    /// As the JSON names it: `transitions`, `strength 2`, `mcdc`.
+    pub criterion: String,
+    /// What one goal is called in the summary: `transition`, `tuple`.
+    pub goal_noun: &'static str,
+    pub goals: usize,
+    pub covered: usize,
+    pub impossible: Vec<Uncovered>,
+    pub open: Vec<Uncovered>,
+    /// What was minimised: cost, rows or tests.
+    pub size: u64,
+    /// The size is proved optimal exactly when it equals this.
+    pub lower_bound: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Uncovered {
+    pub goal: String,
+    pub reason: String,
+    /// How many goals this entry stands for: more than one only where they are too many to list.
+    pub count: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Test {
+    /// The suite's name and a hash of the calls and inputs. `generate::finish` sets it.
+    pub id: String,
+    /// What the test is for, in a few words. `generate::finish` makes it unique in its suite.
+    pub name: String,
+    /// A sentence on its purpose, if the name is not enough.
+    pub doc: Option<String>,
+    /// `generate::finish` adds those of the steps and checks.
+    pub covers: Vec<RequirementId>,
+    /// In a `factors` suite, each factor's name and value.
+    pub row: Vec<(String, Value)>,
+    /// Checked on the fresh system, before the first step.
+    pub start: Vec<Check>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub kind: StepKind,
+    pub phase: Phase,
+    /// `as "text"`
+    pub label: Option<String>,
+    /// In a machine's test, the leaf states before the step, and after it and any `auto` transitions.
+    pub movement: Option<Movement>,
+    pub expect: Vec<Check>,
+    /// The requirements that the step exercises; a failure of any of its checks names them.
+    pub covers: Vec<RequirementId>,
+    /// The strategy that added it.
+    pub strategy: Option<StrategyId>,
+    /// What in the spec asked for it.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum StepKind {
+    /// One argument for each input: a constant, or an expression over earlier steps' outputs.
+    Call {
+        action: ActionId,
+        arguments: Vec<Expression>,
+    },
+    /// A transition with no call.
+    Edge,
+    /// Nanoseconds.
+    Wait(i64),
+    Confirm(String),
+    Check(Vec<RuleId>),
+}
+
+words! {
+    pub(crate) enum Phase {
+        /// Brings the system to where the test starts: `needs`, `given` and `before` steps.
+        Prerequisite = "prerequisite",
+        Procedure = "procedure",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Movement {
+    pub from: String,
+    pub to: String,
+}
+
+/// One condition that the system must meet; a conjunction is split into several.
+#[derive(Clone, Debug)]
+pub(crate) struct Check {
+    pub condition: Expression,
+    /// The requirements that it comes from.
+    pub covers: Vec<RequirementId>,
+}
+
+impl Step {
+    pub fn new(kind: StepKind, span: Span) -> Self {
+        Self {
+            kind,
+            phase: Phase::Procedure,
+            label: None,
+            movement: None,
+            expect: Vec::new(),
+            covers: Vec::new(),
+            strategy: None,
+            span,
+        }
+    }
+}
+
+impl Suite {
+    pub fn new(header: Header, kind: SuiteKind, coverage: Coverage, tests: Vec<Test>) -> Self {
+        Self { header, kind, coverage, tests, notes: Vec::new(), details: serde_json::Map::new() }
+    }
+
+    pub fn step_count(&self) -> usize {
+        self.tests.iter().map(|test| test.steps.len()).sum()
+    }
+}
+
+impl Coverage {
+    pub fn is_optimal(&self) -> bool {
+        self.lower_bound == Some(self.size)
+    }
+}

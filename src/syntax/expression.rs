@@ -1,0 +1,248 @@
+//! Expressions as written, and the operators with their precedence.
+
+use crate::diagnostic::Span;
+
+/// A name, without its backticks.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+impl Name {
+    pub fn new(text: impl Into<String>, span: Span) -> Self {
+        Self { text: text.into(), span }
+    }
+}
+
+/// A string literal, with its escapes resolved.
+pub(crate) type Text = Name;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Expression {
+    pub kind: ExpressionKind,
+    pub span: Span,
+    depth: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum ExpressionKind {
+    Literal(Literal),
+    Name(Name),
+    /// Brackets that were written. The printer adds any others that precedence needs.
+    Group(Box<Expression>),
+    List(Vec<Expression>),
+    Not(Box<Expression>),
+    Negate(Box<Expression>),
+    Binary(Operator, Box<Expression>, Box<Expression>),
+    If(Box<Expression>, Box<Expression>, Box<Expression>),
+    Field(Box<Expression>, Name),
+    Call(Name, Vec<Expression>),
+    /// Already reported.
+    Error,
+}
+
+impl Expression {
+    /// Every later stage recurses over expressions, so their depth is bounded here.
+    pub const DEEPEST: u32 = 2000;
+
+    pub fn new(kind: ExpressionKind, span: Span) -> Self {
+        let mut expression = Self { kind, span, depth: 0 };
+        expression.depth =
+            1 + expression.children().iter().map(|child| child.depth).max().unwrap_or(0);
+        expression
+    }
+
+    pub fn literal(literal: Literal, span: Span) -> Self {
+        Self::new(ExpressionKind::Literal(literal), span)
+    }
+
+    pub fn name(name: Name) -> Self {
+        let span = name.span;
+        Self::new(ExpressionKind::Name(name), span)
+    }
+
+    pub fn binary(operator: Operator, left: Self, right: Self) -> Self {
+        let span = left.span.to(right.span);
+        Self::new(ExpressionKind::Binary(operator, Box::new(left), Box::new(right)), span)
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.depth
+    }
+
+    pub fn children(&self) -> smallvec::SmallVec<[&Self; 3]> {
+        use ExpressionKind::*;
+        match &self.kind {
+            Literal(_) | Name(_) | Error => smallvec::smallvec![],
+            Group(inner) | Not(inner) | Negate(inner) | Field(inner, _) => {
+                smallvec::smallvec![&**inner]
+            }
+            Binary(_, left, right) => smallvec::smallvec![&**left, right],
+            If(condition, then, otherwise) => smallvec::smallvec![&**condition, then, otherwise],
+            List(items) | Call(_, items) => items.iter().collect(),
+        }
+    }
+
+    /// The expression inside any brackets.
+    pub fn ungrouped(&self) -> &Self {
+        match &self.kind {
+            ExpressionKind::Group(inner) => inner.ungrouped(),
+            _ => self,
+        }
+    }
+}
+
+/// The parser makes no negative numbers, except `Int(i64::MIN)`; an importer may.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Literal {
+    Bool(bool),
+    Int(i64),
+    /// `units / 10^scale`, exactly as written: `2.50` is 250 at scale 2.
+    Decimal {
+        units: i64,
+        scale: u8,
+    },
+    /// A number with too many digits for a decimal, such as `1e-30`.
+    Float(f64),
+    String(String),
+    /// Nanoseconds.
+    Duration(i64),
+}
+
+/// The units of a duration in nanoseconds, largest first.
+pub(crate) const DURATION_UNITS: [(&str, i64); 7] = [
+    ("d", 86_400_000_000_000),
+    ("h", 3_600_000_000_000),
+    ("min", 60_000_000_000),
+    ("s", 1_000_000_000),
+    ("ms", 1_000_000),
+    ("us", 1_000),
+    ("ns", 1),
+];
+
+/// The most digits that a decimal keeps after its point.
+pub(crate) const LARGEST_SCALE: u8 = 18;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operator {
+    Logic(Logic),
+    Compare(Comparison),
+    Arithmetic(Arithmetic),
+    In,
+    NotIn,
+    Is,
+    Matches,
+    Range,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Logic {
+    Implies,
+    Or,
+    And,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Comparison {
+    pub fn holds(self, ordering: std::cmp::Ordering) -> bool {
+        match self {
+            Self::Equal => ordering.is_eq(),
+            Self::NotEqual => ordering.is_ne(),
+            Self::Less => ordering.is_lt(),
+            Self::LessOrEqual => ordering.is_le(),
+            Self::Greater => ordering.is_gt(),
+            Self::GreaterOrEqual => ordering.is_ge(),
+        }
+    }
+
+    pub fn is_equality(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Arithmetic {
+    BitOr,
+    BitXor,
+    BitAnd,
+    ShiftLeft,
+    ShiftRight,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+/// From loosest to tightest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Precedence {
+    If,
+    /// Groups to the right.
+    Implies,
+    Or,
+    And,
+    Not,
+    /// Does not chain.
+    Comparison,
+    /// Does not chain.
+    Range,
+    BitOr,
+    BitXor,
+    BitAnd,
+    Shift,
+    Sum,
+    Product,
+    Negation,
+    Atom,
+}
+
+impl Operator {
+    pub fn symbol(self) -> &'static str {
+        self.describe().0
+    }
+
+    pub fn precedence(self) -> Precedence {
+        self.describe().1
+    }
+
+    fn describe(self) -> (&'static str, Precedence) {
+        use {Arithmetic as A, Comparison as C, Precedence as P};
+        match self {
+            Self::Logic(Logic::Implies) => ("implies", P::Implies),
+            Self::Logic(Logic::Or) => ("or", P::Or),
+            Self::Logic(Logic::And) => ("and", P::And),
+            Self::Compare(C::Equal) => ("==", P::Comparison),
+            Self::Compare(C::NotEqual) => ("!=", P::Comparison),
+            Self::Compare(C::Less) => ("<", P::Comparison),
+            Self::Compare(C::LessOrEqual) => ("<=", P::Comparison),
+            Self::Compare(C::Greater) => (">", P::Comparison),
+            Self::Compare(C::GreaterOrEqual) => (">=", P::Comparison),
+            Self::In => ("in", P::Comparison),
+            Self::NotIn => ("not in", P::Comparison),
+            Self::Is => ("is", P::Comparison),
+            Self::Matches => ("matches", P::Comparison),
+            Self::Range => ("..=", P::Range),
+            Self::Arithmetic(A::BitOr) => ("|", P::BitOr),
+            Self::Arithmetic(A::BitXor) => ("^", P::BitXor),
+            Self::Arithmetic(A::BitAnd) => ("&", P::BitAnd),
+            Self::Arithmetic(A::ShiftLeft) => ("<<", P::Shift),
+            Self::Arithmetic(A::ShiftRight) => (">>", P::Shift),
+            Self::Arithmetic(A::Add) => ("+", P::Sum),
+            Self::Arithmetic(A::Subtract) => ("-", P::Sum),
+            Self::Arithmetic(A::Multiply) => ("*", P::Product),
+            Self::Arithmetic(A::Divide) => ("/", P::Product),
+            Self::Arithmetic(A::Remainder) => ("%", P::Product),
+        }
+    }
+}
