@@ -1,5 +1,5 @@
 //! tspec: a language and compiler for test design.
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 mod diagnostic;
 mod options;

@@ -77,8 +77,8 @@ impl Node {
             | Self::Compare(_, left, right)
             | Self::CompareFloats(_, left, right)
             | Self::Apply(_, left, right, _)
-            | Self::Text(_, left, right) => smallvec![&**left, right],
-            Self::If(condition, then, otherwise) => smallvec![&**condition, then, otherwise],
+            | Self::Text(_, left, right) => smallvec![&**left, &**right],
+            Self::If(condition, then, otherwise) => smallvec![&**condition, &**then, &**otherwise],
         }
     }
 

@@ -47,10 +47,9 @@ impl Expression {
     pub const DEEPEST: u32 = 2000;
 
     pub fn new(kind: ExpressionKind, span: Span) -> Self {
-        let mut expression = Self { kind, span, depth: 0 };
-        expression.depth =
-            1 + expression.children().iter().map(|child| child.depth).max().unwrap_or(0);
-        expression
+        let expression = Self { kind, span, depth: 0 };
+        let deepest = expression.children().iter().map(|child| child.depth).max();
+        Self { depth: 1 + deepest.unwrap_or(0), ..expression }
     }
 
     pub fn literal(literal: Literal, span: Span) -> Self {
@@ -78,8 +77,10 @@ impl Expression {
             Group(inner) | Not(inner) | Negate(inner) | Field(inner, _) => {
                 smallvec::smallvec![&**inner]
             }
-            Binary(_, left, right) => smallvec::smallvec![&**left, right],
-            If(condition, then, otherwise) => smallvec::smallvec![&**condition, then, otherwise],
+            Binary(_, left, right) => smallvec::smallvec![&**left, &**right],
+            If(condition, then, otherwise) => {
+                smallvec::smallvec![&**condition, &**then, &**otherwise]
+            }
             List(items) | Call(_, items) => items.iter().collect(),
         }
     }

@@ -1,0 +1,39 @@
+//! The plain meaning of the IR. It is kept simple, because the JIT is tested against it.
+
+use crate::ir::{Node, Texts};
+use crate::model::Fault;
+
+pub(crate) fn interpret(node: &Node, slots: &[i64], texts: &Texts) -> Result<i64, Fault> {
+    let word = |node: &Node| interpret(node, slots, texts);
+    let holds = |node: &Node| word(node).map(|word| word != 0);
+    let float = |node: &Node| word(node).map(|word| f64::from_bits(word as u64));
+    Ok(match node {
+        Node::Constant(word) => *word,
+        Node::Slot(slot) => slots[*slot],
+        Node::Not(operand) => (!holds(operand)?).into(),
+        Node::And(left, right) => (holds(left)? && holds(right)?).into(),
+        Node::Or(left, right) => (holds(left)? || holds(right)?).into(),
+        Node::If(condition, then, otherwise) => {
+            word(if holds(condition)? { then } else { otherwise })?
+        }
+        Node::Compare(comparison, left, right) => {
+            comparison.holds(word(left)?.cmp(&word(right)?)).into()
+        }
+        Node::CompareFloats(comparison, left, right) => {
+            comparison.holds(float(left)?.total_cmp(&float(right)?)).into()
+        }
+        Node::Apply(operation, left, right, site) => {
+            let (left, right) = (word(left)?, word(right)?);
+            operation.apply(left, right).ok_or(Fault {
+                operation: *operation,
+                site: *site,
+                left,
+                right,
+            })?
+        }
+        Node::Member(value, words) => words.binary_search(&word(value)?).is_ok().into(),
+        Node::Text(operation, left, right) => {
+            operation.apply(texts.get(word(left)?), texts.get(word(right)?))
+        }
+    })
+}

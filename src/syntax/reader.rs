@@ -1,0 +1,245 @@
+//! What the grammar's actions call: tokens to names and values, and nodes with their `///` comments.
+
+use lalrpop_util::ErrorRecovery;
+use unicode_normalization::UnicodeNormalization;
+
+use super::lexer::{FOREIGN_OPERATOR, Located};
+use super::token::Token;
+use super::{
+    Comparison, Expression, ExpressionKind, Literal, Name, Node, Operator, Precedence, Rule,
+    RuleMember, Type, literal,
+};
+use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
+
+pub(super) const UNEXPECTED: Code = Code::error("E0106");
+pub(super) const TOO_DEEP: Code = Code::failure("E0107");
+
+pub(super) type Recovery = ErrorRecovery<usize, Token, &'static str>;
+
+pub(super) struct Reader<'source> {
+    pub text: &'source str,
+    pub source: SourceId,
+    /// Comments too.
+    pub tokens: &'source [Located],
+    pub diagnostics: Vec<Diagnostic>,
+    /// Each syntax error, and what was skipped for it.
+    pub recoveries: Vec<(Recovery, Span)>,
+}
+
+pub(super) enum RuleOption {
+    Group(Name),
+    Priority(Expression),
+    Covers(Vec<Name>),
+}
+
+impl Reader<'_> {
+    pub fn span(&self, start: usize, end: usize) -> Span {
+        Span::new(self.source, start..end.max(start))
+    }
+
+    /// Names are normalised, since macOS and Windows may store one Korean word as different characters.
+    pub fn name(&self, start: usize, end: usize) -> Name {
+        let written = self.text[start..end].trim_matches('`');
+        let text = if written.is_ascii() { written.to_owned() } else { written.nfc().collect() };
+        Name::new(text, self.span(start, end))
+    }
+
+    pub fn id(&self, start: usize, end: usize) -> Name {
+        Name { span: self.span(start, end), ..self.name(start + 1, end) }
+    }
+
+    pub fn text(&mut self, start: usize, end: usize) -> Name {
+        let span = self.span(start, end);
+        Name::new(literal::string(&self.text[start..end], span, &mut self.diagnostics), span)
+    }
+
+    pub fn number(&mut self, start: usize, end: usize) -> ExpressionKind {
+        let written = &self.text[start..end];
+        if self.text[..start].ends_with('-')
+            && written.replace('_', "") == i64::MIN.unsigned_abs().to_string()
+        {
+            return ExpressionKind::Literal(Literal::Int(i64::MIN));
+        }
+        match literal::number(written, self.span(start, end)) {
+            Ok(value) => ExpressionKind::Literal(value),
+            Err(problem) => {
+                self.diagnostics.push(problem);
+                ExpressionKind::Error
+            }
+        }
+    }
+
+    pub fn expression(&mut self, kind: ExpressionKind, start: usize, end: usize) -> Expression {
+        // The least integer has taken in its sign already.
+        let kind = match kind {
+            ExpressionKind::Negate(operand) if self.lacks_its_sign(&operand) => operand.kind,
+            other => other,
+        };
+        self.bounded(Expression::new(kind, self.span(start, end)))
+    }
+
+    fn lacks_its_sign(&self, expression: &Expression) -> bool {
+        expression.kind == ExpressionKind::Literal(Literal::Int(i64::MIN))
+            && !self.text[expression.span.range()].starts_with('-')
+    }
+
+    pub fn binary(
+        &mut self,
+        operator: Operator,
+        left: Expression,
+        right: Expression,
+    ) -> Expression {
+        if self.lacks_its_sign(&right) {
+            let problem = literal::BAD_NUMBER.at(right.span, "this number is too large");
+            self.diagnostics.push(problem.hint("integers have 64 bits"));
+        }
+        self.bounded(Expression::binary(operator, left, right))
+    }
+
+    pub fn relation(
+        &mut self,
+        operator: Operator,
+        left: Expression,
+        right: Expression,
+    ) -> Expression {
+        if let ExpressionKind::Binary(first, _, middle) = &left.kind
+            && first.precedence() == Precedence::Comparison
+        {
+            let span = left.span.to(right.span);
+            let [first, middle, last] =
+                [left.span, middle.span, right.span].map(|part| &self.text[part.range()]);
+            let repair = format!("{first} and {middle} {} {last}", operator.symbol());
+            let problem = UNEXPECTED.at(span, "comparisons do not chain");
+            self.diagnostics.push(problem.fix(format!("write `{repair}`"), span, &repair));
+            return Expression::new(ExpressionKind::Error, span);
+        }
+        self.binary(operator, left, right)
+    }
+
+    fn bounded(&mut self, expression: Expression) -> Expression {
+        if expression.depth() <= Expression::DEEPEST {
+            return expression;
+        }
+        let enclosed = |earlier: &Diagnostic| {
+            earlier.span().is_some_and(|span| span.start >= expression.span.start)
+        };
+        if !self
+            .diagnostics
+            .iter()
+            .rev()
+            .take_while(|earlier| enclosed(earlier))
+            .any(|earlier| earlier.code == TOO_DEEP)
+        {
+            let problem = TOO_DEEP.at(
+                expression.span,
+                format!("this expression is over {} operators deep", Expression::DEEPEST),
+            );
+            self.diagnostics.push(
+                problem.hint("split it over several lines of the block, or test a list with `in`"),
+            );
+        }
+        Expression::new(ExpressionKind::Error, expression.span)
+    }
+
+    pub fn lone_equals(&mut self, start: usize, end: usize) -> Operator {
+        let span = self.span(start, end);
+        let problem = FOREIGN_OPERATOR.at(span, "`=` assigns, and this is a condition");
+        self.diagnostics.push(problem.fix("to compare, write `==`", span, "=="));
+        Operator::Compare(Comparison::Equal)
+    }
+
+    pub fn named_type(&mut self, written: Expression) -> Type {
+        match written.kind {
+            ExpressionKind::Name(name) => return Type::Named(name),
+            ExpressionKind::List(values) => return Type::List { values, span: written.span },
+            ExpressionKind::Error => {}
+            _ => {
+                let problem = UNEXPECTED.at(written.span, "expected a type");
+                self.diagnostics.push(
+                    problem.hint(
+                        "a type is a name, a range such as `0..=9`, or a list such as `[1, 2]`",
+                    ),
+                );
+            }
+        }
+        Type::Error(written.span)
+    }
+
+    pub fn rule(
+        &mut self,
+        name: Name,
+        options: Vec<RuleOption>,
+        members: Vec<Node<RuleMember>>,
+    ) -> Rule {
+        let mut rule = Rule { name, group: None, priority: None, covers: Vec::new(), members };
+        for option in options {
+            let replaced = match option {
+                RuleOption::Group(group) => {
+                    rule.group.replace(group).map(|earlier| ("group", earlier.span))
+                }
+                RuleOption::Priority(value) => {
+                    rule.priority.replace(value).map(|earlier| ("priority", earlier.span))
+                }
+                RuleOption::Covers(ids) => {
+                    rule.covers.extend(ids);
+                    None
+                }
+            };
+            if let Some((option, span)) = replaced {
+                self.diagnostics.push(
+                    UNEXPECTED.at(span, format!("a rule has one {option}")).hint("remove one"),
+                );
+            }
+        }
+        rule
+    }
+
+    pub fn node<T>(&self, kind: T, start: usize, end: usize) -> Node<T> {
+        // An absent optional part at the end would stretch the span to the next token.
+        let before =
+            &self.tokens[..self.tokens.partition_point(|&(_, _, token_end)| token_end <= end)];
+        let last = before.iter().rev().find(|(_, token, _)| *token != Token::Comment);
+        let span = self.span(start, last.map_or(end, |&(_, _, end)| end));
+        let first = self.tokens.partition_point(|&(token_start, ..)| token_start < start);
+        let comments = self.tokens[..first]
+            .iter()
+            .rev()
+            .take_while(|(_, token, _)| *token == Token::Comment)
+            .count();
+        let from = if comments == first { self.module_doc_length() } else { first - comments };
+        Node { doc: self.doc(&self.tokens[from.min(first)..first]), kind, span }
+    }
+
+    pub fn module_doc(&self) -> Option<String> {
+        self.doc(&self.tokens[..self.module_doc_length()])
+    }
+
+    /// How many comments at the top describe the file: those before a blank line or a `use`.
+    fn module_doc_length(&self) -> usize {
+        let mut has_doc = false;
+        for (index, pair) in self.tokens.windows(2).enumerate() {
+            let [(start, Token::Comment, end), (next_start, next, _)] = *pair else { break };
+            has_doc |= self.text[start..end].starts_with("///");
+            if has_doc
+                && (next == Token::Use || self.text[end..next_start].matches('\n').count() > 1)
+            {
+                return index + 1;
+            }
+        }
+        0
+    }
+
+    fn doc(&self, comments: &[Located]) -> Option<String> {
+        let lines = comments
+            .iter()
+            .filter_map(|&(start, _, end)| self.text[start..end].strip_prefix("///"));
+        let lines = lines.filter(|line| !line.starts_with('/'));
+        let lines: Vec<_> =
+            lines.map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end()).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    pub fn recover(&mut self, recovery: Recovery, start: usize, end: usize) {
+        self.recoveries.push((recovery, self.span(start, end)));
+    }
+}
