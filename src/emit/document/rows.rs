@@ -1,0 +1,54 @@
+//! A `factors` suite as columns: its factors are its inputs, and the other parts have a cell to a row.
+
+use super::case::{Case, Line, ids};
+use super::english::with;
+use super::page::Column;
+use crate::model::{Model, Value};
+use crate::suite::{Suite, Test};
+
+#[derive(Default)]
+pub(super) struct Rows {
+    pub factors: Vec<Column>,
+    pub prerequisites: Vec<String>,
+    pub procedure: Vec<String>,
+    pub expected: Vec<String>,
+    pub covers: Vec<String>,
+}
+
+impl Rows {
+    pub fn of(model: &Model, suite: &Suite, cell: impl Fn(&Value) -> String) -> Self {
+        let mut rows = Self::default();
+        let first = suite.tests.first().map_or(&[][..], |test| &test.row);
+        for (index, (name, value)) in first.iter().enumerate() {
+            let cells = suite.tests.iter().map(|test| cell(&test.row[index].1)).collect();
+            let is_numeric = value.scalar().is_number();
+            rows.factors.push(Column { heading: name.clone(), cells, is_numeric });
+        }
+        for test in &suite.tests {
+            let case = Case::of(model, test);
+            let numbered = |part: &dyn Fn(usize, &Line) -> String| {
+                let parts =
+                    case.steps.iter().enumerate().map(|(index, line)| (line, part(index, line)));
+                let parts = parts.filter(|(_, text)| !text.is_empty()).map(|(line, text)| {
+                    if case.steps.len() == 1 { text } else { format!("{}. {text}.", line.number) }
+                });
+                parts.collect::<Vec<_>>().join(" ")
+            };
+            rows.procedure.push(numbered(&|index, line| match index {
+                0 => with(line.procedure.clone(), &beyond_row(test, line)),
+                _ => with(line.procedure.clone(), &line.inputs),
+            }));
+            rows.expected.push(numbered(&|_, line| line.expected.join("; ")));
+            rows.prerequisites.push(case.prerequisites.join(" "));
+            rows.covers.push(ids(model, &test.covers));
+        }
+        rows
+    }
+}
+
+/// The inputs that no column gives, such as an earlier call's output. A row is in the inputs' order.
+fn beyond_row(test: &Test, line: &Line) -> Vec<String> {
+    let mut factors = test.row.iter().map(|(name, _)| format!("{name} = ")).peekable();
+    let is_beyond = |input: &&String| factors.next_if(|factor| input.starts_with(factor)).is_none();
+    line.inputs.iter().filter(is_beyond).cloned().collect()
+}
