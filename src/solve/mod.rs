@@ -1,1 +1,219 @@
 //! IR to SAT: a witness, none, or unknown.
+//!
+//! "None" is a proof. A witness has been replayed in the interpreter. Anything else is unknown: the
+//! budget, counted in conflicts, ran out, or the answer turns on float arithmetic or on free strings.
+
+mod bits;
+mod encode;
+mod gates;
+mod opaque;
+mod variable;
+mod word;
+
+use std::rc::Rc;
+
+pub(crate) use gates::Literal;
+pub(crate) use variable::Values;
+
+use crate::engine::interpret;
+use crate::ir::{Node, Texts};
+use crate::options::Effort;
+use gates::Gates;
+use opaque::Opaque;
+use word::Word;
+
+/// How many refuted witnesses one question may learn from.
+const REFINEMENTS: usize = 24;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Answer {
+    /// A word for each slot.
+    Witness(Vec<i64>),
+    /// The positions of assumptions that cannot all hold, in ascending order.
+    None(Vec<usize>),
+    Unknown,
+}
+
+/// What the circuit says of a node, to be held against the interpreter.
+enum Claim {
+    Slot(usize),
+    Condition { holds: Literal, faults: Literal },
+    Faults(Literal),
+}
+
+pub(crate) struct Solver {
+    pub texts: Texts,
+    /// The conflicts that one call of `solve` may meet.
+    pub budget: u64,
+    gates: Gates,
+    slots: Vec<Rc<Word>>,
+    /// The slots that were declared, and not defined.
+    declared: Vec<usize>,
+    claims: Vec<(Node, Claim)>,
+    opaque: Vec<Opaque>,
+    /// Assumed, these keep floats and opaque operations, and strings, to their samples.
+    at_samples: Literal,
+    at_strings: Literal,
+}
+
+impl Solver {
+    pub fn new(texts: Texts, effort: Effort) -> Self {
+        let mut gates = Gates::new();
+        let [at_samples, at_strings] = [(); 2].map(|()| gates.fresh(Some(false)));
+        let budget = match effort {
+            Effort::Quick => 10_000,
+            Effort::Normal => 50_000,
+            Effort::Deep => 1_000_000,
+        };
+        let (slots, declared, claims, opaque) = Default::default();
+        Self { texts, budget, gates, slots, declared, claims, opaque, at_samples, at_strings }
+    }
+
+    /// Adds the next slot, which holds the node's value, or 0 where it faults.
+    pub fn define(&mut self, node: &Node) -> usize {
+        let (mut word, faults) = self.word(node);
+        if faults != Literal::FALSE {
+            word = Rc::new(self.gates.choose_word(faults, &Word::constant(0), &word));
+        }
+        self.claims.push((node.clone(), Claim::Slot(self.slots.len())));
+        self.slots.push(word);
+        self.slots.len() - 1
+    }
+
+    /// Adds the next slot, which holds 1 where the literal is true and 0 elsewhere.
+    pub fn expose(&mut self, literal: Literal) -> usize {
+        self.slots.push(Rc::new(Word::truth(literal)));
+        self.slots.len() - 1
+    }
+
+    /// Whether a condition is true, and does not fault.
+    pub fn holds(&mut self, node: &Node) -> Literal {
+        let (is_true, faults) = self.condition(node);
+        let holds = self.all([is_true, !faults]);
+        self.claims.push((node.clone(), Claim::Condition { holds, faults }));
+        holds
+    }
+
+    /// This is `Literal::FALSE` where the operands' bounds rule a fault out.
+    pub fn faults(&mut self, node: &Node) -> Literal {
+        if !node.walk().any(|part| matches!(part, Node::Apply(..))) {
+            return Literal::FALSE;
+        }
+        let (_, faults) = self.word(node);
+        self.claims.push((node.clone(), Claim::Faults(faults)));
+        faults
+    }
+
+    pub fn equals(&mut self, slot: usize, word: i64) -> Literal {
+        self.gates.has_word(&self.slots[slot], word)
+    }
+
+    pub fn fresh(&mut self) -> Literal {
+        self.gates.fresh(None)
+    }
+
+    pub fn all(&mut self, literals: impl IntoIterator<Item = Literal>) -> Literal {
+        self.gates.all(literals)
+    }
+
+    pub fn any(&mut self, literals: impl IntoIterator<Item = Literal>) -> Literal {
+        self.gates.any(literals)
+    }
+
+    pub fn xor(&mut self, left: Literal, right: Literal) -> Literal {
+        self.gates.xor(left, right)
+    }
+
+    /// From now on, one of these is true.
+    pub fn require(&mut self, clause: impl IntoIterator<Item = Literal>) {
+        self.gates.require(clause);
+    }
+
+    /// The conflicts met so far.
+    pub fn steps(&self) -> u64 {
+        self.gates.conflicts()
+    }
+
+    /// In the witness just found, of a literal made before it.
+    pub fn is_true(&self, literal: Literal) -> bool {
+        self.gates.is_true(literal)
+    }
+
+    pub fn solve(&mut self, assumptions: &[Literal]) -> Answer {
+        self.gates.allow(self.budget);
+        // Each restriction is lifted only once it has been blamed for a failure.
+        let mut restrictions = vec![self.at_strings, self.at_samples];
+        // After a refuted witness, its inputs are tried again with what was learnt.
+        let mut pins = Vec::new();
+        let mut refinements = 0;
+        while refinements <= REFINEMENTS {
+            let all = assumptions.iter().chain(&restrictions).chain(&pins).copied();
+            match self.gates.solve(all) {
+                None => break,
+                Some(false) if !pins.is_empty() => pins.clear(),
+                Some(false) => {
+                    match restrictions.iter().rposition(|&on| self.gates.is_blamed(on)) {
+                        Some(blamed) => drop(restrictions.remove(blamed)),
+                        None => {
+                            let is_blamed =
+                                |&index: &usize| self.gates.is_blamed(assumptions[index]);
+                            return Answer::None(
+                                (0..assumptions.len()).filter(is_blamed).collect(),
+                            );
+                        }
+                    }
+                }
+                Some(true) if !restrictions.contains(&self.at_strings) => break,
+                Some(true) => {
+                    let words: Vec<_> =
+                        self.slots.iter().map(|word| self.gates.word_value(word)).collect();
+                    if self.replays(&words) {
+                        return Answer::Witness(words);
+                    }
+                    let has_learnt = self.refine();
+                    debug_assert!(has_learnt, "a circuit disagrees with the interpreter");
+                    let declared = self.declared.clone().into_iter();
+                    pins = declared.map(|slot| self.equals(slot, words[slot])).collect();
+                    refinements += 1;
+                }
+            }
+        }
+        Answer::Unknown
+    }
+
+    /// The positions of assumptions that cannot all hold, none of which the solver can do without.
+    pub fn minimal_core(&mut self, assumptions: &[Literal]) -> Vec<usize> {
+        let (mut core, mut needed) = ((0..assumptions.len()).collect::<Vec<_>>(), Vec::new());
+        if let Answer::None(blamed) = self.solve(assumptions) {
+            core = blamed;
+        }
+        while let Some(doubted) = core.pop() {
+            let rest: Vec<_> = core.iter().chain(&needed).map(|&at| assumptions[at]).collect();
+            match self.solve(&rest) {
+                Answer::None(blamed) => {
+                    core = blamed.into_iter().filter_map(|at| core.get(at).copied()).collect();
+                }
+                _ => needed.push(doubted),
+            }
+        }
+        needed.reverse();
+        needed
+    }
+
+    fn replays(&self, words: &[i64]) -> bool {
+        self.claims.iter().all(|(node, claim)| {
+            let real = interpret(node, words, &self.texts).ok();
+            match *claim {
+                Claim::Slot(slot) => real.unwrap_or(0) == words[slot],
+                Claim::Condition { holds, faults } => {
+                    self.is_true(holds) == real.is_some_and(|word| word != 0)
+                        && self.is_true(faults) == real.is_none()
+                }
+                Claim::Faults(faults) => self.is_true(faults) == real.is_none(),
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,9 @@
 //! Checks of requirements.
 
+mod graph;
+
+pub(crate) use graph::{Formula, Graph};
+
 use super::Finding;
 use crate::diagnostic::Diagnostic;
 use crate::model::{ActionId, Job};

@@ -1,0 +1,97 @@
+//! IR nodes as circuits: each yields a value, and a literal that says whether it faults.
+
+use std::rc::Rc;
+
+use super::opaque::Function;
+use super::word::{TABLE, Word};
+use super::{Literal, Solver};
+use crate::ir::Node;
+
+impl Solver {
+    /// The truth means nothing where the node faults.
+    pub(super) fn condition(&mut self, node: &Node) -> (Literal, Literal) {
+        match node {
+            Node::Not(operand) => {
+                let (holds, faults) = self.condition(operand);
+                (!holds, faults)
+            }
+            Node::And(left, right) | Node::Or(left, right) => {
+                let goes_on = matches!(node, Node::And(..));
+                let (left, left_faults) = self.condition(left);
+                let (right, right_faults) = self.condition(right);
+                let late_fault = self.all([left.is(goes_on), right_faults]);
+                let holds = self.all([left.is(goes_on), right.is(goes_on)]).is(goes_on);
+                (holds, self.any([left_faults, late_fault]))
+            }
+            Node::Compare(comparison, left, right) => {
+                let (left, right, faults) = self.operands(left, right);
+                (self.gates.compare(*comparison, &left, &right), faults)
+            }
+            Node::CompareFloats(comparison, left, right) => {
+                let (left, right, faults) = self.operands(left, right);
+                let [left, right] = [left, right].map(|side| self.gates.in_float_order(&side));
+                (self.gates.compare(*comparison, &left, &right), faults)
+            }
+            Node::Member(operand, words) => {
+                let (operand, faults) = self.word(operand);
+                let each: Vec<_> =
+                    words.iter().map(|&word| self.gates.has_word(&operand, word)).collect();
+                (self.any(each), faults)
+            }
+            _ => {
+                let (word, faults) = self.word(node);
+                let holds = match word.cases[..] {
+                    [(0, _), (_, holds)] if word.is_listed() => holds,
+                    _ => !self.gates.has_word(&word, 0),
+                };
+                (holds, faults)
+            }
+        }
+    }
+
+    pub(super) fn word(&mut self, node: &Node) -> (Rc<Word>, Literal) {
+        let (word, faults) = match node {
+            Node::Slot(slot) => return (self.slots[*slot].clone(), Literal::FALSE),
+            Node::Constant(word) => (Word::constant(*word), Literal::FALSE),
+            Node::If(condition, then, otherwise) => {
+                let (condition, early_fault) = self.condition(condition);
+                let (then, then_faults) = self.word(then);
+                let (otherwise, otherwise_faults) = self.word(otherwise);
+                let late_fault = self.gates.select(condition, then_faults, otherwise_faults);
+                let word = self.gates.choose_word(condition, &then, &otherwise);
+                (word, self.any([early_fault, late_fault]))
+            }
+            Node::Apply(operation, left, right, _) => {
+                self.apply(Function::Arithmetic(*operation), left, right)
+            }
+            Node::Text(operation, left, right) => {
+                self.apply(Function::Text(operation.clone()), left, right)
+            }
+            _ => {
+                let (holds, faults) = self.condition(node);
+                (Word::truth(holds), faults)
+            }
+        };
+        (Rc::new(word), faults)
+    }
+
+    fn operands(&mut self, left: &Node, right: &Node) -> (Rc<Word>, Rc<Word>, Literal) {
+        let (left, left_faults) = self.word(left);
+        let (right, right_faults) = self.word(right);
+        (left, right, self.any([left_faults, right_faults]))
+    }
+
+    fn apply(&mut self, function: Function, left: &Node, right: &Node) -> (Word, Literal) {
+        let (left, right, early_fault) = self.operands(left, right);
+        let is_small = left.cases.len() * right.cases.len() <= TABLE;
+        let exact = match function {
+            _ if is_small && left.is_listed() && right.is_listed() => {
+                Some(self.gates.table(&left, &right, |x, y| function.apply(x, y, &self.texts)))
+            }
+            Function::Arithmetic(operation) => self.gates.calculate(operation, &left, &right),
+            Function::Text(_) => None,
+        };
+        let (word, faults) = exact.unwrap_or_else(|| self.opaque(function, &left, &right));
+        (word, self.any([early_fault, faults]))
+    }
+}

@@ -1,0 +1,94 @@
+//! The slots whose words the solver chooses.
+
+use std::rc::Rc;
+
+use super::bits::Bits;
+use super::word::Word;
+use super::{Literal, Solver};
+use crate::model::Comparison;
+
+/// The words that a slot may hold. No list is empty.
+#[derive(Clone, Debug)]
+pub(crate) enum Values {
+    /// One-hot, which suits a few dozen values or fewer.
+    Listed(Vec<i64>),
+    /// `low`, `low + step`, … `high`, as bits.
+    Range { low: i64, high: i64, step: i64 },
+    /// Comparisons are exact. Arithmetic is known only at the samples, which are tried first.
+    Floats { low: f64, high: f64, samples: Vec<i64> },
+    /// Any string. A witness is one of the samples, which must include those that it is compared with.
+    Strings { samples: Vec<i64> },
+}
+
+impl Solver {
+    /// Adds the next slot. Where nothing else matters, witnesses lean toward the `preferred` word.
+    pub fn declare(&mut self, values: &Values, preferred: Option<i64>) -> usize {
+        let word = match *values {
+            Values::Listed(ref words) => self.one_of(words, preferred),
+            Values::Range { low, high, step } => {
+                let preferred = preferred.unwrap_or(0).clamp(low, high);
+                Word::wide(self.range([low, high, step, preferred].map(i128::from)))
+            }
+            Values::Floats { low, high, ref samples } => {
+                let bits = self.float(low, high, preferred.unwrap_or(0));
+                self.sampled(bits, samples, self.at_samples)
+            }
+            Values::Strings { ref samples } => {
+                let bits = self.gates.number(0, u32::MAX.into(), preferred.unwrap_or(0).into());
+                self.sampled(bits, samples, self.at_strings)
+            }
+        };
+        self.declared.push(self.slots.len());
+        self.slots.push(Rc::new(word));
+        self.slots.len() - 1
+    }
+
+    fn one_of(&mut self, words: &[i64], preferred: Option<i64>) -> Word {
+        let mut words = words.to_vec();
+        words.sort_unstable();
+        words.dedup();
+        let mut choose = |word| self.gates.fresh(preferred.map(|preferred| preferred == word));
+        let literals = match words[..] {
+            [_] => vec![Literal::TRUE],
+            [_, second] => {
+                let is_second = choose(second);
+                vec![!is_second, is_second]
+            }
+            _ => words.iter().copied().map(choose).collect(),
+        };
+        self.gates.require_exactly_one(&literals);
+        Word { cases: words.into_iter().zip(literals).collect(), bits: None }
+    }
+
+    fn range(&mut self, [low, high, step, preferred]: [i128; 4]) -> Bits {
+        if step == 1 {
+            return self.gates.number(low, high, preferred);
+        }
+        let steps = self.gates.number(0, (high - low) / step, (preferred - low) / step);
+        let offset = self.gates.multiply(&steps, &Bits::constant(step));
+        self.gates.add(&offset, &Bits::constant(low))
+    }
+
+    /// A new float within the bounds, which is not negative zero.
+    pub(super) fn float(&mut self, low: f64, high: f64, preferred: i64) -> Bits {
+        let bits = self.gates.number(i64::MIN.into(), i64::MAX.into(), preferred.into());
+        let is_negative_zero = self.gates.equal(&bits, &Bits::constant(i64::MIN));
+        self.require([!is_negative_zero]);
+        let order = self.gates.in_float_order(&Word::wide(bits.clone()));
+        for (end, outside) in [(low, Comparison::Less), (high, Comparison::Greater)] {
+            let end = self.gates.in_float_order(&Word::constant((end + 0.0).to_bits() as i64));
+            let is_outside = self.gates.compare(outside, &order, &end);
+            self.require([!is_outside]);
+        }
+        bits
+    }
+
+    /// The word is one of the samples wherever `switch` is assumed.
+    fn sampled(&mut self, bits: Bits, samples: &[i64], switch: Literal) -> Word {
+        let cases: Vec<_> = (samples.iter())
+            .map(|&sample| (sample, self.gates.equal(&bits, &Bits::constant(sample))))
+            .collect();
+        self.require(cases.iter().map(|case| case.1).chain([!switch]));
+        Word { bits: Some(bits), ..self.gates.gather(cases) }
+    }
+}
