@@ -1,0 +1,111 @@
+//! Test results as JUnit XML, as pytest, Surefire, Vitest and most other runners write it.
+
+use roxmltree::Node;
+use rustc_hash::FxHashMap;
+
+use super::{Input, xml};
+use crate::diagnostic::{Code, Diagnostic, Span};
+
+const NOT_JUNIT: Code = Code::failure("E0920");
+
+/// The hexadecimal digits of the hash in a test's id.
+const HASH_LENGTH: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Passed,
+    /// A check failed, or the test raised an error.
+    Failed,
+    Skipped,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Case {
+    pub name: String,
+    pub outcome: Outcome,
+    /// Its own properties, then its duration in seconds as `time`.
+    pub properties: Vec<(String, String)>,
+    pub span: Span,
+}
+
+impl Case {
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+}
+
+/// Whether the file starts as XML does, which no table's header does.
+pub(crate) fn is_xml(bytes: &[u8]) -> bool {
+    let (start, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(256)]);
+    ["<?xml", "<testsuite", "<!"].iter().any(|opening| start.trim_start().starts_with(opening))
+}
+
+pub(crate) fn read(input: &mut Input) -> Result<Vec<Case>, Diagnostic> {
+    let (source, text) = input.text();
+    let document = xml::parse(source, &text, NOT_JUNIT)?;
+    let root = document.root_element();
+    if !matches!(root.tag_name().name(), "testsuites" | "testsuite") {
+        return Err(NOT_JUNIT
+            .at(xml::tag_span(source, root), "this is not JUnit XML")
+            .here("expected `testsuites` or `testsuite`")
+            .hint("have the test runner write it, as `pytest --junitxml results.xml` does"));
+    }
+    let cases = root.descendants().filter(|node| node.has_tag_name("testcase"));
+    Ok(cases.map(|node| case(node, xml::tag_span(source, node))).collect())
+}
+
+fn case(node: Node, span: Span) -> Case {
+    let has =
+        |names: &[&str]| node.children().any(|child| names.contains(&child.tag_name().name()));
+    // Surefire reports a test that failed and then passed as flaky: it has failed all the same.
+    let outcome = if has(&["failure", "error", "flakyFailure", "flakyError"]) {
+        Outcome::Failed
+    } else if has(&["skipped"])
+        || matches!(node.attribute("status"), Some("notrun" | "disabled" | "skipped"))
+    {
+        Outcome::Skipped
+    } else {
+        Outcome::Passed
+    };
+    let lists = node.children().filter(|child| child.has_tag_name("properties"));
+    let properties = lists.flat_map(|list| list.children()).filter_map(|property| {
+        Some((property.attribute("name")?, property.attribute("value").or(property.text())?))
+    });
+    let properties = properties.chain(node.attribute("time").map(|time| ("time", time)));
+    Case {
+        name: node.attribute("name").unwrap_or_default().to_owned(),
+        outcome,
+        properties: properties.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+        span,
+    }
+}
+
+/// Finds which of some tests a case is a run of.
+pub(crate) struct Index<'a> {
+    by_hash: FxHashMap<&'a str, Vec<(&'a str, usize)>>,
+}
+
+fn hashes(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_ascii_hexdigit())
+        .filter(|word| word.len() == HASH_LENGTH)
+}
+
+impl<'a> Index<'a> {
+    pub fn new(ids: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut by_hash = FxHashMap::<_, Vec<_>>::default();
+        for (position, id) in ids.into_iter().enumerate() {
+            by_hash.entry(hashes(id).last().unwrap_or(id)).or_default().push((id, position));
+        }
+        Self { by_hash }
+    }
+
+    /// The position of the id in the case's `tspec_id` property or, without one, in its name.
+    pub fn find(&self, case: &Case) -> Option<usize> {
+        let stated = case.property("tspec_id");
+        let text = stated.unwrap_or(&case.name);
+        let candidates = hashes(text).filter_map(|hash| self.by_hash.get(hash)).flatten();
+        let fitting =
+            candidates.filter(|(id, _)| stated.map_or(text.contains(id), |stated| stated == *id));
+        fitting.max_by_key(|(id, _)| id.len()).map(|&(_, position)| position)
+    }
+}

@@ -1,0 +1,40 @@
+//! XML documents, with their mistakes as diagnostics.
+
+use roxmltree::{Document, Error, Node};
+
+use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
+
+/// A document type declaration is refused: its entities could expand without bound.
+pub(crate) fn parse<'text>(
+    source: SourceId,
+    text: &'text str,
+    code: Code,
+) -> Result<Document<'text>, Diagnostic> {
+    Document::parse(text).map_err(|error| {
+        let position = error.pos();
+        let line: usize =
+            text.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
+        let mut characters = text[line..].char_indices().skip(position.col as usize - 1);
+        let range = match error {
+            Error::UnexpectedEndOfStream | Error::UnclosedRootNode => {
+                text.trim_end().char_indices().next_back()
+            }
+            _ => characters.next().map(|(offset, character)| (line + offset, character)),
+        };
+        let range = range.map_or(0..0, |(start, character)| start..start + character.len_utf8());
+        let reason = error.to_string().replace(&format!(" at {position}"), "");
+        let hint = match error {
+            Error::DtdDetected => "remove the `<!DOCTYPE …>` declaration",
+            _ => "the file may be cut short or damaged: export it again",
+        };
+        code.at(Span::new(source, range), "this is not well-formed XML").here(reason).hint(hint)
+    })
+}
+
+/// An element's opening tag.
+pub(crate) fn tag_span(source: SourceId, element: Node) -> Span {
+    let range = element.range();
+    let length =
+        element.document().input_text()[range.clone()].find('>').map_or(range.len(), |end| end + 1);
+    Span::new(source, range.start..range.start + length)
+}
