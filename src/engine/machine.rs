@@ -1,1 +1,0 @@
-//! A machine in the IR, run by either engine.

@@ -1,0 +1,251 @@
+//! The plain meaning of an automaton: the JIT's oracle, and the one that says what went wrong.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Automaton, Breach, Chain, Input, Label, Offer, Packed};
+use crate::engine::interpret;
+use crate::ir::{Node, Texts};
+use crate::model::Fault;
+
+/// The most `auto` transitions that may fire after one step.
+pub(super) const MOST_AUTOS: usize = 100_000;
+
+/// A transition and the `auto` transitions after it, or those before the first step.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Step {
+    /// If the step is left out, this is the one label that says so.
+    pub chain: Chain,
+    pub target: Packed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Problem {
+    Fault(Fault),
+    Invariant(usize),
+    Variable {
+        label: Label,
+        variable: usize,
+        word: i64,
+    },
+    Argument {
+        label: Label,
+        input: usize,
+        word: i64,
+    },
+    Clash(Label, Label),
+    /// The `auto` transitions that go on firing.
+    Restless(Vec<Label>),
+}
+
+impl From<Fault> for Problem {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+type Slots = SmallVec<[i64; 16]>;
+
+/// Is given the inputs of a call and what came of it, and says whether to go on.
+type Visitor<'v> = dyn FnMut(&[i64], Result<Step, Problem>) -> bool + 'v;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Interpreter<'a> {
+    pub automaton: &'a Automaton,
+    /// The automaton's, and any that the caller's inputs add.
+    pub texts: &'a Texts,
+}
+
+impl Automaton {
+    pub fn interpreter(&self) -> Interpreter<'_> {
+        Interpreter { automaton: self, texts: &self.texts }
+    }
+
+    /// The bounded variable on whose account a chain is left out, if it is.
+    pub fn left_out(&self, chain: &[Label]) -> Option<usize> {
+        (*chain.last()? as usize).checked_sub(self.moves.len())
+    }
+}
+
+impl Interpreter<'_> {
+    /// Where every test starts.
+    pub fn start(self) -> Result<Step, Problem> {
+        self.settle(Step { chain: smallvec![], target: self.automaton.initial.clone() })
+    }
+
+    pub fn broken_invariants(self, configuration: &[u64]) -> Vec<Problem> {
+        let slots: Slots = self.automaton.layout.unpack(configuration).collect();
+        let each = self.automaton.invariants.iter().enumerate();
+        let broken = each.filter_map(|(index, invariant)| match self.holds(invariant, &slots) {
+            Ok(holds) => (!holds).then_some(Problem::Invariant(index)),
+            Err(fault) => Some(fault.into()),
+        });
+        broken.collect()
+    }
+
+    /// Tries each choice of an offer's inputs, and visits those on which one of its own moves fires.
+    pub fn each_call(self, from: &[u64], offer: &Offer, visit: &mut Visitor) {
+        let mut slots: Slots = self.automaton.layout.unpack(from).collect();
+        match self.give(offer, &mut slots) {
+            Ok(true) => _ = self.choose(from, offer, &mut slots, 0, visit),
+            Ok(false) => {}
+            Err(fault) => _ = visit(&[], Err(fault.into())),
+        }
+    }
+
+    /// The first inputs that give a step which is known to exist.
+    pub fn inputs_of(self, from: &[u64], step: &Step) -> Vec<i64> {
+        let mut found = None;
+        self.each_call(from, self.automaton.offer(step.chain[0]), &mut |inputs, outcome| {
+            found = (outcome.as_ref() == Ok(step)).then(|| inputs.to_vec());
+            found.is_none()
+        });
+        found.expect("both engines find the same steps")
+    }
+
+    /// The step of one call, if the offer allows those inputs and fires a move of its own on them.
+    pub fn call(
+        self,
+        from: &[u64],
+        offer: &Offer,
+        inputs: &[i64],
+    ) -> Result<Option<Step>, Problem> {
+        let mut slots: Slots = self.automaton.layout.unpack(from).collect();
+        let first = slots.len();
+        if !self.give(offer, &mut slots)? {
+            return Ok(None);
+        }
+        for (position, (input, &word)) in offer.inputs.iter().zip(inputs).enumerate() {
+            let given = std::mem::replace(&mut slots[first + position], word);
+            let is_allowed = match input {
+                Input::Given(_) => given == word,
+                Input::Opaque(_) | Input::Idle(_) => true,
+                Input::Chosen(candidates) => self.holds(&candidates.allowed, &slots)?,
+            };
+            if !is_allowed {
+                return Ok(None);
+            }
+        }
+        self.fire(from, offer, &slots)?.map(|step| self.settle(step)).transpose()
+    }
+
+    fn holds(self, condition: &Node, slots: &[i64]) -> Result<bool, Fault> {
+        Ok(interpret(condition, slots, self.texts)? != 0)
+    }
+
+    /// Adds a slot for each input and fills the given ones, unless the precondition fails.
+    fn give(self, offer: &Offer, slots: &mut Slots) -> Result<bool, Fault> {
+        if let Some(precondition) = &offer.precondition
+            && !self.holds(precondition, slots)?
+        {
+            return Ok(false);
+        }
+        for input in &offer.inputs {
+            slots.push(match input {
+                Input::Given(node) => interpret(node, slots, self.texts)?,
+                Input::Idle(word) => *word,
+                Input::Opaque(_) | Input::Chosen(_) => 0,
+            });
+        }
+        Ok(true)
+    }
+
+    fn choose(
+        self,
+        from: &[u64],
+        offer: &Offer,
+        slots: &mut Slots,
+        picked: usize,
+        visit: &mut Visitor,
+    ) -> bool {
+        let first = self.automaton.layout.variables.len();
+        let Some((position, candidates)) = offer.chosen().nth(picked) else {
+            let fired = self.fire(from, offer, slots).transpose();
+            return fired
+                .is_none_or(|fired| visit(&slots[first..], fired.and_then(|it| self.settle(it))));
+        };
+        for node in &candidates.computed {
+            let Ok(word) = interpret(node, slots, self.texts) else { continue };
+            slots[first + position] = word;
+            if self.holds(&candidates.allowed, slots) == Ok(true)
+                && !self.choose(from, offer, slots, picked + 1, visit)
+            {
+                return false;
+            }
+        }
+        candidates.constants.iter().all(|&word| {
+            slots[first + position] = word;
+            self.choose(from, offer, slots, picked + 1, visit)
+        })
+    }
+
+    /// The one transition that answers a call, without the `auto` transitions after it.
+    fn fire(self, from: &[u64], offer: &Offer, slots: &[i64]) -> Result<Option<Step>, Problem> {
+        for condition in &offer.requires {
+            if !self.holds(condition, slots)? {
+                return Ok(None);
+            }
+        }
+        let mut winner = None;
+        for level in offer.levels() {
+            for contender in level {
+                if self.holds(&contender.condition, slots)?
+                    && let Some(earlier) = winner.replace(contender)
+                {
+                    return Err(Problem::Clash(earlier.label, contender.label));
+                }
+            }
+            if winner.is_some() {
+                break;
+            }
+        }
+        let Some((label, Some(effect))) = winner.map(|it| (it.label, it.effect.as_ref())) else {
+            return Ok(None);
+        };
+
+        let (layout, mut slots) = (&self.automaton.layout, Slots::from_slice(slots));
+        for (variable, value) in &effect.assignments {
+            slots[*variable] = interpret(value, &slots, self.texts)?;
+        }
+        for &(ref condition, breach) in &effect.checks {
+            if self.holds(condition, &slots)? {
+                continue;
+            }
+            return match breach {
+                Breach::LeftOut(label) => {
+                    Ok(Some(Step { chain: smallvec![label], target: from.into() }))
+                }
+                Breach::Variable(variable) => {
+                    Err(Problem::Variable { label, variable, word: slots[variable] })
+                }
+                Breach::Argument(input) => {
+                    let word = slots[layout.variables.len() + input];
+                    Err(Problem::Argument { label, input, word })
+                }
+            };
+        }
+        Ok(Some(Step { chain: smallvec![label], target: layout.pack(effect.target, &slots) }))
+    }
+
+    /// Fires `auto` transitions until none is enabled.
+    fn settle(self, mut step: Step) -> Result<Step, Problem> {
+        let Automaton { layout, autos, .. } = self.automaton;
+        while self.automaton.left_out(&step.chain).is_none()
+            && let Some(offer) = autos[layout.state_of(&step.target).0].first()
+        {
+            let slots: Slots = layout.unpack(&step.target).collect();
+            let Some(next) = self.fire(&step.target, offer, &slots)? else { break };
+            if self.automaton.left_out(&next.chain).is_some() {
+                return Ok(next);
+            }
+            step.chain.extend(next.chain);
+            step.target = next.target;
+            if step.chain.len() > MOST_AUTOS {
+                let mut repeated = step.chain[MOST_AUTOS / 2..].to_vec();
+                repeated.sort_unstable();
+                repeated.dedup();
+                return Err(Problem::Restless(repeated));
+            }
+        }
+        Ok(step)
+    }
+}

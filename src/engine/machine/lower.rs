@@ -1,0 +1,338 @@
+//! A checked machine to offers: which transitions compete for which call, and what each then does.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+
+use super::{Automaton, Breach, Contender, Effect, Input, Label, Layout, Move, Offer};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::engine::jit::successor::Successors;
+use crate::ir::{self, Frame, Node, Texts};
+use crate::model::{
+    ActionId, Assignment, Comparison, Domain, Expression, Job, Logic, Machine, Model, Place, Port,
+    Role, Scalar, Term, Transition, Trigger, Type, Value,
+};
+use crate::options::Engine;
+
+const OPAQUE_INPUT: Code = Code::error("E0420");
+
+/// What transitions must share to compete. A plain edge competes with nothing.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Occasion {
+    Edge(Label),
+    Auto,
+    Wait(i64),
+    Call(ActionId),
+}
+
+/// A move and the depth of its source.
+type Entry = (Label, usize);
+
+/// For each input of a call, its argument, or `None` where the generator picks.
+type Pattern = Vec<Option<Expression>>;
+
+pub(super) struct Lowering<'a> {
+    pub model: &'a Model,
+    pub machine: &'a Machine,
+    pub texts: Texts,
+    moves: Vec<Move>,
+    /// For each transition.
+    patterns: Vec<Pattern>,
+}
+
+impl Automaton {
+    pub fn compile(job: Job, machine: &Machine) -> Result<Self, Diagnostic> {
+        let mut texts = Texts::default();
+        let layout = Layout::new(machine, &mut texts);
+        let mut lowering =
+            Lowering { model: job.model, machine, texts, moves: Vec::new(), patterns: Vec::new() };
+        let mut groups = vec![IndexMap::<Occasion, Vec<Entry>>::new(); machine.states.len()];
+        for (index, transition) in machine.transitions.iter().enumerate() {
+            lowering.patterns.push(lowering.pattern(transition)?);
+            for source in &transition.sources {
+                let (label, from) = (lowering.moves.len() as Label, source.leaf);
+                let to = transition.target.unwrap_or(from);
+                lowering.moves.push(Move { transition: index, from, to });
+                let occasion = match &transition.trigger {
+                    Trigger::Plain => Occasion::Edge(label),
+                    Trigger::Auto => Occasion::Auto,
+                    Trigger::Wait(duration) => Occasion::Wait(*duration),
+                    Trigger::Call(call) => Occasion::Call(call.action),
+                };
+                groups[from.0].entry(occasion).or_default().push((label, source.depth));
+            }
+        }
+
+        let (mut steps, mut autos) = (Vec::new(), Vec::new());
+        let mut offer_of = vec![0; lowering.moves.len()];
+        for mut group in groups {
+            let automatic = group.shift_remove(&Occasion::Auto);
+            autos.push(automatic.map_or(Vec::new(), |entries| lowering.offers(entries)));
+            let mut offers: Vec<_> =
+                group.into_values().flat_map(|entries| lowering.offers(entries)).collect();
+            offers.sort_by_key(|offer| offer.jump().is_none());
+            for (index, offer) in offers.iter().enumerate() {
+                for contender in offer.contenders.iter().filter(|each| each.effect.is_some()) {
+                    offer_of[contender.label as usize] = index;
+                }
+            }
+            steps.push(offers);
+        }
+
+        let invariants = machine.invariants.iter().map(|each| lowering.node(each)).collect();
+        let Lowering { mut texts, moves, .. } = lowering;
+        let values = machine.variables.iter().map(|variable| variable.initial.as_ref());
+        let slots: Vec<_> = values.map(|value| value.map_or(0, |it| texts.word(it))).collect();
+        let initial = layout.pack(machine.initial, &slots);
+        let mut automaton = Self {
+            layout,
+            texts,
+            moves,
+            initial,
+            steps,
+            autos,
+            invariants,
+            offer_of,
+            native: None,
+        };
+        if job.options.engine == Engine::Jit {
+            automaton.native = Some(Successors::compile(&automaton)?);
+        }
+        Ok(automaton)
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub fn node(&mut self, expression: &Expression) -> Node {
+        ir::lower(expression, &mut Slots(self.machine), &mut self.texts)
+    }
+
+    /// Whether a place lies in a type.
+    pub fn within(&mut self, place: Place, declared: &Type) -> Node {
+        let span = self.machine.header.span;
+        let read = Box::new(Expression::read(place, "", declared.scalar, span));
+        self.node(&Expression::new(Term::Valid(read, declared.clone()), Scalar::Bool, span))
+    }
+
+    /// The assignments that change the configuration.
+    pub fn tracked(&self, transition: &'a Transition) -> Vec<&'a Assignment> {
+        let role = |assignment: &Assignment| self.machine.variables[assignment.variable].role;
+        transition.assignments.iter().filter(|each| role(each) != Role::Held).collect()
+    }
+
+    fn transition(&self, label: Label) -> &'a Transition {
+        &self.machine.transitions[self.moves[label as usize].transition]
+    }
+
+    fn pattern_of(&self, label: Label) -> &Pattern {
+        &self.patterns[self.moves[label as usize].transition]
+    }
+
+    fn ports(&self, transition: &Transition) -> &'a [Port] {
+        match &transition.trigger {
+            Trigger::Call(call) => &self.model[call.action].inputs,
+            _ => &[],
+        }
+    }
+
+    fn is_opaque(&self, argument: &Expression) -> bool {
+        argument.places().any(|place| match place {
+            Place::Variable(index) => self.machine.variables[index].role == Role::Held,
+            _ => true,
+        })
+    }
+
+    fn pattern(&self, transition: &'a Transition) -> Result<Pattern, Diagnostic> {
+        let Trigger::Call(call) = &transition.trigger else { return Ok(Vec::new()) };
+        let values = self.tracked(transition).into_iter().map(|assignment| &assignment.value);
+        let deciding: Vec<_> = transition.guard.iter().chain(values).collect();
+        let inputs = call.arguments.iter().zip(self.ports(transition)).enumerate();
+        let each = inputs.map(|(index, (argument, port))| {
+            let mut parts = deciding.iter().flat_map(|expression| expression.walk());
+            match (argument, parts.find(|part| part.place() == Some(Place::Input(index)))) {
+                (Some(argument), Some(read)) if self.is_opaque(argument) => Err(OPAQUE_INPUT
+                    .at(
+                        read.span,
+                        format!("`{}` is not known until the test runs", port.header.name),
+                    )
+                    .here("the model needs its value here")
+                    .label(argument.span, "this comes from an output")
+                    .hint("read it only in `expect`, or assign it only to a held variable")),
+                (None, None) => Ok(port.default.clone()),
+                _ => Ok(argument.clone()),
+            }
+        });
+        each.collect()
+    }
+
+    /// One offer for each distinct pattern among transitions that share a state and an occasion.
+    fn offers(&mut self, mut entries: Vec<Entry>) -> Vec<Offer> {
+        entries.sort_by_key(|&(_, depth)| Reverse(depth));
+        let mut offered = vec![false; entries.len()];
+        let mut offers = Vec::new();
+        for (position, &(label, _)) in entries.iter().enumerate() {
+            if offered[position] {
+                continue;
+            }
+            let pattern = self.pattern_of(label);
+            let mut rivals = Vec::new();
+            for (other, &entry) in entries.iter().enumerate() {
+                let is_own = self.pattern_of(entry.0) == pattern;
+                offered[other] |= is_own;
+                rivals.extend(self.condition(entry.0, pattern).map(|when| (entry, is_own, when)));
+            }
+            // One that lies further out than all the offer's own can neither win nor clash with them.
+            let outermost = rivals.iter().rfind(|rival| rival.1).map_or(0, |rival| rival.0.1);
+            rivals.retain(|((_, depth), ..)| *depth >= outermost);
+            offers.push(self.offer(label, &rivals));
+        }
+        offers
+    }
+
+    /// When a move answers a call of this pattern, or `None` if it never does. What is known only
+    /// while the test runs is taken to equal nothing but itself.
+    fn condition(&self, label: Label, pattern: &Pattern) -> Option<Expression> {
+        let transition = self.transition(label);
+        let mut matches = Vec::new();
+        for (index, (wanted, passed)) in self.pattern_of(label).iter().zip(pattern).enumerate() {
+            match (wanted, passed) {
+                _ if wanted == passed => {}
+                (Some(wanted), Some(passed))
+                    if wanted.value().is_some() && passed.value().is_some() =>
+                {
+                    return None;
+                }
+                (None, Some(passed)) if self.is_opaque(passed) => {
+                    if transition.guard.iter().any(|guard| reads(guard, index)) {
+                        return None;
+                    }
+                }
+                (None, _) => {}
+                (Some(wanted), _) => {
+                    if self.is_opaque(wanted) || passed.iter().any(|it| self.is_opaque(it)) {
+                        return None;
+                    }
+                    let input =
+                        Expression::read(Place::Input(index), "", wanted.scalar, wanted.span);
+                    matches.push(Expression::compare(Comparison::Equal, input, wanted.clone()));
+                }
+            }
+        }
+        let (before, after) = split_guard(transition);
+        let all = before.into_iter().chain(matches).chain(after);
+        Some(
+            join(Logic::And, all)
+                .unwrap_or(Expression::constant(Value::Bool(true), transition.span)),
+        )
+    }
+
+    /// Each rival comes with whether this offer fires it, and with its condition.
+    fn offer(&mut self, label: Label, rivals: &[(Entry, bool, Expression)]) -> Offer {
+        let (transition, pattern) = (self.transition(label), self.pattern_of(label).clone());
+        let own: Vec<_> =
+            rivals.iter().filter(|rival| rival.1).map(|rival| self.transition(rival.0.0)).collect();
+        let is_opaque: Vec<_> =
+            pattern.iter().map(|each| each.iter().any(|it| self.is_opaque(it))).collect();
+        let requires: Vec<_> = match &transition.trigger {
+            Trigger::Call(call) => self.model[call.action].requires.iter(),
+            _ => [].iter(),
+        }
+        .flat_map(Expression::conjuncts)
+        .filter(|each| !(0..pattern.len()).any(|index| is_opaque[index] && reads(each, index)))
+        .collect();
+
+        let conditions: Vec<_> =
+            rivals.iter().map(|rival| &rival.2).chain(requires.iter().copied()).collect();
+        let assignments: Vec<_> = own.iter().flat_map(|each| self.tracked(each)).collect();
+        let ports = self.ports(transition);
+        let mut inputs = Vec::new();
+        for (index, argument) in pattern.iter().enumerate() {
+            inputs.push(match argument {
+                Some(argument) if is_opaque[index] => Input::Opaque(argument.clone()),
+                Some(argument) => Input::Given(self.node(argument)),
+                None => self.choose(ports, &pattern, index, &conditions, &assignments),
+            });
+        }
+        super::inputs::thin_out(&mut inputs, ports);
+
+        let is_computed = |input: &Input| matches!(input, Input::Given(node) if !matches!(node, Node::Constant(_)));
+        let computed: Vec<_> = (0..inputs.len()).filter(|&it| is_computed(&inputs[it])).collect();
+        let openings = own.iter().map(|each| join(Logic::And, split_guard(each).0));
+        let precondition = (openings.collect::<Option<Vec<_>>>())
+            .filter(|_| !computed.is_empty())
+            .and_then(|openings| join(Logic::Or, openings));
+        let contenders = rivals.iter().map(|&((label, depth), is_own, ref condition)| Contender {
+            label,
+            depth,
+            condition: self.node(condition),
+            effect: is_own.then(|| self.effect(label, &computed)),
+        });
+        Offer {
+            contenders: contenders.collect(),
+            transition: self.moves[label as usize].transition,
+            precondition: precondition.map(|condition| self.node(&condition)),
+            inputs,
+            requires: requires.into_iter().map(|condition| self.node(condition)).collect(),
+        }
+    }
+
+    /// `computed` lists the inputs whose arguments are not constants.
+    fn effect(&mut self, label: Label, computed: &[usize]) -> Effect {
+        let (transition, variables) = (self.transition(label), &self.machine.variables);
+        let tracked = self.tracked(transition);
+        let mut assigned: Vec<_> = tracked.iter().map(|assignment| assignment.variable).collect();
+        // A step that is left out breaks nothing, so the bounded variables come first.
+        assigned.sort_by_key(|&index| (variables[index].role != Role::Bounded, index));
+        assigned.dedup();
+        let mut checks = Vec::new();
+        for index in assigned {
+            let breach = match variables[index].role {
+                Role::Bounded => Breach::LeftOut((self.moves.len() + index) as Label),
+                _ => Breach::Variable(index),
+            };
+            checks.push((self.within(Place::Variable(index), &variables[index].declared), breach));
+        }
+        // A step with its own `expect` may pass a bad value on purpose.
+        for &index in computed.iter().filter(|_| transition.expect.is_none()) {
+            let declared = &self.ports(transition)[index].declared;
+            checks.push((self.within(Place::Input(index), declared), Breach::Argument(index)));
+        }
+        let assignments = tracked.iter().map(|each| (each.variable, self.node(&each.value)));
+        Effect { assignments: assignments.collect(), target: self.moves[label as usize].to, checks }
+    }
+}
+
+pub(super) fn reads(expression: &Expression, input: usize) -> bool {
+    expression.places().any(|place| place == Place::Input(input))
+}
+
+/// A guard's conjuncts up to the first that reads an input, and the rest.
+fn split_guard(transition: &Transition) -> (Vec<Expression>, Vec<Expression>) {
+    let mut before: Vec<_> =
+        transition.guard.iter().flat_map(Expression::conjuncts).cloned().collect();
+    let reads_input = |each: &Expression| each.places().any(|it| matches!(it, Place::Input(_)));
+    let after = before.split_off(before.iter().position(reads_input).unwrap_or(before.len()));
+    (before, after)
+}
+
+fn join(logic: Logic, conditions: impl IntoIterator<Item = Expression>) -> Option<Expression> {
+    conditions.into_iter().reduce(|left, right| Expression::logic(logic, left, right))
+}
+
+struct Slots<'a>(&'a Machine);
+
+impl Frame for Slots<'_> {
+    fn read(&mut self, place: Place) -> Node {
+        match place {
+            Place::Variable(index) => Node::Slot(index),
+            Place::Input(index) => Node::Slot(self.0.variables.len() + index),
+            _ => unreachable!("the checker lets a configuration depend on nothing else"),
+        }
+    }
+
+    fn strings(&mut self, place: Place) -> Option<Vec<Value>> {
+        let Place::Variable(index) = place else { return None };
+        let Domain::List(values) = &self.0.variables[index].declared.domain else { return None };
+        Some(values.to_vec())
+    }
+}

@@ -1,0 +1,149 @@
+//! A machine in the IR, run by either engine.
+//!
+//! A configuration is a few words of packed bits. Each state has a list of [`Offer`]s, and an offer
+//! is one call, wait or edge together with every transition that might answer it.
+
+mod inputs;
+mod interpret;
+mod layout;
+mod lower;
+mod stepper;
+
+pub(crate) use interpret::{Interpreter, Problem, Step};
+pub(crate) use layout::{Field, Layout, Packed};
+pub(crate) use stepper::{Sighting, Stepper};
+
+use super::jit::successor::Successors;
+use crate::ir::{Node, Texts};
+use crate::model::{Expression, StateId};
+
+/// An index into an automaton's `moves`. Past their end, it counts through the variables and marks
+/// a step that is left out because of that variable's bounds.
+pub(crate) type Label = u32;
+
+/// A transition and the `auto` transitions that follow it.
+pub(crate) type Chain = smallvec::SmallVec<[Label; 4]>;
+
+/// One transition from one of its sources.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Move {
+    pub transition: usize,
+    pub from: StateId,
+    pub to: StateId,
+}
+
+/// Slots hold the variables, and then the inputs of the call at hand.
+pub(crate) struct Automaton {
+    pub layout: Layout,
+    pub texts: Texts,
+    /// In the order of the transitions, then of their sources.
+    pub moves: Vec<Move>,
+    /// The configuration before any `auto` transition has fired.
+    pub initial: Packed,
+    /// For each state, what a test can do there. Offers that are jumps stand first.
+    pub steps: Vec<Vec<Offer>>,
+    /// For each state, one offer of its `auto` transitions, if it has any.
+    pub autos: Vec<Vec<Offer>>,
+    pub invariants: Vec<Node>,
+    /// For each move, where its offer stands among its state's.
+    offer_of: Vec<usize>,
+    native: Option<Successors>,
+}
+
+pub(crate) struct Offer {
+    /// The transition whose trigger this is; all that the offer fires have the same.
+    pub transition: usize,
+    /// Keeps given arguments from being computed where no guard could hold.
+    pub precondition: Option<Node>,
+    pub inputs: Vec<Input>,
+    /// The action's `require` lines.
+    pub requires: Vec<Node>,
+    /// The deepest first.
+    pub contenders: Vec<Contender>,
+}
+
+pub(crate) enum Input {
+    Given(Node),
+    /// Known only while the test runs, so it has no word.
+    Opaque(Expression),
+    /// Nothing in the model reads it, so any value will do. This is the nominal one.
+    Idle(i64),
+    Chosen(Candidates),
+}
+
+/// The values tried for an input, the computed ones first.
+pub(crate) struct Candidates {
+    /// These read variables, given inputs and earlier chosen ones. One that faults is passed over.
+    pub computed: Vec<Node>,
+    pub constants: Vec<i64>,
+    /// Whether the input's slot lies in its type.
+    pub allowed: Node,
+    /// The input's name, if a value that is not tried might do what none of these does.
+    pub sampled: Option<String>,
+}
+
+pub(crate) struct Contender {
+    pub label: Label,
+    pub depth: usize,
+    pub condition: Node,
+    /// `None` for a rival that another offer fires: here it can only win or clash.
+    pub effect: Option<Effect>,
+}
+
+pub(crate) struct Effect {
+    pub target: StateId,
+    /// Variables and their new values, each of which reads those before it.
+    pub assignments: Vec<(usize, Node)>,
+    /// What must hold after them, and what it means if it does not.
+    pub checks: Vec<(Node, Breach)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Breach {
+    LeftOut(Label),
+    Variable(usize),
+    Argument(usize),
+}
+
+impl Automaton {
+    /// The offer that fires a move which is not `auto`.
+    pub fn offer(&self, label: Label) -> &Offer {
+        &self.steps[self.moves[label as usize].from.0][self.offer_of[label as usize]]
+    }
+
+    pub fn has_autos(&self) -> bool {
+        self.autos.iter().any(|offers| !offers.is_empty())
+    }
+}
+
+impl Offer {
+    /// The move and its target, if the offer always fires it and changes nothing but the state.
+    pub fn jump(&self) -> Option<(Label, StateId)> {
+        let [Contender { label, condition: Node::Constant(1), effect: Some(effect), .. }] =
+            &self.contenders[..]
+        else {
+            return None;
+        };
+        let is_fixed = |input: &Input| {
+            matches!(input, Input::Given(Node::Constant(_)) | Input::Opaque(_) | Input::Idle(_))
+        };
+        let is_plain = self.precondition.is_none()
+            && self.requires.is_empty()
+            && effect.assignments.is_empty()
+            && effect.checks.is_empty();
+        (is_plain && self.inputs.iter().all(is_fixed)).then_some((*label, effect.target))
+    }
+
+    /// The contenders of each depth, the deepest first.
+    pub fn levels(&self) -> impl Iterator<Item = &[Contender]> {
+        self.contenders.chunk_by(|left, right| left.depth == right.depth)
+    }
+
+    /// The inputs that the generator picks, each with its position.
+    pub fn chosen(&self) -> impl Iterator<Item = (usize, &Candidates)> {
+        self.inputs.iter().enumerate().filter_map(|(position, input)| match input {
+            Input::Chosen(candidates) => Some((position, candidates)),
+            _ => None,
+        })
+    }
+}

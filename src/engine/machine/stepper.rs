@@ -1,0 +1,169 @@
+//! Every step from a batch of configurations, on whichever engine the automaton has.
+//!
+//! Native code stops at anything unusual, and the interpreter then does that one configuration.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::interpret::MOST_AUTOS;
+use super::{Automaton, Chain, Label, Packed, Problem};
+use crate::engine::jit::successor::{Successors, Table};
+
+/// Records in one batch: few enough to stay in the processor's cache.
+const BATCH: usize = 2048;
+/// The most records that one configuration may give natively.
+const ROOM: usize = 1 << 20;
+
+/// A problem, and the call that met it: the offer's position in its state, and the inputs.
+#[derive(Clone, Debug)]
+pub(crate) struct Sighting {
+    pub problem: Problem,
+    pub call: Option<(usize, Vec<i64>)>,
+}
+
+pub(crate) struct Stepper<'a> {
+    automaton: &'a Automaton,
+    has_autos: bool,
+    /// The chains of several labels. Their numbers follow on from the labels.
+    chains: IndexSet<Chain, FxBuildHasher>,
+    buffer: Vec<u64>,
+    written: usize,
+    /// What is wrong in the last batch, which then was of one configuration.
+    pub sightings: Vec<Sighting>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(automaton: &'a Automaton) -> Self {
+        Self {
+            automaton,
+            has_autos: automaton.has_autos(),
+            chains: IndexSet::default(),
+            buffer: vec![0; BATCH * (automaton.layout.width + 1)],
+            written: 0,
+            sightings: Vec::new(),
+        }
+    }
+
+    /// Finds the steps from at least the first of the configurations, and says from how many.
+    pub fn expand(&mut self, configurations: &[u64]) -> usize {
+        let width = self.automaton.layout.width;
+        let first = &configurations[..width];
+        self.sightings.clear();
+        if let Some(native) = &self.automaton.native {
+            let batch = if self.has_autos { first } else { configurations };
+            let done = self.run(native, batch);
+            if done > 0 && (!self.has_autos || self.settle(native, first)) {
+                return done;
+            }
+        }
+        self.interpret(first);
+        1
+    }
+
+    /// For each step found, its target and then the number of its chain. The target of a step that
+    /// is left out is its source.
+    pub fn records(&self) -> &[u64] {
+        &self.buffer[..self.written]
+    }
+
+    /// One more than the greatest number of a chain so far.
+    pub fn chain_count(&self) -> usize {
+        self.label_count() + self.chains.len()
+    }
+
+    pub fn chain(&self, number: usize) -> Chain {
+        match number.checked_sub(self.label_count()) {
+            Some(index) => self.chains[index].clone(),
+            None => Chain::from_slice(&[number as Label]),
+        }
+    }
+
+    fn label_count(&self) -> usize {
+        self.automaton.moves.len() + self.automaton.layout.variables.len()
+    }
+
+    fn number(&mut self, chain: Chain) -> u64 {
+        match chain[..] {
+            [only] => only.into(),
+            _ => (self.label_count() + self.chains.insert_full(chain).0) as u64,
+        }
+    }
+
+    fn run(&mut self, native: &Successors, batch: &[u64]) -> usize {
+        let Automaton { layout, texts, .. } = self.automaton;
+        loop {
+            let progress = native.run(Table::Steps, batch, &mut self.buffer, texts);
+            self.written = progress.written;
+            let may_grow = self.buffer.len() < ROOM * (layout.width + 1);
+            if progress.done > 0 || !progress.is_full || !may_grow {
+                return progress.done;
+            }
+            self.buffer.resize(self.buffer.len() * 2, 0);
+        }
+    }
+
+    /// Follows each record's `auto` transitions natively, unless something is wrong with them.
+    fn settle(&mut self, native: &Successors, from: &[u64]) -> bool {
+        let automaton = self.automaton;
+        let (width, mut next) = (from.len(), Packed::from_elem(0, from.len() + 1));
+        for start in (0..self.written).step_by(width + 1) {
+            let target = &mut self.buffer[start..=start + width];
+            let mut chain = Chain::from_slice(&[target[width] as Label]);
+            while automaton.left_out(&chain).is_none()
+                && !automaton.autos[automaton.layout.state_of(target).0].is_empty()
+            {
+                let progress =
+                    native.run(Table::Autos, &target[..width], &mut next, &automaton.texts);
+                if progress.done == 0 || chain.len() > MOST_AUTOS {
+                    return false;
+                }
+                if progress.written == 0 {
+                    break;
+                }
+                target.copy_from_slice(&next);
+                chain.push(next[width] as Label);
+                if automaton.left_out(&chain).is_some() {
+                    chain.drain(..chain.len() - 1);
+                    target[..width].copy_from_slice(from);
+                }
+            }
+            self.buffer[start + width] = self.number(chain);
+        }
+        true
+    }
+
+    fn interpret(&mut self, from: &[u64]) {
+        let automaton = self.automaton;
+        let interpreter = automaton.interpreter();
+        let broken = interpreter.broken_invariants(from);
+        self.sightings.extend(broken.into_iter().map(|problem| Sighting { problem, call: None }));
+        self.written = 0;
+        let offers = &automaton.steps[automaton.layout.state_of(from).0];
+        for (position, offer) in offers.iter().enumerate() {
+            interpreter.each_call(from, offer, &mut |inputs, outcome| match outcome {
+                Ok(step) => {
+                    let is_left_out = automaton.left_out(&step.chain).is_some();
+                    let number = self.number(step.chain);
+                    self.record(if is_left_out { from } else { &step.target }, number);
+                    true
+                }
+                Err(problem) => {
+                    let is_restless = matches!(problem, Problem::Restless(_));
+                    let call = Some((position, inputs.to_vec()));
+                    self.sightings.push(Sighting { problem, call });
+                    !is_restless
+                }
+            });
+        }
+    }
+
+    fn record(&mut self, target: &[u64], chain: u64) {
+        let end = self.written + target.len();
+        if self.buffer.len() <= end {
+            self.buffer.resize(self.buffer.len() * 2, 0);
+        }
+        self.buffer[self.written..end].copy_from_slice(target);
+        self.buffer[end] = chain;
+        self.written = end + 1;
+    }
+}

@@ -1,0 +1,104 @@
+//! The parts of a machine that no run reaches, and those that no run leaves for a final state.
+
+use super::Reach;
+use super::graph::WayOut;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Source, StateId, Transition};
+
+const UNREACHABLE_STATE: Code = Code::warning("W0401");
+const UNREACHABLE_TRANSITION: Code = Code::warning("W0402");
+const TRAP: Code = Code::warning("W0403");
+const NO_WAY_TO_END: Code = Code::error("E0405");
+
+impl Reach<'_> {
+    pub(super) fn check_reached(&self, diagnostics: &mut Vec<Diagnostic>) {
+        let machine = self.machine;
+        for (index, state) in machine.states.iter().enumerate() {
+            let (id, name) = (StateId(index), &state.header.name);
+            if self.has_state(id) || state.parent.is_some_and(|parent| !self.has_state(parent)) {
+                continue;
+            }
+            let doubt = self.doubt().filter(|_| self.is_connected(id));
+            let verb = if doubt.is_some() { "is not reached" } else { "is unreachable" };
+            let mut warning = UNREACHABLE_STATE
+                .at(state.header.span, format!("state `{name}` {verb}"))
+                .hint("add a transition to it, loosen the guards on the way, or remove it");
+            warning.notes.extend(doubt);
+            diagnostics.push(warning);
+        }
+        let transitions = machine.transitions.iter().enumerate();
+        diagnostics
+            .extend(transitions.filter_map(|(index, each)| self.dead_transition(index, each)));
+    }
+
+    /// A transition from a parent or from `any` is meant to be overridden in some of its leaves.
+    fn dead_transition(&self, index: usize, transition: &Transition) -> Option<Diagnostic> {
+        let is_dead = |sources: &&[Source]| {
+            sources.iter().any(|source| self.has_state(source.leaf))
+                && !sources.iter().any(|source| self.has_transition(index, source.leaf))
+        };
+        let dead = transition
+            .sources
+            .chunk_by(|left, right| left.written == right.written)
+            .find(is_dead)?;
+        let place = dead[0].written.map_or("any state".to_owned(), |state| {
+            format!("`{}`", self.machine[state].header.name)
+        });
+        let verb = if self.doubt().is_some() { "is not seen to fire" } else { "never fires" };
+        let mut warning = UNREACHABLE_TRANSITION
+            .at(transition.span, format!("this transition {verb} from {place}"))
+            .hint("loosen its guard, look for an inner or `auto` transition that always comes first, or remove it");
+        warning.notes.extend(self.doubt());
+        Some(warning)
+    }
+
+    pub(super) fn check_ends(&self, diagnostics: &mut Vec<Diagnostic>) {
+        let machine = self.machine;
+        let Some(first_final) = machine.states.iter().find(|state| state.is_final) else { return };
+        let leaves = (0..machine.states.len()).map(StateId);
+        let mut trapped: Vec<_> =
+            leaves.filter(|&it| machine[it].children.is_empty() && self.has_state(it)).collect();
+        let mut unfolding = self.unfolding();
+        while !trapped.is_empty() && unfolding.grow(1 << 12) {
+            let graph = &unfolding.graph;
+            let ways = graph.ways_out(|state| machine[state].is_final);
+            let mut is_free = vec![false; machine.states.len()];
+            let onward = graph.arcs.iter().filter(|arc| ways[arc.to as usize] != WayOut::NONE);
+            let chains = onward.map(|arc| &graph.chains[arc.chain as usize]);
+            for &label in chains.chain([&self.start.chain]).flatten() {
+                let taken = self.automaton.moves[label as usize];
+                (is_free[taken.from.0], is_free[taken.to.0]) = (true, true);
+            }
+            if ways[0] != WayOut::NONE {
+                trapped.retain(|&state| !is_free[state.0] && state != machine.initial);
+            }
+        }
+        if !unfolding.graph.is_complete() {
+            return;
+        }
+
+        let mut found = Vec::new();
+        if trapped.contains(&machine.initial) {
+            let message = format!("no final state of `{}` can be reached", machine.header.name);
+            found.push(
+                NO_WAY_TO_END
+                    .at(first_final.header.span, message)
+                    .here("every test must end in a final state")
+                    .hint("add a transition that leads here, or drop `final`"),
+            );
+            trapped.clear();
+        }
+        for header in trapped.into_iter().map(|state| &machine[state].header) {
+            found.push(
+                TRAP.at(
+                    header.span,
+                    format!("no final state can be reached from `{}`", header.name),
+                )
+                .here("so no test can pass through here")
+                .hint("add a way out, or make it a `final state`"),
+            );
+        }
+        found.iter_mut().for_each(|diagnostic| diagnostic.notes.extend(self.doubt()));
+        diagnostics.append(&mut found);
+    }
+}

@@ -1,0 +1,116 @@
+//! Breadth-first search of every reachable configuration, keeping only the frontier and a bit for each.
+
+use indexmap::IndexMap;
+
+use super::store::Visited;
+use crate::diagnostic::{Code, Diagnostic, counted};
+use crate::engine::machine::{Automaton, Packed, Problem, Sighting, Step, Stepper};
+use crate::model::{Job, Machine};
+use crate::options::Limit;
+
+const TOO_MANY_CONFIGURATIONS: Code = Code::failure("E0407");
+
+/// Once something is wrong, so many more configurations are searched for other mistakes.
+const AFTER_A_MISTAKE: usize = 20_000;
+const PROGRESS_EVERY: usize = 1 << 16;
+
+pub(super) struct Exploration {
+    pub configurations: usize,
+    /// For each label, whether some step has it.
+    pub labels: Vec<bool>,
+    /// The first sighting of each mistake, and the configuration in which it was made.
+    pub mistakes: Vec<(Packed, Sighting)>,
+}
+
+/// An error without a diagnostic means that the job was cancelled.
+pub(super) fn explore(
+    job: Job,
+    machine: &Machine,
+    automaton: &Automaton,
+    start: &Step,
+) -> Result<Exploration, Option<Diagnostic>> {
+    let (width, limit) = (automaton.layout.width, configuration_limit(job));
+    let (mut stepper, mut visited) = (Stepper::new(automaton), Visited::new(&automaton.layout));
+    let (mut layer, mut next, mut position) = (Vec::new(), Vec::new(), 0);
+    visited.sift(&[&start.target[..], &[0]].concat(), &mut layer, &mut [false]);
+    let (mut chains, mut mistakes) = (Vec::new(), IndexMap::new());
+    let (mut found, mut expanded, mut stop, mut report) = (1, 0, usize::MAX, PROGRESS_EVERY);
+    while !layer.is_empty() && expanded < stop {
+        let batch = &layer[position..];
+        let done = stepper.expand(batch);
+        for sighting in stepper.sightings.drain(..) {
+            // Chasing `auto` transitions for ever is too slow to do twice.
+            let is_restless = matches!(sighting.problem, Problem::Restless(_));
+            stop = stop.min(if is_restless { 0 } else { expanded + AFTER_A_MISTAKE });
+            let key = super::problem::identity(automaton, &sighting.problem);
+            mistakes.entry(key).or_insert_with(|| (Packed::from(&batch[..width]), sighting));
+        }
+        chains.resize(stepper.chain_count(), false);
+        let before = next.len();
+        visited.sift(stepper.records(), &mut next, &mut chains);
+        found += (next.len() - before) / width;
+        (expanded, position) = (expanded + done, position + done * width);
+
+        if found > limit {
+            if mistakes.is_empty() {
+                let seen = [&start.target[..], &layer, &next];
+                return Err(Some(refusal(job, machine, automaton, seen)));
+            }
+            break;
+        }
+        if expanded >= report {
+            report = expanded + PROGRESS_EVERY;
+            let task = format!("exploring {}", machine.header.name);
+            job.options.report_progress(&task, found as u64, None);
+            if job.options.is_cancelled() {
+                return Err(None);
+            }
+        }
+        if position == layer.len() {
+            std::mem::swap(&mut layer, &mut next);
+            next.clear();
+            position = 0;
+        }
+    }
+
+    let mut labels = vec![false; automaton.moves.len() + machine.variables.len()];
+    let taken = (0..chains.len()).filter(|&number| chains[number]);
+    for label in taken.flat_map(|number| stepper.chain(number)).chain(start.chain.clone()) {
+        labels[label as usize] = true;
+    }
+    Ok(Exploration { configurations: found, labels, mistakes: mistakes.into_values().collect() })
+}
+
+/// Configurations and the steps between them are numbered in 32 bits.
+pub(super) fn configuration_limit(job: Job) -> usize {
+    job.options.limit(Limit::Configurations).min(4_000_000_000) as usize
+}
+
+/// Blames the variables whose values have spread the furthest.
+fn refusal(job: Job, machine: &Machine, automaton: &Automaton, seen: [&[u64]; 3]) -> Diagnostic {
+    const BLAMED: usize = 3;
+    let Automaton { layout, texts, .. } = automaton;
+    let spreads = layout.fields().map(|(index, field)| {
+        let configurations = seen.iter().flat_map(|words| words.chunks_exact(layout.width));
+        let values = configurations.map(|configuration| field.read(configuration));
+        let (low, high) = values
+            .fold((i64::MAX, i64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+        (high.abs_diff(low) / field.step, index, [low, high])
+    });
+    let mut spreads: Vec<_> = spreads.filter(|&(spread, ..)| spread > 0).collect();
+    spreads.sort_by_key(|&(spread, ..)| std::cmp::Reverse(spread));
+
+    let most = counted(configuration_limit(job), "configuration");
+    let mut diagnostic = TOO_MANY_CONFIGURATIONS
+        .at(machine.header.span, format!("`{}` has more than {most}", machine.header.name));
+    for (_, index, ends) in spreads.into_iter().take(BLAMED) {
+        let variable = &machine.variables[index];
+        let [low, high] =
+            ends.map(|word| texts.value(variable.declared.scalar, word).spell(job.model));
+        let message = format!("`{}` has gone from {low} to {high}", variable.header.name);
+        diagnostic = diagnostic.label(variable.header.span, message);
+    }
+    diagnostic
+        .hint("narrow these types; a counter with no natural end can be a `bounded var` of a few values")
+        .hint(Limit::Configurations.hint())
+}

@@ -1,0 +1,186 @@
+//! A run of a machine in the model's own terms: each step's arguments, and the checks after it.
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::engine::machine::{Automaton, Input, Offer, Packed, Step};
+use crate::ir::Texts;
+use crate::model::{
+    Expression, Machine, Model, Place, RequirementId, StateId, Transition, Trigger, Value,
+};
+
+pub(super) const NOT_YET_HELD: Code = Code::error("E0408");
+const NEVER_HOLDS: Code = Code::error("E0409");
+
+/// A folded conjunct, and the requirements of the transition that expects it.
+pub(crate) type Expectation<'a> = (Expression, &'a [RequirementId]);
+
+#[derive(Clone)]
+pub(crate) struct Run<'a> {
+    pub model: &'a Model,
+    pub machine: &'a Machine,
+    pub automaton: &'a Automaton,
+    pub configuration: Packed,
+    /// A constant for each variable or, for a held one, an expression over outputs once it is set.
+    pub values: Vec<Option<Expression>>,
+}
+
+impl<'a> Run<'a> {
+    /// A run that stands in `configuration` and has set no held variable.
+    pub fn at(
+        model: &'a Model,
+        machine: &'a Machine,
+        automaton: &'a Automaton,
+        configuration: &[u64],
+    ) -> Self {
+        let fields = machine.variables.iter().zip(&automaton.layout.variables);
+        let values = fields.map(|(variable, field)| {
+            let word = field.map(|field| field.read(configuration));
+            let value = word.map(|word| automaton.texts.value(variable.declared.scalar, word));
+            Some(Expression::constant(value.or(variable.initial.clone())?, variable.header.span))
+        });
+        let values = values.collect();
+        Self { model, machine, automaton, configuration: configuration.into(), values }
+    }
+
+    pub fn state(&self) -> StateId {
+        self.automaton.layout.state_of(&self.configuration)
+    }
+
+    pub fn transition(&self, label: u32) -> &'a Transition {
+        &self.machine.transitions[self.automaton.moves[label as usize].transition]
+    }
+
+    /// The arguments of an offer's call, given a word for each input that has one.
+    pub fn arguments(
+        &self,
+        offer: &Offer,
+        inputs: &[i64],
+        texts: &Texts,
+    ) -> Result<Vec<Expression>, Diagnostic> {
+        let transition = &self.machine.transitions[offer.transition];
+        let Trigger::Call(call) = &transition.trigger else { return Ok(Vec::new()) };
+        let ports = self.model[call.action].inputs.iter().zip(&offer.inputs).zip(inputs);
+        let each = ports.map(|((port, input), &word)| match input {
+            Input::Opaque(argument) => self.evaluate(argument, &[], &self.values),
+            _ => Ok(Expression::constant(texts.value(port.declared.scalar, word), transition.span)),
+        });
+        each.collect()
+    }
+
+    /// Takes a step, and returns what its transitions expect and then what the machine does.
+    pub fn advance(
+        &mut self,
+        step: &Step,
+        arguments: &[Expression],
+        is_start: bool,
+    ) -> Result<Vec<Expectation<'a>>, Diagnostic> {
+        let (machine, old) = (self.machine, self.values.clone());
+        let transitions: Vec<_> = step.chain.iter().map(|&label| self.transition(label)).collect();
+        for assignment in transitions.iter().flat_map(|transition| &transition.assignments) {
+            let value = self.evaluate(&assignment.value, arguments, &old)?;
+            self.values[assignment.variable] = Some(value);
+        }
+        self.configuration = step.target.clone();
+
+        let mut checks: Vec<Expectation> = Vec::new();
+        let own =
+            transitions.iter().filter_map(|each| Some((each.expect.as_ref()?, &each.covers[..])));
+        let always = machine.always.iter().filter(|_| !is_start);
+        let general = arrival_checks(machine, self.state()).chain(always).map(|it| (it, &[][..]));
+        for (written, covers) in own.chain(general) {
+            for conjunct in written.conjuncts() {
+                if is_start && conjunct.places().any(|it| matches!(it, Place::OldObservation(_))) {
+                    continue;
+                }
+                let folded = self.evaluate(conjunct, arguments, &old)?;
+                for condition in folded.conjuncts() {
+                    match condition.truth() {
+                        Some(false) => return Err(self.contradiction(conjunct)),
+                        None if checks.iter().all(|(other, _)| other != condition) => {
+                            checks.push((condition.clone(), covers));
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        Ok(checks)
+    }
+
+    /// "`Open` with rows = 1, saved = 0"
+    pub fn describe(&self) -> String {
+        let fields = self.automaton.layout.fields();
+        let each = fields.filter_map(|(index, _)| self.spell_variable(index));
+        let (name, values) = (&self.machine[self.state()].header.name, each.collect::<Vec<_>>());
+        if values.is_empty() { name.clone() } else { format!("{name} ({})", values.join(", ")) }
+    }
+
+    fn spell_variable(&self, index: usize) -> Option<String> {
+        let value: &Value = self.values[index].as_ref()?.value()?;
+        Some(format!("{} = {}", self.machine.variables[index].header.name, value.spell(self.model)))
+    }
+
+    fn evaluate(
+        &self,
+        expression: &Expression,
+        arguments: &[Expression],
+        old: &[Option<Expression>],
+    ) -> Result<Expression, Diagnostic> {
+        let substituted = expression.substitute(&mut |place| match place {
+            Place::Input(index) => arguments.get(index).cloned(),
+            Place::Variable(index) => self.values[index].clone(),
+            Place::OldVariable(index) => old[index].clone(),
+            _ => None,
+        });
+        let folded = substituted.fold().map_err(|fault| fault.diagnostic(self.model))?;
+        let unset = folded.walk().find_map(|part| match part.place()? {
+            Place::Variable(index) | Place::OldVariable(index) => Some((part.span, index)),
+            _ => None,
+        });
+        let Some((span, index)) = unset else { return Ok(folded) };
+        let header = &self.machine.variables[index].header;
+        Err(NOT_YET_HELD
+            .at(span, format!("`{}` can be read before any step has set it", header.name))
+            .here("it has no value yet")
+            .label(header.span, "this is held from an output")
+            .hint("guard the transition so that it comes later, or give the variable an initial value"))
+    }
+
+    fn contradiction(&self, check: &Expression) -> Diagnostic {
+        NEVER_HOLDS
+            .at(check.span, "no system could pass this check")
+            .here(format!("this is false in {}", self.describe()))
+            .hint("checks see the variables after the step; `old(x)` is the value before it")
+    }
+}
+
+/// What a leaf and the states around it expect, the outermost first.
+pub(super) fn arrival_checks(
+    machine: &Machine,
+    leaf: StateId,
+) -> impl Iterator<Item = &Expression> {
+    let states: smallvec::SmallVec<[_; 4]> =
+        std::iter::successors(Some(leaf), |&state| machine[state].parent).collect();
+    states.into_iter().rev().filter_map(|state| machine[state].expect.as_ref())
+}
+
+/// "begin(mode: "DEFERRED")", "wait(30s)", or nothing for a transition without `on`.
+pub(crate) fn spell_trigger(
+    model: &Model,
+    trigger: &Trigger,
+    arguments: &[Option<String>],
+) -> String {
+    match trigger {
+        Trigger::Plain | Trigger::Auto => String::new(),
+        Trigger::Wait(duration) => format!("wait({})", Value::Duration(*duration).spell(model)),
+        Trigger::Call(call) => {
+            let action = &model[call.action];
+            let given = action.inputs.iter().zip(arguments).filter_map(|(port, argument)| {
+                Some(format!("{}: {}", port.header.name, argument.as_ref()?))
+            });
+            match given.collect::<Vec<_>>().join(", ") {
+                none if none.is_empty() => action.header.name.clone(),
+                given => format!("{}({given})", action.header.name),
+            }
+        }
+    }
+}
