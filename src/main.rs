@@ -1,3 +1,5 @@
 //! The `tspec` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    tspec::command_line()
+}

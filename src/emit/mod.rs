@@ -3,6 +3,10 @@
 pub(crate) mod analysis;
 pub(crate) mod document;
 pub(crate) mod graph;
+pub(crate) mod json;
+pub(crate) mod output;
 pub(crate) mod owl;
 pub(crate) mod prose;
+pub(crate) mod report;
+pub(crate) mod results;
 pub(crate) mod verdicts;

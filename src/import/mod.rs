@@ -2,12 +2,16 @@
 //!
 //! Whatever cannot be carried over is a warning at its line, never dropped in silence.
 
+pub(crate) mod build;
 pub(crate) mod combinatorial;
 pub(crate) mod dbc;
 pub(crate) mod diagram;
+pub(crate) mod junit;
+pub(crate) mod names;
 pub(crate) mod prose;
 pub(crate) mod requirements;
 pub(crate) mod table;
+pub(crate) mod xml;
 
 use std::path::Path;
 

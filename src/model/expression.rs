@@ -250,6 +250,25 @@ impl Expression {
         copy
     }
 
+    /// A copy with a call's arguments in place of the inputs. One that is an earlier call's output
+    /// is taken to be `valid`.
+    pub fn with_arguments(&self, arguments: &[Self]) -> Self {
+        fn settle(expression: &mut Expression) {
+            match &expression.term {
+                Term::Valid(input, _) if input.places().next().is_some() => {
+                    expression.term = Term::Constant(Value::Bool(true));
+                }
+                _ => expression.operands_mut().into_iter().for_each(settle),
+            }
+        }
+        let mut copy = self.substitute(&mut |place| match place {
+            Place::Input(input) => Some(arguments[input].clone()),
+            _ => None,
+        });
+        settle(&mut copy);
+        copy
+    }
+
     /// The condition under which this has a value, or `None` if it always has.
     ///
     /// A condition always has one, unless it is a bare field: what it compares being absent makes it false.

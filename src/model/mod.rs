@@ -8,7 +8,9 @@ mod arithmetic;
 mod expression;
 mod factors;
 mod fold;
+mod job;
 mod machine;
+pub(crate) mod oracle;
 mod print;
 mod rule;
 mod value;
@@ -17,13 +19,13 @@ pub(crate) use action::*;
 pub(crate) use arithmetic::*;
 pub(crate) use expression::*;
 pub(crate) use factors::*;
+pub(crate) use job::*;
 pub(crate) use machine::*;
 pub(crate) use print::*;
 pub(crate) use rule::*;
 pub(crate) use value::*;
 
-use crate::diagnostic::{Sources, Span};
-use crate::options::Options;
+use crate::diagnostic::Span;
 
 /// The name of something declared, where it is declared, and its `///` comment.
 #[derive(Clone, Debug, Default)]
@@ -75,12 +77,4 @@ tables! {
     logs: Log by LogId,
     events: Event by EventId,
     rules: Rule by RuleId,
-}
-
-/// What every stage after the checker is given.
-#[derive(Clone, Copy)]
-pub(crate) struct Job<'a> {
-    pub model: &'a Model,
-    pub sources: &'a Sources,
-    pub options: &'a Options,
 }

@@ -1,7 +1,7 @@
 //! The one printer of typed expressions. A [`Dialect`] says how a language spells each term, and
 //! this module puts in the brackets. [`Tspec`] is the dialect of messages and documents.
 
-use super::{Expression, Logic, Model, Term};
+use super::{Action, Expression, Logic, Model, Term};
 use crate::options::Word;
 use crate::syntax::{Operator, Precedence, spell_string};
 
@@ -129,5 +129,16 @@ impl Expression {
     /// The expression as it would be written in a spec.
     pub fn spell(&self, model: &Model) -> String {
         Tspec(model).print(self).text
+    }
+}
+
+impl Action {
+    /// `write(uart: init.uart, length: 16)`
+    pub fn spell_call(&self, arguments: &[Expression], model: &Model) -> String {
+        let named = self.inputs.iter().zip(arguments);
+        let named: Vec<_> = named
+            .map(|(input, value)| format!("{}: {}", input.header.name, value.spell(model)))
+            .collect();
+        format!("{}({})", self.header.name, named.join(", "))
     }
 }

@@ -3,6 +3,11 @@
 //! Everything here is concrete. An expression in a suite is folded, and reads only the step's own
 //! outputs, observations, old observations and `Place::StepOutput`.
 
+mod decision;
+mod summary;
+
+pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
+
 use crate::diagnostic::Span;
 use crate::model::{ActionId, Expression, Header, RequirementId, RuleId, StrategyId, Value};
 use crate::options::words;
@@ -25,6 +30,8 @@ pub(crate) struct Suite {
     pub tests: Vec<Test>,
     /// Remarks for the summary, such as "L9(3^4), proportional".
     pub notes: Vec<String>,
+    /// Of a `requirements` suite, unless it would be too large to read.
+    pub decisions: Option<DecisionTable>,
     /// Further fields of the suite's JSON object, particular to its kind.
     pub details: serde_json::Map<String, serde_json::Value>,
 }
@@ -142,7 +149,8 @@ impl Step {
 
 impl Suite {
     pub fn new(header: Header, kind: SuiteKind, coverage: Coverage, tests: Vec<Test>) -> Self {
-        Self { header, kind, coverage, tests, notes: Vec::new(), details: serde_json::Map::new() }
+        let (notes, decisions, details) = Default::default();
+        Self { header, kind, coverage, tests, notes, decisions, details }
     }
 
     pub fn step_count(&self) -> usize {

@@ -5,7 +5,7 @@ pub(crate) mod machine;
 pub(crate) mod requirements;
 
 use crate::diagnostic::Diagnostic;
-use crate::model::{ActionId, Job};
+use crate::model::{Block, Job};
 use crate::suite::SuiteKind;
 
 /// What `check` measured in one block.
@@ -19,18 +19,10 @@ pub(crate) struct Finding {
 }
 
 pub(crate) fn verify(job: Job, diagnostics: &mut Vec<Diagnostic>) -> Vec<Finding> {
-    let Job { model, options, .. } = job;
-    let mut findings = Vec::new();
-    for block in model.machines.iter().filter(|block| options.selects(&block.header.name)) {
-        findings.extend(machine::check(job, block, diagnostics));
-    }
-    for block in model.factors.iter().filter(|block| options.selects(&block.header.name)) {
-        findings.extend(factors::check(job, block, diagnostics));
-    }
-    for (index, action) in model.actions.iter().enumerate() {
-        if action.has_tests() && options.selects(&action.header.name) {
-            findings.extend(requirements::check(job, ActionId(index), diagnostics));
-        }
-    }
-    findings
+    job.each_block(&job.blocks(), diagnostics, |block, diagnostics| match block {
+        Block::Machine(block) => machine::check(job, block, diagnostics),
+        Block::Factors(block) => factors::check(job, block, diagnostics),
+        Block::Requirements(action) => requirements::check(job, action, diagnostics),
+        Block::Written(_) => None,
+    })
 }

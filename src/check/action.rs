@@ -1,0 +1,119 @@
+//! The vocabulary that all blocks share: tags, observations and actions.
+
+use super::environment::Environment;
+use super::order::order;
+use super::scope::Symbol;
+use super::{Checker, header};
+use crate::model::{ActionId, Expression, Header, Place, Port};
+use crate::syntax::{self, Field, Item, Node};
+
+impl Checker<'_> {
+    pub(super) fn check_vocabulary(&mut self) {
+        self.each(|checker, item, symbol| match (&item.kind, symbol) {
+            (Item::Tag { parents, .. }, Symbol::Tag(id)) => {
+                checker.model[id].parents = checker.resolve_tags(parents)
+            }
+            (Item::Observation { declared, .. }, Symbol::Observation(id)) => {
+                checker.model[id].declared = checker.resolve_type(declared);
+            }
+            (Item::Action(action), Symbol::Action(id)) => {
+                checker.model[id].inputs = checker.ports("the input", &action.inputs);
+                checker.model[id].outputs = checker.ports("the output", &action.outputs);
+            }
+            _ => {}
+        });
+        // A default may read any action's output, so all ports are typed first.
+        self.each(|checker, item, symbol| {
+            if let (Item::Action(action), Symbol::Action(id)) = (&item.kind, symbol) {
+                checker.check_action(id, action);
+            }
+        });
+
+        let parents = self
+            .model
+            .tags
+            .iter()
+            .map(|tag| (tag.header.clone(), tag.parents.iter().map(|id| id.0).collect()));
+        self.refuse_cycles(
+            parents.collect(),
+            "a tag cannot be a kind of itself",
+            "remove one `is`",
+        );
+        let needs =
+            self.model.actions.iter().map(|action| {
+                (action.header.clone(), action.needs.iter().map(|id| id.0).collect())
+            });
+        self.refuse_cycles(
+            needs.collect(),
+            "an action cannot need itself",
+            "remove one `needs`, or a default that reads an output",
+        );
+    }
+
+    fn refuse_cycles(&mut self, nodes: Vec<(Header, Vec<usize>)>, message: &str, hint: &str) {
+        let (headers, dependencies): (Vec<_>, Vec<_>) = nodes.into_iter().unzip();
+        for cycle in order(&dependencies).cycles {
+            let members: Vec<_> = cycle
+                .iter()
+                .map(|&node| (headers[node].name.clone(), headers[node].span))
+                .collect();
+            self.report_cycle(&members, message, hint);
+        }
+    }
+
+    fn ports(&mut self, noun: &str, fields: &[Node<Field>]) -> Vec<Port> {
+        self.require_distinct(noun, fields.iter().map(|field| &field.kind.name));
+        let port = |field: &Node<Field>| {
+            self.refuse_optional(&field.kind);
+            Port {
+                header: header(&field.kind.name, field),
+                declared: self.resolve_type(&field.kind.declared),
+                default: None,
+            }
+        };
+        fields.iter().map(port).collect()
+    }
+
+    fn check_action(&mut self, id: ActionId, written: &syntax::Action) {
+        let mut action = self.model[id].clone();
+        action.tags = self.resolve_tags(&written.tags);
+        action.needs = written.needs.iter().filter_map(|name| self.resolve_action(name)).collect();
+        for (input, field) in action.inputs.iter_mut().zip(&written.inputs) {
+            input.default = self.default(input, field, true);
+            for place in input.default.iter().flat_map(Expression::places) {
+                if let Place::Latest { action: needed, .. } = place
+                    && !action.needs.contains(&needed)
+                {
+                    action.needs.push(needed);
+                }
+            }
+        }
+        for (output, field) in action.outputs.iter_mut().zip(&written.outputs) {
+            output.default = self.default(output, field, false);
+        }
+        let mut environment = Environment::new("a `require`");
+        environment.add_ports(&action, false);
+        action.requires = written
+            .requires
+            .iter()
+            .map(|condition| self.condition(condition, &mut environment))
+            .collect();
+        self.model[id] = action;
+    }
+
+    fn default(
+        &mut self,
+        port: &Port,
+        field: &Node<Field>,
+        sees_earlier_calls: bool,
+    ) -> Option<Expression> {
+        let mut environment = Environment::new("this default");
+        environment.sees_earlier_calls = sees_earlier_calls;
+        let default =
+            self.expression(field.kind.value.as_ref()?, port.declared.scalar, &mut environment);
+        if let Some(value) = default.value() {
+            self.require_member(value, &port.declared, default.span);
+        }
+        Some(default)
+    }
+}

@@ -1,0 +1,306 @@
+//! Calls in expressions: the built-in functions, and the inlining of a spec's own.
+
+use super::Checker;
+use super::definition::{Function, MISPLACED, Meaning};
+use super::environment::{Environment, UNREADABLE_HERE};
+use super::expression::{DEEPEST, TOO_LARGE, boxed, build, error, too_deep};
+use super::scope::{Namespace, Symbol};
+use crate::diagnostic::{Code, Span, counted};
+use crate::model::{Arithmetic, Builtin, Comparison, Expression, Place, Scalar, Term, Value};
+use crate::options::{Limit, Word};
+use crate::syntax::{self, ExpressionKind, Name};
+
+const ARGUMENT_COUNT: Code = Code::error("E0212");
+
+/// Each built-in function, with how it is called.
+pub(crate) const SIGNATURES: [(&str, &[&str]); 14] = [
+    ("abs", &["x"]),
+    ("min", &["a", "b"]),
+    ("max", &["a", "b"]),
+    ("sqrt", &["x"]),
+    ("len", &["text"]),
+    ("contains", &["text", "part"]),
+    ("starts_with", &["text", "part"]),
+    ("ends_with", &["text", "part"]),
+    ("near", &["a", "b", "tolerance"]),
+    ("valid", &["input"]),
+    ("old", &["value"]),
+    ("has", &["field"]),
+    ("last", &["Event"]),
+    ("byte", &["n"]),
+];
+
+impl Checker<'_> {
+    pub(super) fn call(
+        &mut self,
+        name: &Name,
+        arguments: &[syntax::Expression],
+        hint: Option<Scalar>,
+        span: Span,
+        environment: &mut Environment,
+    ) -> Expression {
+        if let Some(Symbol::Definition(index)) = self.find(Namespace::Function, name) {
+            let Meaning::Function(function) = self.meaning(index, name.span) else {
+                return error(span);
+            };
+            return self.inline(name, &function, arguments, span, environment);
+        }
+        let Some((_, parameters)) = SIGNATURES.iter().find(|(known, _)| *known == name.text) else {
+            self.report_unknown_in(Namespace::Function, name, &SIGNATURES.map(|(known, _)| known));
+            return error(span);
+        };
+        let takes_more =
+            matches!(name.text.as_str(), "min" | "max") && (2..100).contains(&arguments.len());
+        if arguments.len() != parameters.len() && !takes_more {
+            let problem = wrong_count(name, parameters.len(), arguments.len(), span);
+            self.report(problem.hint(format!(
+                "call it as `{}({})`",
+                name.text,
+                parameters.join(", ")
+            )));
+            return error(span);
+        }
+        let written: Vec<_> = arguments.iter().collect();
+        match (name.text.as_str(), Builtin::from_word(&name.text)) {
+            (_, Some(builtin)) => self.builtin(builtin, &written, hint, span, environment),
+            ("near", _) => {
+                let typed = self.together(
+                    &written,
+                    environment.record.as_ref().map(|_| Scalar::Float),
+                    environment,
+                );
+                let [first, second, tolerance] = boxed(typed);
+                let difference = self.arithmetic(Arithmetic::Subtract, *first, *second, span);
+                let scalar = difference.scalar;
+                let distance = build(Term::Builtin(Builtin::Abs, vec![difference]), scalar, span);
+                let [distance, tolerance] = boxed(self.widen(vec![distance, *tolerance]));
+                build(
+                    Term::Compare(Comparison::LessOrEqual, distance, tolerance),
+                    Scalar::Bool,
+                    span,
+                )
+            }
+            ("valid", _) => self.valid(written[0], span, environment),
+            ("old", _) => self.old(written[0], hint, span, environment),
+            ("has", _) => self.has(written[0], span, environment),
+            ("byte", _) => self.byte(written[0], span, environment),
+            _ => {
+                let problem = MISPLACED.at(span, "`last(…)` is an event, not a value");
+                self.report(problem.hint(
+                    "in a rule, read a field, `last(Brake).force`, or ask `has(last(Brake))`",
+                ));
+                error(span)
+            }
+        }
+    }
+
+    fn builtin(
+        &mut self,
+        builtin: Builtin,
+        written: &[&syntax::Expression],
+        hint: Option<Scalar>,
+        span: Span,
+        environment: &mut Environment,
+    ) -> Expression {
+        let (parameter, result) = match builtin {
+            Builtin::Abs | Builtin::Min | Builtin::Max => {
+                let fallback = environment.record.as_ref().map(|_| Scalar::Float);
+                let mut typed = self.alike(written, hint.or(fallback), environment).into_iter();
+                let Some(first) = typed.next() else { return error(span) };
+                let first = self.require_quantity(first, &format!("`{}`", builtin.word()));
+                let scalar = first.scalar;
+                return match builtin {
+                    Builtin::Abs => build(Term::Builtin(builtin, vec![first]), scalar, span),
+                    _ => typed.fold(first, |left, right| {
+                        build(Term::Builtin(builtin, vec![left, right]), scalar, span)
+                    }),
+                };
+            }
+            Builtin::Sqrt => (Scalar::Float, Scalar::Float),
+            Builtin::Len => (Scalar::String, Scalar::Int),
+            Builtin::Contains | Builtin::StartsWith | Builtin::EndsWith => {
+                (Scalar::String, Scalar::Bool)
+            }
+        };
+        let arguments =
+            written.iter().map(|argument| self.operand(argument, parameter, environment)).collect();
+        build(Term::Builtin(builtin, arguments), result, span)
+    }
+
+    fn valid(
+        &mut self,
+        written: &syntax::Expression,
+        span: Span,
+        environment: &mut Environment,
+    ) -> Expression {
+        let input = self.infer(written, None, environment);
+        match (input.place(), environment.local(&input).map(|local| &local.declared)) {
+            (Some(Place::Input(_)), Some(declared)) => {
+                build(Term::Valid(Box::new(input), declared.clone()), Scalar::Bool, span)
+            }
+            _ if input.scalar == Scalar::Error => error(span),
+            _ => {
+                self.report(
+                    MISPLACED
+                        .at(written.span, "`valid` takes an input")
+                        .hint("to test any other value, use `in`"),
+                );
+                error(span)
+            }
+        }
+    }
+
+    fn old(
+        &mut self,
+        written: &syntax::Expression,
+        hint: Option<Scalar>,
+        span: Span,
+        environment: &mut Environment,
+    ) -> Expression {
+        fn age(expression: &mut Expression) -> bool {
+            let Term::Read(place, name) = &mut expression.term else {
+                return expression
+                    .operands_mut()
+                    .into_iter()
+                    .fold(false, |found, operand| age(operand) | found);
+            };
+            *place = match *place {
+                Place::Variable(variable) => Place::OldVariable(variable),
+                Place::Observation(observation) => Place::OldObservation(observation),
+                _ => return false,
+            };
+            *name = format!("old({name})").into();
+            true
+        }
+        let mut typed = self.infer(written, hint, environment);
+        let problem = if typed.scalar == Scalar::Error {
+            return error(span);
+        } else if !environment.sees_system {
+            UNREADABLE_HERE
+                .at(span, format!("{} cannot use `old`", environment.what))
+                .hint("only a check made after a step has a before")
+        } else if typed.places().any(|place| matches!(place, Place::Output(_))) || !age(&mut typed)
+        {
+            MISPLACED
+                .at(written.span, "`old` takes a variable or an observation")
+                .hint("nothing else has a value before the step")
+        } else {
+            return Expression { span, ..typed };
+        };
+        self.report(problem);
+        error(span)
+    }
+
+    fn has(
+        &mut self,
+        written: &syntax::Expression,
+        span: Span,
+        environment: &mut Environment,
+    ) -> Expression {
+        let field = match &written.kind {
+            ExpressionKind::Call(function, _) if function.text == "last" => {
+                let time = Name::new("time", function.span);
+                let found = self.event_field(written, &time, environment);
+                found.unwrap_or_else(|| self.infer(written, None, environment))
+            }
+            _ => self.infer(written, None, environment),
+        };
+        match (field.presence(), field.place()) {
+            _ if field.scalar == Scalar::Error => error(span),
+            (Some(presence), _) => Expression { span, ..presence },
+            (None, Some(Place::Bound { .. })) => Expression::constant(Value::Bool(true), span),
+            (None, _) => {
+                self.report(
+                    MISPLACED
+                        .at(written.span, "`has` takes a field of an event or a record")
+                        .hint("nothing else can be absent"),
+                );
+                error(span)
+            }
+        }
+    }
+
+    fn inline(
+        &mut self,
+        name: &Name,
+        function: &Function,
+        written: &[syntax::Expression],
+        span: Span,
+        environment: &mut Environment,
+    ) -> Expression {
+        if written.len() != function.parameters.len() {
+            let problem = wrong_count(name, function.parameters.len(), written.len(), span);
+            self.report(
+                problem.label(function.name, "declared here").hint("pass one for each parameter"),
+            );
+            return error(span);
+        }
+        let mut arguments = Vec::new();
+        for (argument, declared) in written.iter().zip(&function.parameters) {
+            let typed = self.operand(argument, declared.scalar, environment);
+            let is_member = typed
+                .value()
+                .is_none_or(|value| self.require_member(value, declared, argument.span));
+            arguments.push(if is_member { typed } else { error(span) });
+        }
+        if arguments.iter().chain([&function.body]).any(|part| part.scalar == Scalar::Error) {
+            return error(span);
+        }
+        let sizes: Vec<_> = arguments.iter().map(|argument| measure(argument, &[])).collect();
+        let (size, depth) = measure(&function.body, &sizes);
+        // Each call takes from one allowance, or many calls just under the limit would add up.
+        self.inlined = self.inlined.saturating_add(size.saturating_sub(SMALL));
+        let limit = self.options.limit(Limit::Expansion);
+        if depth > DEEPEST {
+            self.report(too_deep(span));
+            return error(span);
+        }
+        if self.inlined > limit {
+            if !self.diagnostics.iter().any(|earlier| earlier.code == TOO_LARGE) {
+                let problem = TOO_LARGE.at(
+                    span,
+                    format!("functions expand to over {}", counted(limit as usize, "operation")),
+                );
+                self.report(
+                    problem
+                        .note("each call is replaced by the function's body")
+                        .hint(Limit::Expansion.hint()),
+                );
+            }
+            return error(span);
+        }
+        let body = function.body.substitute(&mut |place| match place {
+            Place::Parameter(index) => Some(arguments[index].clone()),
+            _ => None,
+        });
+        let is_constant = arguments.iter().all(|argument| argument.value().is_some());
+        let folded = is_constant.then(|| body.fold().ok()).flatten();
+        Expression { span, ..folded.unwrap_or(body) }
+    }
+}
+
+/// Calls up to this size grow a spec only in proportion to its text, and are not counted.
+const SMALL: u64 = 100;
+
+/// The size and depth of an expression whose parameters stand for expressions of these measures.
+fn measure(expression: &Expression, parameters: &[(u64, u32)]) -> (u64, u32) {
+    if let Some(Place::Parameter(index)) = expression.place()
+        && let Some(&measured) = parameters.get(index)
+    {
+        return measured;
+    }
+    let operands = expression.operands().into_iter().map(|operand| measure(operand, parameters));
+    operands.fold((1, 1), |(size, depth), operand| {
+        (size.saturating_add(operand.0), depth.max(operand.1 + 1))
+    })
+}
+
+fn wrong_count(
+    name: &Name,
+    expected: usize,
+    found: usize,
+    span: Span,
+) -> crate::diagnostic::Diagnostic {
+    ARGUMENT_COUNT
+        .at(span, format!("`{}` takes {}, not {found}", name.text, counted(expected, "argument")))
+}

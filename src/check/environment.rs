@@ -1,0 +1,424 @@
+//! What the names in an expression can stand for, and what the expression may read.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Checker;
+use super::definition::Meaning;
+use super::expression::{MISMATCH, error};
+use super::log::Record;
+use super::rule::Bound;
+use super::scope::{AMBIGUOUS, Namespace, Symbol, UNKNOWN_NAME};
+use super::strategy::Subject;
+use crate::diagnostic::{Code, Span, nearest};
+use crate::model::{Action, EnumId, Expression, Header, Place, Scalar, Type, Value};
+use crate::syntax::{self, ExpressionKind, Name};
+
+pub(super) const UNREADABLE_HERE: Code = Code::error("E0209");
+
+/// A name that the enclosing block gives.
+#[derive(Clone)]
+pub(super) struct Local {
+    noun: &'static str,
+    name: String,
+    span: Span,
+    place: Place,
+    pub declared: Type,
+    /// The values that it makes sense to compare it with: as a rule, those declared.
+    pub compared: Type,
+    /// Known, so that the message can say why it is refused here.
+    pub is_readable: bool,
+}
+
+impl Local {
+    pub fn new(noun: &'static str, header: &Header, place: Place, declared: &Type) -> Self {
+        Self {
+            noun,
+            name: header.name.clone(),
+            span: header.span,
+            place,
+            declared: declared.clone(),
+            compared: declared.clone(),
+            is_readable: true,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Environment<'e> {
+    /// "a guard": what the expression is, for messages.
+    pub what: &'static str,
+    locals: FxHashMap<String, SmallVec<[Local; 1]>>,
+    /// Whether it is checked on the running system, and so may read observations and `old`.
+    pub sees_system: bool,
+    /// Whether it may read `action.output`.
+    pub sees_earlier_calls: bool,
+    pub record: Option<Record<'e>>,
+    pub bound: Option<Bound>,
+    /// What a strategy's `when` lines have matched.
+    pub subjects: Vec<(&'e str, Subject)>,
+}
+
+impl Environment<'_> {
+    pub fn new(what: &'static str) -> Self {
+        Self { what, ..Self::default() }
+    }
+
+    /// For a check on the running system.
+    pub fn of_system(what: &'static str) -> Self {
+        Self { what, sees_system: true, sees_earlier_calls: true, ..Self::default() }
+    }
+
+    pub fn add(&mut self, local: Local) {
+        self.locals.entry(local.name.clone()).or_default().push(local);
+    }
+
+    pub fn add_ports(&mut self, action: &Action, reads_outputs: bool) {
+        for (index, input) in action.inputs.iter().enumerate() {
+            self.add(Local::new("input", &input.header, Place::Input(index), &input.declared));
+        }
+        for (index, output) in action.outputs.iter().enumerate() {
+            let local =
+                Local::new("output", &output.header, Place::Output(index), &output.declared);
+            self.add(Local { is_readable: reads_outputs, ..local });
+        }
+    }
+
+    /// The local that an expression reads.
+    pub fn local(&self, read: &Expression) -> Option<&Local> {
+        let crate::model::Term::Read(place, name) = &read.term else { return None };
+        self.locals.get(name.trim_matches('`'))?.iter().find(|local| local.place == *place)
+    }
+}
+
+impl Checker<'_> {
+    /// Whether only the context can tell an expression's type: a bare variant, or a record's field.
+    pub(super) fn needs_hint(
+        &self,
+        written: &syntax::Expression,
+        environment: &Environment,
+    ) -> bool {
+        match &written.kind {
+            ExpressionKind::Name(name) => {
+                let is_typed = environment.locals.contains_key(&name.text)
+                    || environment
+                        .record
+                        .as_ref()
+                        .is_some_and(|record| record.declares(&name.text))
+                    || environment
+                        .bound
+                        .as_ref()
+                        .is_some_and(|bound| bound.own_field(&self.model, &name.text).is_some());
+                !is_typed && self.scope().get(Namespace::Value, &name.text).is_none()
+            }
+            ExpressionKind::Field(..) => {
+                environment.record.is_some() && self.record_path(written).is_some()
+            }
+            ExpressionKind::If(_, then, otherwise) => {
+                [then, otherwise].iter().all(|side| self.needs_hint(side, environment))
+            }
+            ExpressionKind::Group(inner) | ExpressionKind::Negate(inner) => {
+                self.needs_hint(inner, environment)
+            }
+            ExpressionKind::Binary(syntax::Operator::Arithmetic(_), left, right) => {
+                self.needs_hint(right, environment) && self.needs_hint(left, environment)
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn name(
+        &mut self,
+        name: &Name,
+        hint: Option<Scalar>,
+        environment: &mut Environment,
+    ) -> Expression {
+        let mut candidates: SmallVec<[Local; 2]> =
+            environment.locals.get(&name.text).into_iter().flatten().cloned().collect();
+        let global = self.scope().get(Namespace::Value, &name.text).map(|entry| entry.symbol);
+        if let Some(Symbol::Observation(id)) = global
+            && environment.record.is_none()
+        {
+            let observation = &self.model[id];
+            let local = Local::new(
+                "observation",
+                &observation.header,
+                Place::Observation(id),
+                &observation.declared,
+            );
+            candidates.push(Local { is_readable: environment.sees_system, ..local });
+        }
+        if candidates.iter().any(|local| local.is_readable) {
+            candidates.retain(|local| local.is_readable);
+            return self.read_local(name, &candidates);
+        }
+        if let Some(found) =
+            self.own_field(name, environment).or_else(|| self.subject_name(name, environment))
+        {
+            return found;
+        }
+        if let Some(Scalar::Enum(id)) = hint
+            && let Some(variant) = self.variant(id, name)
+        {
+            return variant;
+        }
+        if let Some(local) = candidates.first() {
+            let problem = UNREADABLE_HERE.at(
+                name.span,
+                format!("{} cannot read the {} `{}`", environment.what, local.noun, name.text),
+            );
+            let hint = match local.place {
+                Place::Input(_) => "inputs are in scope only where their call is",
+                _ => "it is known only while a test runs; check it in an `expect` or a `then`",
+            };
+            self.report(problem.label(local.span, "declared here").hint(hint));
+            return error(name.span);
+        }
+        if let Some(Symbol::Definition(index)) = global {
+            self.find(Namespace::Value, name);
+            return match self.meaning(index, name.span) {
+                Meaning::Constant(value) => Expression::constant(value, name.span),
+                _ => error(name.span),
+            };
+        }
+        let variants = match hint {
+            Some(Scalar::Enum(id)) => {
+                self.model[id].variants.iter().map(|variant| variant.header.name.clone()).collect()
+            }
+            _ => Vec::new(),
+        };
+        if environment.record.is_some()
+            && nearest(&name.text, variants.iter().map(String::as_str)).is_none()
+        {
+            return self.record_field(std::slice::from_ref(name), hint, environment);
+        }
+        self.report_unknown_value(name, hint, variants, environment);
+        error(name.span)
+    }
+
+    /// Guessing between two readings could turn a check into `x == x`, which always passes.
+    fn read_local(&mut self, name: &Name, candidates: &[Local]) -> Expression {
+        if let [first, second, ..] = candidates
+            && first.noun != second.noun
+        {
+            let problem = AMBIGUOUS.at(
+                name.span,
+                format!("`{}` could be the {} or the {}", name.text, first.noun, second.noun),
+            );
+            let problem = problem
+                .label(first.span, format!("the {}", first.noun))
+                .label(second.span, format!("the {}", second.noun));
+            self.report(problem.hint("rename one"));
+            return error(name.span);
+        }
+        let local = &candidates[0];
+        match local.place {
+            Place::Observation(_) => _ = self.find(Namespace::Value, name),
+            _ => self.mention(name.span, local.span),
+        }
+        Expression::read(
+            local.place,
+            syntax::spell_name(&name.text, syntax::NameRole::Other),
+            local.declared.scalar,
+            name.span,
+        )
+    }
+
+    fn variant(&mut self, id: EnumId, name: &Name) -> Option<Expression> {
+        let variant =
+            self.model[id].variants.iter().find(|variant| variant.header.name == name.text)?;
+        let (code, definition) = (variant.code, variant.header.span);
+        self.mention(name.span, definition);
+        Some(Expression::constant(Value::Variant(id, code), name.span))
+    }
+
+    fn report_unknown_value(
+        &mut self,
+        name: &Name,
+        hint: Option<Scalar>,
+        mut known: Vec<String>,
+        environment: &Environment,
+    ) {
+        if hint == Some(Scalar::Error) && name.text.starts_with(char::is_uppercase) {
+            return;
+        }
+        let visible: Vec<_> = self.scope().symbols(Namespace::Type).collect();
+        let mut owners = Vec::new();
+        for symbol in visible {
+            let Symbol::Definition(index) = symbol else { continue };
+            let Some(id) = self.definitions[index].enum_id else { continue };
+            let written = self.definitions[index].variant_names();
+            if written.into_iter().any(|variant| variant == name.text) {
+                owners.push(self.model[id].header.name.clone());
+            }
+        }
+        match (owners.into_iter().min(), hint) {
+            (Some(_), Some(Scalar::Error)) => {}
+            (Some(owner), Some(expected)) => {
+                let problem = MISMATCH.at(
+                    name.span,
+                    format!(
+                        "expected `{}`, found a variant of `{owner}`",
+                        expected.name(&self.model)
+                    ),
+                );
+                self.report(
+                    problem.hint(format!("write a value of `{}`", expected.name(&self.model))),
+                );
+            }
+            (Some(owner), None) => {
+                let qualified = format!("{owner}.{}", name.text);
+                let problem = UNKNOWN_NAME
+                    .at(name.span, format!("the type of `{}` is not known here", name.text));
+                self.report(problem.fix(format!("write `{qualified}`"), name.span, &qualified));
+            }
+            (None, _)
+                if let Some(literal) = ["true", "false"]
+                    .into_iter()
+                    .find(|word| word.eq_ignore_ascii_case(&name.text)) =>
+            {
+                self.report_unknown("name", name, [literal].into_iter());
+            }
+            (None, _) => {
+                known.extend(environment.locals.keys().cloned());
+                known.extend(environment.subjects.iter().map(|(subject, _)| subject.to_string()));
+                known.extend(environment.bound.iter().flat_map(|bound| bound.names(&self.model)));
+                known.extend(self.scope().names(Namespace::Value).map(String::from));
+                let is_near = nearest(&name.text, known.iter().map(String::as_str)).is_some();
+                if hint == Some(Scalar::String) && !is_near && !self.may_be_lost(&name.text) {
+                    let problem =
+                        UNKNOWN_NAME.at(name.span, format!("unknown name `{}`", name.text));
+                    self.report(problem.fix(
+                        "if it is text, put it in quotes",
+                        name.span,
+                        syntax::spell_string(&name.text),
+                    ));
+                } else {
+                    self.report_unknown("name", name, known.iter().map(String::as_str));
+                }
+            }
+        }
+    }
+
+    /// `subject.field`
+    pub(super) fn field(
+        &mut self,
+        written: &syntax::Expression,
+        subject: &syntax::Expression,
+        field: &Name,
+        hint: Option<Scalar>,
+        environment: &mut Environment,
+    ) -> Expression {
+        let span = written.span;
+        if let Some(found) = self
+            .event_field(subject, field, environment)
+            .or_else(|| self.subject_field(subject, field, environment))
+        {
+            return Expression { span, ..found };
+        }
+        if environment.record.is_some()
+            && let Some(path) = self.record_path(written)
+        {
+            return self.record_field(&path, hint, environment);
+        }
+        if let ExpressionKind::Name(owner) = &subject.kind {
+            if let Some(Symbol::Definition(index)) = self.find(Namespace::Type, owner) {
+                return Expression { span, ..self.qualified_variant(index, owner, field) };
+            }
+            if let Some(Symbol::Action(action)) = self.find(Namespace::Action, owner) {
+                return Expression {
+                    span,
+                    ..self.earlier_output(action, field, span, environment)
+                };
+            }
+            let is_value = environment.locals.contains_key(&owner.text)
+                || self.scope().get(Namespace::Value, &owner.text).is_some();
+            if !is_value {
+                let mut known: Vec<_> =
+                    environment.bound.iter().flat_map(|bound| bound.names(&self.model)).collect();
+                known.extend(environment.subjects.iter().map(|(subject, _)| subject.to_string()));
+                if known.is_empty() {
+                    known.extend(
+                        self.scope()
+                            .names(Namespace::Type)
+                            .chain(self.scope().names(Namespace::Action))
+                            .map(String::from),
+                    );
+                }
+                self.report_unknown("name", owner, known.iter().map(String::as_str));
+                return error(span);
+            }
+        }
+        let scalar = self.infer(subject, None, environment).scalar;
+        if scalar != Scalar::Error {
+            let problem =
+                MISMATCH.at(field.span, format!("`{}` has no fields", scalar.name(&self.model)));
+            self.report(
+                problem.hint(
+                    "only events, enums and earlier calls do; a function is called as `len(x)`",
+                ),
+            );
+        }
+        error(span)
+    }
+
+    fn qualified_variant(&mut self, definition: usize, owner: &Name, name: &Name) -> Expression {
+        match self.meaning(definition, owner.span) {
+            Meaning::Type(Type { scalar: Scalar::Enum(id), .. }) => {
+                self.variant(id, name).unwrap_or_else(|| {
+                    let variants = self.model[id].variants.clone();
+                    self.report_unknown(
+                        "variant",
+                        name,
+                        variants.iter().map(|variant| variant.header.name.as_str()),
+                    );
+                    error(name.span)
+                })
+            }
+            Meaning::Type(Type { scalar, .. }) if scalar != Scalar::Error => {
+                self.report(
+                    MISMATCH
+                        .at(owner.span, format!("`{}` is not an enum", owner.text))
+                        .hint("write the value itself"),
+                );
+                error(name.span)
+            }
+            _ => error(name.span),
+        }
+    }
+
+    fn earlier_output(
+        &mut self,
+        action: crate::model::ActionId,
+        name: &Name,
+        span: Span,
+        environment: &Environment,
+    ) -> Expression {
+        let outputs = self.model[action].outputs.clone();
+        let Some(output) = outputs.iter().position(|output| output.header.name == name.text) else {
+            self.report_unknown(
+                "output",
+                name,
+                outputs.iter().map(|output| output.header.name.as_str()),
+            );
+            return error(span);
+        };
+        self.mention(name.span, outputs[output].header.span);
+        if !environment.sees_earlier_calls {
+            let problem = UNREADABLE_HERE
+                .at(span, format!("{} cannot read an earlier call's output", environment.what));
+            self.report(
+                problem
+                    .hint("it is known only while a test runs; use it in an argument or a check"),
+            );
+            return error(span);
+        }
+        let written = format!("{}.{}", self.model[action].header.name, name.text);
+        Expression::read(
+            Place::Latest { action, output },
+            written,
+            outputs[output].declared.scalar,
+            span,
+        )
+    }
+}

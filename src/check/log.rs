@@ -1,0 +1,287 @@
+//! Logs and events. A record's fields have no declared types: each takes that of what it is compared with.
+
+use super::definition::{MISPLACED, whole};
+use super::environment::Environment;
+use super::expression::{build, error};
+use super::scope::{DUPLICATE, Namespace, Symbol, log_events};
+use super::strategy::mentions;
+use super::{Checker, header};
+use crate::diagnostic::Span;
+use crate::model::{
+    Domain, EventField, EventId, Expression, Header, LogId, Origin, Place, RecordField, Regex,
+    Scalar, Term, Time, TimeFormat, Type, Value,
+};
+use crate::syntax::{self, DURATION_UNITS, ExpressionKind, Item, LogMember, Name, Node};
+
+/// The record that an event's expressions read.
+pub(super) struct Record<'e> {
+    log: LogId,
+    /// The event's own fields: each name, its scalar, and for one that is computed, how.
+    fields: Vec<(&'e str, Scalar, Option<&'e syntax::Expression>)>,
+    /// The named groups of each `matches` so far.
+    captures: Vec<Origin>,
+}
+
+impl Record<'_> {
+    pub fn declares(&self, name: &str) -> bool {
+        self.fields.iter().any(|(declared, ..)| *declared == name)
+    }
+
+    pub fn capture(&mut self, subject: usize, pattern: &Regex) {
+        let groups = pattern.0.capture_names().flatten();
+        self.captures.extend(groups.map(|group| Origin::Capture {
+            subject,
+            pattern: pattern.clone(),
+            group: group.to_owned(),
+        }));
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn check_events(&mut self) {
+        self.each(|checker, item, symbol| match (&item.kind, symbol) {
+            (Item::Log { members, .. }, Symbol::Log(log)) => checker.check_log(log, members),
+            (Item::Event(event), Symbol::Event(id)) => {
+                checker.declare_fields(id, event);
+                let computed = event.fields.iter().filter_map(|field| field.kind.value.as_ref());
+                for expression in computed.chain(&event.condition) {
+                    let problem = MISPLACED
+                        .at(expression.span, "an event outside a `log` has no record to read");
+                    checker.report(
+                        problem.hint("move the event into its `log`, or let a rule `emit` it"),
+                    );
+                }
+            }
+            _ => {}
+        });
+    }
+
+    fn check_log(&mut self, log: LogId, members: &[Node<LogMember>]) {
+        let mut seen = Vec::new();
+        for member in members {
+            match &member.kind {
+                LogMember::From(patterns) => {
+                    self.model[log].from.extend(patterns.iter().map(|pattern| pattern.text.clone()))
+                }
+                LogMember::Time { field, format } => {
+                    self.require_once("time", member.span, &mut seen);
+                    let format = format
+                        .as_ref()
+                        .and_then(|format| self.time_format(format))
+                        .unwrap_or(TimeFormat::Rfc3339);
+                    let path = field.iter().map(|part| part.text.clone()).collect();
+                    self.model[log].time = Some(Time { path, format, span: member.span });
+                }
+                LogMember::Line(pattern) => {
+                    self.require_once("line", member.span, &mut seen);
+                    self.model[log].line = self.pattern(pattern);
+                }
+                LogMember::Columns(names) => {
+                    self.require_once("columns", member.span, &mut seen);
+                    self.model[log].columns = names.iter().map(|name| name.text.clone()).collect();
+                }
+                LogMember::Dbc { .. } => self.model[log].has_dbc = true,
+                LogMember::Reorder(window) => {
+                    self.require_once("reorder", member.span, &mut seen);
+                    self.model[log].reorder = self.at_least(0, window, Scalar::Duration);
+                }
+                LogMember::Event(_) => {}
+            }
+        }
+        for (id, (event, _)) in self.model[log].events.clone().into_iter().zip(log_events(members))
+        {
+            self.declare_fields(id, event);
+            self.check_log_event(log, id, event);
+        }
+    }
+
+    fn time_format(&mut self, written: &syntax::Expression) -> Option<TimeFormat> {
+        if let ExpressionKind::Name(name) = &written.kind {
+            if let Some((_, size)) = DURATION_UNITS.into_iter().find(|(unit, _)| *unit == name.text)
+            {
+                return Some(TimeFormat::Unit(size));
+            }
+            if self.scope().get(Namespace::Value, &name.text).is_none() {
+                let constants: Vec<_> = self.scope().names(Namespace::Value).collect();
+                self.report_unknown(
+                    "unit",
+                    name,
+                    DURATION_UNITS.iter().map(|(unit, _)| *unit).chain(constants),
+                );
+                return None;
+            }
+        }
+        let Value::String(pattern) = self.constant(written, Scalar::String)? else { return None };
+        Some(TimeFormat::Strftime(pattern.to_string()))
+    }
+
+    fn declare_fields(&mut self, id: EventId, event: &syntax::Event) {
+        self.require_distinct("the field", event.fields.iter().map(|field| &field.kind.name));
+        let time = Header { name: "time".to_owned(), span: event.name.span, doc: None };
+        let mut fields = vec![EventField {
+            header: time,
+            declared: whole(Scalar::Duration),
+            optional: false,
+            value: None,
+        }];
+        for node in &event.fields {
+            let syntax::Field { name, declared, optional, .. } = &node.kind;
+            if name.text == "time" {
+                self.report(
+                    DUPLICATE
+                        .at(name.span, "every event has `time` already")
+                        .hint("remove this field"),
+                );
+            }
+            fields.push(EventField {
+                header: header(name, node),
+                declared: self.resolve_type(declared),
+                optional: *optional,
+                value: None,
+            });
+        }
+        self.model[id].fields = fields;
+    }
+
+    fn check_log_event(&mut self, log: LogId, id: EventId, event: &syntax::Event) {
+        let scalars: Vec<_> =
+            self.model[id].fields[1..].iter().map(|field| field.declared.scalar).collect();
+        let written = || event.fields.iter().map(|field| &field.kind).zip(scalars.iter().copied());
+        // In `id: Int = byte(0)` and `speed: Float = speed / 10`, the name goes on meaning the record's field.
+        let hides_nothing = |field: &syntax::Field| {
+            field.value.as_ref().is_none_or(|value| {
+                !matches!(field.name.text.as_str(), "id" | "dlc" | "bus")
+                    && !mentions(value, &|name| name == field.name.text)
+            })
+        };
+        let fields = written().filter(|(field, _)| hides_nothing(field));
+        let fields = fields
+            .map(|(field, scalar)| (field.name.text.as_str(), scalar, field.value.as_ref()))
+            .collect();
+        let mut environment = Environment::new("an event");
+        environment.record = Some(Record { log, fields, captures: Vec::new() });
+        self.model[id].condition =
+            event.condition.as_ref().map(|condition| self.condition(condition, &mut environment));
+        for (index, (field, scalar)) in written().enumerate() {
+            let value = match &field.value {
+                Some(value) => self.computed_field(value, scalar, &mut environment),
+                None => self.record_field(
+                    std::slice::from_ref(&field.name),
+                    Some(scalar),
+                    &mut environment,
+                ),
+            };
+            self.model[id].fields[index + 1].value = Some(value);
+        }
+    }
+
+    /// Computed fields read the record and not each other, so they have no order and no cycles.
+    fn computed_field(
+        &mut self,
+        value: &syntax::Expression,
+        scalar: Scalar,
+        environment: &mut Environment,
+    ) -> Expression {
+        let Some(record) = &mut environment.record else { return error(value.span) };
+        let all = record.fields.clone();
+        record.fields.retain(|(_, _, value)| value.is_none());
+        let typed = self.expression(value, scalar, environment);
+        environment.record.iter_mut().for_each(|record| record.fields.clone_from(&all));
+        typed
+    }
+
+    /// The parts of `a.b.c`, unless it starts with an enum's name.
+    pub(super) fn record_path(&self, written: &syntax::Expression) -> Option<Vec<Name>> {
+        match &written.kind {
+            ExpressionKind::Name(name)
+                if self.scope().get(Namespace::Type, &name.text).is_none() =>
+            {
+                Some(vec![name.clone()])
+            }
+            ExpressionKind::Field(owner, field) => {
+                Some([self.record_path(owner)?, vec![field.clone()]].concat())
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn record_field(
+        &mut self,
+        path: &[Name],
+        hint: Option<Scalar>,
+        environment: &mut Environment,
+    ) -> Expression {
+        let span = path[0].span.to(path[path.len() - 1].span);
+        let Some(record) = &environment.record else { return error(span) };
+        let parts: Vec<_> = path.iter().map(|part| part.text.clone()).collect();
+        let name = parts.join(".");
+        let scalar = match (record.fields.iter().find(|(declared, ..)| *declared == name), hint) {
+            (Some(&(_, scalar, Some(value))), _) => {
+                return self.computed_field(value, scalar, environment);
+            }
+            (Some(&(_, scalar, None)), _) => scalar,
+            (None, Some(Scalar::Decimal(_))) => Scalar::Float,
+            (None, hint) => hint.unwrap_or(Scalar::String),
+        };
+        let is_named =
+            |origin: &&Origin| matches!(origin, Origin::Capture { group, .. } if *group == name);
+        let mut origins: Vec<_> = record.captures.iter().filter(is_named).cloned().collect();
+        let last = origins.pop().unwrap_or(Origin::Named(parts));
+        // Alternative patterns may each have the group: the first that matched gives it.
+        let mut value = self.read_record(record.log, last, &name, scalar, span);
+        for origin in origins.into_iter().rev() {
+            let earlier = Box::new(self.read_record(record.log, origin, &name, scalar, span));
+            let has = Expression::new(Term::Has(earlier.clone()), Scalar::Bool, span);
+            value = build(Term::If(Box::new(has), earlier, Box::new(value)), scalar, span);
+        }
+        value
+    }
+
+    fn read_record(
+        &mut self,
+        log: LogId,
+        origin: Origin,
+        name: &str,
+        scalar: Scalar,
+        span: Span,
+    ) -> Expression {
+        let fields = &mut self.model[log].fields;
+        let index = fields
+            .iter()
+            .position(|field| field.origin == origin && field.scalar == scalar)
+            .unwrap_or_else(|| {
+                fields.push(RecordField { origin, scalar, span });
+                fields.len() - 1
+            });
+        Expression::read(Place::Record(index), name, scalar, span)
+    }
+
+    /// `byte(n)`, of a frame of at most 64 bytes.
+    pub(super) fn byte(
+        &mut self,
+        written: &syntax::Expression,
+        span: Span,
+        environment: &Environment,
+    ) -> Expression {
+        let Some(record) = &environment.record else {
+            self.report(
+                MISPLACED
+                    .at(span, "`byte` reads a CAN frame")
+                    .hint("use it in an event of a `log`, and give the event a field for it"),
+            );
+            return error(span);
+        };
+        let positions =
+            Type { scalar: Scalar::Int, domain: Domain::Range { low: 0, high: 63, step: 1 } };
+        let Some(Value::Int(position)) = self.member_of(written, &positions) else {
+            return error(span);
+        };
+        self.read_record(
+            record.log,
+            Origin::Byte(position as usize),
+            &format!("byte({position})"),
+            Scalar::Int,
+            span,
+        )
+    }
+}

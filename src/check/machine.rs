@@ -1,0 +1,437 @@
+//! State machines: states, variables and transitions.
+
+use rustc_hash::FxHashMap;
+
+use super::definition::{BAD_TYPE, MISPLACED};
+use super::environment::{Environment, Local};
+use super::scope::{DUPLICATE, Namespace, Symbol, duplicate};
+use super::strategy::mentions;
+use super::{Checker, header};
+use crate::diagnostic::Span;
+use crate::model::{
+    ActionId, Arithmetic, Assignment, Header, Machine, Place, Role, Scalar, Source, State, StateId,
+    Transition, Trigger, Variable,
+};
+use crate::options::{Criterion, Word};
+use crate::syntax::{self, AssignmentOperator, MachineMember, Name, Node};
+
+/// A machine being checked.
+struct Draft<'m> {
+    machine: Machine,
+    states: FxHashMap<&'m str, StateId>,
+    /// Nested ones too.
+    members: Vec<&'m Node<MachineMember>>,
+}
+
+impl Draft<'_> {
+    /// Held variables are readable only where values need not be known until the test runs.
+    fn add_variables(&self, environment: &mut Environment, reads_held: bool) {
+        for (index, variable) in self.machine.variables.iter().enumerate() {
+            let is_held = variable.role == Role::Held;
+            let noun = if is_held { "held variable" } else { "variable" };
+            let mut local =
+                Local::new(noun, &variable.header, Place::Variable(index), &variable.declared);
+            local.is_readable = reads_held || !is_held;
+            environment.add(local);
+        }
+    }
+
+    fn leaves(&self, state: StateId) -> Vec<StateId> {
+        match &self.machine[state].children[..] {
+            [] => vec![state],
+            children => children.iter().flat_map(|&child| self.leaves(child)).collect(),
+        }
+    }
+
+    fn entered(&self, state: StateId) -> StateId {
+        std::iter::successors(Some(state), |&state| self.machine[state].initial)
+            .last()
+            .unwrap_or(state)
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn check_machine(&mut self, header: Header, members: &[Node<MachineMember>]) {
+        let span = header.span;
+        let machine = Machine {
+            header,
+            variables: Vec::new(),
+            states: Vec::new(),
+            initial: StateId(0),
+            transitions: Vec::new(),
+            always: Vec::new(),
+            invariants: Vec::new(),
+            criterion: Criterion::Transitions,
+            reset_cost: 0,
+            limit: None,
+        };
+        let mut draft = Draft { machine, states: FxHashMap::default(), members: Vec::new() };
+        match self.declare_states(&mut draft, members, None, span) {
+            Some(initial) => draft.machine.initial = draft.entered(initial),
+            None => self.report_incomplete(
+                span,
+                "this machine has no states",
+                "declare one: `initial state Idle`",
+            ),
+        }
+        self.declare_variables(&mut draft);
+
+        let (mut checks, mut invariants) =
+            (Environment::of_system("a check"), Environment::new("an invariant"));
+        draft.add_variables(&mut checks, true);
+        draft.add_variables(&mut invariants, false);
+        let mut seen = Vec::new();
+        for member in draft.members.clone() {
+            let machine = &mut draft.machine;
+            match &member.kind {
+                MachineMember::Variable { .. } => {}
+                MachineMember::State(state) => {
+                    let expect = state
+                        .expect
+                        .as_ref()
+                        .map(|condition| self.condition(condition, &mut checks));
+                    machine.states[draft.states[state.name.text.as_str()].0].expect = expect;
+                }
+                MachineMember::Transition(written) => {
+                    let transition = self.check_transition(&draft, written, member);
+                    draft.machine.transitions.extend(transition);
+                }
+                MachineMember::Always(condition) => {
+                    machine.always.push(self.condition(condition, &mut checks))
+                }
+                MachineMember::Invariant(condition) => {
+                    machine.invariants.push(self.condition(condition, &mut invariants))
+                }
+                MachineMember::Cover(name) => {
+                    self.require_once("cover", member.span, &mut seen);
+                    machine.criterion = self.word("criterion", name).unwrap_or(machine.criterion);
+                }
+                MachineMember::ResetCost(cost) => {
+                    self.require_once("reset cost", member.span, &mut seen);
+                    machine.reset_cost = self.cost(cost).unwrap_or(0);
+                }
+                MachineMember::Limit(steps) => {
+                    self.require_once("limit", member.span, &mut seen);
+                    machine.limit = self.at_least(1, steps, Scalar::Int).map(|steps| steps as u64);
+                }
+            }
+        }
+        self.model.machines.push(draft.machine);
+    }
+
+    pub(super) fn word<T: Word>(&mut self, noun: &str, name: &Name) -> Option<T> {
+        let found = T::from_word(&name.text);
+        if found.is_none() {
+            self.report_unknown(noun, name, T::words());
+        }
+        found
+    }
+
+    /// Bounded, so that the cost of a whole suite cannot overflow.
+    fn cost(&mut self, written: &syntax::Expression) -> Option<u64> {
+        let domain = crate::model::Domain::Range { low: 0, high: 1_000_000_000, step: 1 };
+        let cost = self.member_of(written, &crate::model::Type { scalar: Scalar::Int, domain })?;
+        cost.word().map(|cost| cost as u64)
+    }
+
+    /// Declares the states among `members`, and returns the initial one.
+    fn declare_states<'m>(
+        &mut self,
+        draft: &mut Draft<'m>,
+        members: &'m [Node<MachineMember>],
+        parent: Option<StateId>,
+        owner: Span,
+    ) -> Option<StateId> {
+        let (mut siblings, mut initial) = (Vec::new(), None);
+        for member in members {
+            draft.members.push(member);
+            let MachineMember::State(written) = &member.kind else { continue };
+            let id = StateId(draft.machine.states.len());
+            let is_final =
+                written.is_final || parent.is_some_and(|parent| draft.machine[parent].is_final);
+            let header = header(&written.name, member);
+            draft.machine.states.push(State {
+                header,
+                parent,
+                children: Vec::new(),
+                initial: None,
+                is_final,
+                expect: None,
+            });
+            let first = *draft.states.entry(&written.name.text).or_insert(id);
+            if first != id {
+                self.report(duplicate(
+                    "the state",
+                    &written.name,
+                    draft.machine[first].header.span,
+                ));
+            }
+            if written.is_initial
+                && let Some(first) = initial.replace(id)
+            {
+                let problem =
+                    DUPLICATE.at(written.name.span, "two states are initial").here("this one");
+                self.report(
+                    problem
+                        .label(draft.machine[first].header.span, "and this one")
+                        .hint("keep `initial` on one"),
+                );
+            }
+            siblings.push(id);
+            draft.machine.states[id.0].initial =
+                self.declare_states(draft, &written.members, Some(id), written.name.span);
+        }
+        if initial.is_none() && siblings.len() > 1 {
+            let hint = format!(
+                "mark the one that is entered first: `initial state {}`",
+                draft.machine[siblings[0]].header.name
+            );
+            self.report_incomplete(owner, "none of the states in here is initial", &hint);
+        }
+        let initial = initial.or(siblings.first().copied());
+        if let Some(parent) = parent {
+            draft.machine.states[parent.0].children = siblings;
+        }
+        initial
+    }
+
+    fn declare_variables(&mut self, draft: &mut Draft) {
+        let held = self.held_variables(draft);
+        let mut names = Vec::new();
+        for member in &draft.members {
+            let MachineMember::Variable { name, bounded, declared: written, initial } =
+                &member.kind
+            else {
+                continue;
+            };
+            names.push(name);
+            let declared = self.resolve_type(written);
+            let mut initial = initial.as_ref().and_then(|value| self.member_of(value, &declared));
+            let role = match (held.contains(&name.text.as_str()), bounded) {
+                (true, _) => Role::Held,
+                (false, true) => Role::Bounded,
+                (false, false) => Role::Tracked,
+            };
+            if role == Role::Held && *bounded {
+                let problem = MISPLACED.at(
+                    name.span,
+                    "a variable that is assigned from an output cannot be `bounded`",
+                );
+                self.report(problem.hint("remove `bounded`"));
+            } else if role != Role::Held {
+                if declared.count().is_none() {
+                    let problem =
+                        BAD_TYPE.at(written.span(), "a variable's values must be countable");
+                    self.report(
+                        problem.hint(
+                            "list them, `[\"a\", \"b\"]`, or give a step, `0.0..=1.0 step 0.1`",
+                        ),
+                    );
+                }
+                initial.get_or_insert_with(|| declared.first());
+            }
+            draft.machine.variables.push(Variable {
+                header: header(name, member),
+                declared,
+                initial,
+                role,
+            });
+        }
+        self.require_distinct("the variable", names);
+    }
+
+    /// The variables assigned, at any remove, from what only a running test knows.
+    fn held_variables<'m>(&self, draft: &Draft<'m>) -> Vec<&'m str> {
+        let (mut variables, mut assignments) = (Vec::new(), Vec::new());
+        for member in &draft.members {
+            match &member.kind {
+                MachineMember::Variable { name, .. } => variables.push(name.text.as_str()),
+                MachineMember::Transition(transition) => assignments.extend(
+                    transition
+                        .assignments
+                        .iter()
+                        .map(|assignment| (&transition.trigger, assignment)),
+                ),
+                _ => {}
+            }
+        }
+        let symbol =
+            |namespace, name: &str| self.scope().get(namespace, name).map(|entry| entry.symbol);
+        let mut held = Vec::new();
+        loop {
+            let is_held = |trigger: &syntax::Trigger, name: &str| {
+                if variables.contains(&name) {
+                    return held.contains(&name);
+                }
+                if let syntax::Trigger::Call { action, arguments } = trigger
+                    && let Some(Symbol::Action(action)) = symbol(Namespace::Action, &action.text)
+                {
+                    let named = |port: &&crate::model::Port| port.header.name == name;
+                    if let Some(input) = self.model[action].inputs.iter().find(named) {
+                        let is_late = |name: &str| {
+                            held.contains(&name)
+                                || !variables.contains(&name)
+                                    && symbol(Namespace::Action, name).is_some()
+                        };
+                        return match arguments.iter().find(|argument| argument.name.text == name) {
+                            Some(argument) => mentions(&argument.value, &is_late),
+                            None => input
+                                .default
+                                .as_ref()
+                                .is_some_and(|default| default.value().is_none()),
+                        };
+                    }
+                    if self.model[action].outputs.iter().any(|output| named(&output)) {
+                        return true;
+                    }
+                }
+                match symbol(Namespace::Value, name) {
+                    Some(found) => matches!(found, Symbol::Observation(_)),
+                    None => symbol(Namespace::Action, name).is_some(),
+                }
+            };
+            let more = assignments.iter().find(|(trigger, assignment)| {
+                !held.contains(&assignment.variable.text.as_str())
+                    && mentions(&assignment.value, &|name| is_held(trigger, name))
+            });
+            match more {
+                Some((_, assignment)) => held.push(assignment.variable.text.as_str()),
+                None => return held,
+            }
+        }
+    }
+
+    fn resolve_state(&mut self, draft: &Draft, name: &Name) -> Option<StateId> {
+        let found = draft.states.get(name.text.as_str()).copied();
+        match found {
+            Some(state) => self.mention(name.span, draft.machine[state].header.span),
+            None => self.report_unknown("state", name, draft.states.keys().copied()),
+        }
+        found
+    }
+
+    fn sources(&mut self, draft: &Draft, names: &[Name]) -> Vec<Source> {
+        let machine = &draft.machine;
+        if names.is_empty() {
+            let leaves = (0..machine.states.len())
+                .map(StateId)
+                .filter(|&id| machine[id].children.is_empty() && !machine[id].is_final);
+            return leaves.map(|leaf| Source { leaf, written: None, depth: 0 }).collect();
+        }
+        self.require_distinct("the state", names);
+        let mut sources = indexmap::IndexMap::new();
+        for name in names {
+            let Some(state) = self.resolve_state(draft, name) else { continue };
+            let depth = std::iter::successors(Some(state), |&state| machine[state].parent).count();
+            for leaf in draft.leaves(state) {
+                let source = Source { leaf, written: Some(state), depth };
+                let known = sources.entry(leaf).or_insert(source);
+                if known.depth < depth {
+                    *known = source;
+                }
+            }
+        }
+        sources.into_values().collect()
+    }
+
+    fn check_transition(
+        &mut self,
+        draft: &Draft,
+        written: &syntax::Transition,
+        node: &Node<MachineMember>,
+    ) -> Option<Transition> {
+        let sources = self.sources(draft, &written.sources);
+        let target = written
+            .target
+            .as_ref()
+            .and_then(|name| self.resolve_state(draft, name))
+            .map(|state| draft.entered(state));
+        let covers = self.resolve_covers(&written.covers);
+        let environment = |checker: &Self, what, action: Option<ActionId>, sees_system: bool| {
+            let mut environment =
+                if sees_system { Environment::of_system(what) } else { Environment::new(what) };
+            draft.add_variables(&mut environment, sees_system);
+            action.inspect(|&action| environment.add_ports(&checker.model[action], sees_system));
+            environment
+        };
+        let (trigger, action) = match &written.trigger {
+            syntax::Trigger::Plain => (Trigger::Plain, None),
+            syntax::Trigger::Auto => (Trigger::Auto, None),
+            syntax::Trigger::Wait(duration) => {
+                (Trigger::Wait(self.at_least(0, duration, Scalar::Duration).unwrap_or(0)), None)
+            }
+            syntax::Trigger::Call { action, arguments } => {
+                let action = self.resolve_action(action)?;
+                let mut environment = Environment::new("an argument");
+                environment.sees_earlier_calls = true;
+                draft.add_variables(&mut environment, true);
+                (
+                    Trigger::Call(self.check_call(
+                        action,
+                        arguments,
+                        written.expect.is_some(),
+                        &mut environment,
+                    )),
+                    Some(action),
+                )
+            }
+        };
+        let guard = written
+            .guard
+            .as_ref()
+            .map(|guard| self.condition(guard, &mut environment(self, "a guard", action, false)));
+        let mut assignments = Vec::new();
+        for syntax::Assignment { variable: name, operator, value } in &written.assignments {
+            let variables = &draft.machine.variables;
+            let Some(index) =
+                variables.iter().position(|variable| variable.header.name == name.text)
+            else {
+                self.report_unknown(
+                    "variable",
+                    name,
+                    variables.iter().map(|variable| variable.header.name.as_str()),
+                );
+                continue;
+            };
+            let (variable, span) = (&variables[index], name.span.to(value.span));
+            self.mention(name.span, variable.header.span);
+            let scalar = variable.declared.scalar;
+            let mut environment =
+                environment(self, "an assignment", action, variable.role == Role::Held);
+            let mut value = self.expression(value, scalar, &mut environment);
+            if *operator != AssignmentOperator::Set {
+                let operator = if *operator == AssignmentOperator::Add {
+                    Arithmetic::Add
+                } else {
+                    Arithmetic::Subtract
+                };
+                let current = crate::model::Expression::read(
+                    Place::Variable(index),
+                    name.text.as_str(),
+                    scalar,
+                    name.span,
+                );
+                value = self.arithmetic(operator, current, value, span);
+            } else if let Some(constant) = value.value() {
+                self.require_member(constant, &variable.declared, value.span);
+            }
+            assignments.push(Assignment { variable: index, value, span });
+        }
+        let expect = written.expect.as_ref().map(|check| {
+            self.condition(check, &mut environment(self, "an `expect`", action, true))
+        });
+        let cost = written.cost.as_ref().and_then(|cost| self.cost(cost));
+        Some(Transition {
+            span: node.span,
+            doc: node.doc.clone(),
+            sources,
+            target,
+            trigger,
+            guard,
+            assignments,
+            expect,
+            covers,
+            cost,
+        })
+    }
+}

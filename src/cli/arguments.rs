@@ -1,0 +1,93 @@
+//! The flags that several commands share.
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::console::{Console, DiagnosticFormat};
+use crate::options::{Criterion, Design, Effort, Engine, Limit, Options, Search, Strength, Word};
+
+/// Parses one of an enum's words, and lists them in the help.
+pub(super) fn word<T: Word + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::words()).try_map(|word| T::from_word(&word).ok_or("no such word"))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub(super) struct Common {
+    /// Exit with 1 on warnings, open goals, and pending or untriggered rules
+    #[arg(long, global = true)]
+    pub strict: bool,
+    /// Threads to use [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// What runs the spec's expressions
+    #[arg(long, global = true, default_value = "jit", value_parser = word::<Engine>())]
+    engine: Engine,
+    /// Change a limit, as in configurations=200_000_000
+    #[arg(long = "limit", global = true, value_name = "NAME=N", value_parser = limit)]
+    limits: Vec<(Limit, u64)>,
+    /// How diagnostics are written to standard error
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text", value_parser = word::<DiagnosticFormat>())]
+    pub diagnostics: DiagnosticFormat,
+}
+
+impl Common {
+    pub fn options(&self, console: &Console) -> Options {
+        Options {
+            engine: self.engine,
+            jobs: self.jobs.map_or(0, usize::from),
+            limits: self.limits.iter().copied().collect(),
+            progress: console.progress(),
+            ..Options::default()
+        }
+    }
+}
+
+fn limit(written: &str) -> Result<(Limit, u64), String> {
+    let (name, size) = written.split_once('=').ok_or("write NAME=N")?;
+    let limit =
+        Limit::from_word(name).ok_or_else(|| format!("the limits are {}", Limit::choices()))?;
+    Ok((limit, size.replace(['_', ','], "").parse().map_err(|_| "N is a whole number")?))
+}
+
+/// The flags of every command that generates suites.
+#[derive(Args)]
+#[command(next_help_heading = "Generation")]
+pub(super) struct Generation {
+    /// Work only on the suite of this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Override each machine's `cover`
+    #[arg(long, value_name = "CRITERION", value_parser = word::<Criterion>())]
+    cover: Option<Criterion>,
+    /// How machines' tests are found
+    #[arg(long, default_value = "optimal", value_parser = word::<Search>())]
+    search: Search,
+    /// Override each `factors` block's strength: a number, or all
+    #[arg(long, value_name = "N", value_parser = strength)]
+    strength: Option<Strength>,
+    /// Override each `factors` block's design
+    #[arg(long, value_parser = word::<Design>())]
+    design: Option<Design>,
+    /// How hard the searches try
+    #[arg(long, default_value = "normal", value_parser = word::<Effort>())]
+    effort: Effort,
+    /// Steer the searches
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Generation {
+    pub fn apply(self, options: Options) -> Options {
+        let Self { only, cover, search, strength, design, effort, seed } = self;
+        Options { only, cover, search, strength, design, effort, seed, ..options }
+    }
+}
+
+pub(super) fn strength(written: &str) -> Result<Strength, &'static str> {
+    match written.parse() {
+        Ok(strength @ 1..) => Ok(Strength::Of(strength)),
+        _ if written == "all" => Ok(Strength::All),
+        _ => Err("write a number from 1, or all"),
+    }
+}

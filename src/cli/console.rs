@@ -1,0 +1,202 @@
+//! What a command says and how it ends: results on standard output, the rest on standard error.
+
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::arguments::Common;
+use super::files;
+use crate::api::Spec;
+use crate::diagnostic::{
+    Diagnostic, Severity, Sources, counted, has_errors, render_json, render_text, tidy,
+};
+use crate::emit;
+use crate::load::Buffers;
+use crate::model::Job;
+use crate::options::{Options, Progress, words};
+use crate::suite::Suite;
+
+/// Past this many, the rest are counted. The JSON has them all.
+const SHOWN: usize = 200;
+
+words! {
+    pub(super) enum DiagnosticFormat {
+        Text = "text",
+        Json = "json",
+    }
+}
+
+/// Why a command stops early.
+pub(super) enum Stop {
+    /// The reason has been reported.
+    Reported,
+    /// A problem with no place in a source; one that has a place goes through [`Console::report`].
+    Problem(Diagnostic),
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(problem: Diagnostic) -> Self {
+        Self::Problem(problem)
+    }
+}
+
+pub(super) type Outcome<T = ()> = Result<T, Stop>;
+
+pub(super) struct Console {
+    pub strict: bool,
+    format: DiagnosticFormat,
+    bar: Option<ProgressBar>,
+    /// For JSON, which is one document at the end.
+    collected: Vec<serde_json::Value>,
+    status: u8,
+}
+
+impl Console {
+    pub fn new(common: &Common) -> Self {
+        let has_bar =
+            std::io::stderr().is_terminal() && common.diagnostics == DiagnosticFormat::Text;
+        let bar = has_bar.then(ProgressBar::no_length);
+        Self {
+            strict: common.strict,
+            format: common.diagnostics,
+            bar,
+            collected: Vec::new(),
+            status: 0,
+        }
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        let bar = self.bar.clone()?;
+        let style = |template| {
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+        };
+        let (counting, measuring) =
+            (style("{msg}: {human_pos}"), style("{msg} {wide_bar} {percent}%"));
+        Some(Arc::new(move |task, done, total| {
+            if bar.is_finished() || bar.message() != task {
+                bar.reset();
+                bar.set_style(if total.is_some() { measuring.clone() } else { counting.clone() });
+                bar.set_message(task.to_owned());
+            }
+            total.inspect(|&total| bar.set_length(total));
+            bar.set_position(done);
+        }))
+    }
+
+    fn clear_progress(&self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+
+    /// Makes the exit status at least 1.
+    pub fn finding(&mut self) {
+        self.status = self.status.max(1);
+    }
+
+    /// A finding under `--strict`.
+    pub fn doubt(&mut self) {
+        self.status = self.status.max(self.strict.into());
+    }
+
+    /// Sets the exit status by diagnostics, without showing them.
+    pub fn weigh(&mut self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            match diagnostic.code.severity {
+                Severity::Warning => self.doubt(),
+                Severity::Error => self.finding(),
+                Severity::Failure => self.status = 2,
+            }
+        }
+    }
+
+    /// Shows diagnostics, and stops if one is an error.
+    pub fn report(&mut self, diagnostics: &[Diagnostic], sources: &Sources) -> Outcome {
+        let mut diagnostics = diagnostics.to_vec();
+        tidy(&mut diagnostics);
+        self.weigh(&diagnostics);
+        let outcome = if has_errors(&diagnostics) { Err(Stop::Reported) } else { Ok(()) };
+        if self.format == DiagnosticFormat::Json {
+            self.collected.extend(
+                render_json(&diagnostics, sources).as_array().into_iter().flatten().cloned(),
+            );
+            return outcome;
+        }
+        let hidden = diagnostics.len().saturating_sub(SHOWN);
+        if hidden > 0 {
+            diagnostics.sort_by_key(Diagnostic::is_warning);
+            diagnostics.truncate(SHOWN);
+        }
+        let has_colour =
+            self.bar.is_some() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        if !diagnostics.is_empty() {
+            self.say(render_text(&diagnostics, sources, has_colour).trim_end());
+        }
+        if hidden > 0 {
+            self.say(format!(
+                "and {} not shown; `--diagnostics json` lists all",
+                counted(hidden, "more diagnostic")
+            ));
+        }
+        outcome
+    }
+
+    /// A line for a person, on standard error.
+    pub fn say(&self, line: impl std::fmt::Display) {
+        self.clear_progress();
+        if self.format != DiagnosticFormat::Json {
+            // Nothing is left to tell of a closed standard error.
+            _ = writeln!(std::io::stderr(), "{line}");
+        }
+    }
+
+    /// Loads specs and shows their diagnostics.
+    pub fn load(&mut self, paths: &[PathBuf], options: &Options) -> Outcome<Spec> {
+        let spec = Spec::compile(paths, &Buffers::new(), options);
+        self.report(&spec.diagnostics, &spec.sources)?;
+        Ok(spec)
+    }
+
+    /// Runs a stage, and shows its diagnostics.
+    pub fn stage<T>(
+        &mut self,
+        job: Job,
+        work: impl FnOnce(Job, &mut Vec<Diagnostic>) -> T,
+    ) -> Outcome<T> {
+        let mut diagnostics = Vec::new();
+        let result = work(job, &mut diagnostics);
+        self.report(&diagnostics, job.sources).map(|()| result)
+    }
+
+    pub fn summarise(&mut self, suites: &[Suite]) {
+        for suite in suites {
+            self.say(suite);
+            if !suite.coverage.open.is_empty() {
+                self.doubt();
+            }
+        }
+    }
+
+    /// Writes a result to standard output, or replaces a file with it whole. No spec is ever replaced.
+    pub fn write(&self, path: Option<&Path>, contents: impl AsRef<[u8]>) -> Outcome {
+        self.clear_progress();
+        Ok(match path.filter(|path| *path != Path::new("-")) {
+            Some(path) => files::write_result(path, contents.as_ref()),
+            None => files::write_standard_output(contents.as_ref()),
+        }?)
+    }
+
+    pub fn finish(mut self, outcome: Outcome) -> ExitCode {
+        if let Err(Stop::Problem(problem)) = outcome {
+            _ = self.report(&[Diagnostic { labels: Vec::new(), ..problem }], &Sources::default());
+        }
+        self.clear_progress();
+        if self.format == DiagnosticFormat::Json {
+            let document =
+                serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected});
+            _ = std::io::stderr().write_all(emit::json::pretty(&document).as_bytes());
+        }
+        self.status.into()
+    }
+}

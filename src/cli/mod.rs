@@ -1,0 +1,85 @@
+//! The command line: a file for each command. Only this folder prints or exits.
+
+mod analyze;
+mod arguments;
+mod check;
+mod console;
+mod editor;
+mod files;
+mod format;
+mod generate;
+mod graph;
+mod import;
+mod init;
+mod report;
+mod run;
+mod validate;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use arguments::Common;
+use console::{Console, Outcome};
+
+/// Compiles test specs into the smallest covering suites, and judges logs against them.
+#[derive(Parser)]
+#[command(name = "tspec", version, max_term_width = 100)]
+#[command(after_help = "Exit status: 0 all is well, 1 a finding, 2 the job could not be done.")]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile specs into a test suite
+    Gen(generate::Arguments),
+    /// Find the mistakes in specs, and write nothing
+    Check(check::Arguments),
+    /// Judge logs against a spec's rules
+    Validate(validate::Arguments),
+    /// Run the tests against a live system, then judge its log
+    Run(run::Arguments),
+    /// Show traceability, coverage and results on one page
+    Report(report::Arguments),
+    /// Print another tool's file as a spec
+    Import(import::Arguments),
+    /// Draw a machine or a cause-effect graph
+    Graph(graph::Arguments),
+    /// Tell from results which factors matter, and which combination fails
+    Analyze(analyze::Arguments),
+    /// Lay specs out in the one style
+    Fmt(format::Arguments),
+    /// Start a spec from a small example
+    Init(init::Arguments),
+    #[command(flatten)]
+    Editor(editor::Command),
+}
+
+/// Runs the `tspec` command on the process's arguments.
+pub fn main() -> ExitCode {
+    let CommandLine { command, common } = CommandLine::parse();
+    let mut console = Console::new(&common);
+    let options = common.options(&console);
+    let ran = options.clone().install(|| {
+        let console = &mut console;
+        match command {
+            Command::Gen(arguments) => generate::run(arguments, options, console),
+            Command::Check(arguments) => check::run(arguments, options, console),
+            Command::Validate(arguments) => validate::run(arguments, options, console),
+            Command::Run(arguments) => run::run(arguments, options, console),
+            Command::Report(arguments) => report::run(arguments, options, console),
+            Command::Import(arguments) => import::run(arguments, options, console),
+            Command::Graph(arguments) => graph::run(arguments, options, console),
+            Command::Analyze(arguments) => analyze::run(arguments, options, console),
+            Command::Fmt(arguments) => format::run(arguments, options, console),
+            Command::Init(arguments) => init::run(arguments, console),
+            Command::Editor(command) => editor::run(command, options, console),
+        }
+    });
+    let outcome: Outcome = ran.unwrap_or_else(|problem| Err(problem.into()));
+    console.finish(outcome)
+}

@@ -1,0 +1,1 @@
+//! Results of a run as text, JSON and JUnit XML.

@@ -1,0 +1,219 @@
+//! Puts a test together, so that every generator treats prerequisites, earlier outputs and expected
+//! results alike.
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::model::{self, ActionId, Call, Expression, Model, Place, RequirementId, oracle};
+use crate::suite::{Check, Phase, Step, StepKind, Test};
+
+const ILLEGAL_NOMINAL: Code = Code::error("E0304");
+
+/// Where a call's checks come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Expect<'a> {
+    /// The oracle, in a test of this requirement if one is named.
+    Requirements(Option<RequirementId>),
+    /// The step's own `expect`. It may read inputs, outputs, observations and earlier outputs.
+    Own(&'a Expression),
+}
+
+#[derive(Clone)]
+pub(crate) struct TestBuilder<'a> {
+    model: &'a Model,
+    pub test: Test,
+    /// Each action's latest call.
+    latest: FxHashMap<ActionId, usize>,
+    /// The prerequisites being added, innermost last.
+    preparing: Vec<ActionId>,
+}
+
+impl<'a> TestBuilder<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        Self { model, test: Test::default(), latest: FxHashMap::default(), preparing: Vec::new() }
+    }
+
+    pub fn finish(self, name: impl Into<String>) -> Test {
+        Test { name: name.into(), ..self.test }
+    }
+
+    /// The index of the latest step.
+    pub fn last_index(&self) -> usize {
+        self.test.steps.len() - 1
+    }
+
+    pub fn push(&mut self, step: Step) -> &mut Step {
+        if let StepKind::Call { action, .. } = step.kind {
+            self.latest.insert(action, self.test.steps.len());
+        }
+        self.test.steps.push_mut(step)
+    }
+
+    /// Adds a step as the spec states it.
+    pub fn step(&mut self, written: &model::Step) -> Result<&mut Step, Diagnostic> {
+        let kind = match &written.kind {
+            model::StepKind::Call(call) => {
+                let expect =
+                    written.expect.as_ref().map_or(Expect::Requirements(None), Expect::Own);
+                let step = self.call(call, expect, written.span)?;
+                step.label.clone_from(&written.label);
+                return Ok(step);
+            }
+            model::StepKind::Confirm(question) => StepKind::Confirm(question.clone()),
+            model::StepKind::Wait(nanoseconds) => StepKind::Wait(*nanoseconds),
+            model::StepKind::Check(rules) => StepKind::Check(rules.clone()),
+        };
+        let mut step = Step { label: written.label.clone(), ..Step::new(kind, written.span) };
+        if let StepKind::Check(rules) = &step.kind {
+            step.covers =
+                rules.iter().flat_map(|&rule| &self.model[rule].covers).copied().collect();
+        }
+        if let Some(condition) = &written.expect {
+            step.expect = self.checks(condition)?;
+        }
+        Ok(self.push(step))
+    }
+
+    /// Adds a call, after any prerequisite that it lacks. An argument not given is nominal.
+    pub fn call(
+        &mut self,
+        call: &Call,
+        expect: Expect,
+        span: Span,
+    ) -> Result<&mut Step, Diagnostic> {
+        let (model, action) = (self.model, call.action);
+        for &needed in &model[action].needs {
+            self.prepare(needed, span)?;
+        }
+        let given = model[action].inputs.iter().zip(&call.arguments);
+        let arguments: Vec<_> =
+            given.map(|(input, given)| given.clone().unwrap_or_else(|| input.nominal())).collect();
+        self.require_legal(call, &arguments, span)?;
+        let conditions = match expect {
+            Expect::Own(condition) => vec![(condition.with_arguments(&arguments), None)],
+            Expect::Requirements(own) => {
+                let expected = oracle::expected(model, action, &arguments, own);
+                let expected = expected.map_err(|fault| {
+                    fault.diagnostic(model).note(in_call(model, action, &arguments))
+                })?;
+                expected
+                    .into_iter()
+                    .map(|expected| (expected.condition, expected.requirement))
+                    .collect()
+            }
+        };
+        // Every prerequisite goes in before any output is named, so that "latest" means one thing.
+        for expression in arguments.iter().chain(conditions.iter().map(|(condition, _)| condition))
+        {
+            self.prepare_for(expression)?;
+        }
+        let resolved =
+            arguments.iter().map(|argument| self.resolve(argument)).collect::<Result<_, _>>()?;
+        let mut step = Step::new(StepKind::Call { action, arguments: resolved }, span);
+        for (condition, requirement) in conditions {
+            let checks = self
+                .checks(&condition)
+                .map_err(|problem| problem.note(in_call(model, action, &arguments)))?;
+            for check in checks {
+                match step.expect.iter_mut().find(|earlier| earlier.condition == check.condition) {
+                    Some(earlier) => {
+                        earlier.covers.extend(requirement.filter(|id| !earlier.covers.contains(id)))
+                    }
+                    None => step
+                        .expect
+                        .push(Check { covers: requirement.into_iter().collect(), ..check }),
+                }
+            }
+        }
+        Ok(self.push(step))
+    }
+
+    /// A condition as checks for the step that is added next: folded, and split at each `and`.
+    pub fn checks(&mut self, condition: &Expression) -> Result<Vec<Check>, Diagnostic> {
+        let resolved = self.resolve(condition)?;
+        // Only the first call of an action can lack an earlier one to compare with.
+        let is_open = |part: &&Expression| {
+            part.truth() != Some(true)
+                && !part.places().any(|place| matches!(place, Place::Latest { .. }))
+        };
+        let parts = resolved.conjuncts().into_iter().filter(is_open);
+        Ok(parts.map(|part| Check { condition: part.clone(), covers: Vec::new() }).collect())
+    }
+
+    /// Folds an expression, with each `action.output` as the output of a step, added if need be.
+    pub fn resolve(&mut self, expression: &Expression) -> Result<Expression, Diagnostic> {
+        self.prepare_for(expression)?;
+        let resolved = expression.substitute(&mut |place| {
+            let Place::Latest { action, output } = place else { return None };
+            Some(self.output(*self.latest.get(&action)?, action, output))
+        });
+        resolved.fold().map_err(|fault| fault.diagnostic(self.model))
+    }
+
+    /// An output of the call at `step`, for later steps to read.
+    pub fn output(&self, step: usize, action: ActionId, output: usize) -> Expression {
+        let port = &self.model[action].outputs[output];
+        let name = format!("{}.{}", self.model[action].header.name, port.header.name);
+        Expression::read(
+            Place::StepOutput { step, action, output },
+            name,
+            port.declared.scalar,
+            port.header.span,
+        )
+    }
+
+    fn prepare_for(&mut self, expression: &Expression) -> Result<(), Diagnostic> {
+        expression.places().try_for_each(|place| match place {
+            Place::Latest { action, .. } => self.prepare(action, expression.span),
+            _ => Ok(()),
+        })
+    }
+
+    /// Calls an action with nominal inputs, unless the test has called it already.
+    pub fn prepare(&mut self, action: ActionId, span: Span) -> Result<(), Diagnostic> {
+        if self.latest.contains_key(&action) || self.preparing.contains(&action) {
+            return Ok(());
+        }
+        self.preparing.push(action);
+        let call = Call { action, arguments: vec![None; self.model[action].inputs.len()] };
+        self.call(&call, Expect::Requirements(None), span)?.phase = Phase::Prerequisite;
+        self.preparing.pop();
+        Ok(())
+    }
+
+    /// What a step states is its author's choice, but no nominal value may break a `require`.
+    fn require_legal(
+        &self,
+        call: &Call,
+        arguments: &[Expression],
+        span: Span,
+    ) -> Result<(), Diagnostic> {
+        let is_nominal =
+            |place| matches!(place, Place::Input(input) if call.arguments[input].is_none());
+        for require in self.model[call.action]
+            .requires
+            .iter()
+            .filter(|require| require.places().any(is_nominal))
+        {
+            let holds = require
+                .with_arguments(arguments)
+                .fold()
+                .map_err(|fault| fault.diagnostic(self.model))?;
+            if holds.truth() == Some(false) {
+                let problem =
+                    ILLEGAL_NOMINAL.at(require.span, "the nominal inputs break this `require`");
+                let problem = problem.label(span, "the call is made for this").note(in_call(
+                    self.model,
+                    call.action,
+                    arguments,
+                ));
+                return Err(problem.hint("give the inputs defaults that meet it"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn in_call(model: &Model, action: ActionId, arguments: &[Expression]) -> String {
+    format!("in the call {}", model[action].spell_call(arguments, model))
+}

@@ -1,0 +1,1 @@
+//! Suites to results, over the driver protocol.

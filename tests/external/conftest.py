@@ -1,0 +1,72 @@
+"""Fixtures for the tests that need another toolchain. Start them with tests/external/run."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The project's root folder."""
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def binary():
+    """The tspec under test."""
+    return (ROOT / os.environ["TSPEC_BIN"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def tools():
+    """A folder that outlives the run, for toolchains that a test's fixtures install."""
+    return Path(os.environ["TSPEC_TOOLS"])
+
+
+@pytest.fixture(scope="session")
+def run(binary):
+    """Run a command with tspec on the PATH, and assert its exit status unless that is None."""
+
+    def run_command(*command, cwd=ROOT, status=0, env=None, stdin="", timeout=900):
+        path = f"{binary.parent}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(
+            [str(word) for word in command],
+            cwd=cwd,
+            env={**os.environ, "PATH": path, "PYTHONDONTWRITEBYTECODE": "1", **(env or {})},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            check=False,
+        )
+        assert status in (None, done.returncode), f"{command}\n{done.stdout}\n{done.stderr}"
+        return done
+
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def tspec(run, binary):
+    """Run tspec: `tspec("gen", spec, cwd=folder, status=0)`."""
+    return lambda *arguments, **options: run(binary, *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def system_program(run):
+    """Find a program, installing its Debian packages if it is missing."""
+
+    def find(name, *packages):
+        if shutil.which(name) is None:
+            sudo = [] if os.geteuid() == 0 else ["sudo"]
+            run(*sudo, "apt-get", "update", "-qq")
+            install = ["apt-get", "install", "-y", "-qq", "--no-install-recommends"]
+            run(*sudo, *install, *(packages or [name]), env={"DEBIAN_FRONTEND": "noninteractive"})
+        return shutil.which(name)
+
+    return find
