@@ -1,14 +1,58 @@
-//! Suites for factors.
+//! Suites for factors: covering arrays, orthogonal arrays, or every legal row.
+
+mod algebra;
+mod calls;
+mod cases;
+mod covering;
+mod exhaustive;
+mod gaps;
+mod orthogonal;
+
+pub(crate) use calls::tests;
+pub(crate) use cases::Completion;
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Factors, Job};
-use crate::suite::Suite;
+use crate::options::Design;
+use crate::suite::{Suite, SuiteKind};
+use crate::verify::factors::{Goals, Legality, Level, examine};
+use cases::Cases;
 
 /// Reports all that `verify` would; `None` only after an error.
 pub(crate) fn generate(
-    _job: Job,
-    _block: &Factors,
-    _diagnostics: &mut Vec<Diagnostic>,
+    job: Job,
+    block: &Factors,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
-    None
+    let mut legality = examine(job, block, diagnostics)?;
+    let goals = Goals::of(job, block);
+    let mut report = |problem| diagnostics.push(problem);
+    let (mut array, mut label) = (None, None);
+    if job.options.design.unwrap_or(block.design) == Design::Orthogonal && !goals.is_exhaustive {
+        let design = orthogonal::design(block, &goals, &legality.constraints.sizes);
+        (array, label) = Some(design.map_err(&mut report).ok()?).unzip();
+    }
+    let completion = Cases::new(job, block, &goals).complete(&mut legality, &[], array);
+    let Completion { rows, coverage, .. } = completion.map_err(report).ok()?;
+    let tests = tests(job, block, &rows, diagnostics)?;
+    let mut suite = Suite::new(block.header.clone(), SuiteKind::Factors, coverage, tests);
+    if let Some(orthogonal::Label { name, balance }) = label {
+        suite.notes.push(format!("{name}, {balance}"));
+        suite.details.insert("array".to_owned(), name.into());
+        suite.details.insert("balance".to_owned(), balance.into());
+    }
+    Some(suite)
+}
+
+/// Measures what existing rows cover, and finds few further rows that cover the rest.
+pub(crate) fn complete(
+    job: Job,
+    block: &Factors,
+    given: &[Vec<Option<Level>>],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Completion> {
+    let mut legality = Legality::new(job, block, diagnostics)?;
+    let goals = Goals::of(job, block);
+    let completion = Cases::new(job, block, &goals).complete(&mut legality, given, None);
+    completion.map_err(|problem| diagnostics.push(problem)).ok()
 }

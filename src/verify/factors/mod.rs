@@ -1,13 +1,217 @@
-//! Checks of factors.
+//! What is wrong with a `factors` block: no legal row, levels ruled out, an `include` that cannot be met.
+//!
+//! Constraints are never expanded into forbidden tuples. They are compiled to predicates over a
+//! row, and the solver is asked only what those cannot settle.
+
+mod circuit;
+mod constraints;
+mod goals;
+mod space;
+
+pub(crate) use constraints::Constraints;
+pub(crate) use goals::{Family, Goals, invalid_levels, too_large};
+pub(crate) use space::Space;
+
+use indexmap::IndexMap;
 
 use super::Finding;
-use crate::diagnostic::Diagnostic;
-use crate::model::{Factors, Job};
+use crate::diagnostic::{Code, Diagnostic, Span, has_errors, listed};
+use crate::model::{Factors, Include, Job, Model};
+use crate::options::Design;
+use crate::suite::SuiteKind;
+use crate::syntax::{NameRole, spell_name};
+
+const NO_ROW: Code = Code::error("E0501");
+const BAD_INCLUDE: Code = Code::error("E0502");
+const NOT_ORTHOGONAL: Code = Code::error("E0503");
+const DEAD_LEVEL: Code = Code::warning("W0501");
+const UNDECIDED: Code = Code::warning("W0502");
+
+/// An index into a factor's levels.
+pub(crate) type Level = u32;
+
+/// A factor and one of its levels.
+pub(crate) type Choice = (usize, Level);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict<T> {
+    Possible(T),
+    /// This is proved.
+    Impossible,
+    Unknown,
+}
 
 pub(crate) fn check(
-    _job: Job,
-    _block: &Factors,
-    _diagnostics: &mut Vec<Diagnostic>,
+    job: Job,
+    block: &Factors,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Finding> {
-    None
+    examine(job, block, diagnostics)?;
+    let levels = block.factors.iter().map(|factor| factor.levels.len()).sum();
+    let counts = vec![("factor", block.factors.len()), ("level", levels)];
+    let name = block.header.name.clone();
+    Some(Finding { name, kind: SuiteKind::Factors, counts, notes: Vec::new() })
+}
+
+/// Reports all that is wrong with a block. `None` after an error.
+pub(crate) fn examine(
+    job: Job,
+    block: &Factors,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Legality> {
+    let before = diagnostics.len();
+    if job.options.design.unwrap_or(block.design) == Design::Orthogonal {
+        diagnostics.extend(orthogonal_obstacles(block));
+    }
+    let mut legality = Legality::new(job, block, diagnostics)?;
+    diagnostics.extend(dead_levels(job.model, block, &mut legality.constraints));
+    if !has_errors(&diagnostics[before..]) {
+        diagnostics.extend(block.includes.iter().filter_map(|of| legality.fault_of(block, of)));
+    }
+    (!has_errors(&diagnostics[before..])).then_some(legality)
+}
+
+/// Says whether part of a row can be completed.
+pub(crate) struct Legality {
+    pub constraints: Constraints,
+}
+
+impl Legality {
+    /// `None` after an error, such as a constraint that can divide by zero.
+    pub fn new(job: Job, block: &Factors, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
+        let compiled = Constraints::compile(job, block);
+        let constraints = compiled.map_err(|problem| diagnostics.push(problem)).ok()?;
+        Some(Self { constraints })
+    }
+
+    /// A legal row with these levels, and valid ones in the other cells.
+    pub fn complete(&mut self, partial: &[Option<Level>]) -> Verdict<Vec<Level>> {
+        let cells = partial.iter().enumerate();
+        self.row_with(
+            &cells.filter_map(|(factor, &level)| Some((factor, level?))).collect::<Vec<_>>(),
+        )
+    }
+
+    pub fn row_with(&mut self, choices: &[Choice]) -> Verdict<Vec<Level>> {
+        let (invalid, valid) = self.constraints.split(choices);
+        if invalid.len() > 1 {
+            return Verdict::Impossible;
+        }
+        match Space::new(&mut self.constraints, invalid.first().copied()) {
+            Verdict::Possible(mut space) => match space.admits(&valid) {
+                Verdict::Possible(()) => Verdict::Possible(space.example),
+                Verdict::Impossible => Verdict::Impossible,
+                Verdict::Unknown => Verdict::Unknown,
+            },
+            Verdict::Impossible => Verdict::Impossible,
+            Verdict::Unknown => Verdict::Unknown,
+        }
+    }
+
+    fn fault_of(&mut self, block: &Factors, include: &Include) -> Option<Diagnostic> {
+        let choices = choices_of(include);
+        let (invalid, valid) = self.constraints.split(&choices);
+        if invalid.len() > 1 {
+            let names = invalid.iter().map(|&(factor, _)| &block.factors[factor].header.name);
+            return Some(
+                BAD_INCLUDE
+                    .at(include.span, "a row may hold only one invalid value")
+                    .here(format!("this gives invalid values to {}", listed(names, "and")))
+                    .hint("give each its own `include`: one bad value would hide the other"),
+            );
+        }
+        match self.row_with(&choices) {
+            Verdict::Possible(_) => None,
+            Verdict::Impossible => {
+                let problem = BAD_INCLUDE.at(include.span, "no legal row holds these values");
+                let blamed = self.constraints.blame(invalid.first().copied(), &valid);
+                Some(blaming(problem, &blamed).hint("change a value, or loosen the constraint"))
+            }
+            Verdict::Unknown => Some(undecided(include.span, "a row holds these values")),
+        }
+    }
+}
+
+pub(crate) fn choices_of(include: &Include) -> Vec<Choice> {
+    include.levels.iter().map(|&(factor, level)| (factor, level as Level)).collect()
+}
+
+/// Levels as an `include` would give them: `(journal: "WAL", in_memory: true)`.
+pub(crate) fn spell_choices(model: &Model, block: &Factors, choices: &[Choice]) -> String {
+    let mut choices = choices.to_vec();
+    choices.sort_unstable();
+    let spell = |&(factor, level): &Choice| {
+        let factor = &block.factors[factor];
+        let value = factor.levels[level as usize].spellings[0].spell(model);
+        format!("{}: {value}", spell_name(&factor.header.name, NameRole::Other))
+    };
+    format!("({})", choices.iter().map(spell).collect::<Vec<_>>().join(", "))
+}
+
+fn blaming(problem: Diagnostic, constraints: &[Span]) -> Diagnostic {
+    const SHOWN: usize = 8;
+    let words =
+        if constraints.len() == 1 { "ruled out by this" } else { "ruled out in part by this" };
+    let shown = constraints.iter().take(SHOWN);
+    let problem = shown.fold(problem, |problem, &span| problem.label(span, words));
+    match constraints.len().saturating_sub(SHOWN) {
+        0 => problem,
+        rest => problem.note(format!("{rest} further constraints take part")),
+    }
+}
+
+fn undecided(span: Span, question: &str) -> Diagnostic {
+    UNDECIDED
+        .at(span, format!("the solver cannot tell whether {question}"))
+        .hint("pass `--effort deep`, or simplify the arithmetic in the constraints")
+}
+
+fn dead_levels(model: &Model, block: &Factors, constraints: &mut Constraints) -> Vec<Diagnostic> {
+    let (name, span) = (&block.header.name, block.header.span);
+    let mut dead = Vec::new();
+    match Space::new(constraints, None) {
+        Verdict::Possible(mut space) => {
+            for factor in 0..block.factors.len() {
+                let choices = (0..space.constraints.sizes[factor] as Level).map(|at| (factor, at));
+                dead.extend(choices.filter(|&of| space.admits(&[of]) == Verdict::Impossible));
+            }
+        }
+        Verdict::Impossible => {
+            let problem = NO_ROW.at(span, format!("no row of `{name}` meets all the constraints"));
+            let problem = blaming(problem, &constraints.blame(None, &[]));
+            return vec![problem.hint("remove or loosen one of these constraints")];
+        }
+        Verdict::Unknown => return vec![undecided(span, &format!("`{name}` has a legal row"))],
+    }
+    let is_dead = |&of: &Choice| matches!(Space::new(constraints, Some(of)), Verdict::Impossible);
+    dead.extend(invalid_levels(block).filter(is_dead));
+    let mut causes = IndexMap::<_, Vec<_>>::new();
+    for (factor, level) in dead {
+        let (invalid, valid) = constraints.split(&[(factor, level)]);
+        let blamed = constraints.blame(invalid.first().copied(), &valid);
+        let value = &block.factors[factor].levels[level as usize].spellings[0];
+        causes.entry((factor, blamed)).or_default().push(value.spell(model));
+    }
+    let warn = |((factor, blamed), values): ((usize, Vec<Span>), Vec<String>)| {
+        let header = &block.factors[factor].header;
+        let message = format!("`{}` can never be {}", header.name, listed(values, "or"));
+        blaming(DEAD_LEVEL.at(header.span, message), &blamed)
+            .hint("remove the level, or loosen the constraint")
+    };
+    causes.into_iter().map(warn).collect()
+}
+
+/// An orthogonal array has no row to spare or to change.
+fn orthogonal_obstacles(block: &Factors) -> impl Iterator<Item = Diagnostic> {
+    let obstacles = [
+        ("`require`", block.requires.first().map(|require| require.span)),
+        ("`include`", block.includes.first().map(|include| include.span)),
+        ("mixed strengths", block.groups.first().map(|group| group.span)),
+    ];
+    obstacles.into_iter().filter_map(|(what, span)| {
+        let problem = NOT_ORTHOGONAL
+            .at(span?, format!("an orthogonal design cannot be joined with {what}"))
+            .here("this would upset the array's balance");
+        Some(problem.hint("use `design covering`"))
+    })
 }

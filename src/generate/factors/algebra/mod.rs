@@ -1,0 +1,5 @@
+//! Arrays that are constructed, not searched for.
+
+pub(super) mod arrays;
+pub(super) mod field;
+pub(super) mod scheme;

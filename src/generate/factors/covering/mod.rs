@@ -1,0 +1,104 @@
+//! Covering arrays: start from a construction, grow column by column, shrink, and put in order.
+//!
+//! One run serves one case: the valid rows, or the rows that hold one invalid level.
+
+mod audit;
+mod bits;
+mod grow;
+mod layout;
+mod matrix;
+mod order;
+mod row;
+mod shrink;
+mod start;
+mod tally;
+
+pub(super) use audit::{for_each_uncovered, goal_count};
+pub(super) use layout::Layout;
+pub(super) use row::Row;
+
+use crate::options::Effort;
+use crate::verify::factors::{Choice, Level, Space};
+use row::Cell;
+use shrink::Budget;
+
+/// Beyond this many rows for the largest factors alone, they are laid out and not searched for.
+const LARGE_PRODUCT: usize = 20_000;
+
+pub(super) struct Watch<'a> {
+    pub most_rows: usize,
+    /// Polled now and then; false once the job is cancelled.
+    pub goes_on: &'a dyn Fn() -> bool,
+}
+
+pub(super) struct Task<'a> {
+    pub layout: &'a Layout,
+    /// Rows that exist already. They stay as they are.
+    pub given: &'a [Row],
+    pub includes: &'a [Vec<Choice>],
+    pub effort: Effort,
+    /// How many tuples this case has, and the whole block. Cases share the effort in that ratio.
+    pub tuples: (u64, u64),
+    pub seed: u64,
+    pub watch: &'a Watch<'a>,
+}
+
+/// Some rows for one case, and how few could do.
+pub(super) struct Array {
+    pub rows: Vec<Vec<Level>>,
+    pub lower_bound: usize,
+}
+
+impl Task<'_> {
+    /// The rows to add to those given. `None` if they are too many, or the job is cancelled.
+    pub fn cover(&self, space: &mut Space) -> Option<Array> {
+        let mut random = fastrand::Rng::with_seed(self.seed);
+        let rows = self.first_array(space, &mut random)?;
+        let lower_bound = audit::lower_bound(self.layout, space, self.given, &rows);
+        let fewest = self.given.len() + lower_bound;
+        let budget = self.budget();
+        let mut rows =
+            shrink::shrink(self.layout, space, rows, fewest, budget, &mut random, self.watch);
+        // Only later rows are ever dropped or moved, so those given still come first.
+        let new = rows.split_off(self.given.len());
+        let rows = order::most_useful_first(self.layout, self.given, new);
+        Some(Array { rows, lower_bound })
+    }
+
+    fn budget(&self) -> Budget {
+        let (base, per_tuple, steps_per_tuple) = match self.effort {
+            Effort::Quick => (3_000_000u128, 4, 5),
+            Effort::Normal => (500_000_000, 40, 100),
+            Effort::Deep => (5_000_000_000, 1000, 2000),
+        };
+        let (own, all) = self.tuples;
+        let share = base * u128::from(own) / u128::from(all.max(1));
+        Budget { work: share as u64 + per_tuple * own, patience: steps_per_tuple * own }
+    }
+
+    /// The smallest of the arrays that grow from each start.
+    fn first_array(&self, space: &mut Space, random: &mut fastrand::Rng) -> Option<Vec<Row>> {
+        let layout = self.layout;
+        let product_rows = |family: &&_| start::product_rows(layout, family);
+        let leading = layout.families.iter().max_by_key(product_rows)?;
+        let is_free = |&factor: &usize| !space.constraints.reads(factor);
+        let is_unconstrained = leading.factors[..leading.strength].iter().all(is_free);
+        if is_unconstrained && product_rows(&leading) > self.watch.most_rows {
+            return None;
+        }
+        let is_large = is_unconstrained && product_rows(&leading) > LARGE_PRODUCT;
+        let mut grow_from = |table| {
+            let mut rows = self.given.to_vec();
+            rows.extend(start::rows(layout, leading, space, &table));
+            self.includes.iter().for_each(|include| start::pin(space, &mut rows, include));
+            grow::grow(layout, space, rows, random, self.watch)
+        };
+        let is_laid_out = is_large && self.given.is_empty();
+        let mut best =
+            grow_from(if is_laid_out { start::product(layout, leading) } else { vec![] })?;
+        for table in start::tables(layout, leading, best.len() - self.given.len()) {
+            best = grow_from(table).filter(|rows| rows.len() <= best.len()).unwrap_or(best);
+        }
+        Some(best)
+    }
+}

@@ -1,0 +1,150 @@
+//! Accounts for each tuple that no row holds: it is proved impossible, with the constraints to blame, or open.
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Span;
+use crate::model::{Factors, Job};
+use crate::suite::{Coverage, Uncovered};
+use crate::verify::factors::{Choice, Constraints, Space, Verdict, spell_choices};
+
+/// Beyond this many tuples, those with one cause share an entry; beyond this many causes, the rest do.
+const MOST_LISTED: usize = 500;
+const UNDECIDED: &str = "the solver could not decide whether a legal row holds it";
+
+pub(super) struct Gaps<'a> {
+    job: Job<'a>,
+    block: &'a Factors,
+    causes: Vec<Cause>,
+    /// The causes by their case and first level.
+    index: FxHashMap<(Option<Choice>, Option<Choice>), Vec<usize>>,
+    latest: usize,
+    /// The first impossible tuples, each with its cause.
+    examples: Vec<(Vec<Choice>, usize)>,
+    open: Vec<Uncovered>,
+    unlisted_open: usize,
+}
+
+/// Levels that never stand together, none of which can be left out.
+struct Cause {
+    invalid: Option<Choice>,
+    levels: Vec<Choice>,
+    tuples: usize,
+}
+
+impl<'a> Gaps<'a> {
+    pub fn new(job: Job<'a>, block: &'a Factors) -> Self {
+        let (causes, index, latest, examples, open, unlisted_open) = Default::default();
+        Self { job, block, causes, index, latest, examples, open, unlisted_open }
+    }
+
+    pub fn add(&mut self, space: &mut Space, tuple: &[Choice]) {
+        let whole = |space: &Space| [tuple, space.invalid.as_slice()].concat();
+        let Some(cause) = self.known(space.invalid, tuple).or_else(|| self.find(space, tuple))
+        else {
+            if self.open.len() < MOST_LISTED {
+                self.leave_open(self.spell(&whole(space)), 1);
+            } else {
+                self.unlisted_open += 1;
+            }
+            return;
+        };
+        self.latest = cause;
+        self.causes[cause].tuples += 1;
+        if self.examples.len() < MOST_LISTED {
+            self.examples.push((whole(space), cause));
+        }
+    }
+
+    /// Accounts for all the tuples of a case in which no row was found.
+    pub fn add_case(&mut self, invalid: Option<Choice>, is_impossible: bool, tuples: usize) {
+        if is_impossible {
+            self.causes.push(Cause { invalid, levels: Vec::new(), tuples });
+        } else {
+            self.leave_open(self.every_tuple_with(invalid.as_slice()), tuples);
+        }
+    }
+
+    pub fn leave_open(&mut self, goal: String, count: usize) {
+        self.open.push(Uncovered { goal, reason: UNDECIDED.to_owned(), count });
+    }
+
+    fn known(&self, invalid: Option<Choice>, tuple: &[Choice]) -> Option<usize> {
+        let lists = tuple.iter().filter_map(|&first| self.index.get(&(invalid, Some(first))));
+        std::iter::once(&self.latest).chain(lists.flatten()).copied().find(|&cause| {
+            self.causes.get(cause).is_some_and(|cause| {
+                cause.invalid == invalid && cause.levels.iter().all(|of| tuple.contains(of))
+            })
+        })
+    }
+
+    fn find(&mut self, space: &mut Space, tuple: &[Choice]) -> Option<usize> {
+        if space.admits(tuple) != Verdict::Impossible {
+            return None;
+        }
+        let mut levels = tuple.to_vec();
+        for at in (0..levels.len()).rev() {
+            let spared = levels.remove(at);
+            if space.admits(&levels) != Verdict::Impossible {
+                levels.insert(at, spared);
+            }
+        }
+        let (invalid, cause) = (space.invalid, self.causes.len());
+        self.index.entry((invalid, levels.first().copied())).or_default().push(cause);
+        self.causes.push(Cause { invalid, levels, tuples: 0 });
+        Some(cause)
+    }
+
+    fn spell(&self, choices: &[Choice]) -> String {
+        spell_choices(self.job.model, self.block, choices)
+    }
+
+    fn every_tuple_with(&self, choices: &[Choice]) -> String {
+        match choices {
+            [] => "every tuple".to_owned(),
+            _ => format!("tuples with {}", self.spell(choices)),
+        }
+    }
+
+    fn reason(&self, blamed: &[Span]) -> String {
+        let lines: Vec<_> =
+            blamed.iter().map(|&at| self.job.sources.line(at).to_string()).collect();
+        match &lines[..] {
+            [] => "ruled out by the constraints".to_owned(),
+            [line] => format!("ruled out by the constraint on line {line}"),
+            _ => format!("ruled out by the constraints on lines {}", lines.join(", ")),
+        }
+    }
+
+    /// Fills in all of `coverage` that follows from its `goals`.
+    pub fn settle(mut self, constraints: &mut Constraints, coverage: &mut Coverage) {
+        let (listed, rest) = self.causes.split_at(self.causes.len().min(MOST_LISTED));
+        let mut blame =
+            |cause: &Cause| self.reason(&constraints.blame(cause.invalid, &cause.levels));
+        let reasons: Vec<_> = listed.iter().map(&mut blame).collect();
+        let total = |causes: &[Cause]| causes.iter().map(|cause| cause.tuples).sum::<usize>();
+        let impossible = total(&self.causes);
+        let entry =
+            |goal, cause: usize, count| Uncovered { goal, reason: reasons[cause].clone(), count };
+        coverage.impossible = if impossible == self.examples.len() && rest.is_empty() {
+            self.examples.iter().map(|(tuple, cause)| entry(self.spell(tuple), *cause, 1)).collect()
+        } else {
+            let goal =
+                |of: &Cause| self.every_tuple_with(&[&of.levels, of.invalid.as_slice()].concat());
+            listed
+                .iter()
+                .enumerate()
+                .map(|(at, cause)| entry(goal(cause), at, cause.tuples))
+                .collect()
+        };
+        if !rest.is_empty() {
+            let (goal, reason) = ("further tuples".to_owned(), self.reason(&[]));
+            coverage.impossible.push(Uncovered { goal, reason, count: total(rest) });
+        }
+        if self.unlisted_open > 0 {
+            self.leave_open("further tuples".to_owned(), self.unlisted_open);
+        }
+        let open: usize = self.open.iter().map(|entry| entry.count).sum();
+        coverage.covered = coverage.goals - impossible - open;
+        coverage.open = self.open;
+    }
+}

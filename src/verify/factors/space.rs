@@ -1,0 +1,188 @@
+//! The legal rows of a block, and how to move from one to another.
+//!
+//! A search never holds an illegal row: it asks for levels to be put into a legal one. Most
+//! requests are settled by the compiled predicates and a local repair. The rest go to the solver,
+//! and each refusal is remembered as a set of levels that never stand together.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::constraints::Constraints;
+use super::{Choice, Level, Verdict};
+
+/// Longer refusals seldom apply twice, and long lists cost more than the solver.
+const LONGEST_REFUSAL: usize = 8;
+const REFUSALS_PER_LEVEL: usize = 256;
+const REPAIRS: usize = 6;
+
+/// The legal rows that hold one given invalid level, or none.
+pub(crate) struct Space<'a> {
+    pub constraints: &'a mut Constraints,
+    pub invalid: Option<Choice>,
+    /// Some legal row. It drifts as questions are answered.
+    pub example: Vec<Level>,
+    refusals: FxHashMap<Choice, Vec<Box<[Choice]>>>,
+    /// The cells that the latest request changed, with their earlier levels.
+    undo: Vec<Choice>,
+}
+
+impl<'a> Space<'a> {
+    pub fn new(constraints: &'a mut Constraints, invalid: Option<Choice>) -> Verdict<Self> {
+        let mut example = vec![0; constraints.sizes.len()];
+        if let Some((factor, level)) = invalid {
+            example[factor] = level;
+        }
+        for predicate in 0..constraints.predicates.len() {
+            if constraints.holds(predicate, &example) {
+                continue;
+            }
+            let component = constraints.predicates[predicate].component;
+            match constraints.solve(component, invalid, &[], &mut example) {
+                Ok(()) => {}
+                Err(Some(_)) if !constraints.may_fault => return Verdict::Impossible,
+                Err(_) => return Verdict::Unknown,
+            }
+        }
+        let refusals = FxHashMap::default();
+        Verdict::Possible(Self { constraints, invalid, example, refusals, undo: Vec::new() })
+    }
+
+    /// Whether some legal row holds all of `wanted`.
+    pub fn admits(&mut self, wanted: &[Choice]) -> Verdict<()> {
+        let mut example = std::mem::take(&mut self.example);
+        let verdict = self.assign(&mut example, |_| false, wanted);
+        self.example = example;
+        verdict
+    }
+
+    /// Puts `wanted` into a legal row and keeps it legal, changing few other cells and none that
+    /// `is_held`. If that cannot be done, the row is left as it was.
+    pub fn assign(
+        &mut self,
+        row: &mut [Level],
+        is_held: impl Fn(usize) -> bool,
+        wanted: &[Choice],
+    ) -> Verdict<()> {
+        let invalid = self.invalid.map(|(factor, _)| factor);
+        let is_fixed = |factor| {
+            is_held(factor) || Some(factor) == invalid || wanted.iter().any(|of| of.0 == factor)
+        };
+        self.undo.clear();
+        for &(factor, level) in wanted {
+            self.change(row, factor, level);
+        }
+        let verdict = self.settle(row, &is_fixed, wanted);
+        if verdict != Verdict::Possible(()) {
+            for &(factor, level) in self.undo.iter().rev() {
+                row[factor] = level;
+            }
+        }
+        match verdict {
+            Verdict::Impossible if self.constraints.may_fault => Verdict::Unknown,
+            verdict => verdict,
+        }
+    }
+
+    fn change(&mut self, row: &mut [Level], factor: usize, level: Level) {
+        if row[factor] != level {
+            self.undo.push((factor, std::mem::replace(&mut row[factor], level)));
+        }
+    }
+
+    fn first_broken(&mut self, row: &[Level]) -> Option<usize> {
+        self.undo.iter().find_map(|&(factor, _)| self.constraints.broken_at(row, factor))
+    }
+
+    fn settle(
+        &mut self,
+        row: &mut [Level],
+        is_fixed: &impl Fn(usize) -> bool,
+        wanted: &[Choice],
+    ) -> Verdict<()> {
+        let mut repairs = 0;
+        while let Some(broken) = self.first_broken(row) {
+            let scope = &self.constraints.predicates[broken].scope;
+            let loose: SmallVec<[usize; 8]> =
+                scope.iter().copied().filter(|&factor| !is_fixed(factor)).collect();
+            if loose.is_empty() || repairs == 0 && self.is_refused(row, is_fixed, wanted) {
+                return Verdict::Impossible;
+            }
+            repairs += 1;
+            if repairs > REPAIRS || !self.repair(row, broken, &loose) {
+                let component = self.constraints.predicates[broken].component;
+                let verdict = self.solve(row, component, is_fixed);
+                if verdict != Verdict::Possible(()) {
+                    return verdict;
+                }
+            }
+        }
+        Verdict::Possible(())
+    }
+
+    fn is_refused(
+        &self,
+        row: &[Level],
+        is_fixed: &impl Fn(usize) -> bool,
+        wanted: &[Choice],
+    ) -> bool {
+        let stands = |&(factor, level): &Choice| row[factor] == level && is_fixed(factor);
+        let mut known = wanted.iter().filter_map(|choice| self.refusals.get(choice)).flatten();
+        known.any(|refusal| refusal.iter().all(stands))
+    }
+
+    /// Mends one constraint by changing one cell, if possible one that breaks no other.
+    fn repair(&mut self, row: &mut [Level], broken: usize, loose: &[usize]) -> bool {
+        let mut partial = None;
+        for &factor in loose {
+            if self.undo.iter().any(|changed| changed.0 == factor) {
+                continue;
+            }
+            let before = row[factor];
+            for level in (0..self.constraints.sizes[factor] as Level).filter(|&to| to != before) {
+                row[factor] = level;
+                if self.constraints.holds(broken, row) {
+                    if self.constraints.broken_at(row, factor).is_none() {
+                        self.undo.push((factor, before));
+                        return true;
+                    }
+                    partial.get_or_insert((factor, level));
+                }
+            }
+            row[factor] = before;
+        }
+        partial.inspect(|&(factor, level)| self.change(row, factor, level)).is_some()
+    }
+
+    fn solve(
+        &mut self,
+        row: &mut [Level],
+        component: usize,
+        is_fixed: &impl Fn(usize) -> bool,
+    ) -> Verdict<()> {
+        let factors = self.constraints.components[component].factors.iter();
+        let cells = factors.map(|&factor| (factor, row[factor]));
+        let (fixed, loose): (Vec<_>, Vec<_>) = cells.partition(|cell| is_fixed(cell.0));
+        match self.constraints.solve(component, self.invalid, &fixed, row) {
+            Ok(()) => {
+                // The solver changes cells at will; most of them can go back.
+                for (factor, before) in loose {
+                    let after = std::mem::replace(&mut row[factor], before);
+                    if after != before && self.constraints.broken_at(row, factor).is_some() {
+                        self.change(row, factor, after);
+                    }
+                }
+                Verdict::Possible(())
+            }
+            Err(Some(refusal)) => {
+                for &choice in refusal.iter().filter(|_| refusal.len() <= LONGEST_REFUSAL) {
+                    let known = self.refusals.entry(choice).or_default();
+                    if known.len() < REFUSALS_PER_LEVEL {
+                        known.push(refusal.as_slice().into());
+                    }
+                }
+                Verdict::Impossible
+            }
+            Err(None) => Verdict::Unknown,
+        }
+    }
+}
