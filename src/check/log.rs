@@ -7,6 +7,7 @@ use super::scope::{DUPLICATE, Namespace, Symbol, log_events};
 use super::strategy::mentions;
 use super::{Checker, header};
 use crate::diagnostic::Span;
+use crate::import::dbc::NO_VALUE;
 use crate::model::{
     Domain, EventField, EventId, Expression, Header, LogId, Origin, Place, RecordField, Regex,
     Scalar, Term, Time, TimeFormat, Type, Value,
@@ -150,7 +151,7 @@ impl Checker<'_> {
         // In `id: Int = byte(0)` and `speed: Float = speed / 10`, the name goes on meaning the record's field.
         let hides_nothing = |field: &syntax::Field| {
             field.value.as_ref().is_none_or(|value| {
-                !matches!(field.name.text.as_str(), "id" | "dlc" | "bus")
+                !matches!(field.name.text.as_str(), "id" | "dlc" | "bus" | "extended" | "remote")
                     && !mentions(value, &|name| name == field.name.text)
             })
         };
@@ -226,7 +227,8 @@ impl Checker<'_> {
         let is_named =
             |origin: &&Origin| matches!(origin, Origin::Capture { group, .. } if *group == name);
         let mut origins: Vec<_> = record.captures.iter().filter(is_named).cloned().collect();
-        let last = origins.pop().unwrap_or(Origin::Named(parts));
+        let plain = if name == NO_VALUE { Origin::Nothing } else { Origin::Named(parts) };
+        let last = origins.pop().unwrap_or(plain);
         // Alternative patterns may each have the group: the first that matched gives it.
         let mut value = self.read_record(record.log, last, &name, scalar, span);
         for origin in origins.into_iter().rev() {

@@ -1,11 +1,99 @@
 //! `tspec validate`
 
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+
+use super::arguments::word;
 use super::console::{Console, Outcome};
-use crate::options::Options;
+use super::files;
+use crate::emit::verdicts::{headline, json, junit, summary, text};
+use crate::log::Source;
+use crate::monitor::{Failure, Settings, Verdict, validate};
+use crate::options::{Options, words};
+
+words! {
+    enum Format {
+        Text = "text",
+        Json = "json",
+        Junit = "junit",
+    }
+}
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {}
+pub(super) struct Arguments {
+    /// A spec file, or a folder of them
+    #[arg(value_name = "SPEC")]
+    spec: PathBuf,
+    /// CSV, TSV, JSON Lines, text, candump or ASC files, gzipped or not; - is standard input
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// How the verdicts are written
+    #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = word::<Format>())]
+    emit: Format,
+    /// Write to this file, not to standard output
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Judge only this rule, or those of this group, suite, test or requirement; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Read on as the logs grow, and tell of each failure at once; Ctrl-C ends it with the verdicts
+    #[arg(long, short)]
+    follow: bool,
+    /// How many of each rule's failures are explained; all are counted
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_failures)]
+    max_failures: usize,
+    /// Let a log with malformed records pass
+    #[arg(long)]
+    skip_malformed: bool,
+}
 
-pub(super) fn run(_arguments: Arguments, _options: Options, _console: &mut Console) -> Outcome {
-    todo!()
+pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
+    let Arguments { spec, logs, emit, output, only, follow, max_failures, skip_malformed } =
+        arguments;
+    if let Some(output) = &output
+        && let Ok(target) = output.canonicalize()
+        && logs.iter().any(|log| log.canonicalize().is_ok_and(|log| log == target))
+    {
+        return Err(files::not_ours(output).into());
+    }
+    let options = Options { only, ..options };
+    let spec = console.load(&[spec], &options)?;
+    let job = spec.job(&options);
+    let source = |path: &PathBuf| match path == Path::new("-") {
+        true => Source::standard_input(),
+        false => Source::path(path),
+    };
+    let sources: Vec<_> = logs.iter().map(source).collect();
+
+    if follow {
+        let cancelled = options.cancelled.clone();
+        // Without the handler, Ctrl-C still ends the process, only without the verdicts.
+        _ = ctrlc::set_handler(move || cancelled.store(true, Ordering::Relaxed));
+    }
+    let announce = |rule, failure: &Failure| match (emit, &output) {
+        (Format::Text, None) => _ = console.write(None, headline(job, rule, failure) + "\n"),
+        _ => console.say(headline(job, rule, failure)),
+    };
+    let follow = follow.then_some(&announce as _);
+    let settings = Settings { rules: None, max_failures, skip_malformed, follow };
+    let verdicts = match validate(job, &sources, &settings) {
+        Ok(verdicts) => verdicts,
+        Err(problem) => return console.report(&[problem], job.sources),
+    };
+
+    let write = match emit {
+        Format::Text => text,
+        Format::Json => json,
+        Format::Junit => junit,
+    };
+    console.write(output.as_deref(), write(job, &verdicts))?;
+    let outcome = console.report(&verdicts.diagnostics, job.sources);
+    verdicts.notes.iter().for_each(|note| console.say(format!("note: {note}")));
+    console.say(summary(&verdicts));
+    match verdicts.verdict() {
+        Verdict::Passed => {}
+        Verdict::Failed => console.finding(),
+        Verdict::Pending | Verdict::NotTriggered => console.doubt(),
+    }
+    outcome
 }

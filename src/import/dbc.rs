@@ -1,8 +1,338 @@
-//! A DBC file's messages as events.
+//! A DBC file's messages as events, whose fields are expressions over a frame's bytes.
+
+use std::ops::Range;
+
+use can_dbc::{
+    ByteOrder, Dbc, DbcError, Message, MessageId, MultiplexIndicator, Signal,
+    SignalExtendedValueType, ValueType,
+};
+use regex::Regex;
 
 use super::Input;
-use crate::syntax::{Event, Node};
+use crate::diagnostic::{Code, Span};
+use crate::syntax::{
+    Arithmetic, Comparison, Event, Expression, ExpressionKind, Field, Literal, Logic, Name, Node,
+    Operator, Type,
+};
 
-pub(crate) fn events(_input: &mut Input) -> Vec<Node<Event>> {
-    todo!()
+const UNREADABLE: Code = Code::error("E0710");
+const LEFT_OUT: Code = Code::warning("W0710");
+
+/// As a field of a record, this name never has a value. No spec can spell it.
+pub(crate) const NO_VALUE: &str = "";
+
+/// Where Vector's editor keeps the signals that belong to no message.
+const UNASSIGNED: &str = "VECTOR__INDEPENDENT_SIG_MSG";
+
+pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
+    let (source, text) = input.text();
+    let dbc = match Dbc::try_from(format!("{text}\n").as_str()) {
+        Ok(dbc) => dbc,
+        Err(error) => {
+            let span = Span::new(source, error_range(&error, &text));
+            let problem = UNREADABLE.at(span, "this is not a DBC file that tspec can read");
+            let problem = match error {
+                DbcError::Pest(_) => problem.here("reading stopped here"),
+                other => problem.note(other.to_string()),
+            };
+            input.diagnostics.push(problem.hint("repair the line, or export the file again"));
+            return Vec::new();
+        }
+    };
+    // The parser keeps no places, but it keeps the order in which the names stand.
+    let names =
+        Regex::new(r"(?m)^\s*(?:BO_[ \t]+\d+|SG_)[ \t]+(\w+)").expect("the pattern is valid");
+    let mut names = names.captures_iter(&text).filter_map(|found| found.get(1));
+    let mut span_of = |name: &str| {
+        let found = names.find(|found| found.as_str() == name);
+        Span::new(source, found.map_or(0..0, |found| found.range()))
+    };
+    let mut events = Vec::new();
+    for message in dbc.messages.iter().filter(|message| message.name != UNASSIGNED) {
+        let (span, mut fields) = (span_of(&message.name), Vec::new());
+        for signal in &message.signals {
+            let builder = Builder { dbc: &dbc, message, span: span_of(&signal.name) };
+            match builder.field(signal) {
+                Ok(field) => fields.push(field),
+                Err(reason) => input.diagnostics.push(
+                    LEFT_OUT
+                        .at(builder.span, format!("the signal `{}` is left out", signal.name))
+                        .here(reason)
+                        .hint(
+                            "repair it in the DBC file, or compute it from `byte(n)` in an event",
+                        ),
+                ),
+            }
+        }
+        let condition = Some(Builder { dbc: &dbc, message, span }.condition());
+        let event = Event { name: Name::new(&message.name, span), fields, condition };
+        let doc = dbc.message_comment(message.id).map(str::to_owned);
+        events.push(Node { doc, kind: event, span });
+    }
+    events
+}
+
+/// The rest of the line on which the parser stopped.
+fn error_range(error: &DbcError, text: &str) -> Range<usize> {
+    let DbcError::Pest(error) = error else { return 0..0 };
+    // The position's type belongs to a crate that is no dependency; its first number is the offset.
+    let place = format!("{:?}", error.location);
+    let start = place.split(|it: char| !it.is_ascii_digit()).find_map(|it| it.parse().ok());
+    let start = text.floor_char_boundary(start.unwrap_or(0));
+    start..start + text[start..].lines().next().map_or(0, str::len)
+}
+
+struct Builder<'a> {
+    dbc: &'a Dbc,
+    message: &'a Message,
+    span: Span,
+}
+
+impl Builder<'_> {
+    fn condition(&self) -> Expression {
+        let (id, is_extended) = match self.message.id {
+            MessageId::Standard(id) => (i64::from(id), false),
+            MessageId::Extended(id) => (i64::from(id), true),
+        };
+        let has_id = compare(Comparison::Equal, self.name("id"), self.int(id));
+        // Only a small number can be the id of both kinds of frame.
+        if id > 0x7ff {
+            return has_id;
+        }
+        let kind = Expression::literal(Literal::Bool(is_extended), self.span);
+        logic(Logic::And, has_id, compare(Comparison::Equal, self.name("extended"), kind))
+    }
+
+    fn field(&self, signal: &Signal) -> Result<Node<Field>, &'static str> {
+        let bits = bit_positions(signal)?;
+        let (value, is_whole, mut conditions) = self.physical(signal, &bits)?;
+        conditions.splice(..0, self.selection(signal)?);
+        let is_outside = bits.iter().any(|bit| bit / 8 >= self.message.size);
+        let optional = is_outside || !conditions.is_empty();
+        let value = match conditions.into_iter().reduce(|all, next| logic(Logic::And, all, next)) {
+            Some(condition) => self.choice(condition, value, self.name(NO_VALUE)),
+            None => value,
+        };
+        // Every event has a `time` of its own.
+        let name = if signal.name == "time" { "time_signal" } else { &signal.name };
+        let declared = Type::Named(Name::new(if is_whole { "Int" } else { "Float" }, self.span));
+        let field =
+            Field { name: Name::new(name, self.span), declared, optional, value: Some(value) };
+        Ok(Node { doc: self.doc(signal), kind: field, span: self.span })
+    }
+
+    fn doc(&self, signal: &Signal) -> Option<String> {
+        let (id, name) = (self.message.id, &signal.name);
+        let mut parts = Vec::from_iter(self.dbc.signal_comment(id, name).map(str::to_owned));
+        parts.extend((!signal.unit.is_empty()).then(|| format!("In {}.", signal.unit)));
+        let meanings = self.dbc.value_descriptions_for_signal(id, name).unwrap_or_default();
+        parts.extend(meanings.iter().map(|it| format!("{} is {}.", it.id, it.description)));
+        (!parts.is_empty()).then(|| parts.join(" "))
+    }
+
+    /// The scaled value, whether it is whole, and the conditions under which it has one.
+    fn physical(
+        &self,
+        signal: &Signal,
+        bits: &[u64],
+    ) -> Result<(Expression, bool, Vec<Expression>), &'static str> {
+        use SignalExtendedValueType::{IEEEdouble64bit, IEEEfloat32Bit};
+        let scaled = |raw| {
+            let product = arithmetic(Arithmetic::Multiply, raw, self.float(signal.factor));
+            arithmetic(Arithmetic::Add, product, self.float(signal.offset))
+        };
+        if !(signal.factor.is_finite() && signal.offset.is_finite()) {
+            return Err("its factor or offset is too large");
+        }
+        match (self.dbc.extended_value_type_for_signal(self.message.id, &signal.name), bits.len()) {
+            (Some(IEEEfloat32Bit), 32) | (Some(IEEEdouble64bit), 64) => {
+                let (value, is_finite) = self.floating(bits);
+                return Ok((scaled(value), false, vec![is_finite]));
+            }
+            (Some(IEEEfloat32Bit | IEEEdouble64bit), _) => return Err("a float has 32 or 64 bits"),
+            _ => {}
+        }
+        let is_signed = signal.value_type == ValueType::Signed;
+        let is_plain = signal.factor == 1.0 && signal.offset == 0.0;
+        if is_plain {
+            return Ok((self.integer(bits, is_signed || bits.len() == 64), true, Vec::new()));
+        }
+        if bits.len() == 64 && !is_signed {
+            let (low, high) = bits.split_at(32);
+            let high = arithmetic(
+                Arithmetic::Multiply,
+                self.integer(high, false),
+                self.float(4_294_967_296.0),
+            );
+            let raw = arithmetic(Arithmetic::Add, high, self.integer(low, false));
+            return Ok((scaled(raw), false, Vec::new()));
+        }
+        // In whole units and with one division, 3 × 0.1 is the very 0.3 that a rule compares it with.
+        let raw = self.integer(bits, is_signed);
+        let Some((factor, offset, divisor)) = in_whole_units(signal) else {
+            return Ok((scaled(raw), false, Vec::new()));
+        };
+        let product = arithmetic(Arithmetic::Multiply, raw, self.int(factor));
+        let units = arithmetic(Arithmetic::Add, product, self.int(offset));
+        Ok(match divisor {
+            1.0 => (units, true, Vec::new()),
+            _ => (arithmetic(Arithmetic::Divide, units, self.float(divisor)), false, Vec::new()),
+        })
+    }
+
+    /// The conditions on the multiplexors under which a frame holds the signal, outermost first.
+    fn selection(&self, signal: &Signal) -> Result<Vec<Expression>, &'static str> {
+        use MultiplexIndicator::*;
+        let (signals, mut signal, mut conditions) = (&self.message.signals, signal, Vec::new());
+        while let MultiplexedSignal(value) | MultiplexorAndMultiplexedSignal(value) =
+            signal.multiplexer_indicator
+        {
+            let mut extensions = self.dbc.extended_multiplex.iter();
+            let extension = extensions
+                .find(|it| it.message_id == self.message.id && it.signal_name == signal.name);
+            let (switch, ranges) = match extension {
+                Some(extension) => (
+                    signals.iter().find(|it| it.name == extension.multiplexor_signal_name),
+                    extension.mappings.iter().map(|it| (it.min_value, it.max_value)).collect(),
+                ),
+                None => (
+                    signals.iter().find(|it| it.multiplexer_indicator == Multiplexor),
+                    vec![(value, value)],
+                ),
+            };
+            signal = switch.filter(|_| conditions.len() < 8).ok_or("it has no multiplexor")?;
+            let raw = self.integer(&bit_positions(signal)?, signal.size == 64);
+            let within = ranges.into_iter().map(|(low, high)| {
+                let [low, high] = [low, high].map(|end| self.int(end as i64));
+                Expression::binary(
+                    Operator::In,
+                    raw.clone(),
+                    Expression::binary(Operator::Range, low, high),
+                )
+            });
+            conditions.extend(within.reduce(|any, next| logic(Logic::Or, any, next)));
+        }
+        conditions.reverse();
+        Ok(conditions)
+    }
+
+    /// The number in these bits, of which there is at least one, the lowest first.
+    fn integer(&self, bits: &[u64], is_signed: bool) -> Expression {
+        let mut weight = 0;
+        let parts = bits.chunk_by(|low, high| low / 8 == high / 8).map(|run| {
+            let index = vec![self.int((run[0] / 8) as i64)];
+            let mut part = Expression::new(
+                ExpressionKind::Call(Name::new("byte", self.span), index),
+                self.span,
+            );
+            if run.len() < 8 {
+                part = arithmetic(Arithmetic::ShiftRight, part, self.int((run[0] % 8) as i64));
+                part = arithmetic(Arithmetic::BitAnd, part, self.int((1 << run.len()) - 1));
+            }
+            if is_signed && weight + run.len() == bits.len() {
+                let sign = || self.int(1 << (run.len() - 1));
+                part = arithmetic(
+                    Arithmetic::Subtract,
+                    arithmetic(Arithmetic::BitXor, part, sign()),
+                    sign(),
+                );
+            }
+            if weight > 0 {
+                part = arithmetic(Arithmetic::ShiftLeft, part, self.int(weight as i64));
+            }
+            weight += run.len();
+            part
+        });
+        parts.reduce(|low, high| arithmetic(Arithmetic::BitOr, low, high)).unwrap_or(self.int(0))
+    }
+
+    /// An IEEE 754 number, and the condition that it is finite. The power of two is a product with
+    /// a factor for each bit of the exponent.
+    fn floating(&self, bits: &[u64]) -> (Expression, Expression) {
+        let (fraction, rest) = bits.split_at(if bits.len() == 32 { 23 } else { 52 });
+        let (exponent, sign) = rest.split_at(rest.len() - 1);
+        let (low, top) = exponent.split_at(exponent.len() - 1);
+        let is = |bits, word| compare(Comparison::Equal, self.integer(bits, false), self.int(word));
+        let power = |exponent: i32| self.float(libm::ldexp(1.0, exponent));
+        let times = |left, right| arithmetic(Arithmetic::Multiply, left, right);
+        let bit = |index: usize| is(&low[index..=index], 1);
+        let indices = || 0..low.len();
+        let above = indices().map(|index| self.choice(bit(index), power(1 << index), power(0)));
+        let below = indices().map(|index| self.choice(bit(index), power(0), power(-(1 << index))));
+        let scale =
+            self.choice(is(top, 1), above.fold(power(1), times), below.fold(power(0), times));
+        let fraction = times(self.integer(fraction, false), power(-(fraction.len() as i32)));
+        let normal = arithmetic(Arithmetic::Add, fraction.clone(), power(0));
+        let significand = self.choice(is(exponent, 0), times(fraction, power(1)), normal);
+        let value =
+            times(times(significand, scale), self.choice(is(sign, 1), self.float(-1.0), power(0)));
+        let all_ones = self.int((1 << exponent.len()) - 1);
+        (value, compare(Comparison::NotEqual, self.integer(exponent, false), all_ones))
+    }
+
+    fn name(&self, name: &str) -> Expression {
+        Expression::name(Name::new(name, self.span))
+    }
+
+    fn int(&self, value: i64) -> Expression {
+        Expression::literal(Literal::Int(value), self.span)
+    }
+
+    fn float(&self, value: f64) -> Expression {
+        Expression::literal(Literal::Float(value), self.span)
+    }
+
+    fn choice(&self, condition: Expression, then: Expression, otherwise: Expression) -> Expression {
+        let [condition, then, otherwise] = [condition, then, otherwise].map(Box::new);
+        Expression::new(ExpressionKind::If(condition, then, otherwise), self.span)
+    }
+}
+
+/// Where a signal's bits lie, the least significant first. Bit 0 is the lowest of byte 0.
+fn bit_positions(signal: &Signal) -> Result<Vec<u64>, &'static str> {
+    if !(1..=64).contains(&signal.size) {
+        return Err("a signal has 1 to 64 bits");
+    }
+    let first = Some(signal.start_bit.min(512));
+    let bits: Vec<_> = match signal.byte_order {
+        ByteOrder::LittleEndian => {
+            (signal.start_bit.min(512)..).take(signal.size as usize).collect()
+        }
+        // It starts at its most significant bit, and goes on at the top of each next byte.
+        ByteOrder::BigEndian => {
+            let lower = |bit: &u64| Some(if bit.is_multiple_of(8) { bit + 15 } else { bit - 1 });
+            let mut bits: Vec<_> =
+                std::iter::successors(first, lower).take(signal.size as usize).collect();
+            bits.reverse();
+            bits
+        }
+    };
+    if bits.iter().all(|&bit| bit < 512) {
+        Ok(bits)
+    } else {
+        Err("it lies beyond a frame's 64 bytes")
+    }
+}
+
+/// The factor and the offset as whole numbers, and the power of ten that divides them, if no value
+/// of the signal then overflows.
+fn in_whole_units(signal: &Signal) -> Option<(i64, i64, f64)> {
+    let digits = |number: f64| number.to_string().split_once('.').map_or(0, |parts| parts.1.len());
+    let scale = digits(signal.factor).max(digits(signal.offset));
+    let divisor = 10_i64.checked_pow(scale as u32)? as f64;
+    let [factor, offset] = [signal.factor, signal.offset].map(|number| (number * divisor).round());
+    let largest = libm::ldexp(factor.abs(), signal.size as i32) + offset.abs();
+    (largest < libm::ldexp(1.0, 53)).then_some((factor as i64, offset as i64, divisor))
+}
+
+fn arithmetic(operator: Arithmetic, left: Expression, right: Expression) -> Expression {
+    Expression::binary(Operator::Arithmetic(operator), left, right)
+}
+
+fn compare(comparison: Comparison, left: Expression, right: Expression) -> Expression {
+    Expression::binary(Operator::Compare(comparison), left, right)
+}
+
+fn logic(logic: Logic, left: Expression, right: Expression) -> Expression {
+    Expression::binary(Operator::Logic(logic), left, right)
 }

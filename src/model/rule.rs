@@ -50,6 +50,8 @@ pub(crate) enum Origin {
     Named(Vec<String>),
     /// `byte(n)` of a CAN frame.
     Byte(usize),
+    /// It never has a value: a multiplexed signal reads it in the frames that lack the signal.
+    Nothing,
     /// A named group of `subject matches pattern`, where `subject` is an earlier field, a string.
     Capture { subject: usize, pattern: Regex, group: String },
 }

@@ -1,1 +1,204 @@
 //! Events to verdicts.
+//!
+//! The rules are those of Accili et al., "Using Rule-Based Engine to Support Test Validation
+//! Management of Complex Safety-Critical Systems" (2007), with obligations in place of a Rete
+//! network. `plan` compiles them, `judge` runs them over the events, and `explain` words each failure.
+
+mod chains;
+mod deadlines;
+mod explain;
+mod history;
+mod judge;
+mod pattern;
+mod plan;
+mod planner;
+mod recent;
+mod routines;
+mod select;
+mod steps;
+mod verdict;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use verdict::Verdict;
+pub(crate) use verdict::*;
+
+use self::explain::Finding;
+use self::judge::Judge;
+use self::plan::Plan;
+use self::select::Selection;
+use crate::diagnostic::{Code, Diagnostic, counted};
+use crate::ir::Texts;
+use crate::log::{self, Decoder, Feed, Order, Position, Reading, Source};
+use crate::model::{Job, LogId, RuleId};
+
+const NO_FILE: Code = Code::failure("E0726");
+
+/// How many lines on each side of a quoted one are kept with it.
+const NEARBY: u64 = 2;
+
+/// Told of each failure as it is found. The log's lines are not quoted in it.
+pub(crate) type Listener<'a> = &'a (dyn Fn(RuleId, &Failure) + Sync);
+
+pub(crate) struct Settings<'a> {
+    /// The rules to report on. Without any, those that `Options::only` names, or else all.
+    pub rules: Option<Vec<RuleId>>,
+    /// How many of a rule's failures are explained. All are counted.
+    pub max_failures: usize,
+    pub skip_malformed: bool,
+    /// Read on as the logs grow, until they end or the job is cancelled.
+    pub follow: Option<Listener<'a>>,
+}
+
+impl Default for Settings<'_> {
+    fn default() -> Self {
+        Self { rules: None, max_failures: 20, skip_malformed: false, follow: None }
+    }
+}
+
+/// Judges logs against the model's rules. An error means that there are no verdicts to trust.
+pub(crate) fn validate(
+    job: Job,
+    sources: &[Source],
+    settings: &Settings,
+) -> Result<Verdicts, Diagnostic> {
+    let selection = Selection::new(job, settings.rules.as_deref())?;
+    let layouts = selection.layouts(job.model);
+    let logs = sources.iter().map(|source| log::assign(job.model, source));
+    let logs = logs.collect::<Result<Vec<_>, _>>()?;
+    check_files(job, &selection, &logs)?;
+
+    let mut constants = Texts::default();
+    let plan = Plan::new(job, &selection, &layouts, &mut constants)?;
+    let mut decoders = std::collections::BTreeMap::new();
+    for log in BTreeSet::from_iter(&logs) {
+        decoders.insert(log, Decoder::new(job, *log, &layouts, &mut constants)?);
+    }
+    let constants = Arc::new(constants);
+    let feed = |(source, log): (&Source, &LogId)| {
+        let source =
+            if settings.follow.is_some() { source.clone() } else { source.replayable()? };
+        Ok(Feed { source, decoder: &decoders[log] })
+    };
+    let feeds = sources.iter().zip(&logs).map(feed).collect::<Result<Vec<_>, Diagnostic>>()?;
+    let places = Places { job, feeds: &feeds, logs: &logs };
+
+    let new_judge = || Judge::new(job, &plan, &constants, sources, settings);
+    let mut judge = new_judge();
+    let readings = match settings.follow {
+        Some(listener) => log::follow(&feeds, &constants, job.options, &mut judge, |judge| {
+            let news = judge.take_news().into_iter().filter(|it| selection.reports(it.rule));
+            news.for_each(|finding| listener(finding.rule, &places.failure(finding)));
+        }),
+        None => match log::read(&feeds, &constants, Order::AsWritten, job.options, &mut judge) {
+            Ok(None) => {
+                judge = new_judge();
+                log::read(&feeds, &constants, Order::Sorted, job.options, &mut judge)
+                    .map(Option::unwrap_or_default)
+            }
+            read => read.map(Option::unwrap_or_default),
+        },
+    };
+    let readings = readings.map_err(|stop| *stop)?;
+
+    let mut verdicts = Verdicts::default();
+    for (feed, reading) in feeds.iter().zip(&readings) {
+        verdicts.diagnostics.extend(log::review(feed, reading, settings.skip_malformed)?);
+        verdicts.count_in(&feed.source.name, reading);
+    }
+    // With no events, even a `forbid` has been shown nothing.
+    if readings.iter().any(Reading::has_events) {
+        judge.finish().map_err(|stop| *stop)?;
+    } else {
+        judge = new_judge();
+    }
+    verdicts.rules = judge.into_verdicts(&selection.reported, |finding| places.failure(finding));
+    places.quote(&mut verdicts.rules, &readings);
+    verdicts.roll_up(job.model);
+    Ok(verdicts)
+}
+
+/// A rule that forbids an event would pass, wrongly, if the log that holds the event were left out.
+fn check_files(job: Job, selection: &Selection, logs: &[LogId]) -> Result<(), Diagnostic> {
+    let model = job.model;
+    for &rule in &selection.needed {
+        let needed = model[rule].events_read().into_iter().filter_map(|event| model[event].log);
+        if let Some(log) = needed.into_iter().find(|log| !logs.contains(log)) {
+            let header = &model[log].header;
+            return Err(NO_FILE
+                .at(header.span, format!("no file was given for the log `{}`", header.name))
+                .label(model[rule].header.span, "this rule reads its events")
+                .hint("name its file too, or pick other rules with `--only`"));
+        }
+    }
+    Ok(())
+}
+
+impl Verdicts {
+    fn count_in(&mut self, file: &str, reading: &Reading) {
+        self.records += reading.records;
+        self.skipped += reading.skipped;
+        self.malformed += reading.malformed;
+        if let Some(line) = reading.first_step_back {
+            self.notes.push(format!("{file}:{line}: time steps back, so the records were sorted"));
+        }
+        if reading.continuations > 0 {
+            let lines = counted(reading.continuations as usize, "line");
+            self.notes
+                .push(format!("{file}: {lines} did not match `line`, and continued a record"));
+        }
+    }
+}
+
+/// Turns positions into the files, lines and times that people read.
+struct Places<'a> {
+    job: Job<'a>,
+    feeds: &'a [Feed<'a>],
+    logs: &'a [LogId],
+}
+
+impl Places<'_> {
+    fn time(&self, nanoseconds: i64, position: Position) -> Time {
+        let log = &self.job.model[self.logs[position.source()]];
+        Time { nanoseconds, text: log::spell_time(nanoseconds, log) }
+    }
+
+    fn record(&self, (time, position): (i64, Position)) -> Record {
+        let (source, line) = (position.source(), position.line());
+        let file = self.feeds[source].source.name.clone();
+        Record { source, file, line, time: self.time(time, position), nearby: Vec::new() }
+    }
+
+    fn failure(&self, finding: Finding) -> Failure {
+        Failure {
+            kind: finding.kind,
+            message: finding.message,
+            clause: finding.clause,
+            opened: self.record(finding.opened),
+            deadline: finding.deadline.map(|time| self.time(time, finding.opened.1)),
+            witness: finding.witness.map(|(at, note)| Witness { record: self.record(at), note }),
+        }
+    }
+
+    fn quote(&self, rules: &mut [RuleVerdict], readings: &[Reading]) {
+        let failures =
+            rules.iter_mut().flat_map(|it| it.failures.iter_mut().chain(&mut it.waiting));
+        let records = failures.flat_map(|failure| {
+            let witness = failure.witness.as_mut().map(|witness| &mut witness.record);
+            std::iter::once(&mut failure.opened).chain(witness)
+        });
+        let mut records: Vec<_> = records.collect();
+        records.sort_by_key(|record| record.source);
+        let around = |line: u64| line.saturating_sub(NEARBY).max(1)..=line + NEARBY;
+        for records in records.chunk_by_mut(|left, right| left.source == right.source) {
+            let source = records[0].source;
+            let wanted = records.iter().flat_map(|record| around(record.line)).collect();
+            let lines = log::quote(&self.feeds[source].source, &readings[source], &wanted);
+            for record in records {
+                let line = |(&number, text): (_, &String)| log::Line { number, text: text.clone() };
+                record.nearby = lines.range(around(record.line)).map(line).collect();
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The format that `docs/schemas/verdicts.json` describes.
+
+use serde::Serialize;
+use serde::ser::{SerializeMap, Serializer};
+use serde_json::{Value, json};
+
+use super::{clause, ids};
+use crate::diagnostic::render_json;
+use crate::emit::json::FORMAT;
+use crate::model::Job;
+use crate::monitor::{Failure, Record, RuleVerdict, SuiteVerdict, TestVerdict, Verdicts};
+use crate::options::Word;
+
+pub(crate) fn json(job: Job, verdicts: &Verdicts) -> String {
+    serde_json::to_string_pretty(&Document(job, verdicts)).expect("every key is a string") + "\n"
+}
+
+/// Turns one rule at a time into a value, since there may be tens of thousands.
+struct Document<'a>(Job<'a>, &'a Verdicts);
+
+struct Each<I>(I);
+
+impl<I: Iterator<Item = Value> + Clone> Serialize for Each<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+impl Serialize for Document<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(job, verdicts) = *self;
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("format", &FORMAT)?;
+        map.serialize_entry("verdict", verdicts.verdict().word())?;
+        map.serialize_entry("records", &verdicts.records)?;
+        map.serialize_entry("skipped", &verdicts.skipped)?;
+        map.serialize_entry("malformed", &verdicts.malformed)?;
+        map.serialize_entry("rules", &Each(verdicts.rules.iter().map(|it| rule(job, it))))?;
+        let suites = verdicts.suites.iter().map(|it| suite(job, it, &verdicts.rules));
+        map.serialize_entry("suites", &Each(suites))?;
+        map.serialize_entry("notes", &verdicts.notes)?;
+        map.serialize_entry("diagnostics", &render_json(&verdicts.diagnostics, job.sources))?;
+        map.end()
+    }
+}
+
+fn rule(job: Job, verdict: &RuleVerdict) -> Value {
+    let rule = &job.model[verdict.rule];
+    let each = |failures: &[Failure]| failures.iter().map(|it| failure(job, it)).collect::<Value>();
+    let mut value = json!({
+        "name": rule.header.name,
+        "covers": ids(job, &rule.covers),
+        "verdict": verdict.verdict().word(),
+        "passed": verdict.passed,
+        "failed": verdict.failed,
+        "pending": verdict.pending,
+    });
+    if let Some(gaps) = verdict.gaps {
+        value["gaps"] = json!({
+            "count": gaps.count, "least_ns": gaps.least, "mean_ns": gaps.mean(), "greatest_ns": gaps.greatest,
+        });
+    }
+    value["failures"] = each(&verdict.failures);
+    value["waiting"] = each(&verdict.waiting);
+    value
+}
+
+fn failure(job: Job, failure: &Failure) -> Value {
+    let mut value = record(json!({"kind": failure.kind.word()}), &failure.opened);
+    value["message"] = failure.message.as_str().into();
+    value["clause"] = clause(job, failure.clause).into();
+    if let Some(deadline) = &failure.deadline {
+        value["deadline"] = deadline.text.as_str().into();
+        value["deadline_ns"] = deadline.nanoseconds.into();
+    }
+    if let Some(witness) = &failure.witness {
+        value["witness"] = record(json!({"note": witness.note}), &witness.record);
+    }
+    value
+}
+
+fn record(mut value: Value, record: &Record) -> Value {
+    value["file"] = record.file.as_str().into();
+    value["line"] = record.line.into();
+    value["time"] = record.time.text.as_str().into();
+    value["time_ns"] = record.time.nanoseconds.into();
+    value["text"] = record.text().into();
+    value
+}
+
+fn suite(job: Job, verdict: &SuiteVerdict, rules: &[RuleVerdict]) -> Value {
+    let suite = &job.model.suites[verdict.suite];
+    let check = |&rule: &usize| {
+        let rule = &rules[rule];
+        json!({"rule": job.model[rule.rule].header.name, "verdict": rule.verdict().word()})
+    };
+    let test = |verdict: &TestVerdict| {
+        let test = &suite.tests[verdict.test];
+        json!({
+            "name": test.header.name,
+            "covers": ids(job, &test.covers),
+            "verdict": verdict.verdict.word(),
+            "checks": verdict.checks.iter().map(check).collect::<Value>(),
+        })
+    };
+    let tests: Value = verdict.tests.iter().map(test).collect();
+    json!({"name": suite.header.name, "verdict": verdict.verdict.word(), "tests": tests})
+}

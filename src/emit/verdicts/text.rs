@@ -1,0 +1,149 @@
+//! Each rule with its counts, and each failure beside the lines of the log that show it.
+
+use indicatif::HumanCount;
+
+use super::{clause, ids};
+use crate::diagnostic::{counted, has_errors};
+use crate::model::{Job, RuleId};
+use crate::monitor::{Failure, Record, RuleVerdict, Verdict, Verdicts};
+use crate::options::Word;
+use crate::syntax::{spell_duration, spell_string};
+
+/// How many of a rule's pending obligations are shown.
+const PENDING_SHOWN: usize = 3;
+
+pub(crate) fn text(job: Job, verdicts: &Verdicts) -> String {
+    let mut text = String::new();
+    for verdict in &verdicts.rules {
+        let details = details(job, verdict);
+        text += &heading(job, verdict);
+        text += &details;
+        text += if details.lines().count() > 1 { "\n" } else { "" };
+    }
+    for verdict in &verdicts.suites {
+        let suite = &job.model.suites[verdict.suite];
+        text += if text.ends_with("\n\n") { "" } else { "\n" };
+        text +=
+            &format!("suite {}: {}\n", spell_string(&suite.header.name), words(verdict.verdict));
+        for test in &verdict.tests {
+            let name = spell_string(&suite.tests[test.test].header.name);
+            text += &format!("  test {name}: {}\n", words(test.verdict));
+            for check in test.checks.iter().map(|&rule| &verdicts.rules[rule]) {
+                let name = &job.model[check.rule].header.name;
+                text += &format!("    check {name}: {}\n", words(check.verdict()));
+            }
+        }
+    }
+    if has_errors(&verdicts.diagnostics) {
+        text += if text.ends_with("\n\n") { "" } else { "\n" };
+        text += "The log has errors, so the run fails whatever the rules say.\n";
+    }
+    text.truncate(text.trim_end().len());
+    text + "\n"
+}
+
+/// One line on the whole run.
+pub(crate) fn summary(verdicts: &Verdicts) -> String {
+    let count = |&verdict: &Verdict| {
+        let count = verdicts.rules.iter().filter(|rule| rule.verdict() == verdict).count();
+        (count as u64, words(verdict))
+    };
+    let rules = tally(Verdict::ALL.iter().map(count));
+    let mut records = counted(verdicts.records as usize, "record");
+    if verdicts.skipped + verdicts.malformed > 0 {
+        let others = [(verdicts.skipped, "skipped"), (verdicts.malformed, "malformed")];
+        records += &format!(" ({})", tally(others));
+    }
+    let errors = if has_errors(&verdicts.diagnostics) { "; the log has errors" } else { "" };
+    format!("{} on {records}: {rules}{errors}", counted(verdicts.rules.len(), "rule"))
+}
+
+/// One line on a failure, for a log that is being followed.
+pub(crate) fn headline(job: Job, rule: RuleId, failure: &Failure) -> String {
+    let Record { file, line, .. } = &failure.opened;
+    format!("{file}:{line}: {} failed: {}", job.model[rule].header.name, failure.message)
+}
+
+fn words(verdict: Verdict) -> &'static str {
+    if verdict == Verdict::NotTriggered { "not triggered" } else { verdict.word() }
+}
+
+/// "3 passed, 1 failed", without the zeros.
+fn tally(counts: impl IntoIterator<Item = (u64, &'static str)>) -> String {
+    let shown = counts.into_iter().filter(|(count, _)| *count > 0);
+    shown
+        .map(|(count, what)| format!("{} {what}", HumanCount(count)))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub(super) fn heading(job: Job, verdict: &RuleVerdict) -> String {
+    let rule = &job.model[verdict.rule];
+    let mut line = format!("{}: {}", rule.header.name, words(verdict.verdict()));
+    if verdict.verdict() != Verdict::NotTriggered {
+        let RuleVerdict { passed, failed, pending, .. } = *verdict;
+        line += &format!(
+            " ({})",
+            tally([(passed, "passed"), (failed, "failed"), (pending, "pending")])
+        );
+    }
+    if !rule.covers.is_empty() {
+        line += &format!(", covers #{}", ids(job, &rule.covers).join(", #"));
+    }
+    line + "\n"
+}
+
+/// What stands under a rule's heading.
+pub(super) fn details(job: Job, verdict: &RuleVerdict) -> String {
+    let mut text = String::new();
+    if let Some(gaps) = verdict.gaps {
+        // A mean's last digits say nothing.
+        let step = 10_i64.pow(gaps.mean().max(1).ilog10().saturating_sub(5));
+        let mean =
+            (gaps.mean().saturating_add(step / 2) / step * step).clamp(gaps.least, gaps.greatest);
+        let [least, mean, greatest] = [gaps.least, mean, gaps.greatest].map(spell_duration);
+        text += &format!("  gaps: least {least}, mean {mean}, greatest {greatest}\n");
+    }
+    let waiting = &verdict.waiting[..verdict.waiting.len().min(PENDING_SHOWN)];
+    let mut latest_clause = None;
+    for (listed, count, adjective) in
+        [(&verdict.failures[..], verdict.failed, "failed"), (waiting, verdict.pending, "pending")]
+    {
+        for failure in listed {
+            if latest_clause.replace(failure.clause) != Some(failure.clause) {
+                let (span, sources) = (failure.clause, job.sources);
+                let place = format!("{}:{}", sources.get(span.source).name, sources.line(span));
+                text += &format!("  {place}: {}\n", clause(job, span));
+            }
+            text += &explanation(failure, adjective);
+        }
+        if let (more @ 1.., false) = (count - listed.len() as u64, listed.is_empty()) {
+            text += &format!("\n  and {} more {adjective}\n", HumanCount(more));
+        }
+    }
+    text
+}
+
+fn explanation(failure: &Failure, adjective: &str) -> String {
+    let Failure { opened, deadline, witness, message, .. } = failure;
+    let mut opening = format!("opened at {}", opened.time.text);
+    if let Some(deadline) = deadline {
+        opening += &format!(", deadline {}", deadline.text);
+    }
+    let mut quoted = vec![(opened, opening)];
+    if let Some(witness) = witness {
+        let Record { file, line, .. } = &witness.record;
+        let file = if *file == opened.file { String::new() } else { format!(" of {file}") };
+        quoted.push((&witness.record, format!("{}, on line {line}{file}", witness.note)));
+    }
+    quoted.sort_by_key(|(record, _)| record.time.nanoseconds);
+    let width = quoted.iter().map(|(record, _)| record.line.to_string().len()).max().unwrap_or(0);
+    let mut text = format!("\n  {}:{}: {adjective}: {message}\n", opened.file, opened.line);
+    for (record, note) in quoted {
+        if let Some(line) = record.text() {
+            text += &format!("    {:>width$} | {line}\n", record.line);
+        }
+        text += &format!("    {:width$} = {note}\n", "");
+    }
+    text
+}

@@ -1,0 +1,216 @@
+//! A chunk split into records, with a cell for each column that the spec reads.
+
+use std::ops::Range;
+
+use crate::model::Regex;
+
+/// Zeros after a chunk's text, so that whole words can be loaded from anywhere in it.
+pub(super) const PADDING: &str = concat!(
+    "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0",
+    "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+);
+
+/// Set in the line of a record that can yield no event.
+pub(super) const TIME_ONLY: u32 = 1 << 31;
+
+/// Something that the spec reads from a record. Column 0 is its time.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Column {
+    /// The parts of a path are joined by dots.
+    Named(String),
+    Byte(usize),
+    /// It is absent from every record.
+    Nothing,
+    /// A group of a pattern that is matched against an earlier column.
+    Capture {
+        subject: usize,
+        pattern: Regex,
+        group: String,
+    },
+}
+
+impl Column {
+    pub fn name(&self) -> String {
+        match self {
+            Self::Named(name) | Self::Capture { group: name, .. } => name.clone(),
+            Self::Byte(index) => format!("byte({index})"),
+            Self::Nothing => String::new(),
+        }
+    }
+}
+
+/// Whether two names differ at most in letter case and surrounding spaces.
+pub(super) fn is_alike(left: &str, right: &str) -> bool {
+    let fold = |name| str::trim(name).chars().flat_map(char::to_lowercase);
+    fold(left).eq(fold(right))
+}
+
+/// A stretch of the chunk's text, a number, or nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Cell {
+    pub start: u32,
+    pub end: u32,
+}
+
+pub(super) enum Content {
+    Absent,
+    Number(u32),
+    Text(Range<usize>),
+}
+
+impl Cell {
+    pub const ABSENT: Self = Self { start: u32::MAX, end: 0 };
+    const NUMBER: u32 = u32::MAX - 1;
+
+    #[inline]
+    pub fn text(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+
+    pub fn number(number: u32) -> Self {
+        Self { start: Self::NUMBER, end: number }
+    }
+
+    #[inline]
+    pub fn content(self) -> Content {
+        match self.start {
+            u32::MAX => Content::Absent,
+            Self::NUMBER => Content::Number(self.end),
+            start => Content::Text(start as usize..self.end as usize),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Cells {
+    /// `width` to a record.
+    pub cells: Vec<Cell>,
+    pub width: usize,
+    /// The line on which each record starts, counted from 0 in the chunk.
+    pub lines: Vec<u32>,
+    /// Text with its escapes resolved. Cells count it as following the chunk's text.
+    pub unescaped: String,
+    /// Offsets of a chunk's separators. They are kept here only for their memory.
+    pub marks: Vec<u32>,
+    pub remarks: Remarks,
+}
+
+/// What a chunk held besides good records.
+#[derive(Default)]
+pub(super) struct Remarks {
+    pub line_count: u32,
+    /// The line of each malformed record, and what is wrong with it.
+    pub malformed: Vec<(u32, String)>,
+    /// Lines of text that continue a record.
+    pub continuations: u64,
+    /// Of JSON: the first few keys, and the columns that some record has.
+    pub keys: Vec<String>,
+    pub found_columns: Vec<usize>,
+}
+
+impl Cells {
+    pub fn reset(&mut self, width: usize) {
+        self.cells.clear();
+        self.lines.clear();
+        self.unescaped.clear();
+        self.width = width;
+        self.remarks = Remarks::default();
+    }
+
+    /// Makes room for this many records, with every cell absent.
+    pub fn make_room(&mut self, records: usize) {
+        self.cells.resize(records * self.width, Cell::ABSENT);
+    }
+
+    /// The cells of the record after those that have been kept.
+    #[inline]
+    pub fn next_record(&mut self) -> &mut [Cell] {
+        let start = self.lines.len() * self.width;
+        if self.cells.len() < start + self.width {
+            self.make_room(self.lines.len() + 256);
+        }
+        &mut self.cells[start..start + self.width]
+    }
+
+    /// Keeps the record that has been filled in.
+    #[inline]
+    pub fn keep(&mut self, line: u32) {
+        self.lines.push(line);
+    }
+
+    /// Keeps a record that tells the time and can yield no event.
+    pub fn keep_time_only(&mut self, line: u32) {
+        self.lines.push(line | TIME_ONLY);
+    }
+
+    /// Throws away what has been filled in.
+    pub fn refuse(&mut self, line: u32, reason: impl Into<String>) {
+        self.next_record().fill(Cell::ABSENT);
+        self.remarks.malformed.push((line, reason.into()));
+    }
+
+    /// A cell for text that is not written as such in the chunk, whose length is `chunk_length`.
+    pub fn add_unescaped(&mut self, text: &str, chunk_length: usize) -> Cell {
+        let start = chunk_length + self.unescaped.len();
+        self.unescaped.push_str(text);
+        Cell::text(start..start + text.len())
+    }
+
+    /// Fills in the columns that are groups of patterns. Each pattern runs once on a record.
+    pub fn capture(&mut self, text: &str, columns: &[Column]) {
+        let mut searches: Vec<(usize, &Regex, Vec<(usize, usize)>)> = Vec::new();
+        for (column, origin) in columns.iter().enumerate() {
+            let Column::Capture { subject, pattern, group } = origin else { continue };
+            let group = pattern.0.capture_names().position(|name| name == Some(group));
+            let target = group.map(|group| (column, group));
+            match searches.iter_mut().find(|search| (search.0, search.1) == (*subject, pattern)) {
+                Some(search) => search.2.extend(target),
+                None => searches.push((*subject, pattern, target.into_iter().collect())),
+            }
+        }
+        for (subject, pattern, targets) in searches {
+            let mut groups = pattern.0.capture_locations();
+            for record in self.cells.chunks_exact_mut(self.width).take(self.lines.len()) {
+                let Content::Text(range) = record[subject].content() else { continue };
+                if pattern.0.captures_read(&mut groups, &text[range.clone()]).is_none() {
+                    continue;
+                }
+                for &(column, group) in &targets {
+                    if let Some((start, end)) = groups.get(group) {
+                        record[column] = Cell::text(range.start + start..range.start + end);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Each line of a chunk that ends in a line end: its index, and where it lies without that end.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (u32, Range<usize>)> {
+    let mut start = 0;
+    (0..).zip(memchr::memchr_iter(b'\n', text.as_bytes()).map(move |end| {
+        let line = start..start + text[start..end].trim_end_matches('\r').len();
+        start = end + 1;
+        line
+    }))
+}
+
+/// The eight bytes at `start`, the first of them lowest.
+#[inline(always)]
+pub(super) fn load(bytes: &[u8], start: usize) -> u64 {
+    u64::from_le_bytes(bytes[start..start + 8].try_into().unwrap_or_default())
+}
+
+/// A word with `byte` in each of its bytes.
+pub(super) const fn repeated(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// A cell's text for a message: quoted, and cut short.
+pub(super) fn excerpt(text: &str) -> String {
+    const SHOWN: usize = 60;
+    match text.char_indices().nth(SHOWN) {
+        Some((end, _)) => crate::syntax::spell_string(&format!("{}…", &text[..end])),
+        None => crate::syntax::spell_string(text),
+    }
+}

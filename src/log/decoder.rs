@@ -1,0 +1,371 @@
+//! A `log` block made ready to read chunks: which cells it wants, as what, and for which events.
+
+use std::borrow::Cow;
+
+use super::Layout;
+use super::cells::{Cell, Cells, Column, Content, PADDING, Remarks, TIME_ONLY, excerpt, load};
+use super::extraction::{Complaint, Extraction, State, mark_texts, record_fields, value_word};
+use super::format::Format;
+use super::numbers;
+use super::time::Stamp;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::engine::rules::{Halt, Routines, most_pushed};
+use crate::ir::Texts;
+use crate::model::{Domain, Fault, Job, Log, LogId, Model, Origin, Scalar};
+use crate::options::Limit;
+
+pub(crate) struct Decoder<'a> {
+    pub(super) model: &'a Model,
+    pub(super) log: &'a Log,
+    pub(super) layouts: &'a [Layout],
+    pub(super) columns: Vec<Column>,
+    /// Where the spec first mentions each column.
+    pub(super) spans: Vec<Span>,
+    /// The column of each of the log's fields.
+    pub(super) field_columns: Vec<usize>,
+    pub(super) stamp: Stamp,
+    pub(super) longest_record: u64,
+    needs_text: Vec<bool>,
+    routine: Routines,
+    most_pushed: usize,
+    complaints: Vec<Complaint>,
+}
+
+/// The events of one chunk.
+pub(super) struct Batch {
+    /// Up to `length`: for each event, its line in the chunk above its kind, and then its row.
+    pub words: Vec<i64>,
+    pub length: usize,
+    pub texts: Texts,
+    pub records: u64,
+    pub skipped: u64,
+    pub remarks: Remarks,
+    /// A fault in an event's expressions, with its line. The events stop there.
+    pub fault: Option<(u32, Fault)>,
+}
+
+impl Batch {
+    pub fn new(texts: Texts) -> Self {
+        let remarks = Remarks::default();
+        Self { words: Vec::new(), length: 0, texts, records: 0, skipped: 0, remarks, fault: None }
+    }
+}
+
+/// The memory that one thread reuses from chunk to chunk.
+#[derive(Default)]
+pub(super) struct Scratch {
+    pub chunk: Vec<u8>,
+    cells: Cells,
+    records: Vec<i64>,
+}
+
+/// In place of a record's line, when its time cannot be read.
+const REFUSED: i64 = i64::MIN;
+
+impl<'a> Decoder<'a> {
+    /// The spec's string constants go into `texts`.
+    pub fn new(
+        job: Job<'a>,
+        log: LogId,
+        layouts: &'a [Layout],
+        texts: &mut Texts,
+    ) -> Result<Self, Diagnostic> {
+        let (model, log) = (job.model, &job.model[log]);
+        let (time, span) = match &log.time {
+            Some(time) => (time.path.join("."), time.span),
+            None => ("time".to_owned(), log.header.span),
+        };
+        let (mut columns, mut spans) = (vec![Column::Named(time)], vec![span]);
+        let mut field_columns: Vec<usize> = Vec::new();
+        for field in &log.fields {
+            let column = match field.origin.clone() {
+                Origin::Named(path) => Column::Named(path.join(".")),
+                Origin::Byte(index) => Column::Byte(index),
+                Origin::Nothing => Column::Nothing,
+                Origin::Capture { subject, pattern, group } => {
+                    Column::Capture { subject: field_columns[subject], pattern, group }
+                }
+            };
+            field_columns.push(columns.iter().position(|it| *it == column).unwrap_or_else(|| {
+                columns.push(column);
+                spans.push(field.span);
+                columns.len() - 1
+            }));
+        }
+        let mut needs_text = vec![false; log.fields.len()];
+        for &event in &log.events {
+            let is_needed = |&(index, field): &(usize, &crate::model::EventField)| {
+                layouts[event.0].words[index].is_some()
+                    || field.declared.domain != Domain::All
+                    || field.value.as_ref().is_some_and(|value| value.place().is_none())
+            };
+            let fields = model[event].fields.iter().enumerate().filter(is_needed);
+            let values = fields.filter_map(|(_, field)| field.value.as_ref());
+            values.chain(&model[event].condition).for_each(|it| mark_texts(it, &mut needs_text));
+        }
+        let mut extraction = Extraction { model, log, layouts, texts, complaints: Vec::new() };
+        let body = extraction.routine();
+        Ok(Self {
+            model,
+            log,
+            layouts,
+            columns,
+            spans,
+            field_columns,
+            stamp: Stamp::of(log),
+            longest_record: job.options.limit(Limit::LineLength),
+            needs_text,
+            most_pushed: most_pushed(&body).max(2),
+            routine: Routines::compile(vec![body], job.options.engine)?,
+            complaints: extraction.complaints,
+        })
+    }
+
+    /// Turns the chunk in `scratch` into `batch`.
+    pub(super) fn decode(&self, format: &Format, scratch: &mut Scratch, batch: &mut Batch) {
+        let Scratch { chunk, cells, records } = scratch;
+        let mut text = String::from_utf8(std::mem::take(chunk))
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        if matches!(format, Format::Text(_)) && text.contains('\r') {
+            text = text.replace("\r\n", "\n");
+        }
+        text.push_str(if text.ends_with('\n') { "" } else { "\n" });
+        text.push_str(PADDING);
+        cells.reset(self.columns.len());
+        format.split(&text, &self.columns, cells);
+        text.push_str(&cells.unescaped);
+        text.push_str(PADDING);
+        cells.capture(&text, &self.columns);
+
+        batch.texts.clear();
+        batch.remarks = std::mem::take(&mut cells.remarks);
+        batch.records = (cells.lines.len() + batch.remarks.malformed.len()) as u64;
+        let width = value_word(self.log.fields.len());
+        records.resize(cells.lines.len() * width, 0);
+        let stamp = format.stamp().unwrap_or(&self.stamp);
+        let table = Table { text: &text, cells, width, stamp, separator: format.separator() };
+        table.times(records, &mut batch.remarks);
+        for (field, &column) in self.field_columns.iter().enumerate() {
+            match self.log.fields[field].scalar {
+                Scalar::String => {
+                    table.strings(column, field, self.needs_text[field], records, &mut batch.texts)
+                }
+                _ => self.convert(&table, field, records),
+            }
+        }
+        self.extract(&table, records, batch);
+        batch.remarks.malformed.sort_by_key(|(line, _)| *line);
+        *chunk = text.into_bytes();
+    }
+
+    fn convert(&self, table: &Table, field: usize, records: &mut [i64]) {
+        let (column, scalar) = (self.field_columns[field], self.log.fields[field].scalar);
+        // In a column that is also read as strings, text is no mistake.
+        let mut fields = self.log.fields.iter().zip(&self.field_columns);
+        let is_mixed = fields.any(|(other, &at)| at == column && other.scalar == Scalar::String);
+        let convert = |cell: Cell| {
+            if let (Content::Number(number), Scalar::Int) = (cell.content(), scalar) {
+                return (number.into(), State::Present);
+            }
+            let Some(text) = table.text(cell) else { return (0, State::Absent) };
+            let text = numbers::with_point(text.trim(), table.separator);
+            let word = match scalar {
+                Scalar::Duration if column == 0 => table.stamp.parse(&text),
+                _ => numbers::word(&text, scalar, table.stamp.unit(), self.model),
+            };
+            match word {
+                Some(word) => (word, State::Present),
+                None if is_mixed || numbers::is_missing(&text) => (0, State::Absent),
+                None => (0, State::Unreadable),
+            }
+        };
+        if scalar != Scalar::Int {
+            return table.fill(column, field, records, convert);
+        }
+        table.fill(column, field, records, |cell| {
+            match numbers::digits(table.text.as_bytes(), cell) {
+                Some(word) => (word, State::Present),
+                None => out_of_line(|| convert(cell)),
+            }
+        });
+    }
+
+    fn extract(&self, table: &Table, records: &[i64], batch: &mut Batch) {
+        let time_only = self.model.events.len() as i64;
+        let (mut length, mut skipped) = (0, 0);
+        batch.fault = None;
+        for (index, record) in records.chunks_exact(table.width).enumerate() {
+            if batch.words.len() < length + self.most_pushed {
+                batch.words.resize(length + self.most_pushed + 1024, 0);
+            }
+            let output = &mut batch.words[length..];
+            let outcome = match record[0] {
+                0.. => self.routine.run(0, [record, &[], &[], &[]], &batch.texts, output),
+                REFUSED => continue,
+                _ => Ok(0),
+            };
+            let line = (record[0] >> 32) as u32 & !TIME_ONLY;
+            match outcome {
+                Ok(0) => {
+                    output[..2].copy_from_slice(&[i64::from(line) << 32 | time_only, record[1]]);
+                    (length, skipped) = (length + 2, skipped + 1);
+                }
+                Ok(pushed) => length += pushed,
+                Err(Halt::Rejected(reason)) => {
+                    let complaint = self.complain(self.complaints[reason], table, index);
+                    batch.remarks.malformed.push((line, complaint));
+                }
+                Err(Halt::Fault(fault)) => {
+                    batch.fault = Some((line, fault));
+                    break;
+                }
+            }
+        }
+        (batch.length, batch.skipped) = (length, skipped);
+    }
+
+    #[cold]
+    fn complain(&self, complaint: Complaint, table: &Table, record: usize) -> String {
+        let name = |field: usize| self.columns[self.field_columns[field]].name();
+        let text = |field: usize| {
+            table.text(table.cells.cells[record * self.columns.len() + self.field_columns[field]])
+        };
+        let shown = |field| text(field).map_or("missing".to_owned(), |it| excerpt(it.trim()));
+        let (event, field) = match complaint {
+            Complaint::Absent(event, field) | Complaint::Invalid(event, field) => {
+                (&self.model[event], &self.model[event].fields[field])
+            }
+            Complaint::Unreadable(field) => {
+                let scalar = self.log.fields[field].scalar.name(self.model);
+                return format!("`{}` is {}, which is no `{scalar}`", name(field), shown(field));
+            }
+        };
+        let sources = || field.value.iter().flat_map(record_fields);
+        let needed = format!("`{}.{}`", event.header.name, field.header.name);
+        match complaint {
+            Complaint::Absent(..) => {
+                let is_absent =
+                    |&it: &usize| text(it).is_none_or(|it| numbers::is_missing(it.trim()));
+                let absent = sources().find(is_absent).or_else(|| sources().next());
+                let absent = absent
+                    .map_or("a field".to_owned(), |it| format!("`{}` is {}", name(it), shown(it)));
+                format!("{absent}, but {needed} needs a value")
+            }
+            _ => {
+                let values: Vec<_> =
+                    sources().map(|it| format!("`{}` is {}", name(it), shown(it))).collect();
+                let declared = field.declared.spell(self.model);
+                format!("{needed} is not in {declared}: {}", values.join(", "))
+            }
+        }
+    }
+}
+
+/// Keeps a rare path from bloating a loop.
+#[inline(never)]
+fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// A chunk's cells on their way to becoming records of `width` words.
+struct Table<'a> {
+    text: &'a str,
+    cells: &'a Cells,
+    width: usize,
+    stamp: &'a Stamp,
+    separator: Option<u8>,
+}
+
+impl Table<'_> {
+    fn text(&self, cell: Cell) -> Option<Cow<'_, str>> {
+        match cell.content() {
+            Content::Absent => None,
+            Content::Number(number) => Some(number.to_string().into()),
+            Content::Text(range) => Some(self.text[range].into()),
+        }
+    }
+
+    #[inline(always)]
+    fn fill(
+        &self,
+        column: usize,
+        field: usize,
+        records: &mut [i64],
+        mut convert: impl FnMut(Cell) -> (i64, State),
+    ) {
+        let rows = self.cells.cells.chunks_exact(self.cells.width);
+        for (record, cells) in records.chunks_exact_mut(self.width).zip(rows) {
+            let (word, state) = convert(cells[column]);
+            record[value_word(field)..][..2].copy_from_slice(&[word, state as i64]);
+        }
+    }
+
+    fn times(&self, records: &mut [i64], remarks: &mut Remarks) {
+        let unit = self.stamp.unit();
+        let mut latest = (Cow::from(""), None);
+        let mut parse = |cell, line| {
+            let text = self.text(cell).unwrap_or_default();
+            // Neighbours often share a stamp, and a calendar's is slow to read.
+            if text != latest.0 {
+                let separator = self.separator.filter(|_| unit.is_some());
+                let time = self.stamp.parse(&numbers::with_point(text.trim(), separator));
+                latest = (text.clone(), time);
+            }
+            if latest.1.is_none() {
+                let complaint = match text.trim() {
+                    "" => "it has no time".to_owned(),
+                    text => format!("the time {} is not {}", excerpt(text), self.stamp.describe()),
+                };
+                remarks.malformed.push((line & !TIME_ONLY, complaint));
+            }
+            latest.1
+        };
+        let rows = self.cells.cells.chunks_exact(self.cells.width).zip(&self.cells.lines);
+        for (record, (cells, &line)) in records.chunks_exact_mut(self.width).zip(rows) {
+            let whole = || numbers::digits(self.text.as_bytes(), cells[0])?.checked_mul(unit?);
+            match whole().or_else(|| out_of_line(|| parse(cells[0], line))) {
+                // The lowest bit tells a first line that is only a time from a refused record.
+                Some(time) if line & TIME_ONLY != 0 => {
+                    record[..2].copy_from_slice(&[i64::from(line) << 32 | 1, time])
+                }
+                Some(time) => record[..2].copy_from_slice(&[i64::from(line) << 32, time]),
+                None => record[0] = REFUSED,
+            }
+        }
+    }
+
+    /// Without `needs_text`, a string that is none of the spec's constants is a word that equals none.
+    fn strings(
+        &self,
+        column: usize,
+        field: usize,
+        needs_text: bool,
+        records: &mut [i64],
+        texts: &mut Texts,
+    ) {
+        let mut convert = |cell| {
+            let Some(text) = self.text(cell) else { return (0, State::Absent) };
+            let text = if self.separator.is_some() { text.trim() } else { &text };
+            let symbol =
+                if needs_text { texts.intern(text) } else { texts.find(text).unwrap_or(-1) };
+            let is_blank = text.is_empty() && self.separator.is_some();
+            (symbol, if is_blank { State::Blank } else { State::Present })
+        };
+        // Short strings fit a word with their length, and most columns have few of them.
+        let mut recent = [(0, (0, State::Absent)); 256];
+        self.fill(column, field, records, |cell| {
+            let length = (cell.end as usize).wrapping_sub(cell.start as usize);
+            if !(1..8).contains(&length) {
+                return out_of_line(|| convert(cell));
+            }
+            let packed = load(self.text.as_bytes(), cell.start as usize) << (64 - 8 * length);
+            let packed = packed | length as u64;
+            let mixed = packed ^ packed >> 32;
+            let entry = &mut recent[(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
+            if entry.0 != packed {
+                *entry = (packed, out_of_line(|| convert(cell)));
+            }
+            entry.1
+        });
+    }
+}

@@ -1,0 +1,263 @@
+//! The routine that turns a record's words into its events.
+//!
+//! It reads a row of the record's line (in the high half of a word), its time, and then a value and
+//! a [`State`] for each of the log's fields. For each event it pushes the line with the event's
+//! kind in the low half, and then the event's row.
+
+use std::collections::BTreeMap;
+
+use super::Layout;
+use crate::engine::rules::{Area, Statement};
+use crate::ir::{Frame, Node, Texts, lower};
+use crate::model::{
+    Arithmetic, Comparison, Domain, EventId, Expression, Log, Logic, Model, Operation, Origin,
+    Place, Scalar, Site, Term, Value,
+};
+
+/// Fewer events than this are tried in turn.
+const FEWEST_DISPATCHED: usize = 6;
+
+#[derive(Clone, Copy)]
+pub(super) enum State {
+    /// There is text, but it is not of the field's scalar.
+    Unreadable = -1,
+    Absent = 0,
+    Present = 1,
+    /// An empty cell of a table. It compares as `""`, but `has` denies it.
+    Blank = 2,
+}
+
+/// Where a field's value lies in a record's row. Its state follows.
+pub(super) const fn value_word(field: usize) -> usize {
+    2 + 2 * field
+}
+
+/// Why the routine rejects a record.
+#[derive(Clone, Copy)]
+pub(super) enum Complaint {
+    /// A field of the record.
+    Unreadable(usize),
+    /// A field of the event.
+    Absent(EventId, usize),
+    Invalid(EventId, usize),
+}
+
+struct Record {
+    /// Whether a blank cell counts as a value.
+    has_blanks: bool,
+}
+
+fn state_is(comparison: Comparison, field: usize, state: State) -> Node {
+    let slot = Area::Subject.slot(value_word(field) + 1);
+    Node::compare(comparison, slot, Node::Constant(state as i64))
+}
+
+impl Frame for Record {
+    fn read(&mut self, place: Place) -> Node {
+        match place {
+            Place::Record(field) => Area::Subject.slot(value_word(field)),
+            // See `pin_has`.
+            Place::Input(field) => state_is(Comparison::Equal, field, State::Present),
+            _ => unreachable!("an event reads only its record"),
+        }
+    }
+
+    fn has(&mut self, place: Place) -> Node {
+        match place {
+            Place::Record(field) if self.has_blanks => {
+                state_is(Comparison::Greater, field, State::Absent)
+            }
+            Place::Record(field) => state_is(Comparison::Equal, field, State::Present),
+            _ => Node::Constant(1),
+        }
+    }
+}
+
+/// Tells a written `has(field)` from those that lowering adds, by making it a read of its own.
+fn pin_has(expression: &mut Expression) {
+    match &expression.term {
+        Term::Has(read) if let Some(Place::Record(field)) = read.place() => {
+            expression.term = Term::Read(Place::Input(field), "".into());
+        }
+        _ => expression.operands_mut().into_iter().for_each(pin_has),
+    }
+}
+
+pub(super) struct Extraction<'a> {
+    pub model: &'a Model,
+    pub log: &'a Log,
+    pub layouts: &'a [Layout],
+    pub texts: &'a mut Texts,
+    pub complaints: Vec<Complaint>,
+}
+
+impl Extraction<'_> {
+    /// Neighbouring events that compare one field with constants share a switch on it.
+    pub fn routine(&mut self) -> Vec<Statement> {
+        let (model, log) = (self.model, self.log);
+        let selector = |event: &EventId| selector(model[*event].condition.as_ref()?);
+        let field = |event: &EventId| selector(event).map(|(field, _)| field);
+        let mut body = Vec::new();
+        for run in log.events.chunk_by(|left, right| field(left) == field(right)) {
+            let Some(field) = field(&run[0]).filter(|_| run.len() >= FEWEST_DISPATCHED) else {
+                body.extend(run.iter().flat_map(|&event| self.event(event)));
+                continue;
+            };
+            let mut cases = BTreeMap::<i64, Vec<Statement>>::new();
+            for (event, (_, value)) in run.iter().filter_map(|it| Some((*it, selector(it)?))) {
+                cases.entry(self.texts.word(value)).or_default().extend(self.event(event));
+            }
+            body.extend(self.reject_unreadable([field]));
+            let value = Area::Subject.slot(value_word(field));
+            body.push(Statement::Switch(value, cases.into_iter().collect()));
+        }
+        body
+    }
+
+    fn event(&mut self, id: EventId) -> Vec<Statement> {
+        let (event, layout) = (&self.model[id], &self.layouts[id.0]);
+        let (mut body, mut required) = (Vec::new(), Vec::new());
+        let doubtful = event.condition.as_ref().map(|it| self.fallible_fields(it));
+        if let (Some(condition), Some(fields @ [_, ..])) = (&event.condition, doubtful.as_deref()) {
+            let is_in_doubt = self.could_be(condition, false);
+            let complaints = self.reject_unreadable(fields.iter().copied());
+            body.push(Statement::when(Node::and(any_unreadable(fields), is_in_doubt), complaints));
+        }
+        let site = Site { span: event.header.span, left: Scalar::Int, right: Scalar::Int };
+        let [line, kind] = [Area::Subject.slot(0), Node::Constant(id.0 as i64)].map(Box::new);
+        let heading = Node::Apply(Operation::Integer(Arithmetic::BitOr), line, kind, site);
+        let mut row = vec![Statement::Push(heading), Statement::Push(Area::Subject.slot(1))];
+        for (index, field) in event.fields.iter().enumerate() {
+            let Some(value) = &field.value else { continue };
+            body.extend(self.reject_unreadable(self.fallible_fields(value)));
+            let presence = match value.presence() {
+                Some(presence) => self.lower_presence(&presence, !field.optional),
+                None => Node::Constant(1),
+            };
+            // A CAN message may have dozens of signals in one byte.
+            if !field.optional && value.presence().is_some() && !required.contains(&presence) {
+                required.push(presence.clone());
+                body.push(self.reject(not(presence.clone()), Complaint::Absent(id, index)));
+            }
+            if field.declared.domain != Domain::All && value.scalar != Scalar::Bool {
+                let valid = Term::Valid(Box::new(value.clone()), field.declared.clone());
+                let is_valid = self.lower(&Expression::new(valid, Scalar::Bool, value.span));
+                let is_invalid = Node::and(presence.clone(), not(is_valid));
+                body.push(self.reject(is_invalid, Complaint::Invalid(id, index)));
+            }
+            match layout.words[index] {
+                None => {}
+                Some(_) if field.optional => {
+                    let [has, word, zero] =
+                        [presence.clone(), self.lower(value), Node::Constant(0)].map(Box::new);
+                    row.extend([Node::If(has, word, zero), presence].map(Statement::Push));
+                }
+                Some(_) => row.push(Statement::Push(self.lower(value))),
+            }
+        }
+        body.extend(row);
+        match &event.condition {
+            Some(condition) => vec![Statement::when(self.could_be(condition, true), body)],
+            None => body,
+        }
+    }
+
+    fn lower(&mut self, expression: &Expression) -> Node {
+        let mut expression = expression.clone();
+        pin_has(&mut expression);
+        lower(&expression, &mut Record { has_blanks: true }, self.texts)
+    }
+
+    fn lower_presence(&mut self, presence: &Expression, has_blanks: bool) -> Node {
+        lower(presence, &mut Record { has_blanks }, self.texts)
+    }
+
+    /// Whether the condition could have this truth, were its unreadable fields given some value.
+    fn could_be(&mut self, condition: &Expression, truth: bool) -> Node {
+        match &condition.term {
+            Term::Not(operand) => self.could_be(operand, !truth),
+            Term::Logic(logic, left, right) => {
+                let left = Box::new(self.could_be(left, truth != (*logic == Logic::Implies)));
+                let right = Box::new(self.could_be(right, truth));
+                let needs_both = (*logic == Logic::And) == truth;
+                if needs_both { Node::And(left, right) } else { Node::Or(left, right) }
+            }
+            _ => {
+                let node = self.lower(condition);
+                let node = if truth { node } else { not(node) };
+                match &self.fallible_fields(condition)[..] {
+                    [] => node,
+                    fields => Node::Or(Box::new(any_unreadable(fields)), Box::new(node)),
+                }
+            }
+        }
+    }
+
+    /// The fields that an expression reads and that can be unreadable.
+    fn fallible_fields(&self, expression: &Expression) -> Vec<usize> {
+        let is_fallible = |&field: &usize| {
+            let field = &self.log.fields[field];
+            field.scalar != Scalar::String
+                && !matches!(field.origin, Origin::Byte(_) | Origin::Nothing)
+        };
+        let mut fields: Vec<_> = record_fields(expression).filter(is_fallible).collect();
+        fields.sort_unstable();
+        fields.dedup();
+        fields
+    }
+
+    fn reject_unreadable(&mut self, fields: impl IntoIterator<Item = usize>) -> Vec<Statement> {
+        let reject = |field| self.reject(any_unreadable(&[field]), Complaint::Unreadable(field));
+        fields.into_iter().map(reject).collect()
+    }
+
+    fn reject(&mut self, condition: Node, complaint: Complaint) -> Statement {
+        self.complaints.push(complaint);
+        Statement::when(condition, vec![Statement::Reject(self.complaints.len() - 1)])
+    }
+}
+
+fn not(node: Node) -> Node {
+    Node::Not(Box::new(node))
+}
+
+fn any_unreadable(fields: &[usize]) -> Node {
+    let each = fields.iter().map(|&field| state_is(Comparison::Equal, field, State::Unreadable));
+    each.reduce(|left, right| Node::Or(Box::new(left), Box::new(right)))
+        .unwrap_or(Node::Constant(0))
+}
+
+pub(super) fn record_fields(expression: &Expression) -> impl Iterator<Item = usize> {
+    expression.places().filter_map(|place| match place {
+        Place::Record(field) => Some(field),
+        _ => None,
+    })
+}
+
+/// The field and the constant of a condition that starts with `field == constant`.
+fn selector(condition: &Expression) -> Option<(usize, &Value)> {
+    match &condition.conjuncts()[0].term {
+        Term::Compare(Comparison::Equal, left, right)
+            if let Some(Place::Record(field)) = left.place() =>
+        {
+            Some((field, right.value()?))
+        }
+        _ => None,
+    }
+}
+
+/// Marks the fields whose text an expression needs. For the others it is enough to know which of
+/// the spec's constants they are, if any.
+pub(super) fn mark_texts(expression: &Expression, needs_text: &mut [bool]) {
+    let operands = expression.operands();
+    let is_lookup = match &expression.term {
+        Term::Compare(comparison, ..) => comparison.is_equality(),
+        term => matches!(term, Term::InList { .. } | Term::Has(_)),
+    };
+    let mut variables = operands.iter().filter(|operand| operand.value().is_none());
+    match (variables.next(), variables.next(), expression.place()) {
+        (Some(only), None, _) if is_lookup && only.place().is_some() => {}
+        (.., Some(Place::Record(field))) => needs_text[field] = true,
+        _ => operands.iter().for_each(|operand| mark_texts(operand, needs_text)),
+    }
+}

@@ -1,0 +1,195 @@
+//! Which `log` block a file belongs to, and what is to be said of the file once it has been read.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::cells::Column;
+use super::chunks::Chunk;
+use super::decoder::Batch;
+use super::extraction::record_fields;
+use super::format::{Format, no_such_field};
+use super::{Feed, Source};
+use crate::diagnostic::{Code, Diagnostic, counted, listed, nearest};
+use crate::model::{Expression, Log, LogId, Model};
+
+const NO_LOG: Code = Code::failure("E0723");
+const MALFORMED: Code = Code::error("E0724");
+const SKIPPED: Code = Code::warning("W0724");
+const NO_EVENTS: Code = Code::error("E0725");
+const UNSEEN_KEY: Code = Code::warning("W0722");
+
+/// How many of a file's malformed records are listed.
+const LISTED: usize = 10;
+
+/// What reading one source met.
+#[derive(Debug, Default)]
+pub(crate) struct Reading {
+    /// With those that were skipped or malformed.
+    pub records: u64,
+    pub skipped: u64,
+    pub malformed: u64,
+    pub continuations: u64,
+    pub first_step_back: Option<u64>,
+    pub(super) lines: u64,
+    /// Of the text so far, in bytes.
+    pub(super) length: u64,
+    /// The first line and the offset of chunks.
+    pub(super) chunk_starts: Vec<(u64, u64)>,
+    complaints: Vec<(u64, String)>,
+    /// Of JSON: some of its keys, and the columns that some record has.
+    keys: Option<(Vec<String>, BTreeSet<usize>)>,
+}
+
+impl Reading {
+    pub fn has_events(&self) -> bool {
+        self.records > self.skipped + self.malformed
+    }
+
+    /// Counts a batch in, and returns the number of its first line.
+    pub(super) fn add(&mut self, chunk: &Chunk, batch: &mut Batch) -> u64 {
+        let first_line = self.lines + chunk.lines_before + 1;
+        let remarks = std::mem::take(&mut batch.remarks);
+        // A followed log comes in many small chunks.
+        if self.chunk_starts.last().is_none_or(|last| chunk.offset - last.1 > 1 << 16) {
+            self.chunk_starts.push((first_line, chunk.offset));
+        }
+        self.lines = first_line - 1 + u64::from(remarks.line_count);
+        self.length = chunk.offset + chunk.length;
+        self.records += batch.records;
+        self.skipped += batch.skipped;
+        self.continuations += remarks.continuations;
+        for (line, reason) in remarks.malformed {
+            self.refuse(first_line + u64::from(line), reason);
+        }
+        if let Format::Json = *chunk.format {
+            let (keys, found) = self.keys.get_or_insert_default();
+            found.extend(remarks.found_columns);
+            for key in remarks.keys {
+                if keys.len() < 200 && !keys.contains(&key) {
+                    keys.push(key);
+                }
+            }
+        }
+        first_line
+    }
+
+    pub(super) fn refuse(&mut self, line: u64, reason: String) {
+        self.malformed += 1;
+        if self.complaints.len() < LISTED {
+            self.complaints.push((line, reason));
+        }
+    }
+}
+
+/// The block whose `from` fits the file's name, or else the only one that has no `from`. A spec
+/// with one block reads any file with it.
+pub(crate) fn assign(model: &Model, source: &Source) -> Result<LogId, Diagnostic> {
+    let path = Path::new(source.name.strip_suffix(".gz").unwrap_or(&source.name));
+    let fits = |pattern: &String| {
+        let options = glob::MatchOptions { case_sensitive: false, ..Default::default() };
+        let Ok(pattern) = glob::Pattern::new(pattern.strip_suffix(".gz").unwrap_or(pattern)) else {
+            return false;
+        };
+        let mut parts = path.components();
+        std::iter::from_fn(|| Some(parts.as_path()).zip(parts.next()))
+            .any(|(tail, _)| pattern.matches_path_with(tail, options))
+    };
+    let logs = |is_it: &dyn Fn(&Log) -> bool| -> Vec<_> {
+        (0..model.logs.len()).map(LogId).filter(|&log| is_it(&model[log])).collect()
+    };
+    let mut fitting = logs(&|log| model.logs.len() == 1 || log.from.iter().any(fits));
+    if fitting.is_empty() {
+        fitting = logs(&|log| log.from.is_empty());
+    }
+    let name = &source.name;
+    match fitting[..] {
+        [only] => Ok(only),
+        [] if model.logs.is_empty() => Err(NO_LOG
+            .message(format!("the spec does not say how to read `{name}`"))
+            .hint("add a `log` block, with the events that its records yield")),
+        [] => Err(NO_LOG
+            .message(format!("`{name}` belongs to none of the spec's logs"))
+            .note(format!("they read {}", listed(model.logs.iter().flat_map(|it| &it.from), "and")))
+            .hint(match source.is_standard_input() {
+                true => "standard input goes to the one log that has no `from`",
+                false => "add the file's name to a `from`",
+            })),
+        [first, second, ..] => Err(NO_LOG
+            .at(model[first].header.span, format!("`{name}` could belong to two logs"))
+            .label(model[second].header.span, "or here")
+            .hint("give each log a `from` that picks only its own files")),
+    }
+}
+
+/// The problems of a source that has been read. The error is a key that must be misspelt.
+pub(crate) fn review(
+    feed: &Feed,
+    reading: &Reading,
+    skips_malformed: bool,
+) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let name = &feed.source.name;
+    let mut found = unseen_keys(feed, reading)?;
+    if let Some((line, reason)) = reading.complaints.first() {
+        let (code, hint) = match skips_malformed {
+            true => (SKIPPED, "the verdicts take no account of what was skipped"),
+            false => (MALFORMED, "repair the log or the spec, or pass `--skip-malformed`"),
+        };
+        let mut diagnostic = code.message(format!("{name}:{line}: malformed record: {reason}"));
+        for (line, reason) in &reading.complaints[1..] {
+            diagnostic = diagnostic.note(format!("{name}:{line}: {reason}"));
+        }
+        if let more @ 1.. = reading.malformed as usize - reading.complaints.len() {
+            diagnostic = diagnostic.note(format!("and {}", counted(more, "more malformed record")));
+        }
+        found.push(diagnostic.hint(hint));
+    }
+    if reading.records == 0 {
+        let message = format!("`{name}` holds no records, so it cannot pass");
+        found.push(NO_EVENTS.message(message).hint("check that the system wrote its log there"));
+    } else if !reading.has_events() {
+        let message = format!("no record of `{name}` yields an event, so it cannot pass");
+        let records = counted(reading.records as usize, "record");
+        found.push(
+            NO_EVENTS
+                .at(feed.decoder.log.header.span, message)
+                .here(format!("this log's events were tried on {records}"))
+                .hint("compare the events' `when` conditions with a few lines of the file"),
+        );
+    }
+    Ok(found)
+}
+
+/// JSON has no header, and a key that no record has may only be rare. It is surely a mistake if it
+/// holds the time, or if it is much like a key that is there and either picks events or was missed.
+fn unseen_keys(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let Some((keys, seen)) = reading.keys.as_ref().filter(|(keys, _)| !keys.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let (decoder, mut warnings) = (feed.decoder, Vec::new());
+    for (column, origin) in decoder.columns.iter().enumerate() {
+        let Column::Named(name) = origin else { continue };
+        if seen.contains(&column) {
+            continue;
+        }
+        let reads = |expression: &Expression| {
+            record_fields(expression).any(|field| decoder.field_columns[field] == column)
+        };
+        let events = || decoder.log.events.iter().map(|&event| &decoder.model[event]);
+        let conditions = || events().filter_map(|event| event.condition.as_ref());
+        let picks = conditions().any(|condition| reads(condition.conjuncts()[0]));
+        let missed = format!("`{name}` is missing");
+        let was_missed = reading.complaints.iter().any(|(_, reason)| reason.starts_with(&missed));
+        let is_slip = nearest(name, keys.iter().map(String::as_str)).is_some();
+        let mut problem = no_such_field(decoder, column, &feed.source.name, "key", keys);
+        if column == 0 || was_missed || picks && (is_slip || !reading.has_events()) {
+            return Err(problem);
+        }
+        let fields = events().flat_map(|event| &event.fields);
+        let mut optional = fields.filter(|it| it.optional).filter_map(|it| it.value.as_ref());
+        if conditions().any(reads) || is_slip && optional.any(reads) {
+            problem.code = UNSEEN_KEY;
+            warnings.push(problem);
+        }
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,169 @@
+//! Reads logs while they grow, until they end or the job is cancelled.
+//!
+//! Events are held back for their log's `reorder` span, measured in the log's own time.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read, Seek};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
+use std::time::Duration;
+
+use super::findings::Reading;
+use super::merge::Backlog;
+use super::source::Reader;
+use super::stream::{Next, Shared, Stream, Supply};
+use super::{Feed, Position, Sink, Source, Stop};
+use crate::ir::Texts;
+use crate::options::Options;
+use crate::syntax::spell_duration;
+
+const POLL: Duration = Duration::from_millis(25);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    Running,
+    Idle,
+    Ended,
+}
+
+/// `pause` is called whenever all that can be judged for now has been delivered.
+pub(crate) fn follow<S: Sink>(
+    feeds: &[Feed],
+    constants: &Arc<Texts>,
+    options: &Options,
+    sink: &mut S,
+    mut pause: impl FnMut(&mut S),
+) -> Result<Vec<Reading>, Stop> {
+    let supply = |feed| {
+        let &Feed { ref source, .. } = feed;
+        let reader = open(source, &options.cancelled).map_err(|error| source.unreadable(error));
+        reader.map(|reader| Supply::new(feed, reader))
+    };
+    let supplies = feeds.iter().map(supply).collect::<Result<Vec<_>, _>>()?;
+    let stream = |(source, supply)| Stream::new(supply, source, constants);
+    let mut streams: Vec<_> = supplies.iter().enumerate().map(stream).collect();
+    let (mut flows, mut latest) = (vec![Flow::Running; feeds.len()], vec![i64::MIN; feeds.len()]);
+    let (mut backlog, mut shared, mut judged) = (Backlog::default(), Shared::default(), i64::MIN);
+    let reorder = |source: usize| feeds[source].decoder.log.reorder.unwrap_or(0);
+    let layouts = feeds.first().map_or(&[][..], |feed| feed.decoder.layouts);
+    while flows.iter().any(|&flow| flow != Flow::Ended) {
+        // Of the sources with more to read, the one that lags goes first. The idle ones are asked again.
+        let lagging =
+            (0..feeds.len()).filter(|&it| flows[it] == Flow::Running).min_by_key(|&it| latest[it]);
+        for (source, stream) in streams.iter_mut().enumerate() {
+            if flows[source] != Flow::Idle && Some(source) != lagging {
+                continue;
+            }
+            flows[source] = match stream.advance(&mut shared)? {
+                Next::Batch => Flow::Running,
+                Next::Idle => Flow::Idle,
+                Next::End => Flow::Ended,
+            };
+            let mut refused = None;
+            backlog.add(stream, |reading, time, position: Position| {
+                let earliest = latest[source].saturating_sub(reorder(source)).max(judged);
+                if time < earliest && refused.replace(position) != Some(position) {
+                    let late = spell_duration(latest[source].max(judged).saturating_sub(time));
+                    let allowed = spell_duration(reorder(source));
+                    let reason = format!("it steps back {late}, and `reorder` allows {allowed}");
+                    reading.refuse(position.line(), reason);
+                }
+                latest[source] = latest[source].max(time);
+                time >= earliest
+            });
+        }
+        let horizon = |source: usize| latest[source].saturating_sub(reorder(source));
+        let running = (0..feeds.len()).filter(|&source| flows[source] == Flow::Running);
+        let slowest = running.map(horizon).min();
+        let widest = (0..feeds.len()).map(reorder).max().unwrap_or(0);
+        let newest = latest.iter().max().map_or(i64::MIN, |time| time.saturating_sub(widest));
+        judged = judged.max(slowest.map_or(newest, |slowest| slowest.min(newest)));
+        backlog.release(judged, layouts, sink)?;
+        pause(sink);
+        if slowest.is_none() && flows.contains(&Flow::Idle) {
+            std::thread::sleep(POLL);
+        }
+    }
+    backlog.release(i64::MAX, layouts, sink)?;
+    Ok(streams.into_iter().map(|stream| stream.reading).collect())
+}
+
+/// A reader that says `WouldBlock` while it waits for more, and ends once the job is cancelled.
+fn open(source: &Source, cancelled: &Arc<AtomicBool>) -> io::Result<Reader> {
+    let cancelled = cancelled.clone();
+    if let Some(stream) = source.as_stream()? {
+        return Ok(Box::new(Piped::new(stream, cancelled)?));
+    }
+    match source.file() {
+        Some(path) if !source.is_gzip()? => {
+            Ok(Box::new(Growing { file: File::open(path)?, path: path.to_owned(), cancelled }))
+        }
+        _ => source.open(Arc::default()),
+    }
+}
+
+struct Growing {
+    file: File,
+    path: PathBuf,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Read for Growing {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let is_cancelled = self.cancelled.load(Ordering::Relaxed);
+        match self.file.read(buffer)? {
+            0 if is_cancelled => Ok(0),
+            0 if self.path.metadata()?.len() < self.file.stream_position()? => {
+                Err(io::Error::other("it was truncated or replaced while being followed"))
+            }
+            0 => Err(ErrorKind::WouldBlock.into()),
+            count => Ok(count),
+        }
+    }
+}
+
+/// A pipe, read by a thread of its own because a read cannot be broken off.
+struct Piped {
+    blocks: Receiver<io::Result<Vec<u8>>>,
+    block: Cursor<Vec<u8>>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Piped {
+    fn new(mut stream: Reader, cancelled: Arc<AtomicBool>) -> io::Result<Self> {
+        let (sender, blocks) = sync_channel(64);
+        std::thread::Builder::new().spawn(move || {
+            let mut buffer = vec![0; 1 << 16];
+            loop {
+                let block = match stream.read(&mut buffer) {
+                    Ok(0) => return,
+                    Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                    read => read.map(|count| buffer[..count].to_vec()),
+                };
+                if sender.send(block).is_err() {
+                    return;
+                }
+            }
+        })?;
+        Ok(Self { blocks, block: Cursor::default(), cancelled })
+    }
+}
+
+impl Read for Piped {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let count @ 1.. = self.block.read(buffer)? {
+            return Ok(count);
+        }
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Ok(0);
+        }
+        match self.blocks.try_recv() {
+            Ok(block) => self.block = Cursor::new(block?),
+            Err(TryRecvError::Empty) => return Err(ErrorKind::WouldBlock.into()),
+            Err(TryRecvError::Disconnected) => return Ok(0),
+        }
+        self.block.read(buffer)
+    }
+}

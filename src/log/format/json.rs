@@ -1,0 +1,271 @@
+//! JSON Lines.
+//!
+//! A program writes most of its lines alike: the same keys in the same order. So a line that the
+//! full parser has read becomes a template, which is its text with holes for the values. A later
+//! line that fits a template is valid JSON too, and needs only its holes scanned.
+
+use std::ops::Range;
+
+use jiter::{Jiter, JiterError, Peek};
+
+use crate::log::cells::{Cell, Cells, Column, PADDING, is_alike, load, repeated};
+
+const MOST_TEMPLATES: usize = 16;
+const MOST_KEYS: usize = 120;
+/// Below this depth, objects are skipped whole.
+const DEEPEST: usize = 32;
+
+pub(super) fn split(text: &str, columns: &[Column], cells: &mut Cells) {
+    let (bytes, length) = (text.as_bytes(), text.len() - PADDING.len());
+    let mut templates = Vec::<Template>::new();
+    let (mut path, mut holes, mut exact) = (String::new(), Vec::new(), Vec::new());
+    let (mut start, mut line) = (0, 0);
+    'lines: while start < length {
+        let record = cells.next_record();
+        for index in 0..templates.len() {
+            if let Some(end) = templates[index].fit(bytes, start, record) {
+                // The common ones work their way to the front.
+                if index > 0 {
+                    templates.swap(index - 1, index);
+                }
+                cells.keep(line);
+                (start, line) = (end, line + 1);
+                continue 'lines;
+            }
+            record.fill(Cell::ABSENT);
+        }
+        let end = memchr::memchr(b'\n', &bytes[start..]).map_or(length, |found| start + found + 1);
+        let whole = text[start..end].trim_end_matches(['\n', '\r']);
+        if !whole.trim().is_empty() {
+            path.clear();
+            holes.clear();
+            exact.clear();
+            let jiter = Jiter::new(whole.as_bytes()).with_allow_inf_nan();
+            let (path, holes, exact) = (&mut path, &mut holes, &mut exact);
+            let mut parser =
+                Parser { jiter, text, start, columns, cells, path, holes, exact, is_plain: true };
+            match parser.record() {
+                Ok(()) => {
+                    if parser.is_plain && templates.len() < MOST_TEMPLATES {
+                        templates.push(Template::new(bytes, start..end, holes));
+                    }
+                    cells.keep(line);
+                }
+                Err(reason) => cells.refuse(line, reason),
+            }
+        }
+        (start, line) = (end, line + 1);
+    }
+    cells.remarks.line_count = line;
+}
+
+/// A string without its quotes, a number, or `true`, `false` or `null`.
+struct Hole {
+    range: Range<usize>,
+    is_string: bool,
+    column: Option<usize>,
+}
+
+struct Parser<'a> {
+    jiter: Jiter<'a>,
+    text: &'a str,
+    start: usize,
+    columns: &'a [Column],
+    cells: &'a mut Cells,
+    /// The keys that lead to the value at hand, joined by dots.
+    path: &'a mut String,
+    holes: &'a mut Vec<Hole>,
+    /// The columns whose keys have been met in their exact spelling.
+    exact: &'a mut Vec<usize>,
+    /// Whether the line can be a template.
+    is_plain: bool,
+}
+
+impl Parser<'_> {
+    fn record(&mut self) -> Result<(), String> {
+        let describe = |error: JiterError| {
+            format!("it is not valid JSON: {} at column {}", error.error_type, error.index + 1)
+        };
+        if self.jiter.peek().map_err(describe)? != Peek::Object {
+            return Err("it is not a JSON object".to_owned());
+        }
+        self.object(0).and_then(|()| self.jiter.finish()).map_err(describe)
+    }
+
+    fn object(&mut self, depth: usize) -> Result<(), JiterError> {
+        let parent = self.path.len();
+        let mut key = self.jiter.known_object()?;
+        while let Some(name) = key {
+            self.path.push_str(if depth > 0 { "." } else { "" });
+            self.path.push_str(name);
+            let column = self.column();
+            self.value(column, depth)?;
+            self.path.truncate(parent);
+            key = self.jiter.next_key()?;
+        }
+        Ok(())
+    }
+
+    /// The column that the path names. The exact spelling wins over another letter case.
+    fn column(&mut self) -> Option<usize> {
+        let find = |fits: fn(&str, &str) -> bool| {
+            let is_it =
+                |column: &Column| matches!(column, Column::Named(it) if fits(it, self.path));
+            self.columns.iter().position(is_it)
+        };
+        let exact = find(|name, path| name == path);
+        let column = exact.or_else(|| find(is_alike).filter(|found| !self.exact.contains(found)));
+        self.exact.extend(exact);
+        let remarks = &mut self.cells.remarks;
+        if let Some(column) = column.filter(|column| !remarks.found_columns.contains(column)) {
+            remarks.found_columns.push(column);
+        }
+        // The keys only serve messages, and the first lines of each chunk show enough of them.
+        let is_early = self.cells.lines.len() + remarks.malformed.len() < 200;
+        if is_early && remarks.keys.len() < MOST_KEYS && !remarks.keys.contains(self.path) {
+            remarks.keys.push(self.path.clone());
+        }
+        column
+    }
+
+    fn value(&mut self, column: Option<usize>, depth: usize) -> Result<(), JiterError> {
+        let peek = self.jiter.peek()?;
+        let from = self.start + self.jiter.current_index();
+        let mut cell = None;
+        match peek {
+            Peek::Object if depth < DEEPEST => self.object(depth + 1)?,
+            Peek::String if column.is_some() => {
+                let value = self.jiter.known_str()?;
+                if !self.text.as_bytes()[from + 1..].starts_with(value.as_bytes())
+                    || value.contains('\\')
+                {
+                    cell = Some(self.cells.add_unescaped(value, self.text.len()));
+                }
+            }
+            _ => self.jiter.known_skip(peek)?,
+        }
+        let mut range = from..self.start + self.jiter.current_index();
+        let is_string = peek == Peek::String;
+        if is_string {
+            range = range.start + 1..range.end - 1;
+        }
+        if let Some(column) = column {
+            let written = if peek == Peek::Null { Cell::ABSENT } else { Cell::text(range.clone()) };
+            self.cells.next_record()[column] = cell.unwrap_or(written);
+            for hole in self.holes.iter_mut().filter(|hole| hole.column == Some(column)) {
+                hole.column = None;
+            }
+        }
+        if peek == Peek::Object || peek == Peek::Array {
+            self.is_plain &= column.is_none();
+        } else {
+            let bytes = self.text.as_bytes();
+            self.is_plain &= end_of_value(bytes, range.start, is_string) == Some(range.end);
+            self.holes.push(Hole { range, is_string, column });
+        }
+        Ok(())
+    }
+}
+
+struct Template {
+    /// Each hole, with the text before it.
+    pieces: Vec<(Literal, bool, Option<usize>)>,
+    /// The text after the last hole, with the line end.
+    tail: Literal,
+}
+
+impl Template {
+    fn new(bytes: &[u8], line: Range<usize>, holes: &[Hole]) -> Self {
+        let mut start = line.start;
+        let piece = |hole: &Hole| {
+            let before = Literal::new(&bytes[start..hole.range.start]);
+            start = hole.range.end;
+            (before, hole.is_string, hole.column)
+        };
+        let pieces = holes.iter().map(piece).collect();
+        Self { pieces, tail: Literal::new(&bytes[start..line.end]) }
+    }
+
+    /// Where the next line starts, if the one at `at` fits.
+    #[inline(always)]
+    fn fit(&self, bytes: &[u8], mut at: usize, record: &mut [Cell]) -> Option<usize> {
+        for (before, is_string, column) in &self.pieces {
+            let start = before.skip(bytes, at)?;
+            at = end_of_value(bytes, start, *is_string)?;
+            if let Some(column) = *column {
+                let is_null = !is_string && bytes[start] == b'n';
+                record[column] = if is_null { Cell::ABSENT } else { Cell::text(start..at) };
+            }
+        }
+        self.tail.skip(bytes, at)
+    }
+}
+
+struct Literal {
+    /// Its first sixteen bytes, and which of them count.
+    head: u128,
+    mask: u128,
+    bytes: Vec<u8>,
+}
+
+impl Literal {
+    fn new(bytes: &[u8]) -> Self {
+        let (mut head, mut mask) = ([0; 16], [0; 16]);
+        let length = bytes.len().min(16);
+        head[..length].copy_from_slice(&bytes[..length]);
+        mask[..length].fill(0xff);
+        Self {
+            head: u128::from_le_bytes(head),
+            mask: u128::from_le_bytes(mask),
+            bytes: bytes.into(),
+        }
+    }
+
+    #[inline(always)]
+    fn skip(&self, bytes: &[u8], at: usize) -> Option<usize> {
+        let rest = bytes.get(at..)?;
+        let fits = u128::from_le_bytes(*rest.first_chunk()?) & self.mask == self.head
+            && (self.bytes.len() <= 16 || rest.starts_with(&self.bytes));
+        fits.then_some(at + self.bytes.len())
+    }
+}
+
+/// Where a plain value ends: a string at its first quote, escape or control character.
+#[inline(always)]
+fn end_of_value(bytes: &[u8], start: usize, is_string: bool) -> Option<usize> {
+    if is_string {
+        let below = |word: u64, byte| word.wrapping_sub(repeated(byte)) & !word;
+        return Some(scan(bytes, start, |word| {
+            below(word ^ repeated(b'"'), 1) | below(word ^ repeated(b'\\'), 1) | below(word, b' ')
+        }));
+    }
+    let digits = |start| {
+        let end = scan(bytes, start, |word| {
+            let values = word ^ repeated(b'0');
+            values | values.wrapping_add(repeated(0x80 - 10))
+        });
+        (end > start).then_some(end)
+    };
+    let first = if bytes[start] == b'-' { start + 1 } else { start };
+    let Some(end) = digits(first) else {
+        let words = ["true", "false", "null"].into_iter();
+        let word = words.into_iter().find(|word| bytes[start..].starts_with(word.as_bytes()))?;
+        return Some(start + word.len());
+    };
+    if (bytes[first] == b'0') & (end > first + 1) {
+        return None;
+    }
+    if bytes[end] == b'.' { digits(end + 1) } else { Some(end) }
+}
+
+/// The first byte from `at` on whose high bit `flag` sets. The padding stops every scan.
+#[inline(always)]
+fn scan(bytes: &[u8], mut at: usize, flag: impl Fn(u64) -> u64) -> usize {
+    loop {
+        let flags = flag(load(bytes, at)) & repeated(0x80);
+        if flags != 0 {
+            return at + flags.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+}

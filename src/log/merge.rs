@@ -1,0 +1,218 @@
+//! Delivers the events of finished logs in time order. Ties keep the order of the files, and of
+//! the lines in each.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+
+use super::decoder::Batch;
+use super::findings::Reading;
+use super::stream::{Next, Shared, Stream, Supply, serve};
+use super::{Feed, Layout, Position, Sink, Stop};
+use crate::ir::Texts;
+use crate::options::Options;
+
+/// Enough for the interpreter on the deepest expression that the parser accepts.
+const STACK: usize = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Order {
+    /// Trust each file to be in order, and hold no more than a few chunks of it.
+    AsWritten,
+    /// Read everything first.
+    Sorted,
+}
+
+/// Returns `None` if a file that was trusted to be in order steps back in time.
+pub(crate) fn read(
+    feeds: &[Feed],
+    constants: &Arc<Texts>,
+    order: Order,
+    options: &Options,
+    sink: &mut impl Sink,
+) -> Result<Option<Vec<Reading>>, Stop> {
+    let done = Arc::new(AtomicU64::new(0));
+    let total = feeds.iter().map(|feed| feed.source.size()).sum();
+    let open = |feed| {
+        let &Feed { ref source, .. } = feed;
+        source
+            .open(done.clone())
+            .map(|it| Supply::new(feed, it))
+            .map_err(|it| source.unreadable(it))
+    };
+    let supplies = feeds.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = if options.jobs == 0 { cores() } else { options.jobs };
+    let (sender, receiver) = mpsc::channel();
+    let tasks = Mutex::new(receiver);
+    std::thread::scope(|scope| {
+        let sender = sender;
+        // Judging takes a thread too, and a small log is read before a pool could start.
+        let wanted = if total < 1 << 18 { 0 } else { (threads - 1).min(32) };
+        let start = |_: &usize| {
+            let builder = std::thread::Builder::new().stack_size(STACK);
+            builder.spawn_scoped(scope, || serve(&tasks)).is_ok()
+        };
+        let workers = (0..wanted).filter(start).count();
+        let stream = |(source, supply)| {
+            let mut stream = Stream::new(supply, source, constants);
+            if workers > 0 {
+                stream.use_pool(sender.clone(), (4 * workers).div_ceil(supplies.len()));
+            }
+            stream
+        };
+        let mut merger = Merger {
+            streams: supplies.iter().enumerate().map(stream).collect(),
+            shared: Shared::default(),
+            goes_on: &|| {
+                options.report_progress("reading", done.load(Ordering::Relaxed), Some(total));
+                !options.is_cancelled()
+            },
+        };
+        let is_whole = match order {
+            Order::AsWritten => merger.interleave(sink)?,
+            Order::Sorted => merger.sort(sink).map(|()| true)?,
+        };
+        Ok(is_whole.then(|| merger.streams.into_iter().map(|stream| stream.reading).collect()))
+    })
+}
+
+struct Merger<'a, 'b> {
+    streams: Vec<Stream<'a>>,
+    shared: Shared,
+    goes_on: &'b dyn Fn() -> bool,
+}
+
+impl Merger<'_, '_> {
+    /// Moves a stream to its next batch that has events, and returns the first one's time.
+    fn refill(&mut self, source: usize) -> Result<Option<i64>, Stop> {
+        let stream = &mut self.streams[source];
+        while let Next::Batch = stream.advance(&mut self.shared)? {
+            if !(self.goes_on)() {
+                return Err(stream.feed().source.unreadable("interrupted").into());
+            }
+            if stream.batch.length > 0 {
+                return Ok(Some(stream.batch.words[1]));
+            }
+        }
+        Ok(None)
+    }
+
+    fn interleave(&mut self, sink: &mut impl Sink) -> Result<bool, Stop> {
+        // For each stream: the time of its next event, its index, and where that event is.
+        let mut heads = BinaryHeap::new();
+        for source in 0..self.streams.len() {
+            heads.extend(self.refill(source)?.map(|time| Reverse((time, source, 0))));
+        }
+        let mut now = i64::MIN;
+        while let Some(Reverse((_, source, mut at))) = heads.pop() {
+            // This stream goes on until another's turn comes.
+            let last = heads.peek().map_or(i64::MAX, |&Reverse((time, other, _))| {
+                if other < source { time.saturating_sub(1) } else { time }
+            });
+            let stream = &self.streams[source];
+            let (batch, layouts) = (&stream.batch, stream.feed().decoder.layouts);
+            let words = &batch.words[..batch.length];
+            while let Some(&[heading, time]) = words[at..].first_chunk().filter(|it| it[1] <= last)
+            {
+                if time < now {
+                    return Ok(false);
+                }
+                now = time;
+                at = deliver(batch, at, heading, stream.position, layouts, sink)?;
+            }
+            let next = match words.get(at + 1) {
+                Some(&time) => Some((time, source, at)),
+                None => self.refill(source)?.map(|time| (time, source, 0)),
+            };
+            heads.extend(next.map(Reverse));
+        }
+        Ok(true)
+    }
+
+    fn sort(&mut self, sink: &mut impl Sink) -> Result<(), Stop> {
+        let mut backlog = Backlog::default();
+        for source in 0..self.streams.len() {
+            let mut latest = i64::MIN;
+            while self.refill(source)?.is_some() {
+                backlog.add(&mut self.streams[source], |reading, time, position| {
+                    if time < latest {
+                        reading.first_step_back.get_or_insert(position.line());
+                    }
+                    latest = time;
+                    true
+                });
+            }
+        }
+        let layouts = self.streams.first().map_or(&[][..], |it| it.feed().decoder.layouts);
+        backlog.release(i64::MAX, layouts, sink)
+    }
+}
+
+/// Hands over the event at `at`, and returns where the next one is. `first` is the batch's position.
+#[inline(always)]
+fn deliver(
+    batch: &Batch,
+    at: usize,
+    heading: i64,
+    first: Position,
+    layouts: &[Layout],
+    sink: &mut impl Sink,
+) -> Result<usize, Stop> {
+    let kind = heading as u32 as usize;
+    let end = at + 1 + layouts[kind].width;
+    sink.event(kind, &batch.words[at + 1..end], Position(first.0 + (heading >> 32)), &batch.texts)?;
+    Ok(end)
+}
+
+/// Events that wait to be put in order. A batch lives for as long as one of its events waits.
+#[derive(Default)]
+pub(super) struct Backlog {
+    waiting: Vec<Waiting>,
+}
+
+struct Waiting {
+    time: i64,
+    source: u32,
+    at: u32,
+    batch: Rc<(Batch, Position)>,
+}
+
+impl Backlog {
+    /// Takes those events of the stream's batch that `admit` accepts.
+    pub fn add(
+        &mut self,
+        stream: &mut Stream,
+        mut admit: impl FnMut(&mut Reading, i64, Position) -> bool,
+    ) {
+        let (layouts, first) = (stream.feed().decoder.layouts, stream.position);
+        let mut batch = stream.take_batch();
+        batch.words.truncate(batch.length);
+        batch.words.shrink_to_fit();
+        let (batch, source, mut at) = (Rc::new((batch, first)), first.source() as u32, 0);
+        while let Some(&[heading, time]) = batch.0.words[at..].first_chunk() {
+            if admit(&mut stream.reading, time, Position(first.0 + (heading >> 32))) {
+                self.waiting.push(Waiting { time, source, at: at as u32, batch: batch.clone() });
+            }
+            at += 1 + layouts[heading as u32 as usize].width;
+        }
+    }
+
+    /// Delivers the events up to the time `last`.
+    pub fn release(
+        &mut self,
+        last: i64,
+        layouts: &[Layout],
+        sink: &mut impl Sink,
+    ) -> Result<(), Stop> {
+        self.waiting.sort_by_key(|event| (event.time, event.source));
+        let count = self.waiting.partition_point(|event| event.time <= last);
+        for Waiting { at, batch, .. } in self.waiting.drain(..count) {
+            let (at, (batch, first)) = (at as usize, &*batch);
+            deliver(batch, at, batch.words[at], *first, layouts, sink)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,474 @@
+//! Puts a failure into words, and finds the event that came nearest to averting it.
+//!
+//! This runs only for the few failures of each rule that are kept, so it uses the interpreter.
+
+use super::judge::{Judge, Moment, Obligation};
+use super::pattern::Part;
+use super::plan::StepKind;
+use super::routines::Scope;
+use super::{FailureKind, Settings};
+use crate::diagnostic::Span;
+use crate::engine::rules::{Interpreted, Statement};
+use crate::log::Position;
+use crate::model::{ConsequenceKind, Expression, Pattern, Place, RuleId, Term, Window};
+use crate::syntax::spell_duration;
+
+/// How many conditions are tried on recent events in one run, in search of near misses.
+const SEARCH_BUDGET: usize = 4_000_000;
+
+#[derive(Clone, Copy)]
+pub(super) enum Cause {
+    Expired,
+    /// The log ended, and there was no deadline to wait for.
+    Never,
+    /// The `until` came first.
+    Overtaken,
+    /// With a match that is too old.
+    NoneEarlier(Option<Moment>),
+    Forbidden(Moment),
+    TooFew,
+    TooMany,
+    Silence,
+    ShortGap,
+    Check,
+    /// A step's routine rejected, for this reason.
+    Undefined(usize),
+    Negative,
+    /// Pending: the window ends after the log does, or starts before it.
+    Waiting,
+    Unseen,
+}
+
+#[derive(Clone)]
+pub(super) struct Finding {
+    pub rule: RuleId,
+    pub kind: FailureKind,
+    pub message: String,
+    pub clause: Span,
+    pub opened: Moment,
+    pub deadline: Option<i64>,
+    pub witness: Option<(Moment, String)>,
+    /// The length of the message without its nearest miss.
+    gist: usize,
+    /// Whether a match that is yet to come would be the best explanation.
+    pub awaits_late_match: bool,
+}
+
+pub(super) struct Findings {
+    /// For each rule, how many obligations have failed, and how many are pending.
+    pub counts: Vec<[u64; 2]>,
+    pub kept: Vec<Finding>,
+    /// Of a followed log, every failure that has not been passed on yet.
+    pub news: Option<Vec<Finding>>,
+    /// How many obligations stay only to see whether their event comes late.
+    pub lapsed: usize,
+    most_kept: u64,
+    budget: usize,
+}
+
+impl Findings {
+    pub fn new(rules: usize, settings: &Settings) -> Self {
+        Self {
+            counts: vec![[0; 2]; rules],
+            kept: Vec::new(),
+            news: settings.follow.map(|_| Vec::new()),
+            lapsed: 0,
+            most_kept: settings.max_failures as u64,
+            budget: SEARCH_BUDGET,
+        }
+    }
+}
+
+impl Finding {
+    fn set_miss(&mut self, kind: FailureKind, remark: String, moment: Moment, note: String) {
+        self.message.truncate(self.gist);
+        self.message += &format!("; {remark}");
+        (self.kind, self.witness) = (kind, Some((moment, note)));
+    }
+}
+
+impl<'a> Judge<'a> {
+    /// Counts an obligation as failed or pending, and gives the index of its finding if that is kept.
+    #[inline(never)]
+    pub(super) fn report(&mut self, id: u32, cause: Cause) -> Option<u32> {
+        let is_pending = matches!(cause, Cause::Waiting | Cause::Unseen);
+        let rule = self.obligations[id as usize].rule as usize;
+        let count = &mut self.findings.counts[rule][usize::from(is_pending)];
+        *count += 1;
+        let is_kept = *count <= self.findings.most_kept;
+        let is_news = self.findings.news.is_some() && !is_pending;
+        if !is_kept && !is_news {
+            return None;
+        }
+        let finding = self.explain(id, cause);
+        if let Some(news) = self.findings.news.as_mut().filter(|_| is_news) {
+            news.push(finding.clone());
+        }
+        is_kept.then(|| {
+            self.findings.kept.push(finding);
+            self.findings.kept.len() as u32 - 1
+        })
+    }
+
+    /// The event at hand is the one that a failed obligation waited for.
+    pub(super) fn note_late_match(&mut self, id: u32, finding: u32) {
+        let (now, since) = (self.now, self.obligations[id as usize].since);
+        let place = self.line(now.1, self.findings.kept[finding as usize].opened.1);
+        let finding = &mut self.findings.kept[finding as usize];
+        let note = match finding.deadline {
+            Some(deadline) => format!("came {} late", between(deadline, now.0)),
+            None => "came too late".to_owned(),
+        };
+        let remark = format!("one came after {}, on {place}", between(since, now.0));
+        finding.set_miss(FailureKind::Late, remark, now, note);
+    }
+
+    /// "line 31", with its file if that is not the file of `beside`.
+    fn line(&self, position: Position, beside: Position) -> String {
+        match position.source() == beside.source() {
+            true => format!("line {}", position.line()),
+            false => {
+                format!("line {} of {}", position.line(), self.sources[position.source()].name)
+            }
+        }
+    }
+
+    fn scope(&self, id: u32) -> Scope<'a> {
+        let (model, plan) = (self.job.model, self.plan);
+        let rule = &model.rules[self.obligations[id as usize].rule as usize];
+        Scope { model, layouts: plan.layouts, lasts: &plan.lasts, rule, candidate: None }
+    }
+
+    fn explain(&mut self, id: u32, cause: Cause) -> Finding {
+        let (obligation, scope, now) = (self.obligations[id as usize], self.scope(id), self.now);
+        let Obligation { since, seen, opened, bounds: [first, second], .. } = obligation;
+        let index = obligation.step - self.plan.rules[obligation.rule as usize].first_step;
+        let consequence = &scope.rule.consequences[index as usize];
+        let written = &consequence.kind;
+        let [pattern, until] = written.patterns().map(|it| it.map(|it| self.describe(id, it)));
+        let (pattern, until) = (pattern.unwrap_or_default(), until.unwrap_or_default());
+        let [start, end] = [first, second].map(spell_duration);
+        let (mut window, mut deadline) = (String::new(), None);
+        match written {
+            ConsequenceKind::Expect { window: it, .. }
+            | ConsequenceKind::Forbid { window: it, .. } => {
+                (window, deadline) = match it {
+                    Window::Later => (String::new(), None),
+                    Window::Within(_) => (format!(" within {end}"), Some(second)),
+                    Window::Between(..) => (format!(" between {start} and {end}"), Some(second)),
+                    Window::Until(_) => (format!(" before {until}"), None),
+                    Window::Earlier { within: None } => (" earlier".to_owned(), None),
+                    Window::Earlier { .. } => (format!(" in the {end} before"), None),
+                }
+            }
+            ConsequenceKind::Count { .. } => {
+                (window, deadline) = (format!(" within {end}"), Some(second))
+            }
+            ConsequenceKind::Periodic { .. } => {
+                let longest = obligation.longest_gap();
+                (window, deadline) =
+                    (format!(" within {}", spell_duration(longest)), Some(longest));
+            }
+            _ => {}
+        }
+        let place = |moment: Moment| self.line(moment.1, opened.1);
+        let here = |note: &str| Some((now, note.to_owned()));
+        let none = format!("no {pattern}{window}");
+        let (kind, message, witness) = match cause {
+            Cause::Expired | Cause::NoneEarlier(_) | Cause::Silence => {
+                (FailureKind::Missing, none, None)
+            }
+            Cause::Never => (FailureKind::Missing, format!("{none} before the log ended"), None),
+            Cause::Overtaken => {
+                (FailureKind::Missing, format!("{none}, on {}", place(now)), here("ended the wait"))
+            }
+            Cause::Forbidden(moment) => {
+                let when = match self.plan.steps[obligation.step as usize].kind
+                    == StepKind::ForbidEarlier
+                {
+                    true => format!("{} earlier", between(moment.0, since)),
+                    false => format!("after {}", between(since, moment.0)),
+                };
+                let message = format!(
+                    "{pattern} is forbidden{window}; one came {when}, on {}",
+                    place(moment)
+                );
+                (FailureKind::Forbidden, message, Some((moment, "is forbidden".to_owned())))
+            }
+            Cause::TooFew => {
+                (FailureKind::TooFew, format!("only {seen} of {first} {pattern}{window}"), None)
+            }
+            Cause::TooMany => {
+                let after = between(since, now.0);
+                let message = format!(
+                    "more than {first} of {pattern}{window}; number {seen} came after {after}, on {}",
+                    place(now)
+                );
+                (FailureKind::TooMany, message, here("is one too many"))
+            }
+            Cause::ShortGap => {
+                let (gap, least) = (between(since, now.0), first - second);
+                let message = format!(
+                    "the next {pattern} is due in {start} ± {end}; one came after {gap}, on {}",
+                    place(now)
+                );
+                let note = format!("came {} early", between(now.0, since.saturating_add(least)));
+                (FailureKind::Early, message, here(&note))
+            }
+            Cause::Check | Cause::Undefined(_) | Cause::Negative => {
+                deadline = None;
+                let kind = if let Cause::Check = cause {
+                    FailureKind::Check
+                } else {
+                    FailureKind::Undefined
+                };
+                (
+                    kind,
+                    self.explain_values(id, written, cause),
+                    here("was the latest match").filter(|_| now.1 != opened.1),
+                )
+            }
+            Cause::Waiting => {
+                let verb = if let ConsequenceKind::Expect { .. } = written {
+                    "waiting"
+                } else {
+                    "watching"
+                };
+                (
+                    FailureKind::Pending,
+                    format!("the log ended while {verb} for {pattern}{window}"),
+                    None,
+                )
+            }
+            Cause::Unseen => {
+                (FailureKind::Pending, format!("{none}, but the log starts later than that"), None)
+            }
+        };
+        let mut finding = Finding {
+            rule: RuleId(obligation.rule as usize),
+            kind,
+            gist: message.len(),
+            message,
+            clause: consequence.span,
+            opened,
+            deadline: deadline.map(|length| since.saturating_add(length)),
+            witness,
+            awaits_late_match: matches!(cause, Cause::Expired | Cause::Overtaken),
+        };
+        if let (ConsequenceKind::Expect { pattern, .. }, FailureKind::Missing) = (written, kind) {
+            self.add_nearest_miss(id, pattern, cause, &mut finding);
+        }
+        finding
+    }
+
+    fn add_nearest_miss(
+        &mut self,
+        id: u32,
+        pattern: &Pattern,
+        cause: Cause,
+        finding: &mut Finding,
+    ) {
+        let Obligation { since, early, opened, bounds: [start, end], .. } =
+            self.obligations[id as usize];
+        let (moment, remark, earliest) = match (cause, early) {
+            (Cause::NoneEarlier(Some(moment)), _) => {
+                (moment, format!("{} before", between(moment.0, since)), since.saturating_sub(end))
+            }
+            (_, Some(moment)) => {
+                (moment, format!("after {}", between(since, moment.0)), since.saturating_add(start))
+            }
+            _ => {
+                let Some((moment, exception)) = self.find_mismatch(id, pattern, cause) else {
+                    return;
+                };
+                let remark =
+                    format!("{} matched except that {exception}", self.line(moment.1, opened.1));
+                finding.set_miss(
+                    FailureKind::Mismatch,
+                    remark,
+                    moment,
+                    format!("matched except that {exception}"),
+                );
+                // An answer to this very event, if wrong, says more than a right one that is late.
+                finding.awaits_late_match &=
+                    !pattern.conjuncts().iter().any(|it| pattern.correlates(it));
+                return;
+            }
+        };
+        let remark = format!("one came {remark}, on {}", self.line(moment.1, opened.1));
+        finding.set_miss(
+            FailureKind::Early,
+            remark,
+            moment,
+            format!("came {} early", between(moment.0, earliest)),
+        );
+        finding.awaits_late_match = false;
+    }
+
+    /// A recent event in the window that fails just one condition, and what it has instead. The
+    /// later a condition is written, the less it is taken to say about which event is meant.
+    fn find_mismatch(
+        &mut self,
+        id: u32,
+        pattern: &Pattern,
+        cause: Cause,
+    ) -> Option<(Moment, String)> {
+        let conjuncts = pattern.conjuncts();
+        let is_fixed: Vec<_> = conjuncts.iter().map(|it| pattern.correlates(it)).collect();
+        if self.findings.budget == 0 || !is_fixed.contains(&false) {
+            return None;
+        }
+        let (scope, obligation) =
+            (self.scope(id).testing(pattern.binding), self.obligations[id as usize]);
+        let tests: Vec<_> = conjuncts.iter().map(|it| self.routine(scope, it)).collect();
+        let looks_back = matches!(cause, Cause::NoneEarlier(_));
+        let has_window = self.plan.steps[obligation.step as usize].has_deadline;
+        let oldest = if has_window {
+            obligation.since.saturating_sub(obligation.bounds[1])
+        } else {
+            i64::MIN
+        };
+        let events =
+            self.recent[pattern.event.0].latest_first(self.plan.layouts[pattern.event.0].width);
+        let (mut best, mut spent) = (None::<(usize, Position, &[i64])>, 0);
+        for (serial, position, row) in events {
+            if if looks_back { row[0] < oldest } else { serial < obligation.serial } {
+                break;
+            }
+            spent += tests.len();
+            let mut failing =
+                (0..tests.len()).filter(|&it| self.evaluate(&tests[it], id, row) != Some(1));
+            // The match that counts is the first of those later, or the latest of those earlier.
+            if let Some(only) = failing.next().filter(|&it| !is_fixed[it])
+                && failing.next().is_none()
+                && best.is_none_or(|best| only > best.0 || only == best.0 && !looks_back)
+            {
+                best = Some((only, position, row));
+            }
+        }
+        let best =
+            best.map(|(conjunct, position, row)| (conjuncts[conjunct], position, row.to_vec()));
+        self.findings.budget = self.findings.budget.saturating_sub(spent);
+        let (conjunct, position, row) = best?;
+        let own = reads(conjunct).into_iter().filter(|it| it.places().all(|it| pattern.is_own(it)));
+        let values: Vec<_> = own
+            .map(|read| {
+                format!(
+                    "`{}` was {}",
+                    self.field_name(pattern, read),
+                    self.value(scope, read, id, &row)
+                )
+            })
+            .collect();
+        let otherwise = || format!("`{}` was false", conjunct.spell(scope.model));
+        Some((
+            (row[0], position),
+            if values.is_empty() { otherwise() } else { values.join(" and ") },
+        ))
+    }
+
+    /// For a failure that comes down to an expression: what is wrong with it, and what it read.
+    fn explain_values(&mut self, id: u32, written: &ConsequenceKind, cause: Cause) -> String {
+        let scope = self.scope(id);
+        let spell = |expression: &Expression| expression.spell(scope.model);
+        let (expression, complaint) = match (written, cause) {
+            (ConsequenceKind::Check(condition), _) => {
+                (Some(condition), format!("`{}` is false", spell(condition)))
+            }
+            (ConsequenceKind::Emit { event, fields }, Cause::Undefined(field)) => {
+                let (event, value) = (&scope.model[*event], fields[field].as_ref());
+                let name = format!("{}.{}", event.header.name, event.fields[field].header.name);
+                (
+                    value,
+                    format!(
+                        "`{name}` needs a value in {}",
+                        event.fields[field].declared.spell(scope.model)
+                    ),
+                )
+            }
+            _ => {
+                let is_bad = |bound: &&Expression| {
+                    let value = self.value(scope, bound, id, &[]);
+                    value == "absent" || value.starts_with('-')
+                };
+                let bound = written.bounds().into_iter().flatten().find(is_bad);
+                let state = if let Cause::Negative = cause { "negative" } else { "absent" };
+                (bound, format!("the bound `{}` is {state}", bound.map(spell).unwrap_or_default()))
+            }
+        };
+        let reads = expression.map(reads).unwrap_or_default().into_iter();
+        let values: Vec<_> = reads
+            .map(|it| format!("`{}` is {}", spell(it), self.value(scope, it, id, &[])))
+            .collect();
+        if values.is_empty() { complaint } else { format!("{complaint}: {}", values.join(", ")) }
+    }
+
+    /// "Response with id 17 where r.status < 400".
+    fn describe(&mut self, id: u32, pattern: &Pattern) -> String {
+        let (scope, mut fields, mut others) = (self.scope(id), Vec::new(), Vec::new());
+        for conjunct in pattern.conjuncts() {
+            match pattern.classify(conjunct) {
+                Part::Equality(own, known) if own.place().is_some() => fields.push(format!(
+                    "{} {}",
+                    self.field_name(pattern, own),
+                    self.value(scope, known, id, &[])
+                )),
+                _ => others.push(format!("`{}`", conjunct.spell(scope.model))),
+            }
+        }
+        let mut text = scope.model[pattern.event].header.name.clone();
+        for (word, parts) in [("with", fields), ("where", others)] {
+            if !parts.is_empty() {
+                text += &format!(" {word} {}", parts.join(" and "));
+            }
+        }
+        text
+    }
+
+    fn field_name(&self, pattern: &Pattern, read: &Expression) -> &'a str {
+        let field = if let Some(Place::Bound { field, .. }) = read.place() { field } else { 0 };
+        &self.job.model[pattern.event].fields[field].header.name
+    }
+
+    fn routine(&mut self, scope: Scope, expression: &Expression) -> Interpreted {
+        Interpreted::new(vec![Statement::Push(scope.lower(expression, &mut self.texts))])
+    }
+
+    fn evaluate(&self, routine: &Interpreted, id: u32, row: &[i64]) -> Option<i64> {
+        let (bound, mut word) = (&self.bound[id as usize * self.plan.bound_words..], [0]);
+        routine.run([row, bound, &[], &self.last], &self.texts, &mut word).ok().map(|_| word[0])
+    }
+
+    /// An expression's value as a spec would write it, cut short if it is long.
+    fn value(&mut self, scope: Scope, expression: &Expression, id: u32, row: &[i64]) -> String {
+        const WIDEST: usize = 120;
+        let mut word = |expression: &Expression| {
+            let routine = self.routine(scope, expression);
+            self.evaluate(&routine, id, row)
+        };
+        if expression.presence().is_some_and(|presence| word(&presence) != Some(1)) {
+            return "absent".to_owned();
+        }
+        let Some(word) = word(expression) else { return "undefined".to_owned() };
+        let spelt = self.texts.value(expression.scalar, word).spell(scope.model);
+        match spelt.char_indices().nth(WIDEST) {
+            Some((end, _)) => format!("{}…", &spelt[..end]),
+            None => spelt,
+        }
+    }
+}
+
+fn between(from: i64, to: i64) -> String {
+    spell_duration(to.saturating_sub(from))
+}
+
+/// The places that an expression reads, each once.
+fn reads(expression: &Expression) -> Vec<&Expression> {
+    let mut found: Vec<&Expression> = Vec::new();
+    for read in expression.walk().filter(|it| matches!(it.term, Term::Read(..))) {
+        if !found.iter().any(|other| other.place() == read.place()) {
+            found.push(read);
+        }
+    }
+    found
+}

@@ -1,0 +1,494 @@
+//! Takes each event to the obligations that wait for it and the rules that it opens.
+//!
+//! An event is offered first to the open obligations, in the order in which they began to wait, and
+//! then opens rules in the order written. Only then does it become part of the past, for `earlier`
+//! and `last`. What it caused to be emitted comes next.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::chains::Chains;
+use super::deadlines::Deadlines;
+use super::explain::{Finding, Findings};
+use super::history::History;
+use super::plan::{Plan, RulePlan, StepKind};
+use super::recent::Recent;
+use super::{Failure, FailureKind, Gaps, RuleVerdict, Settings};
+use crate::diagnostic::Code;
+use crate::engine::rules::Halt;
+use crate::ir::Texts;
+use crate::log::{Position, Sink, Source, Stop};
+use crate::model::{Fault, Job, RuleId};
+use crate::options::Limit;
+
+const TOO_MANY: Code = Code::failure("E0728");
+
+/// Strings are swept once they take this many bytes, or twice what they did after the last sweep.
+const LEAST_SWEPT: usize = 4 << 20;
+
+/// A time and a line.
+pub(super) type Moment = (i64, Position);
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Obligation {
+    pub rule: u32,
+    pub step: u32,
+    pub state: State,
+    pub opened: Moment,
+    /// When the step at hand began, and its turn among steps and events.
+    pub since: i64,
+    pub serial: u64,
+    /// See `ConsequenceKind::bounds`.
+    pub bounds: [i64; 2],
+    /// How many events have matched.
+    pub seen: i64,
+    /// The latest match that came before its window.
+    pub early: Option<Moment>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum State {
+    #[default]
+    Free,
+    Open,
+    /// It has failed, with this finding, and stays only to see whether the event comes late.
+    Lapsed(u32),
+    /// A periodic one that has failed for the gap at hand, with its finding if one was kept.
+    Overdue(Option<u32>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Tally {
+    pub plan: RulePlan,
+    pub passed: u64,
+}
+
+pub(super) struct Judge<'a> {
+    pub job: Job<'a>,
+    pub plan: &'a Plan<'a>,
+    pub sources: &'a [Source],
+    pub texts: Texts,
+    sweep_size: usize,
+    pub rules: Vec<Tally>,
+    pub gaps: Vec<Option<Gaps>>,
+    pub findings: Findings,
+
+    pub obligations: Vec<Obligation>,
+    /// `plan.bound_words` to an obligation.
+    pub bound: Vec<i64>,
+    pub free: Vec<u32>,
+    /// Obligation `n` has the entries `2n` for its pattern and `2n + 1` for its `until`.
+    pub waits: Chains,
+    pub deadlines: Deadlines,
+    pub histories: Vec<History>,
+    pub last: Vec<i64>,
+    pub recent: Vec<Recent>,
+
+    /// The first record, once there has been one.
+    pub start: Option<Moment>,
+    pub now: Moment,
+    pub serial: u64,
+    /// Those that other rules' passing has opened, and that have yet to take their first step.
+    pub ready: VecDeque<u32>,
+    /// Each emitted event as its row, then its position and its kind.
+    pub emitted: Vec<i64>,
+    /// What a step's or a test's routine pushes.
+    pub output: Vec<i64>,
+    keys: Vec<i64>,
+    row: Vec<i64>,
+    hits: Vec<u32>,
+}
+
+impl Sink for Judge<'_> {
+    #[inline(always)]
+    fn event(
+        &mut self,
+        kind: usize,
+        row: &[i64],
+        position: Position,
+        texts: &Texts,
+    ) -> Result<(), Stop> {
+        let time = row[0];
+        if self.deadlines.earliest() < time || self.start.is_none() {
+            self.catch_up((time, position))?;
+        }
+        self.now = (time, position);
+        if self.plan.kinds[kind].is_ignored {
+            return Ok(());
+        }
+        if self.plan.layouts[kind].strings.is_empty() {
+            self.offer(kind, row)?;
+        } else {
+            self.offer_with_strings(kind, row, texts)?;
+        }
+        if self.emitted.is_empty() { Ok(()) } else { self.offer_emitted() }
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        job: Job<'a>,
+        plan: &'a Plan<'a>,
+        constants: &Arc<Texts>,
+        sources: &'a [Source],
+        settings: &Settings,
+    ) -> Self {
+        Self {
+            job,
+            plan,
+            sources,
+            texts: Texts::over(constants.clone()),
+            sweep_size: LEAST_SWEPT,
+            rules: plan.rules.iter().map(|&plan| Tally { plan, passed: 0 }).collect(),
+            gaps: vec![None; plan.rules.len()],
+            findings: Findings::new(plan.rules.len(), settings),
+            obligations: Vec::new(),
+            bound: Vec::new(),
+            free: Vec::new(),
+            waits: Chains::new(plan.wait_tables),
+            deadlines: Deadlines::default(),
+            histories: plan.histories.iter().cloned().map(History::new).collect(),
+            last: vec![0; plan.last_words],
+            recent: vec![Recent::default(); plan.kinds.len()],
+            start: None,
+            now: Moment::default(),
+            serial: 0,
+            ready: VecDeque::new(),
+            emitted: Vec::new(),
+            output: vec![0; plan.output_words],
+            keys: vec![0; plan.output_words],
+            row: Vec::new(),
+            hits: Vec::new(),
+        }
+    }
+
+    /// Does what must happen before an event at this moment.
+    #[inline(never)]
+    fn catch_up(&mut self, moment: Moment) -> Result<(), Stop> {
+        if self.start.is_some() {
+            return self.run_out(moment.0 - 1);
+        }
+        (self.start, self.now) = (Some(moment), moment);
+        for &rule in &self.plan.starters {
+            let id = self.open(rule)?;
+            self.proceed(id)?;
+        }
+        self.offer_emitted()
+    }
+
+    /// Lets the deadlines up to `last` run out.
+    fn run_out(&mut self, last: i64) -> Result<(), Stop> {
+        while let Some((id, deadline)) = self.deadlines.take_due(last) {
+            self.now = (deadline, self.obligations[id as usize].opened.1);
+            self.expire(id)?;
+            self.offer_emitted()?;
+        }
+        Ok(())
+    }
+
+    /// Ends the log. What is forbidden for ever has then not happened, which may lead to more.
+    pub fn finish(&mut self) -> Result<(), Stop> {
+        let end = self.now;
+        loop {
+            self.run_out(end.0)?;
+            let is_kept = |judge: &Self, &(serial, id): &(u64, u32)| {
+                let obligation = &judge.obligations[id as usize];
+                let step = &judge.plan.steps[obligation.step as usize];
+                (obligation.state, obligation.serial) == (State::Open, serial)
+                    && step.kind == StepKind::Forbid
+                    && !step.has_deadline
+            };
+            let mut kept = self.unsettled();
+            kept.retain(|it| is_kept(self, it));
+            if kept.is_empty() {
+                break;
+            }
+            for entry in kept {
+                if is_kept(self, &entry) {
+                    self.now = (end.0, self.obligations[entry.1 as usize].opened.1);
+                    self.complete(entry.1)?;
+                    self.offer_emitted()?;
+                }
+            }
+        }
+        self.now = end;
+        self.unsettled().into_iter().for_each(|(_, id)| self.abandon(id));
+        Ok(())
+    }
+
+    /// The serial and the number of each open obligation, in order.
+    fn unsettled(&self) -> Vec<(u64, u32)> {
+        let open = self.obligations.iter().zip(0..).filter(|(it, _)| it.state == State::Open);
+        let mut open: Vec<_> = open.map(|(obligation, id)| (obligation.serial, id)).collect();
+        open.sort_unstable();
+        open
+    }
+
+    #[inline(never)]
+    fn offer_with_strings(&mut self, kind: usize, row: &[i64], texts: &Texts) -> Result<(), Stop> {
+        if self.texts.size() > self.sweep_size {
+            self.sweep();
+        }
+        let mut own = std::mem::take(&mut self.row);
+        own.clear();
+        own.extend_from_slice(row);
+        for &word in &self.plan.layouts[kind].strings {
+            own[word] = self.texts.adopt(own[word], texts);
+        }
+        self.offer(kind, &own)?;
+        self.row = own;
+        Ok(())
+    }
+
+    #[cold]
+    fn sweep(&mut self) {
+        let kept =
+            self.bound.iter().chain(&self.last).chain(self.recent.iter().flat_map(|it| &it.words));
+        let mut count = 0;
+        let words = kept.copied().chain(self.histories.iter().flat_map(History::words));
+        self.texts.sweep(words.inspect(|_| count += 1));
+        // The next sweep must not come before enough strings have come to pay for it.
+        self.sweep_size = LEAST_SWEPT.max(2 * self.texts.size() + count * size_of::<i64>());
+    }
+
+    /// Each comes directly after its cause, and so before that cause's later ones.
+    #[inline(never)]
+    fn offer_emitted(&mut self) -> Result<(), Stop> {
+        if self.emitted.is_empty() {
+            return Ok(());
+        }
+        let (mut waiting, now) = (smallvec::SmallVec::<[i64; 32]>::new(), self.now);
+        loop {
+            while let [.., kind] = self.emitted[..] {
+                let start = self.emitted.len() - 2 - self.plan.layouts[kind as usize].width;
+                waiting.extend(self.emitted.drain(start..));
+            }
+            let [.., position, kind] = waiting[..] else { break };
+            let (kind, end) = (kind as usize, waiting.len() - 2);
+            let start = end - self.plan.layouts[kind].width;
+            self.now.1 = Position(position);
+            self.offer(kind, &waiting[start..end])?;
+            waiting.truncate(start);
+        }
+        self.now = now;
+        Ok(())
+    }
+
+    fn offer(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+        let plan = self.plan;
+        let tables = &plan.kinds[kind];
+        self.serial += 1;
+        let serial = self.serial;
+        if let Some(matcher) = tables.matcher {
+            let ran = plan.routines.run(matcher, [row, &[], &[], &[]], &self.texts, &mut self.keys);
+            debug_assert!(ran.is_ok(), "keys and filters cannot fault");
+        }
+        if !tables.waits.is_empty() {
+            self.answer(kind, row)?;
+        }
+        if !tables.opens.is_empty() {
+            self.trigger(kind, row)?;
+        }
+        for probe in &tables.remembers {
+            if let [1, key, ..] = self.keys[probe.word..] {
+                self.histories[probe.table].add(key, self.now.1, row);
+            }
+        }
+        if let Some(start) = plan.lasts[kind] {
+            self.last[start] = 1;
+            copy(&mut self.last[start + 1..], row);
+        }
+        if tables.is_recalled {
+            self.recent[kind].add(serial, self.now.1, row);
+        }
+        Ok(())
+    }
+
+    /// Hands the event to each obligation that waits for it.
+    #[inline(always)]
+    fn answer(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+        let plan = self.plan;
+        self.hits.clear();
+        for probe in &plan.kinds[kind].waits {
+            if let [1, key, ..] = self.keys[probe.word..] {
+                self.waits.find(probe.table, key).for_each(|entry| self.hits.push(entry));
+            }
+        }
+        if self.hits.len() > 1 {
+            // An obligation's `until` comes before its pattern, and wins.
+            let obligations = &self.obligations;
+            self.hits.sort_unstable_by_key(|&it| (obligations[it as usize / 2].serial, !it));
+        }
+        let mut answered = None;
+        for hit in 0..self.hits.len() {
+            let (id, side) = (self.hits[hit] / 2, self.hits[hit] as usize % 2);
+            let Obligation { rule, step, .. } = self.obligations[id as usize];
+            let test = plan.steps[step as usize].watches[side].and_then(|watch| watch.test);
+            if answered == Some(id) || !self.holds(test, rule, Some(id), row)? {
+                continue;
+            }
+            answered = Some(id);
+            if side == 0 { self.meet(id, row)? } else { self.meet_until(id)? }
+        }
+        Ok(())
+    }
+
+    /// Opens each rule whose `when` the event matches.
+    #[inline(always)]
+    fn trigger(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+        let plan = self.plan;
+        self.hits.clear();
+        for probe in &plan.kinds[kind].opens {
+            let [1, key, ..] = self.keys[probe.word..] else { continue };
+            for entry in plan.openers.find(probe.table, key) {
+                let rule = plan.opened[entry as usize];
+                if self.holds(self.rules[rule as usize].plan.test, rule, None, row)? {
+                    self.hits.push(rule);
+                }
+            }
+        }
+        if self.hits.len() > 1 {
+            plan.keep_group_leaders(&mut self.hits);
+        }
+        for hit in 0..self.hits.len() {
+            let rule = self.hits[hit];
+            let id = self.open(rule)?;
+            if self.rules[rule as usize].plan.stores_opener {
+                self.store(id, 0, row);
+            }
+            self.proceed(id)?;
+        }
+        Ok(())
+    }
+
+    /// Whether an event passes what its key left untested.
+    #[inline(always)]
+    fn holds(
+        &mut self,
+        test: Option<u32>,
+        rule: u32,
+        id: Option<u32>,
+        row: &[i64],
+    ) -> Result<bool, Stop> {
+        let Some(test) = test else { return Ok(true) };
+        self.run(test, rule, id, row).map(|_| self.output[0] != 0)
+    }
+
+    /// Runs one of a rule's routines into `output`. Gives its reason if it rejects.
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        routine: u32,
+        rule: u32,
+        id: Option<u32>,
+        row: &[i64],
+    ) -> Result<Option<usize>, Stop> {
+        let plan = self.plan;
+        let bound = &self.bound[id.unwrap_or(0) as usize * plan.bound_words..];
+        let constants = &plan.constants[self.rules[rule as usize].plan.constants as usize..];
+        let areas = [row, bound, constants, &self.last];
+        match plan.routines.run(routine as usize, areas, &self.texts, &mut self.output) {
+            Ok(_) => Ok(None),
+            Err(Halt::Rejected(reason)) => Ok(Some(reason)),
+            Err(Halt::Fault(fault)) => Err(self.fault(fault, rule)),
+        }
+    }
+
+    #[cold]
+    pub fn fault(&self, fault: Fault, rule: u32) -> Stop {
+        let site = self.plan.sites[rule as usize][fault.site.span.start as usize];
+        let name = &self.job.model.rules[rule as usize].header.name;
+        let note = format!("while judging {} by the rule `{name}`", self.place());
+        Fault { site, ..fault }.diagnostic(self.job.model).note(note).into()
+    }
+
+    fn place(&self) -> String {
+        format!("{}:{}", self.sources[self.now.1.source()].name, self.now.1.line())
+    }
+
+    /// A new obligation, before its first step.
+    #[inline(always)]
+    pub fn open(&mut self, rule: u32) -> Result<u32, Stop> {
+        let id = match self.free.pop() {
+            Some(id) => id,
+            None => self.add_obligation(rule)?,
+        };
+        let obligation = &mut self.obligations[id as usize];
+        (obligation.rule, obligation.step) = (rule, self.rules[rule as usize].plan.first_step);
+        (obligation.state, obligation.opened) = (State::Open, self.now);
+        Ok(id)
+    }
+
+    #[inline(never)]
+    fn add_obligation(&mut self, rule: u32) -> Result<u32, Stop> {
+        let count = self.obligations.len() + 1;
+        let limit = self.job.options.limit(Limit::Obligations).min(1 << 30);
+        if (count - self.findings.lapsed) as u64 > limit {
+            let header = &self.job.model.rules[rule as usize].header;
+            return Err(TOO_MANY
+                .at(
+                    header.span,
+                    format!("more than {limit} obligations are open at {}", self.place()),
+                )
+                .here("this rule opened the last of them")
+                .hint("give its `expect` or `forbid` a deadline, with `within`")
+                .hint(Limit::Obligations.hint())
+                .into());
+        }
+        self.obligations.push(Obligation::default());
+        self.bound.resize(count * self.plan.bound_words, 0);
+        self.waits.reserve(2 * count);
+        self.deadlines.reserve(count);
+        Ok(count as u32 - 1)
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, id: u32, offset: u32, row: &[i64]) {
+        copy(&mut self.bound[id as usize * self.plan.bound_words + offset as usize..], row);
+    }
+
+    pub fn take_news(&mut self) -> Vec<Finding> {
+        self.findings.news.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    pub fn into_verdicts(
+        self,
+        reported: &[RuleId],
+        place: impl Fn(Finding) -> Failure,
+    ) -> Vec<RuleVerdict> {
+        let verdict = |&rule: &RuleId| {
+            let [failed, pending] = self.findings.counts[rule.0];
+            let (passed, gaps) = (self.rules[rule.0].passed, self.gaps[rule.0]);
+            RuleVerdict {
+                rule,
+                passed,
+                failed,
+                pending,
+                gaps,
+                failures: Vec::new(),
+                waiting: Vec::new(),
+            }
+        };
+        let mut verdicts: Vec<_> = reported.iter().map(verdict).collect();
+        let mut findings = self.findings.kept;
+        findings.sort_by_key(|finding| finding.opened);
+        for finding in findings {
+            let Ok(index) = reported.binary_search(&finding.rule) else { continue };
+            let RuleVerdict { failures, waiting, .. } = &mut verdicts[index];
+            let list = if finding.kind == FailureKind::Pending { waiting } else { failures };
+            list.push(place(finding));
+        }
+        verdicts
+    }
+}
+
+/// Rows are a few words long, for which a call to `memcpy` costs more than the copying.
+#[inline(always)]
+pub(super) fn copy(to: &mut [i64], row: &[i64]) {
+    match *row {
+        [first] => to[0] = first,
+        [first, second] => to[..2].copy_from_slice(&[first, second]),
+        [first, second, third] => to[..3].copy_from_slice(&[first, second, third]),
+        _ => to[..row.len()].copy_from_slice(row),
+    }
+}

@@ -1,0 +1,220 @@
+//! Compiles rules to tables and routines.
+//!
+//! Patterns on one kind of event that key on the same fields share a hash table, whatever their
+//! rules and constants. Each kind has one matcher, which computes an event's key for each of its
+//! tables. So an event costs a look-up for each table, and then only the rules that it concerns.
+
+use rustc_hash::FxHashMap;
+
+use super::chains::Chains;
+use super::history::Retention;
+use super::planner::{Planner, Role, Split};
+use super::routines::Scope;
+use super::select::Selection;
+use crate::diagnostic::Diagnostic;
+use crate::engine::rules::{Routines, most_pushed};
+use crate::ir::Texts;
+use crate::log::Layout;
+use crate::model::{EventId, Job, Opener, RuleId, Site};
+
+/// The routine that a step starts with pushes its two bounds, and then for its pattern and for its
+/// `until` whether it can match at all, and its key.
+pub(super) const ENTRY_WORDS: usize = 6;
+
+/// It rejects with 0 for a bound that is absent, and an `emit` with the index of the field at fault.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Step {
+    pub kind: StepKind,
+    pub entry: u32,
+    /// Its pattern's, and its `until`'s.
+    pub watches: [Option<Watch>; 2],
+    /// Where the matching event goes among the bound words, if it is needed later.
+    pub store: Option<u32>,
+    pub has_deadline: bool,
+    /// Whether something may follow from its deadline's passing.
+    pub leads_on: bool,
+    pub is_last: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum StepKind {
+    Expect,
+    Forbid,
+    AtLeast,
+    AtMost,
+    Exactly,
+    Periodic,
+    ExpectEarlier,
+    ForbidEarlier,
+    Check,
+    Emit(EventId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Watch {
+    pub table: u32,
+    /// The routine for what the key leaves untested.
+    pub test: Option<u32>,
+}
+
+/// What is read of a rule each time it opens. It is small, so that many fit the cache.
+#[derive(Clone, Copy, Default)]
+pub(super) struct RulePlan {
+    pub first_step: u32,
+    pub constants: u32,
+    /// What its `when` leaves untested.
+    pub test: Option<u32>,
+    pub stores_opener: bool,
+    pub has_group: bool,
+    pub has_followers: bool,
+}
+
+/// A table, and where the matcher puts whether an event belongs in it, and then its key.
+#[derive(Clone, Copy)]
+pub(super) struct Probe {
+    pub table: usize,
+    pub word: usize,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct KindPlan {
+    pub matcher: Option<usize>,
+    pub opens: Vec<Probe>,
+    pub waits: Vec<Probe>,
+    pub remembers: Vec<Probe>,
+    /// Whether recent ones are kept, to look for near misses.
+    pub is_recalled: bool,
+    pub is_ignored: bool,
+}
+
+pub(super) struct Plan<'a> {
+    pub layouts: &'a [Layout],
+    pub lasts: Vec<Option<usize>>,
+    pub last_words: usize,
+    pub bound_words: usize,
+    pub output_words: usize,
+    pub kinds: Vec<KindPlan>,
+    pub routines: Routines,
+    /// Rules of one shape share their steps.
+    pub steps: Vec<Step>,
+    /// Each of these has an entry for each of the model's rules.
+    pub rules: Vec<RulePlan>,
+    pub sites: Vec<Vec<Site>>,
+    pub followers: Vec<Vec<u32>>,
+    /// A rule's group, and its rank there: the lowest opens.
+    pub ranks: Vec<(usize, std::cmp::Reverse<i64>)>,
+    pub constants: Vec<i64>,
+    pub starters: Vec<u32>,
+    pub openers: Chains,
+    /// The rule of each entry of `openers`.
+    pub opened: Vec<u32>,
+    pub wait_tables: usize,
+    pub histories: Vec<Retention>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        job: Job,
+        selection: &Selection,
+        layouts: &'a [Layout],
+        texts: &mut Texts,
+    ) -> Result<Self, Diagnostic> {
+        let (model, count) = (job.model, job.model.rules.len());
+        let (mut lasts, mut last_words) = (vec![None; layouts.len()], 0);
+        for event in selection.needed.iter().flat_map(|&rule| model[rule].last_events()) {
+            lasts[event.0].get_or_insert_with(|| {
+                last_words += 1 + layouts[event.0].width;
+                last_words - 1 - layouts[event.0].width
+            });
+        }
+        let (mut followers, mut is_followed) = (vec![Vec::new(); count], vec![false; count]);
+        for (id, rule) in model.rules.iter().enumerate() {
+            if let Opener::Rule(RuleId(parent)) = rule.opener {
+                is_followed[parent] = true;
+                let is_needed = selection.needed.binary_search(&RuleId(id)).is_ok();
+                followers[parent].extend(is_needed.then_some(id as u32));
+            }
+        }
+        let mut planner = Planner::new(texts, layouts.len());
+        let (mut rules, mut sites) = (vec![RulePlan::default(); count], vec![Vec::new(); count]);
+        let mut ranks = vec![Default::default(); count];
+        let (mut steps, mut constants) = (Vec::new(), Vec::new());
+        let (mut starters, mut entries) = (Vec::new(), Vec::new());
+        let (mut shapes, mut groups) = (FxHashMap::default(), FxHashMap::default());
+        for &RuleId(id) in &selection.needed {
+            let (rule, plan) = (&model.rules[id], &mut rules[id]);
+            let scope = Scope { model, layouts, lasts: &lasts, rule, candidate: None };
+            match &rule.opener {
+                Opener::Start => starters.push(id as u32),
+                Opener::Rule(_) => {}
+                Opener::Event(pattern) => {
+                    let Split { watch, known } = planner.split(scope, pattern, Role::Opens);
+                    plan.test = watch.test;
+                    plan.stores_opener = planner.store(scope, pattern).is_some();
+                    let keys = planner.constant_keys(&known).into_iter();
+                    entries.extend(keys.map(|key| (watch.table, key, id as u32)));
+                }
+            }
+            let step = |index| planner.step(scope, index, is_followed[id]);
+            let shape: Vec<_> = (0..rule.consequences.len()).map(step).collect();
+            plan.first_step = *shapes.entry(shape).or_insert_with_key(|shape: &Vec<Step>| {
+                steps.extend(shape);
+                (steps.len() - shape.len()) as u32
+            });
+            plan.constants = constants.len() as u32;
+            plan.has_followers = !followers[id].is_empty();
+            constants.append(&mut planner.particulars.constants);
+            sites[id] = std::mem::take(&mut planner.particulars.sites);
+            if let Some(group) = &rule.group {
+                let next = groups.len();
+                ranks[id] =
+                    (*groups.entry(group).or_insert(next), std::cmp::Reverse(rule.priority));
+                plan.has_group = true;
+            }
+        }
+        let mut openers = Chains::new(planner.counts[Role::Opens as usize]);
+        openers.reserve(entries.len());
+        for (entry, &(table, key, _)) in entries.iter().enumerate() {
+            openers.insert(table, entry as u32, key);
+        }
+        let kinds =
+            (0..layouts.len()).map(|kind| planner.kind(kind, lasts[kind].is_some())).collect();
+        let bodies = planner.library.bodies;
+        let mut plan = Self {
+            layouts,
+            lasts,
+            last_words,
+            bound_words: planner.bound_words,
+            output_words: bodies.iter().map(|body| most_pushed(body)).fold(ENTRY_WORDS, usize::max),
+            kinds,
+            routines: Routines::compile(bodies, job.options.engine)?,
+            steps,
+            rules,
+            sites,
+            followers,
+            ranks,
+            constants,
+            starters,
+            openers,
+            opened: entries.into_iter().map(|(.., rule)| rule).collect(),
+            wait_tables: planner.counts[Role::Waits as usize],
+            histories: planner.histories,
+        };
+        let mut followers = std::mem::take(&mut plan.followers);
+        followers.iter_mut().for_each(|rules| plan.keep_group_leaders(rules));
+        Ok(Self { followers, ..plan })
+    }
+
+    /// Sorts rules that one cause would open, and keeps of each group only the first in rank.
+    pub fn keep_group_leaders(&self, rules: &mut Vec<u32>) {
+        let rank =
+            |rule: u32| self.rules[rule as usize].has_group.then(|| self.ranks[rule as usize]);
+        if rules.iter().any(|&rule| rank(rule).is_some()) {
+            rules.sort_unstable_by_key(|&rule| (rank(rule), rule));
+            rules.dedup_by(|later, first| {
+                rank(*later).zip(rank(*first)).is_some_and(|(a, b)| a.0 == b.0)
+            });
+        }
+        rules.sort_unstable();
+    }
+}

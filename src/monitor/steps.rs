@@ -1,0 +1,338 @@
+//! The life of one obligation: how each kind of `then` line begins, and what ends it.
+
+use super::Gaps;
+use super::explain::Cause;
+use super::judge::{Judge, Moment, Obligation, State, copy};
+use super::plan::{Step, StepKind};
+use crate::engine::rules::Halt;
+use crate::log::{Position, Stop};
+
+/// How many events beyond its window `earlier` looks at for a near miss.
+const MOST_TOO_OLD: usize = 16;
+
+impl<'a> Judge<'a> {
+    #[inline(always)]
+    fn step(&self, id: u32) -> &'a Step {
+        &self.plan.steps[self.obligations[id as usize].step as usize]
+    }
+
+    /// Takes an obligation's steps until one must wait, and then those of any that its passing opens.
+    #[inline(always)]
+    pub(super) fn proceed(&mut self, id: u32) -> Result<(), Stop> {
+        self.take_steps(id)?;
+        if self.ready.is_empty() { Ok(()) } else { self.start_followers() }
+    }
+
+    #[inline(never)]
+    fn start_followers(&mut self) -> Result<(), Stop> {
+        while let Some(id) = self.ready.pop_front() {
+            self.take_steps(id)?;
+        }
+        Ok(())
+    }
+
+    fn take_steps(&mut self, id: u32) -> Result<(), Stop> {
+        loop {
+            let step = self.step(id);
+            if !self.begin(id, step)? {
+                return Ok(());
+            }
+            if step.is_last {
+                self.pass(id)?;
+                self.release(id);
+                return Ok(());
+            }
+            self.obligations[id as usize].step += 1;
+        }
+    }
+
+    /// Ends a wait with success, and goes on.
+    #[inline(always)]
+    pub(super) fn complete(&mut self, id: u32) -> Result<(), Stop> {
+        let step = self.step(id);
+        self.stop_waiting(id);
+        if !step.is_last {
+            self.obligations[id as usize].step += 1;
+            return self.proceed(id);
+        }
+        self.pass(id)?;
+        self.release(id);
+        if self.ready.is_empty() { Ok(()) } else { self.start_followers() }
+    }
+
+    #[inline(always)]
+    fn pass(&mut self, id: u32) -> Result<(), Stop> {
+        let tally = &mut self.rules[self.obligations[id as usize].rule as usize];
+        tally.passed += 1;
+        if tally.plan.has_followers { self.open_followers(id) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn open_followers(&mut self, id: u32) -> Result<(), Stop> {
+        let (plan, words) = (self.plan, self.plan.bound_words);
+        for &rule in &plan.followers[self.obligations[id as usize].rule as usize] {
+            let (from, follower) = (id as usize * words, self.open(rule)?);
+            self.bound.copy_within(from..from + words, follower as usize * words);
+            self.ready.push_back(follower);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn stop_waiting(&mut self, id: u32) {
+        self.waits.remove(2 * id);
+        self.waits.remove(2 * id + 1);
+        self.deadlines.cancel(id);
+    }
+
+    #[inline(always)]
+    fn release(&mut self, id: u32) {
+        self.obligations[id as usize].state = State::Free;
+        self.free.push(id);
+    }
+
+    /// Ends an obligation as failed or pending. Gives `false`, for a step that did not pass.
+    #[inline(never)]
+    fn settle(&mut self, id: u32, cause: Cause) -> bool {
+        let finding = self.report(id, cause);
+        match finding.filter(|&finding| self.findings.kept[finding as usize].awaits_late_match) {
+            Some(finding) => {
+                self.waits.remove(2 * id + 1);
+                self.deadlines.cancel(id);
+                self.obligations[id as usize].state = State::Lapsed(finding);
+                self.findings.lapsed += 1;
+            }
+            None => {
+                self.stop_waiting(id);
+                self.release(id);
+            }
+        }
+        false
+    }
+
+    /// Whether the step passes at once. If not, it waits or has ended the obligation.
+    #[inline(always)]
+    fn begin(&mut self, id: u32, step: &Step) -> Result<bool, Stop> {
+        if let Some(reason) =
+            self.run(step.entry, self.obligations[id as usize].rule, Some(id), &[])?
+        {
+            return Ok(self.settle(id, Cause::Undefined(reason)));
+        }
+        let [first, second, can_match, key, can_end, end_key] =
+            *self.output.first_chunk().expect("the output has room for a step's entry");
+        match step.kind {
+            StepKind::Check => return Ok(first != 0 || self.settle(id, Cause::Check)),
+            StepKind::Emit(event) => {
+                self.emitted.push(self.now.0);
+                self.emitted.extend(&self.output[..self.plan.layouts[event.0].width - 1]);
+                self.emitted.extend([self.now.1.0, event.0 as i64]);
+                return Ok(true);
+            }
+            _ => {}
+        }
+        self.serial += 1;
+        let obligation = &mut self.obligations[id as usize];
+        (obligation.since, obligation.serial) = (self.now.0, self.serial);
+        (obligation.bounds, obligation.seen, obligation.early) = ([first, second], 0, None);
+        if first < 0 || second < 0 {
+            return Ok(self.settle(id, Cause::Negative));
+        }
+        match step.kind {
+            StepKind::ExpectEarlier | StepKind::ForbidEarlier => {
+                return self.look_back(id, step, (can_match != 0).then_some(key));
+            }
+            StepKind::AtLeast if first == 0 => return Ok(true),
+            StepKind::Periodic => self.await_beat(id),
+            _ if step.has_deadline => {
+                self.deadlines.set(id, self.now.0, (second, !step.leads_on), self.serial)
+            }
+            _ => {}
+        }
+        if let (Some(watch), 1..) = (step.watches[0], can_match) {
+            self.waits.insert(watch.table, 2 * id, key);
+        }
+        if let (Some(watch), 1..) = (step.watches[1], can_end) {
+            self.waits.insert(watch.table, 2 * id + 1, end_key);
+        }
+        Ok(false)
+    }
+
+    #[inline(always)]
+    fn look_back(&mut self, id: u32, step: &Step, key: Option<i64>) -> Result<bool, Stop> {
+        let watch = step.watches[0].expect("`earlier` has a pattern");
+        let Obligation { rule, bounds: [_, span], .. } = self.obligations[id as usize];
+        let oldest = if step.has_deadline { self.now.0.saturating_sub(span) } else { i64::MIN };
+        let (plan, start) = (self.plan, id as usize * self.plan.bound_words);
+        let (mut found, mut too_old) = (None::<Moment>, 0);
+        for event in key.into_iter().flat_map(|key| self.histories[watch.table as usize].find(key))
+        {
+            // Where the key is all that matters, nothing else was kept.
+            let Some((&position, row)) = event.split_first() else { return Ok(true) };
+            too_old += usize::from(row[0] < oldest);
+            if too_old > MOST_TOO_OLD {
+                break;
+            }
+            if let Some(test) = watch.test {
+                let constants = &plan.constants[plan.rules[rule as usize].constants as usize..];
+                let areas = [row, &self.bound[start..], constants, &self.last];
+                match plan.routines.run(test as usize, areas, &self.texts, &mut self.output) {
+                    Ok(_) if self.output[0] != 0 => {}
+                    Err(Halt::Fault(fault)) if too_old == 0 => return Err(self.fault(fault, rule)),
+                    _ => continue,
+                }
+            }
+            if let (Some(offset), 0) = (step.store, too_old) {
+                copy(&mut self.bound[start + offset as usize..], row);
+            }
+            found = Some((row[0], Position(position)));
+            break;
+        }
+        let cause = match (step.kind, found.filter(|_| too_old == 0)) {
+            (StepKind::ExpectEarlier, Some(_)) | (StepKind::ForbidEarlier, None) => {
+                return Ok(true);
+            }
+            (_, Some(moment)) => Cause::Forbidden(moment),
+            _ if step.has_deadline && self.start.is_some_and(|start| oldest < start.0) => {
+                Cause::Unseen
+            }
+            _ => Cause::NoneEarlier(found),
+        };
+        Ok(self.settle(id, cause))
+    }
+
+    /// The event at hand matches the pattern of an obligation's step.
+    #[inline(always)]
+    pub(super) fn meet(&mut self, id: u32, row: &[i64]) -> Result<(), Stop> {
+        let (step, now) = (self.step(id), self.now);
+        let obligation = &mut self.obligations[id as usize];
+        let is_early = now.0.saturating_sub(obligation.since) < obligation.bounds[0];
+        if step.kind == StepKind::Expect && obligation.state == State::Open && !is_early {
+            if let Some(offset) = step.store {
+                self.store(id, offset, row);
+            }
+            return self.complete(id);
+        }
+        self.meet_otherwise(id, is_early)
+    }
+
+    #[inline(never)]
+    fn meet_otherwise(&mut self, id: u32, is_early: bool) -> Result<(), Stop> {
+        let (step, now) = (self.step(id), self.now);
+        let obligation = &mut self.obligations[id as usize];
+        obligation.seen += 1;
+        let (seen, count) = (obligation.seen, obligation.bounds[0]);
+        match (step.kind, obligation.state) {
+            (_, State::Lapsed(finding)) => {
+                self.note_late_match(id, finding);
+                self.findings.lapsed -= 1;
+                self.stop_waiting(id);
+                self.release(id);
+            }
+            (StepKind::Expect | StepKind::Forbid, _) if is_early => obligation.early = Some(now),
+            (StepKind::Forbid, _) => _ = self.settle(id, Cause::Forbidden(now)),
+            (StepKind::AtLeast, _) if seen == count => return self.complete(id),
+            (StepKind::AtMost | StepKind::Exactly, _) if seen > count => {
+                self.settle(id, Cause::TooMany);
+            }
+            (StepKind::Periodic, _) => return self.beat(id),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The event at hand matches the `until` of an obligation's step.
+    #[inline(never)]
+    pub(super) fn meet_until(&mut self, id: u32) -> Result<(), Stop> {
+        match self.step(id).kind {
+            StepKind::Forbid => return self.complete(id),
+            StepKind::Expect => _ = self.settle(id, Cause::Overtaken),
+            _ => {
+                self.check_silence(id);
+                // It must end with some verdict, even if it was over before its first gap.
+                if !self.has_verdict(id) {
+                    return self.complete(id);
+                }
+                self.stop_waiting(id);
+                self.release(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// An obligation's deadline has run out.
+    pub(super) fn expire(&mut self, id: u32) -> Result<(), Stop> {
+        let Obligation { seen, bounds: [count, _], .. } = self.obligations[id as usize];
+        match self.step(id).kind {
+            StepKind::Forbid | StepKind::AtMost => return self.complete(id),
+            StepKind::Exactly if seen == count => return self.complete(id),
+            StepKind::AtLeast | StepKind::Exactly => _ = self.settle(id, Cause::TooFew),
+            StepKind::Periodic => self.check_silence(id),
+            _ => _ = self.settle(id, Cause::Expired),
+        }
+        Ok(())
+    }
+
+    /// The log has ended while an obligation waits.
+    pub(super) fn abandon(&mut self, id: u32) {
+        let step = self.step(id);
+        match step.kind {
+            StepKind::Periodic if self.has_verdict(id) => {}
+            StepKind::Expect if !step.has_deadline && step.watches[1].is_none() => {
+                self.settle(id, Cause::Never);
+            }
+            _ => _ = self.settle(id, Cause::Waiting),
+        }
+    }
+
+    /// Whether a periodic obligation has passed or failed. `early` marks a first event that was late.
+    fn has_verdict(&self, id: u32) -> bool {
+        let Obligation { seen, early, state, .. } = self.obligations[id as usize];
+        seen > 1 || early.is_some() || state != State::Open
+    }
+
+    fn await_beat(&mut self, id: u32) {
+        let silence = self.obligations[id as usize].longest_gap().saturating_add(1);
+        self.serial += 1;
+        self.deadlines.set(id, self.now.0, (silence, true), self.serial);
+    }
+
+    /// Fails a periodic obligation, once, for a gap that has grown too long.
+    fn check_silence(&mut self, id: u32) {
+        let obligation = &self.obligations[id as usize];
+        let silence = self.now.0.saturating_sub(obligation.since);
+        if obligation.state == State::Open && silence > obligation.longest_gap() {
+            self.obligations[id as usize].state = State::Overdue(self.report(id, Cause::Silence));
+        }
+    }
+
+    fn beat(&mut self, id: u32) -> Result<(), Stop> {
+        self.check_silence(id);
+        let Obligation { rule, state, since, seen, bounds: [period, tolerance], .. } =
+            self.obligations[id as usize];
+        let gap = self.now.0.saturating_sub(since);
+        if seen > 1 {
+            Gaps::add(&mut self.gaps[rule as usize], gap);
+        }
+        match state {
+            State::Overdue(finding) => {
+                finding.into_iter().for_each(|finding| self.note_late_match(id, finding));
+                self.obligations[id as usize].early = Some(self.now);
+            }
+            _ if seen == 1 => {}
+            _ if gap < period - tolerance => _ = self.report(id, Cause::ShortGap),
+            _ => self.pass(id)?,
+        }
+        let obligation = &mut self.obligations[id as usize];
+        (obligation.state, obligation.since, obligation.opened) =
+            (State::Open, self.now.0, self.now);
+        self.deadlines.cancel(id);
+        self.await_beat(id);
+        self.start_followers()
+    }
+}
+
+impl Obligation {
+    pub(super) fn longest_gap(&self) -> i64 {
+        self.bounds[0].saturating_add(self.bounds[1])
+    }
+}

@@ -1,0 +1,201 @@
+//! What judging a log found, as plain data.
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::{Diagnostic, Span, has_errors};
+use crate::log::Line;
+use crate::model::{Model, RuleId, StepKind};
+use crate::options::words;
+
+words! {
+    /// How a rule, a test or a whole run came out. The worse of two is the greater.
+    pub enum Verdict {
+        /// Every obligation passed, and there was at least one.
+        Passed = "passed",
+        /// No obligation opened, so nothing was shown.
+        NotTriggered = "not-triggered",
+        /// None failed, but the log ended before one could be decided.
+        Pending = "pending",
+        /// An obligation failed.
+        Failed = "failed",
+    }
+}
+
+words! {
+    /// Why an obligation did not pass.
+    pub(crate) enum FailureKind {
+        /// What was expected did not come.
+        Missing = "missing",
+        Late = "late",
+        Early = "early",
+        /// An event came in time, and failed one condition of the pattern.
+        Mismatch = "mismatch",
+        Forbidden = "forbidden",
+        TooFew = "too-few",
+        TooMany = "too-many",
+        Check = "check",
+        /// A bound or an emitted field had no usable value.
+        Undefined = "undefined",
+        /// No failure: the log ended too soon to tell.
+        Pending = "pending",
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Verdicts {
+    /// With those that were skipped or malformed.
+    pub records: u64,
+    pub skipped: u64,
+    pub malformed: u64,
+    /// In the order in which they were written.
+    pub rules: Vec<RuleVerdict>,
+    /// The suites with a test whose checks are all among `rules`.
+    pub suites: Vec<SuiteVerdict>,
+    /// What is worth knowing and is no problem, such as that a file was sorted.
+    pub notes: Vec<String>,
+    /// Problems of the logs. With an error among them, the run does not pass.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub(crate) struct RuleVerdict {
+    pub rule: RuleId,
+    pub passed: u64,
+    pub failed: u64,
+    pub pending: u64,
+    pub gaps: Option<Gaps>,
+    /// The first few to be found, in time order.
+    pub failures: Vec<Failure>,
+    /// The first few that are pending.
+    pub waiting: Vec<Failure>,
+}
+
+/// Between the events of a periodic rule, in nanoseconds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gaps {
+    pub count: u64,
+    pub least: i64,
+    pub greatest: i64,
+    pub total: i128,
+}
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+    /// The `then` line.
+    pub clause: Span,
+    pub opened: Record,
+    pub deadline: Option<Time>,
+    pub witness: Option<Witness>,
+}
+
+/// The event that broke a rule, or that came nearest to keeping it.
+#[derive(Debug)]
+pub(crate) struct Witness {
+    pub record: Record,
+    /// Such as "came 25ms late".
+    pub note: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Record {
+    /// Its index among the sources given.
+    pub source: usize,
+    pub file: String,
+    pub line: u64,
+    pub time: Time,
+    /// This line and those around it. Empty if the log cannot be read again.
+    pub nearby: Vec<Line>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Time {
+    pub nanoseconds: i64,
+    /// Much as the log would write it.
+    pub text: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct SuiteVerdict {
+    /// Its index in the model.
+    pub suite: usize,
+    pub verdict: Verdict,
+    pub tests: Vec<TestVerdict>,
+}
+
+#[derive(Debug)]
+pub(crate) struct TestVerdict {
+    /// Its index in the suite.
+    pub test: usize,
+    pub verdict: Verdict,
+    /// Indices into [`Verdicts::rules`].
+    pub checks: Vec<usize>,
+}
+
+fn worst(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
+    verdicts.max().unwrap_or(Verdict::NotTriggered)
+}
+
+impl Verdicts {
+    pub fn verdict(&self) -> Verdict {
+        match has_errors(&self.diagnostics) {
+            true => Verdict::Failed,
+            false => worst(self.rules.iter().map(RuleVerdict::verdict)),
+        }
+    }
+
+    pub(super) fn roll_up(&mut self, model: &Model) {
+        let indices: FxHashMap<_, _> = (self.rules.iter().map(|it| it.rule)).zip(0..).collect();
+        let is_sound = !has_errors(&self.diagnostics);
+        for (suite, written) in model.suites.iter().enumerate() {
+            let tests = written.tests.iter().enumerate().filter_map(|(test, written)| {
+                let rules = written.steps.iter().flat_map(|step| match &step.kind {
+                    StepKind::Check(rules) => &rules[..],
+                    _ => &[],
+                });
+                let checks: Vec<usize> =
+                    rules.map(|rule| indices.get(rule).copied()).collect::<Option<_>>()?;
+                let verdict = worst(checks.iter().map(|&rule| self.rules[rule].verdict()));
+                let verdict = if is_sound { verdict } else { Verdict::Failed };
+                (!checks.is_empty()).then_some(TestVerdict { test, verdict, checks })
+            });
+            let tests: Vec<_> = tests.collect();
+            if !tests.is_empty() {
+                let verdict = worst(tests.iter().map(|test| test.verdict));
+                self.suites.push(SuiteVerdict { suite, verdict, tests });
+            }
+        }
+    }
+}
+
+impl RuleVerdict {
+    pub fn verdict(&self) -> Verdict {
+        match (self.failed, self.pending, self.passed) {
+            (1.., _, _) => Verdict::Failed,
+            (0, 1.., _) => Verdict::Pending,
+            (0, 0, 1..) => Verdict::Passed,
+            (0, 0, 0) => Verdict::NotTriggered,
+        }
+    }
+}
+
+impl Gaps {
+    pub(super) fn add(gaps: &mut Option<Self>, gap: i64) {
+        let gaps = gaps.get_or_insert(Self { count: 0, least: gap, greatest: gap, total: 0 });
+        gaps.count += 1;
+        gaps.least = gaps.least.min(gap);
+        gaps.greatest = gaps.greatest.max(gap);
+        gaps.total += i128::from(gap);
+    }
+
+    pub fn mean(&self) -> i64 {
+        (self.total / i128::from(self.count)) as i64
+    }
+}
+
+impl Record {
+    pub fn text(&self) -> Option<&str> {
+        self.nearby.iter().find(|line| line.number == self.line).map(|line| line.text.as_str())
+    }
+}
