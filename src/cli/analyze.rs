@@ -1,11 +1,109 @@
 //! `tspec analyze`
 
+use std::path::{Path, PathBuf};
+
+use super::arguments::{Generation, word};
 use super::console::{Console, Outcome};
-use crate::options::Options;
+use super::files;
+use crate::diagnostic::{Code, Diagnostic, listed};
+use crate::emit::{analysis, json};
+use crate::import::Input;
+use crate::load::read_file;
+use crate::model::Model;
+use crate::options::{Options, words};
+use crate::stats::{self, Analysis};
+
+const NOTHING_TO_WRITE: Code = Code::failure("E0924");
+
+words! {
+    enum Format {
+        Text = "text",
+        Json = "json",
+        Svg = "svg",
+        Csv = "csv",
+    }
+}
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {}
+pub(super) struct Arguments {
+    /// The spec with the `factors` block: a file, a folder, or a file that `import` reads
+    spec: PathBuf,
+    /// A CSV or xlsx table with a column for each factor, or JUnit XML
+    results: PathBuf,
+    /// What to write: the report, the main-effects plot (svg), or the rows to run next (csv)
+    #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = word::<Format>())]
+    emit: Format,
+    /// A file to write, in place of standard output
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Analyse only this column or, in JUnit XML, `time` or this property; may be repeated
+    #[arg(long = "result", value_name = "NAME")]
+    wanted: Vec<String>,
+    #[command(flatten)]
+    generation: Generation,
+}
 
-pub(super) fn run(_arguments: Arguments, _options: Options, _console: &mut Console) -> Outcome {
-    todo!()
+pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
+    let Arguments { spec, results, emit: format, output, wanted, generation } = arguments;
+    let is_input = |path: &&Path| {
+        let is_same = |input: &PathBuf| {
+            input
+                .canonicalize()
+                .is_ok_and(|input| path.canonicalize().is_ok_and(|path| path == input))
+        };
+        [&spec, &results].into_iter().any(is_same)
+    };
+    if let Some(path) = output.as_deref().filter(is_input) {
+        return Err(files::not_ours(path).into());
+    }
+    let options = generation.apply(options);
+    let mut spec = console.load(&[spec], &options)?;
+    spec.unknown_selection(&options).map_or(Ok(()), Err)?;
+
+    let (bytes, mut diagnostics) = (read_file(&results, &options)?, Vec::new());
+    let sources = &mut spec.sources;
+    let mut input = Input {
+        path: &results,
+        bytes: &bytes,
+        options: &options,
+        sources,
+        diagnostics: &mut diagnostics,
+    };
+    let file = stats::File::read(&mut input).map_err(|problem| diagnostics.push(problem)).ok();
+    let job = spec.job(&options);
+    let analyses = file.and_then(|file| stats::analyze(job, &file, &wanted, &mut diagnostics));
+    console.report(&diagnostics, job.sources)?;
+    let analyses = analyses.unwrap_or_default();
+
+    console.write(output.as_deref(), render(format, job.model, &analyses)?)?;
+    for analysis in &analyses {
+        if analysis.failures().any(|failures| failures.failed > 0) {
+            console.finding();
+        }
+        let completion = &analysis.completion;
+        if !(completion.rows.is_empty()
+            && completion.illegal.is_empty()
+            && completion.coverage.open.is_empty())
+        {
+            console.doubt();
+        }
+    }
+    Ok(())
+}
+
+fn render(format: Format, model: &Model, analyses: &[Analysis]) -> Result<String, Diagnostic> {
+    match (format, analyses) {
+        (Format::Text, _) => Ok(analysis::text(model, analyses)),
+        (Format::Json, _) => Ok(json::pretty(&analysis::json(model, analyses))),
+        (Format::Svg, _) => analysis::plot(model, analyses).ok_or_else(|| {
+            NOTHING_TO_WRITE
+                .message("there are no numbers to plot")
+                .hint("fill a column with a measurement for each row or, for JUnit XML, pass `--result time`")
+        }),
+        (Format::Csv, [only]) => Ok(analysis::csv(model, only)),
+        (Format::Csv, _) => {
+            let names = listed(analyses.iter().map(|analysis| &analysis.block.header.name), "or");
+            Err(NOTHING_TO_WRITE.message("a table holds the rows of one block").hint(format!("choose {names} with `--only`")))
+        }
+    }
 }

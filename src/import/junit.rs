@@ -8,6 +8,8 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 
 const NOT_JUNIT: Code = Code::failure("E0920");
 
+const ID_PROPERTY: &str = "tspec_id";
+
 /// The hexadecimal digits of the hash in a test's id.
 const HASH_LENGTH: usize = 12;
 
@@ -29,6 +31,12 @@ pub(crate) struct Case {
 }
 
 impl Case {
+    /// Whether it bears the id of some test of this suite, which the suite may no longer have.
+    pub fn claims(&self, suite: &str) -> bool {
+        let text = self.property(ID_PROPERTY).unwrap_or(&self.name);
+        hashes(text).any(|hash| text.contains(&format!("{suite}-{hash}")))
+    }
+
     pub fn property(&self, name: &str) -> Option<&str> {
         self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
@@ -101,7 +109,7 @@ impl<'a> Index<'a> {
 
     /// The position of the id in the case's `tspec_id` property or, without one, in its name.
     pub fn find(&self, case: &Case) -> Option<usize> {
-        let stated = case.property("tspec_id");
+        let stated = case.property(ID_PROPERTY);
         let text = stated.unwrap_or(&case.name);
         let candidates = hashes(text).filter_map(|hash| self.by_hash.get(hash)).flatten();
         let fitting =

@@ -28,8 +28,8 @@ pub(super) fn suite(model: &Model, suite: &Suite, detail: Detail) -> Vec<Block> 
             requirements(model, &concerned),
         ]);
     }
-    if let Some(table) = decision::table(model, suite) {
-        blocks.extend([Block::Heading(2, "Decision table".to_owned()), Block::Table(table)]);
+    if let Some(table) = &suite.decisions {
+        blocks.extend(decision::blocks(model, table, suite.tests.len()));
     }
     if suite.kind == SuiteKind::Factors {
         blocks.extend(rows(model, suite, detail));

@@ -3,27 +3,10 @@
 use super::case::{Case, Line, ids};
 use super::page::Grid;
 use super::rows::Rows;
-use crate::import::table::{fold, guard};
+use crate::import::table::guard;
 use crate::model::Model;
+use crate::stats::headings::{self, COVERS, EXPECTED, ID, PREREQUISITES, PROCEDURE, RESULT};
 use crate::suite::{Suite, SuiteKind};
-
-/// The headings that a table of factors has beside its factors, unless a factor has that name.
-pub(crate) const ID: &str = "id";
-pub(crate) const PREREQUISITES: &str = "prerequisites";
-pub(crate) const PROCEDURE: &str = "procedure";
-pub(crate) const EXPECTED: &str = "expected";
-pub(crate) const COVERS: &str = "covers";
-pub(crate) const RESULT: &str = "result";
-
-/// `heading`, with "test " before it for as long as a factor has that name.
-pub(crate) fn own_heading<'a>(heading: &str, factors: impl Iterator<Item = &'a str>) -> String {
-    let taken: Vec<_> = factors.map(fold).collect();
-    let mut heading = heading.to_owned();
-    while taken.contains(&fold(&heading)) {
-        heading.insert_str(0, "test ");
-    }
-    heading
-}
 
 pub(super) fn grid(model: &Model, suite: &Suite) -> Grid {
     if suite.kind == SuiteKind::Factors { rows(model, suite) } else { steps(model, suite) }
@@ -32,8 +15,9 @@ pub(super) fn grid(model: &Model, suite: &Suite) -> Grid {
 /// A row to a test.
 fn rows(model: &Model, suite: &Suite) -> Grid {
     let rows = Rows::of(model, suite, |value| value.cell(model));
-    let own =
-        |heading| own_heading(heading, rows.factors.iter().map(|factor| factor.heading.as_str()));
+    let own = |heading| {
+        headings::beside(heading, rows.factors.iter().map(|factor| factor.heading.as_str()))
+    };
     let mut grid = Grid::default();
     grid.text(&own(ID), suite.tests.iter().map(|test| test.id.clone()));
     grid.columns.extend(rows.factors.iter().cloned());

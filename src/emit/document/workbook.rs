@@ -24,14 +24,22 @@ pub(super) fn render(model: &Model, suites: &[Suite]) -> Result<Vec<u8>, XlsxErr
     if !model.requirements.is_empty() {
         book.add("Requirements", &[requirements(model, suites)])?;
     }
-    let decisions = suites.iter().filter_map(|suite| {
-        let mut table = decision::table(model, suite)?;
-        table.columns.first_mut()?.heading = suite.header.name.clone();
-        Some(table)
-    });
-    book.add("Decision tables", &decisions.collect::<Vec<_>>())?;
+    book.add(
+        "Decision tables",
+        &suites.iter().flat_map(|suite| decisions(model, suite)).collect::<Vec<_>>(),
+    )?;
     book.add("Coverage", &[coverage(suites)])?;
     book.workbook.save_to_buffer()
+}
+
+/// The decision table, headed by the suite's name, and then the pairs.
+fn decisions(model: &Model, suite: &Suite) -> Vec<Grid> {
+    let Some(table) = suite.decisions.as_ref().filter(|table| !table.causes.is_empty()) else {
+        return Vec::new();
+    };
+    let mut grid = decision::grid(model, table, 0..suite.tests.len());
+    grid.columns[0].heading = suite.header.name.clone();
+    [grid].into_iter().chain(decision::pairs(model, table)).collect()
 }
 
 fn requirements(model: &Model, suites: &[Suite]) -> Grid {

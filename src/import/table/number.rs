@@ -96,6 +96,11 @@ impl Table<'_> {
         Ok(cells.iter().map(|cell| cell.and_then(|cell| read(cell, mark))).collect())
     }
 
+    /// A cell without any currency before its number and unit after it.
+    pub fn without_unit(text: &str) -> &str {
+        split_unit(text).0
+    }
+
     /// Whether a cell says that there is no value.
     pub fn is_missing(text: &str) -> bool {
         const BLANKS: [&str; 9] = ["", "-", "–", "—", "n/a", "na", "#n/a", "nan", "null"];

@@ -1,0 +1,194 @@
+//! What ReqIF files say, with the references to types and definitions resolved.
+
+use indexmap::IndexMap;
+use roxmltree::Node;
+use rustc_hash::FxHashMap;
+
+use super::super::{MALFORMED, xhtml};
+use crate::diagnostic::{Diagnostic, SourceId, Span};
+use crate::import::table::fold;
+use crate::import::{Input, xml};
+use crate::syntax::Text;
+
+/// One file, or all those of an archive, since links may lead from one to another.
+#[derive(Default)]
+pub(super) struct Export {
+    pub title: Option<String>,
+    /// By identifier.
+    pub objects: IndexMap<String, Object>,
+    /// The specifications' outlines, each entry before those under it.
+    pub outline: Vec<Placement>,
+    pub relations: Vec<Relation>,
+}
+
+pub(super) struct Object {
+    /// The name of its type.
+    pub kind: String,
+    pub values: Vec<Attribute>,
+    pub span: Span,
+}
+
+pub(super) struct Attribute {
+    /// Empty if the file does not define it.
+    pub name: String,
+    /// Never blank.
+    pub value: Text,
+    /// A string or rich text, as against a date, a number or a choice.
+    pub is_prose: bool,
+}
+
+pub(super) struct Placement {
+    pub object: String,
+    /// 0 at the top of a specification.
+    pub depth: usize,
+    /// Which specification it is in.
+    pub specification: Span,
+    /// What the specification puts before each id.
+    pub prefix: String,
+    pub span: Span,
+}
+
+pub(super) struct Relation {
+    pub kind: String,
+    pub source: String,
+    pub target: String,
+    pub span: Span,
+}
+
+impl Object {
+    /// The index of the value with the first of `names` that it has.
+    pub fn find(&self, names: &[String]) -> Option<usize> {
+        let own: Vec<_> = self.values.iter().map(|value| fold(&value.name)).collect();
+        names.iter().find_map(|name| own.iter().position(|own| own == name))
+    }
+}
+
+impl Export {
+    pub fn add(&mut self, input: &mut Input) -> Result<(), Diagnostic> {
+        let (source, text) = input.text();
+        let document = xml::parse(source, &text, MALFORMED)?;
+        let root = document.root_element();
+        if !root.has_tag_name("REQ-IF") {
+            let name = root.tag_name().name();
+            return Err(MALFORMED
+                .at(xml::tag_span(source, root), "this is not a ReqIF file")
+                .here(format!("expected `REQ-IF`, found `{name}`"))
+                .hint("export the requirements as ReqIF 1.x"));
+        }
+        let named = root
+            .descendants()
+            .filter_map(|node| Some((node.attribute("IDENTIFIER")?, node.attribute("LONG-NAME")?)));
+        let reader = Reader { source, names: named.collect() };
+        for node in root.descendants() {
+            match node.tag_name().name() {
+                "TITLE" => {
+                    self.title = self
+                        .title
+                        .take()
+                        .or(node.text().map(str::to_owned))
+                        .filter(|title| !title.trim().is_empty())
+                }
+                "SPEC-OBJECT" => {
+                    let identifier = node.attribute("IDENTIFIER").ok_or_else(|| {
+                        MALFORMED
+                            .at(xml::tag_span(source, node), "this object has no `IDENTIFIER`")
+                            .hint("export the file again")
+                    })?;
+                    self.objects
+                        .entry(identifier.to_owned())
+                        .or_insert_with(|| reader.object(node));
+                }
+                "SPEC-RELATION" => self.relations.push(Relation {
+                    kind: reader.name_of(reference(node, "TYPE")).to_owned(),
+                    source: reference(node, "SOURCE").to_owned(),
+                    target: reference(node, "TARGET").to_owned(),
+                    span: xml::tag_span(source, node),
+                }),
+                "SPECIFICATION" => self.outline.extend(reader.outline(node)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn child<'a, 'text>(node: Node<'a, 'text>, name: &str) -> Option<Node<'a, 'text>> {
+    node.children().find(|child| child.has_tag_name(name))
+}
+
+/// The elements inside the child called `name`.
+fn inside<'a, 'text>(
+    node: Node<'a, 'text>,
+    name: &str,
+) -> impl DoubleEndedIterator<Item = Node<'a, 'text>> + use<'a, 'text> {
+    child(node, name).into_iter().flat_map(|list| list.children().filter(Node::is_element))
+}
+
+/// The identifier in `<ROLE><…-REF>identifier</…-REF></ROLE>`.
+fn reference<'a>(node: Node<'a, '_>, role: &str) -> &'a str {
+    inside(node, role).find_map(|reference| reference.text()).unwrap_or_default().trim()
+}
+
+struct Reader<'a> {
+    source: SourceId,
+    /// The long name of each identifier that has one.
+    names: FxHashMap<&'a str, &'a str>,
+}
+
+impl<'a> Reader<'a> {
+    fn name_of(&self, identifier: &'a str) -> &'a str {
+        self.names.get(identifier).copied().unwrap_or(identifier)
+    }
+
+    fn object(&self, node: Node<'a, '_>) -> Object {
+        let span = xml::tag_span(self.source, node);
+        let mut values: Vec<_> =
+            inside(node, "VALUES").map(|value| self.attribute(value)).collect();
+        for (field, name) in [("LONG-NAME", "Name"), ("DESC", "Description")] {
+            let value = Text::new(node.attribute(field).unwrap_or_default().trim(), span);
+            values.push(Attribute { name: name.to_owned(), value, is_prose: true });
+        }
+        values.retain(|attribute| !attribute.value.text.is_empty());
+        Object { kind: self.name_of(reference(node, "TYPE")).to_owned(), values, span }
+    }
+
+    fn attribute(&self, node: Node<'a, '_>) -> Attribute {
+        let (text, range) = match (node.attribute_node("THE-VALUE"), child(node, "THE-VALUE")) {
+            (Some(plain), _) => (plain.value().trim().replace("\r\n", "\n"), plain.range_value()),
+            (None, Some(rich)) => (xhtml::plain_text(rich), rich.range()),
+            (None, None) => {
+                let choices = inside(node, "VALUES").filter_map(|choice| choice.text());
+                let choices: Vec<_> = choices.map(|choice| self.name_of(choice.trim())).collect();
+                (choices.join(", "), node.range())
+            }
+        };
+        // An identifier serves as a name, unless it is one that a tool made up.
+        let definition = reference(node, "DEFINITION");
+        let is_made_up = definition.bytes().filter(u8::is_ascii_digit).count() > 8;
+        let name =
+            self.names.get(definition).copied().unwrap_or(if is_made_up { "" } else { definition });
+        Attribute {
+            name: name.to_owned(),
+            value: Text::new(text, Span::new(self.source, range)),
+            is_prose: matches!(
+                node.tag_name().name(),
+                "ATTRIBUTE-VALUE-STRING" | "ATTRIBUTE-VALUE-XHTML"
+            ),
+        }
+    }
+
+    fn outline(&self, node: Node<'a, '_>) -> Vec<Placement> {
+        let Object { values, span: specification, .. } = self.object(node);
+        let prefix = values.into_iter().find(|value| value.name == "ReqIF.Prefix");
+        let prefix = prefix.map(|prefix| prefix.value.text).unwrap_or_default();
+        let under = |node, depth| inside(node, "CHILDREN").rev().map(move |entry| (entry, depth));
+        let (mut outline, mut pending): (_, Vec<_>) = (Vec::new(), under(node, 0).collect());
+        while let Some((entry, depth)) = pending.pop() {
+            let (object, span) =
+                (reference(entry, "OBJECT").to_owned(), xml::tag_span(self.source, entry));
+            outline.push(Placement { object, depth, specification, prefix: prefix.clone(), span });
+            pending.extend(under(entry, depth + 1));
+        }
+        outline
+    }
+}

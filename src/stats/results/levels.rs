@@ -1,0 +1,67 @@
+//! A table's cell as a factor's level, after a spreadsheet or a person has had a go at it.
+
+use rustc_hash::FxHashMap;
+
+use crate::import::table::{readings, unguard};
+use crate::model::{Factor, Model, Value};
+use crate::stats::{Level, magnitude};
+
+const TRUTHS: [(bool, [&str; 6]); 2] = [
+    (true, ["yes", "y", "1", "wahr", "vrai", "on"]),
+    (false, ["no", "n", "0", "falsch", "faux", "off"]),
+];
+
+/// The ways to write each level. A loose way that fits two levels maps to `None`.
+#[derive(Default)]
+pub(super) struct Spellings {
+    exact: FxHashMap<String, Level>,
+    loose: FxHashMap<String, Option<Level>>,
+    numbers: FxHashMap<u64, Option<Level>>,
+}
+
+fn loosen(text: &str) -> String {
+    use unicode_normalization::UnicodeNormalization;
+    let words: Vec<_> = text.split_whitespace().collect();
+    words.join(" ").to_lowercase().nfc().collect()
+}
+
+fn number_key(number: f64) -> u64 {
+    (number + 0.0).to_bits()
+}
+
+impl Spellings {
+    pub fn of(model: &Model, factor: &Factor) -> Self {
+        let mut all = Self::default();
+        for (level, spellings) in (0..).zip(&factor.levels) {
+            let claim = |owner: &mut Option<Level>| *owner = owner.filter(|&owner| owner == level);
+            for value in &spellings.spellings {
+                let cell = value.cell(model);
+                let truths = TRUTHS.iter().filter(|(truth, _)| *value == Value::Bool(*truth));
+                let words = truths.flat_map(|(_, words)| words.map(str::to_owned));
+                for text in [loosen(&cell), loosen(&value.spell(model))].into_iter().chain(words) {
+                    claim(all.loose.entry(text).or_insert(Some(level)));
+                }
+                // A spreadsheet turns the text "007" into the number 7.
+                if let Some(number) =
+                    cell.parse().ok().or(magnitude(value).filter(|_| value.scalar().is_number()))
+                {
+                    claim(all.numbers.entry(number_key(number)).or_insert(Some(level)));
+                }
+                all.exact.entry(cell).or_insert(level);
+            }
+        }
+        all
+    }
+
+    pub fn level(&self, cell: &str) -> Option<Level> {
+        let bare = unguard(cell.trim());
+        let by_number = || {
+            let numbers = readings(bare).into_iter();
+            let levels: Vec<_> =
+                numbers.filter_map(|number| self.numbers.get(&number_key(number))).collect();
+            if let [only] = levels[..] { *only } else { None }
+        };
+        let exact = [cell, bare].into_iter().find_map(|text| self.exact.get(text).copied());
+        exact.or_else(|| *self.loose.get(&loosen(bare))?).or_else(by_number)
+    }
+}
