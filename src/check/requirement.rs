@@ -6,7 +6,7 @@ use super::environment::Environment;
 use super::order::order;
 use super::scope::Symbol;
 use crate::diagnostic::Code;
-use crate::model::{ActionId, Expression, Place, Requirement, RequirementId, Scalar, Term};
+use crate::model::{ActionId, Expression, Place, Requirement, RequirementId, Scalar, Sieve};
 use crate::syntax::{self, Clause, Item};
 
 const UNKNOWN_PARENT: Code = Code::warning("W0202");
@@ -108,15 +108,7 @@ impl Checker<'_> {
                 Clause::Text(_) | Clause::Given(_) => {}
             }
         }
-        let conditions =
-            requirement.when.iter().chain(&requirement.then).chain(&requirement.otherwise);
-        for part in conditions.flat_map(Expression::walk) {
-            if let Term::Valid(input, _) = &part.term
-                && let Some(Place::Input(index)) = input.place()
-            {
-                self.probed_inputs.insert((action, index));
-            }
-        }
+        self.probed_inputs.extend(requirement.validated().map(|input| (action, input)));
     }
 
     fn effect(
@@ -184,8 +176,9 @@ impl Checker<'_> {
                 "let one of them speak of inputs instead",
             );
         }
-        self.model[action].requirements =
-            ordered.order.iter().filter_map(|&node| ids.get(node).copied()).collect();
+        let ids: Vec<_> = ordered.order.iter().filter_map(|&node| ids.get(node).copied()).collect();
+        self.model[action].sieve = Some(Sieve::new(ids.iter().map(|&id| (id.0, &self.model[id]))));
+        self.model[action].requirements = ids;
     }
 
     fn refuse_refinement_cycles(&mut self) {

@@ -1,6 +1,10 @@
 //! The system under test and what is required of it: actions, observations, tags, requirements and steps.
 
-use super::{ActionId, Expression, Header, RequirementId, RuleId, StrategyId, TagId, Type, Value};
+pub(crate) use super::oracle::sieve::{Region, Sieve};
+use super::{
+    ActionId, Domain, Expression, Header, Place, RequirementId, RuleId, StrategyId, TagId, Term,
+    Type, Value,
+};
 use crate::diagnostic::Span;
 pub(crate) use crate::syntax::Moment;
 
@@ -30,6 +34,8 @@ pub(crate) struct Action {
     pub requires: Vec<Expression>,
     /// The requirements `for` this action, each after those that fix an output which its `when` reads.
     pub requirements: Vec<RequirementId>,
+    /// Of the requirements, by their ids.
+    pub sieve: Option<Sieve>,
     /// The values that strategies `try`.
     pub trials: Vec<Trial>,
 }
@@ -84,6 +90,8 @@ pub(crate) struct Requirement {
 pub(crate) struct Addition {
     pub moment: Moment,
     pub step: Step,
+    /// Whether the step is the test's own call again, with the same inputs.
+    pub repeats: bool,
     pub strategy: StrategyId,
 }
 
@@ -132,5 +140,68 @@ impl Action {
     /// Whether the action yields a suite of its own.
     pub fn has_tests(&self) -> bool {
         !self.requirements.is_empty() || !self.trials.is_empty()
+    }
+}
+
+impl Requirement {
+    /// Its `when`, `then` and `else`.
+    pub fn conditions(&self) -> impl Iterator<Item = &Expression> {
+        self.when.iter().chain(&self.then).chain(&self.otherwise)
+    }
+
+    /// The conjuncts of its `then` for true, and of its `else` for false.
+    pub fn consequences(&self, side: bool) -> impl Iterator<Item = &Expression> {
+        if side { &self.then } else { &self.otherwise }.iter().flat_map(Expression::conjuncts)
+    }
+
+    /// The inputs of which it mentions `valid`, with repeats.
+    pub fn validated(&self) -> impl Iterator<Item = usize> {
+        self.conditions().flat_map(Expression::walk).filter_map(|part| match &part.term {
+            Term::Valid(read, _) if let Some(Place::Input(input)) = read.place() => Some(input),
+            _ => None,
+        })
+    }
+
+    /// What a consequence speaks of. In `when level > 3 then alarm == level`, `level` is only read.
+    pub fn subjects(&self, consequence: &Expression) -> Vec<Place> {
+        let is_cause = |place| self.when.iter().flat_map(Expression::places).any(|at| at == place);
+        let mut places: Vec<_> = consequence.named().filter(|&place| !is_cause(place)).collect();
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
+}
+
+impl Type {
+    /// The values just below and above the type, and one far outside, where there are such.
+    pub fn outside(&self) -> [Option<Value>; 3] {
+        let Some((low, high)) = self.ends() else { return Default::default() };
+        let values = match (low, high) {
+            (Value::Bool(_), _) => Default::default(),
+            (Value::String(low), Value::String(high)) => {
+                let shorter = (0..low.len()).rev().find_map(|end| low.get(..end));
+                let far = format!("{high}{}", "~".repeat(64));
+                [shorter.map(String::from), Some(format!("{high}x")), Some(far)]
+                    .map(|text| text.map(|text| Value::String(text.into())))
+            }
+            (Value::Float(low), Value::Float(high)) => {
+                let [low, high] = [low, high].map(f64::from_bits);
+                [low.next_down(), high.next_up(), high + (high - low + 1.0) * 1e6]
+                    .map(|number| number.is_finite().then(|| Value::float(number)))
+            }
+            (low, high) => {
+                let [low, high] = [low, high].map(|end| i128::from(end.word().unwrap_or_default()));
+                let step = match self.domain {
+                    Domain::Range { step, .. } => step.into(),
+                    _ => 1,
+                };
+                // A power of two past the minimum, so that a cast to fewer bits makes it look valid.
+                let distance = ((high - low + step) as u128 * 16).next_power_of_two().max(1 << 16);
+                let far = (low + distance as i128).min(i64::MAX.into());
+                [Some(low - step), Some(high + step), Some(far).filter(|&far| far > high + step)]
+                    .map(|word| Some(Value::from_word(self.scalar, word?.try_into().ok()?)))
+            }
+        };
+        values.map(|value| value.filter(|value| !self.contains(value)))
     }
 }

@@ -1,14 +1,136 @@
-//! Suites for requirements.
+//! An action's requirements to the fewest tests that give MC/DC, with boundary and bad values.
+//!
+//! `goals` and `boundary` say what must be shown, `search` and `exact` find calls that show it,
+//! `plan` puts the parts of an action together, and `steps` makes each call a test.
 
-use crate::diagnostic::Diagnostic;
+mod boundary;
+mod details;
+mod exact;
+mod goal;
+mod goals;
+mod plan;
+mod search;
+mod steps;
+mod table;
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use crate::diagnostic::{Diagnostic, counted};
+use crate::import::names::identifier;
 use crate::model::{ActionId, Job};
-use crate::suite::Suite;
+use crate::suite::{Coverage, Suite, SuiteKind, Test, Uncovered};
+use crate::verify::requirements::{Subject, analyse};
+use goal::{Kind, Purpose};
+use plan::{Call, Plan};
+
+/// How many of a test's goals its description names.
+const MOST_DESCRIBED: usize = 4;
 
 /// Reports all that `verify` would; `None` only after an error.
-pub(crate) fn generate(
-    _job: Job,
-    _block: ActionId,
-    _diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Suite> {
-    None
+pub(crate) fn generate(job: Job, id: ActionId, diagnostics: &mut Vec<Diagnostic>) -> Option<Suite> {
+    let subject = analyse(job, id, diagnostics)?;
+    let plan = Plan::of(&subject);
+    let mut purposes = vec![Vec::new(); plan.calls.len()];
+    for (purpose, calls) in &plan.covered {
+        purposes[calls[0]].push((purpose, true));
+        purposes[calls[1]].extend((calls[0] != calls[1]).then_some((purpose, false)));
+    }
+    let tests = purposes
+        .into_par_iter()
+        .enumerate()
+        .map(|(at, served)| test(&subject, &plan.calls[at], served));
+    let tests: Result<_, _> = tests.collect::<Vec<_>>().into_iter().collect();
+    let tests = tests.map_err(|problem| diagnostics.push(problem)).ok()?;
+
+    let header = subject.action.header.clone();
+    let mut suite = Suite::new(header, SuiteKind::Requirements, coverage(&subject, &plan), tests);
+    suite.decisions = table::table(&subject, &plan);
+    if suite.decisions.is_none() {
+        suite.notes.push("the decision table is left out: it has over a million cells".to_owned());
+    }
+    let masked = table::pairs(&subject, &plan).filter(|pair| pair.masking).count();
+    if masked > 0 {
+        suite.notes.push(format!("{} shown by masking", counted(masked, "condition")));
+    }
+    super::finish(job.model, &mut suite);
+    suite.details = details::details(&subject, &plan, &suite);
+    Some(suite)
+}
+
+fn coverage(subject: &Subject, plan: &Plan) -> Coverage {
+    let uncovered = |purpose: &Purpose, reason: &str| {
+        let goal = match purpose.decision {
+            Some(decision) => format!("{}: {}", subject.name(decision), purpose.text),
+            None => purpose.text.clone(),
+        };
+        Uncovered { goal, reason: reason.to_owned(), count: 1 }
+    };
+    Coverage {
+        criterion: "mcdc".to_owned(),
+        goal_noun: "goal",
+        goals: plan.covered.len() + plan.impossible.len() + plan.open.len(),
+        covered: plan.covered.len(),
+        impossible: plan.impossible.iter().map(|(goal, reason)| uncovered(goal, reason)).collect(),
+        open: plan.open.iter().map(|goal| uncovered(goal, goals::UNDECIDED)).collect(),
+        size: plan.calls.len() as u64,
+        lower_bound: Some(plan.lower_bound as u64),
+    }
+}
+
+/// `served` are the goals that the call meets, each with whether a pair's cause is true in it.
+fn test(
+    subject: &Subject,
+    call: &Call,
+    mut served: Vec<(&Purpose, bool)>,
+) -> Result<Test, Diagnostic> {
+    served.sort_by_key(|(purpose, _)| purpose.kind);
+    let trial = served.iter().find_map(|(purpose, _)| match purpose.kind {
+        Kind::Trial { input, strategy } => Some((input, strategy)),
+        _ => None,
+    });
+    let decisions: BTreeSet<_> =
+        served.iter().filter_map(|(purpose, _)| purpose.decision).collect();
+    let first = decisions.first().map(|&decision| &subject.requirement(decision).header);
+    let span = first.unwrap_or(&subject.action.header).span;
+
+    let describe = |&(purpose, is_true): &(&Purpose, bool)| match purpose.kind {
+        Kind::Pair { cause, .. } => {
+            let cause = subject.graph.causes[cause].condition.spell(subject.job.model);
+            format!("`{cause}` {is_true}")
+        }
+        _ => purpose.text.clone(),
+    };
+    let described: indexmap::IndexSet<_> = served.iter().map(describe).collect();
+    let mut words: Vec<_> = described.iter().take(MOST_DESCRIBED).cloned().collect();
+    if described.len() > MOST_DESCRIBED {
+        words.push(format!("and {} more", described.len() - MOST_DESCRIBED));
+    }
+    let name = match (served.first(), decisions.first()) {
+        (Some((purpose, _)), _) if !purpose.name.is_empty() => purpose.name.clone(),
+        (Some(first @ (purpose, _)), _) if purpose.kind != Kind::Outcome => describe(first),
+        (_, Some(&decision)) => subject.name(decision),
+        _ => "nominal".to_owned(),
+    };
+    let mut test = steps::build(subject, call, trial, span)?.finish(test_name(name));
+    test.doc = (!words.is_empty()).then(|| format!("Tries {}.", words.join("; ")));
+    test.covers = decisions.into_iter().map(|at| subject.action.requirements[at]).collect();
+    Ok(test)
+}
+
+/// `x >= -1` as `x_at_least_minus_1`.
+fn test_name(words: String) -> String {
+    const SYMBOLS: [(&str, &str); 8] = [
+        (" == ", " is "),
+        (" != ", " is not "),
+        (" <= ", " at most "),
+        (" >= ", " at least "),
+        (" < ", " below "),
+        (" > ", " above "),
+        (" + ", " plus "),
+        (" -", " minus "),
+    ];
+    let words = SYMBOLS.iter().fold(words, |words, (symbol, word)| words.replace(symbol, word));
+    identifier(&words.chars().take(60).collect::<String>(), "case_")
 }

@@ -3,9 +3,10 @@
 //! That is every `then` whose `when` holds, every `else` whose `when` does not, and the defaults of
 //! the remaining outputs. A `when` that only the running test can decide becomes part of the check.
 
+pub(super) mod sieve;
+
 use super::{
-    ActionId, Comparison, Expression, Fault, Logic, Model, Place, Requirement, RequirementId, Term,
-    Value,
+    ActionId, Comparison, Expression, Fault, Logic, Model, Place, RequirementId, Term, Value,
 };
 
 #[derive(Clone, Debug)]
@@ -23,30 +24,45 @@ pub(crate) fn expected(
     arguments: &[Expression],
     own: Option<RequirementId>,
 ) -> Result<Vec<Expectation>, Fault> {
-    let own = own.filter(|&id| !model[id].given.is_empty());
-    let plain = Call { model, action, arguments, own }.expected(&[])?;
-    let owned = plain.iter().filter(|expectation| own.is_some() && expectation.requirement == own);
-    let overridden: Vec<_> =
-        owned.flat_map(|expectation| results(&expectation.condition)).collect();
-    if overridden.is_empty() {
-        Ok(plain)
-    } else {
-        Call { model, action, arguments, own }.expected(&overridden)
+    Ok(Call { model, action, arguments, own }.outcome()?.expectations)
+}
+
+/// The requirements whose `when` is sure to hold.
+pub(crate) fn held(
+    model: &Model,
+    action: ActionId,
+    arguments: &[Expression],
+    own: Option<RequirementId>,
+) -> Result<Vec<RequirementId>, Fault> {
+    Ok(Call { model, action, arguments, own }.outcome()?.held)
+}
+
+impl Expression {
+    /// The outputs and observations that it reads, with repeats.
+    pub fn named(&self) -> impl Iterator<Item = Place> {
+        self.places().filter(|place| matches!(place, Place::Output(_) | Place::Observation(_)))
+    }
+
+    /// The value that `x`, `not x` or `x == value` gives to `x`.
+    pub fn value_given_to(&self, place: Place) -> Option<Self> {
+        let is_target = |part: &Self| part.place() == Some(place);
+        let truth = |holds| Self::constant(Value::Bool(holds), self.span);
+        match &self.term {
+            Term::Not(read) => is_target(read).then(|| truth(false)),
+            Term::Compare(Comparison::Equal, left, right) => {
+                let sides = [(left, right), (right, left)];
+                let (_, value) = sides.into_iter().find(|(target, _)| is_target(target))?;
+                value.places().all(|read| read != place).then(|| (**value).clone())
+            }
+            _ => is_target(self).then(|| truth(true)),
+        }
     }
 }
 
-/// The outputs and observations that a condition speaks of.
-fn results(condition: &Expression) -> impl Iterator<Item = Place> {
-    condition.places().filter(|place| matches!(place, Place::Output(_) | Place::Observation(_)))
-}
-
-impl Requirement {
-    /// Whether it mentions `valid` of this input.
-    pub fn probes(&self, input: usize) -> bool {
-        let mut parts =
-            self.when.iter().chain(&self.then).chain(&self.otherwise).flat_map(Expression::walk);
-        parts.any(|part| matches!(&part.term, Term::Valid(read, _) if read.place() == Some(Place::Input(input))))
-    }
+#[derive(Default)]
+struct Outcome {
+    expectations: Vec<Expectation>,
+    held: Vec<RequirementId>,
 }
 
 struct Call<'a> {
@@ -66,7 +82,28 @@ enum Knowledge {
 }
 
 impl Call<'_> {
-    fn expected(&self, overridden: &[Place]) -> Result<Vec<Expectation>, Fault> {
+    fn outcome(&self) -> Result<Outcome, Fault> {
+        let plain = self.overriding(&[])?;
+        let Some(own) = self.own.filter(|&id| !self.model[id].given.is_empty()) else {
+            return Ok(plain);
+        };
+        let owned = plain.expectations.iter().filter(|expected| expected.requirement == Some(own));
+        let overridden: Vec<_> =
+            owned.flat_map(|expected| self.model[own].subjects(&expected.condition)).collect();
+        if overridden.is_empty() { Ok(plain) } else { self.overriding(&overridden) }
+    }
+
+    /// In order, leaving out some that cannot speak of this call.
+    fn requirements(&self) -> Vec<RequirementId> {
+        let action = &self.model[self.action];
+        let word = |input: usize| self.arguments[input].value()?.word();
+        match action.sieve.as_ref().and_then(|sieve| sieve.sift(word)) {
+            Some(members) => members.iter().copied().map(RequirementId).collect(),
+            None => action.requirements.clone(),
+        }
+    }
+
+    fn overriding(&self, overridden: &[Place]) -> Result<Outcome, Fault> {
         let action = &self.model[self.action];
         let is_bad = |&input: &usize| {
             self.arguments[input]
@@ -77,13 +114,13 @@ impl Call<'_> {
         let default =
             |output: usize| action.outputs[output].default.as_ref().filter(|_| bad.is_empty());
         let mut knowledge = vec![Knowledge::Unspoken(Vec::new()); action.outputs.len()];
-        let mut expectations = Vec::new();
+        let Outcome { mut expectations, mut held } = Outcome::default();
 
-        for &id in &action.requirements {
+        for id in self.requirements() {
             let requirement = &self.model[id];
-            let is_own = self.own == Some(id);
+            let is_own = self.own == Some(id) && !requirement.given.is_empty();
             if !(requirement.given.is_empty() || is_own)
-                || !bad.iter().all(|&input| requirement.probes(input))
+                || !bad.iter().all(|&input| requirement.validated().any(|asked| asked == input))
             {
                 continue;
             }
@@ -105,6 +142,7 @@ impl Call<'_> {
                 None => Expression::constant(Value::Bool(true), requirement.header.span),
             };
             let when = when.fold()?;
+            held.extend((when.truth() == Some(true)).then_some(id));
             for (applies, effects) in [
                 (when.clone(), &requirement.then),
                 (when.negated().fold()?, &requirement.otherwise),
@@ -119,10 +157,11 @@ impl Call<'_> {
                         effect.with_arguments(self.arguments),
                     );
                     let condition = Expression { span: effect.span, ..guarded.fold()? };
-                    if !is_own && results(&condition).any(|place| overridden.contains(&place)) {
+                    let subjects = requirement.subjects(&condition);
+                    if !is_own && subjects.iter().any(|place| overridden.contains(place)) {
                         continue;
                     }
-                    learn(&condition, &applies, &mut knowledge);
+                    learn(&condition, &subjects, &applies, &mut knowledge);
                     expectations.push(Expectation { condition, requirement: Some(id) });
                 }
             }
@@ -143,11 +182,16 @@ impl Call<'_> {
             expectations.push(Expectation { condition: condition.fold()?, requirement: None });
         }
         expectations.retain(|expectation| expectation.condition.truth() != Some(true));
-        Ok(expectations)
+        Ok(Outcome { expectations, held })
     }
 }
 
-fn learn(condition: &Expression, applies: &Expression, knowledge: &mut [Knowledge]) {
+fn learn(
+    condition: &Expression,
+    subjects: &[Place],
+    applies: &Expression,
+    knowledge: &mut [Knowledge],
+) {
     let rest = condition.substitute(&mut |place| match place {
         Place::Output(output) if let Knowledge::Fixed(value) = &knowledge[output] => {
             Some(Expression::constant(value.clone(), condition.span))
@@ -155,7 +199,7 @@ fn learn(condition: &Expression, applies: &Expression, knowledge: &mut [Knowledg
         _ => None,
     });
     let Ok(rest) = rest.fold() else { return };
-    for place in rest.places() {
+    for place in rest.places().filter(|place| subjects.contains(place)) {
         let Place::Output(output) = place else { continue };
         match &mut knowledge[output] {
             Knowledge::Unspoken(unless) if applies.truth().is_none() => {
@@ -164,22 +208,11 @@ fn learn(condition: &Expression, applies: &Expression, knowledge: &mut [Knowledg
             other => *other = Knowledge::Constrained,
         }
     }
-    for (output, value) in rest.conjuncts().into_iter().filter_map(fixed_output) {
-        knowledge[output] = Knowledge::Fixed(value);
+    for conjunct in rest.conjuncts() {
+        if let Some(place @ Place::Output(output)) = conjunct.named().next()
+            && let Some(Term::Constant(value)) = conjunct.value_given_to(place).map(|at| at.term)
+        {
+            knowledge[output] = Knowledge::Fixed(value);
+        }
     }
-}
-
-/// The output that `x`, `not x` or `x == constant` fixes.
-fn fixed_output(condition: &Expression) -> Option<(usize, Value)> {
-    let (read, value) = match &condition.term {
-        Term::Not(read) => (&**read, Value::Bool(false)),
-        Term::Compare(Comparison::Equal, left, right) => match (left.value(), right.value()) {
-            (None, Some(value)) => (&**left, value.clone()),
-            (Some(value), None) => (&**right, value.clone()),
-            _ => return None,
-        },
-        _ => (condition, Value::Bool(true)),
-    };
-    let Place::Output(output) = read.place()? else { return None };
-    Some((output, value))
 }

@@ -1,0 +1,84 @@
+"""How `check` and `gen` grow from 5,000 to 50,000 requirements, in three shapes of spec."""
+
+import random
+import sys
+from collections.abc import Callable, Iterator
+
+from measure import TSPEC, WORK, measure, table
+
+SIZES = (5_000, 50_000)
+#: Ten times the requirements may take at most this many times as long.
+MOST_GROWTH = 15
+
+
+def services(count: int) -> Iterator[str]:
+    """Ten requirements to an action: bad values, 32-bit comparisons, chained effects, a strategy."""
+    draw = random.Random(1).randrange
+    yield "use std.strategies.error_handling use std.strategies.recovery"
+    yield "enum Mode { Off, Slow, Fast } enum Status { Ok, BadMode, BadSize, Refused }"
+    for n in range(count // 10):
+        yield (
+            f"action s{n}(mode: Mode, size: 1..={draw(100, 9999)}, amount: 0..=4294967295,"
+            " balance: 0..=4294967295 = 500, level: 0.0..=5.0 step 0.1, urgent: Bool, locked: Bool)"
+            " -> (result: Status = Ok, high: Bool = false, alarm: Bool = false,"
+            " large: Bool = false, audit: Bool = false, queued: Bool = false, fee: Int = 0)"
+        )
+        limit = draw(1000, 10**9)
+        bodies = [
+            "is error_handling { when not valid(mode) then result == BadMode }",
+            "is error_handling { when not valid(size) then result == BadSize }",
+            "{ when amount > balance or locked then result == Refused }",
+            f"{{ when level >= {draw(5, 45) / 10} then high }}",
+            "{ when high and (urgent or mode == Fast) then alarm }",
+            f"{{ when amount > {limit} then large }}",
+            "{ when large and not locked then audit }",
+            f"{{ when size > {draw(2, 90)} and not urgent then queued }}",
+            f"{{ when mode == Fast and urgent then fee == {draw(1, 99)} }}",
+            "{ when mode == Slow then fee == size }",
+        ]
+        yield from (f"requirement #S{n}-{k} for s{n} {body}" for k, body in enumerate(bodies))
+
+
+def lookup(count: int) -> Iterator[str]:
+    """One action, with a requirement for each code."""
+    yield "action decode(code: 0..=4294967295, enabled: Bool) -> (reply: Int = 0)"
+    for n in range(1, count + 1):
+        yield f"requirement #L{n} for decode {{ when code == {7 * n} and enabled then reply == {n} }}"
+
+
+def flags(count: int) -> Iterator[str]:
+    """One action, with inputs and an output for each requirement, as imported prose has."""
+    inputs = ", ".join(f"a{n}: Bool, b{n}: Bool" for n in range(count))
+    outputs = ", ".join(f"y{n}: Bool = false" for n in range(count))
+    yield f"action system({inputs}) -> ({outputs})"
+    for n in range(count):
+        yield f"requirement #F{n} for system {{ when a{n} and not b{n} then y{n} }}"
+
+
+SHAPES: list[Callable[[int], Iterator[str]]] = [services, lookup, flags]
+
+
+def main() -> None:
+    WORK.mkdir(parents=True, exist_ok=True)
+    rows, is_linear = [], True
+    for shape in SHAPES:
+        specs = [WORK / f"requirements-{shape.__name__}-{size}.tspec" for size in SIZES]
+        for spec, size in zip(specs, SIZES, strict=True):
+            spec.write_text("\n".join(shape(size)), encoding="utf-8")
+        output = WORK / "requirements.json"
+        for command in (["check"], ["gen", "--emit", "json", "-o", str(output)]):
+            small, large = (measure([TSPEC, *command, "--strict", spec]) for spec in specs)
+            output.unlink(missing_ok=True)
+            if small.status or large.status:
+                sys.exit(small.stderr + large.stderr)
+            growth = large.seconds / small.seconds
+            is_linear &= growth <= MOST_GROWTH
+            figures = [f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in (small, large)]
+            rows.append([shape.__name__, command[0], *figures, f"{growth:.1f}"])
+    table(["Spec", "Command", *(f"{size:,}" for size in SIZES), "Growth in time"], rows)
+    if not is_linear:
+        sys.exit(f"time grew more than {MOST_GROWTH}-fold")
+
+
+if __name__ == "__main__":
+    main()

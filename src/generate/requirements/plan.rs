@@ -1,0 +1,263 @@
+//! Chooses an action's calls, and records which of them meet each goal.
+//!
+//! Inputs that nothing ties together are solved apart, and their calls then run side by side.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+
+use super::goal::{Kind, Purpose};
+use super::goals::Goals;
+use super::search::search;
+use crate::model::{Expression, Place, Value};
+use crate::verify::requirements::{Behaviour, Found, Row, Signal, Subject};
+
+/// How many requirements have their tests minimised together.
+const BATCH: usize = 32;
+/// How many of the latest calls a batch starts from.
+const REUSED: usize = 48;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Call {
+    /// The requirement with `given` whose test this is.
+    pub own: Option<usize>,
+    /// One for each input.
+    pub values: Vec<Value>,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub calls: IndexSet<Call>,
+    /// With the calls that meet each: one call twice, or a pair.
+    pub covered: Vec<(Purpose, [usize; 2])>,
+    pub impossible: Vec<(Purpose, &'static str)>,
+    pub open: Vec<Purpose>,
+    pub lower_bound: usize,
+}
+
+/// The plan of one component. Its calls hold words, of the component's inputs only.
+#[derive(Default)]
+struct Part {
+    /// The nominal call, or the nearest that is legal.
+    base: Option<Vec<i64>>,
+    /// Each with whether an input is bad.
+    calls: IndexSet<(Vec<i64>, bool)>,
+    goals: Plan,
+    /// The bad values that goals ask for, each of which takes a call to itself.
+    bad_values: BTreeSet<(usize, i64)>,
+}
+
+impl Plan {
+    pub fn of(subject: &Subject) -> Self {
+        let mut plan = Self::default();
+        let base = plan.add_scenario(subject, None);
+        plan.add_trials(subject, base);
+        for own in subject.decisions().filter(|&decision| subject.has_given(decision)) {
+            plan.add_scenario(subject, Some(own));
+        }
+        plan
+    }
+
+    /// Returns the nominal call's values, if there is one.
+    fn add_scenario(&mut self, subject: &Subject, own: Option<usize>) -> Option<Vec<Value>> {
+        let is_in_scenario =
+            |&decision: &usize| own.map_or(!subject.has_given(decision), |own| own == decision);
+        let is_unconditional = (subject.decisions().filter(is_in_scenario))
+            .any(|decision| subject.requirement(decision).when.is_none());
+        let parts: Vec<_> = (subject.components.par_iter().enumerate())
+            .map(|(index, component)| {
+                let decisions: Vec<_> =
+                    component.decisions.iter().copied().filter(is_in_scenario).collect();
+                Part::of(subject, index, own, &decisions, is_unconditional)
+            })
+            .collect();
+        let mut base = vec![0; subject.action.inputs.len()];
+        let fill = |words: &mut [i64], component: usize, part: &[i64]| {
+            let inputs = &subject.components[component].inputs;
+            inputs.iter().zip(part).for_each(|(&input, &word)| words[input] = word);
+        };
+        let mut has_base = true;
+        for (index, part) in parts.iter().enumerate() {
+            part.base.iter().for_each(|words| fill(&mut base, index, words));
+            has_base &= part.base.is_some();
+        }
+        let good = |part: &Part| part.calls.iter().filter(|call| !call.1).count();
+        let good = parts.iter().map(good).max().unwrap_or(0).max(is_unconditional.into());
+        let mut words = vec![base.clone(); good];
+        // The bounds of the parts that have no bad calls, and of the one that has.
+        let (mut covered, mut bounds) = (Vec::new(), [usize::from(is_unconditional); 2]);
+        let bad_values: usize = parts.iter().map(|part| part.bad_values.len()).sum();
+        if is_unconditional {
+            let (text, name) = ("the nominal call".to_owned(), "nominal".to_owned());
+            covered.push((Purpose { decision: own, kind: Kind::Nominal, text, name }, [0; 2]));
+        }
+        for (index, part) in parts.into_iter().enumerate() {
+            let mut goods = 0;
+            let positions: Vec<_> = (part.calls.iter())
+                .map(|(call, is_bad)| {
+                    words.extend(is_bad.then(|| base.clone()));
+                    goods += usize::from(!is_bad);
+                    let position = if *is_bad { words.len() } else { goods } - 1;
+                    fill(&mut words[position], index, call);
+                    position
+                })
+                .collect();
+            let has_bad = part.calls.iter().any(|call| call.1);
+            bounds[usize::from(has_bad)] = bounds[usize::from(has_bad)].max(part.goals.lower_bound);
+            let moved =
+                |(purpose, calls): (_, [usize; 2])| (purpose, calls.map(|at| positions[at]));
+            covered.extend(part.goals.covered.into_iter().map(moved));
+            self.impossible.extend(part.goals.impossible);
+            self.open.extend(part.goals.open);
+        }
+        if !has_base {
+            self.open.extend(covered.into_iter().map(|goal| goal.0));
+            return None;
+        }
+        let values = |words: &[i64]| -> Vec<_> {
+            let ports = subject.action.inputs.iter().zip(words);
+            ports.map(|(port, &word)| subject.texts.value(port.declared.scalar, word)).collect()
+        };
+        let positions: Vec<_> = words
+            .iter()
+            .map(|words| self.calls.insert_full(Call { own, values: values(words) }).0)
+            .collect();
+        let moved = |(purpose, calls): (_, [usize; 2])| (purpose, calls.map(|at| positions[at]));
+        self.covered.extend(covered.into_iter().map(moved));
+        self.lower_bound += bounds[1].max(bad_values + bounds[0]);
+        Some(values(&base))
+    }
+
+    fn add_trials(&mut self, subject: &Subject, base: Option<Vec<Value>>) {
+        let (model, action) = (subject.job.model, subject.action);
+        let (mut seen, mut made) = (IndexSet::new(), BTreeSet::new());
+        for trial in action.trials.iter().filter(|trial| seen.insert((trial.input, &trial.value))) {
+            let (input, strategy) =
+                (&action.inputs[trial.input].header.name, &model[trial.strategy].name);
+            let mut value = trial.value.spell(model);
+            if let Some((end, _)) = value.char_indices().nth(40) {
+                value.replace_range(end.., "…");
+            }
+            let purpose = Purpose {
+                decision: None,
+                kind: Kind::Trial { input: trial.input, strategy: trial.strategy },
+                text: format!("`{input}` as `{value}`, by strategy `{strategy}`"),
+                name: format!("{input} {strategy}"),
+            };
+            let Some(mut values) = base.clone() else {
+                self.open.push(purpose);
+                continue;
+            };
+            values[trial.input] = trial.value.clone();
+            let mut argument = |place| match place {
+                Place::Input(input) => {
+                    Some(Expression::constant(values[input].clone(), Default::default()))
+                }
+                _ => None,
+            };
+            let mut is_met = |require: &Expression| {
+                require
+                    .substitute(&mut argument)
+                    .fold()
+                    .is_ok_and(|folded| folded.truth() == Some(true))
+            };
+            if action.requires.iter().all(&mut is_met) {
+                let (position, _) = self.calls.insert_full(Call { own: None, values });
+                made.insert(position);
+                self.covered.push((purpose, [position; 2]));
+            } else {
+                self.impossible
+                    .push((purpose, "with the other inputs nominal, a `require` rules it out"));
+            }
+        }
+        self.lower_bound = self.lower_bound.max(made.len());
+    }
+}
+
+impl Part {
+    fn of(
+        subject: &Subject,
+        index: usize,
+        own: Option<usize>,
+        decisions: &[usize],
+        is_unconditional: bool,
+    ) -> Self {
+        let component = &subject.components[index];
+        let nominal = component.inputs.iter().map(|&input| subject.variables[input].nominal);
+        let mut part = Self { base: Some(nominal.collect()), ..Self::default() };
+        let is_free = component.requires.is_empty() && component.hazardous.is_empty();
+        if is_free && decisions.is_empty() && !is_unconditional {
+            return part;
+        }
+        let batches = decisions.chunks(BATCH).chain(decisions.is_empty().then_some(decisions));
+        for (number, batch) in
+            batches.enumerate().take_while(|_| !subject.job.options.is_cancelled())
+        {
+            let mut goals = Goals::new(Behaviour::new(subject, [index], own));
+            let words = |goals: &Goals, row: &Row| -> Vec<_> {
+                component.inputs.iter().map(|input| row.0[goals.behaviour.inputs[input]]).collect()
+            };
+            if number == 0 {
+                let base = goals.nominal();
+                part.base = base.clone().some().map(|(_, row)| words(&goals, &row));
+                if is_unconditional && let Some(call) = &part.base {
+                    part.calls.insert((call.clone(), false));
+                    add_unconditional(&mut goals, &component.inputs, own, base);
+                }
+            }
+            batch.iter().for_each(|&decision| goals.add_decision(decision));
+            let reused = if number == 0 { 0 } else { part.calls.len().min(REUSED) };
+            let given =
+                part.calls.as_slice()[part.calls.len() - reused..].iter().map(|(call, _)| {
+                    let slots = component.inputs.iter().map(|input| goals.behaviour.inputs[input]);
+                    goals.behaviour.call(slots.zip(call.iter().copied()))
+                });
+            let given = given.collect();
+            let solution = search(&mut goals, given);
+            let calls = solution
+                .rows
+                .iter()
+                .map(|row| (words(&goals, row), row.has(goals.behaviour.any_bad)));
+            let positions: Vec<_> = calls.map(|call| part.calls.insert_full(call).0).collect();
+            part.record(goals, &solution.rows, &positions);
+            part.goals.lower_bound = part.goals.lower_bound.max(solution.lower_bound);
+        }
+        part
+    }
+
+    /// What is reported is read off the calls themselves, and not taken from the search.
+    fn record(&mut self, goals: Goals, rows: &[Row], positions: &[usize]) {
+        let behaviour = &goals.behaviour;
+        for goal in goals.feasible.into_iter().filter(|goal| goal.purpose.kind != Kind::Nominal) {
+            let Some(evidence) = goal.demand.evidence(rows) else {
+                self.goals.open.push(goal.purpose);
+                continue;
+            };
+            if goal.purpose.kind == Kind::Outside {
+                let row = &rows[evidence[0]];
+                let bad = behaviour.bad.iter().filter(|(_, is_bad)| row.has(**is_bad));
+                self.bad_values
+                    .extend(bad.map(|(input, _)| (*input, row.0[behaviour.inputs[input]])));
+            }
+            self.goals.covered.push((goal.purpose, evidence.map(|at| positions[at])));
+        }
+        self.goals.impossible.extend(goals.impossible);
+        self.goals.open.extend(goals.open);
+    }
+}
+
+/// Without a `when`, the goals are the nominal call and each input's ends.
+fn add_unconditional(
+    goals: &mut Goals,
+    inputs: &[usize],
+    own: Option<usize>,
+    base: Found<(Signal, Row)>,
+) {
+    let (text, name) = Default::default();
+    goals.add_call(Purpose { decision: own, kind: Kind::Nominal, text, name }, base, None);
+    let subject = goals.behaviour.subject;
+    for &input in inputs.iter().filter(|&&input| !subject.is_passed_on[input]) {
+        goals.add_ends(own, input, &[Signal::TRUE]);
+    }
+}

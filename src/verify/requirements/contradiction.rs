@@ -1,0 +1,356 @@
+//! Inputs for which no result meets every requirement.
+//!
+//! That is "there is a call such that for all results…", so it is solved by counterexample-guided
+//! refinement (Janota et al., 2012): guess how a system would respond, seek a call for which every
+//! guess so far is wrong, and ask whether any response at all suits that call. The first guess, to do
+//! as the first requirement says, settles nearly every spec in one question.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+use super::behaviour::Behaviour;
+use super::faults::calculates;
+use super::query::{Found, Query};
+use super::signals::{Row, Signal};
+use super::subject::Subject;
+use super::variable::Variable;
+use crate::diagnostic::{Code, Diagnostic, listed};
+use crate::ir::Node;
+use crate::model::{Arithmetic, Comparison, Expression, Header, Place, Scalar, Term, Type, Value};
+
+const CONTRADICTION: Code = Code::error("E0601");
+const UNDECIDED: Code = Code::warning("W0605");
+
+const MOST_GUESSES: usize = 24;
+const MOST_REPORTS: usize = 10;
+
+/// The clauses that must be met together, because they name the same outputs or observations.
+pub(super) fn groups(subject: &Subject) -> Vec<Vec<usize>> {
+    let mut sets = UnionFind::new(subject.clauses.len());
+    let mut first_to_name = FxHashMap::default();
+    for (index, clause) in subject.clauses.iter().enumerate() {
+        for place in clause.condition.named() {
+            sets.union(*first_to_name.entry(place).or_insert(index), index);
+        }
+    }
+    let mut groups = indexmap::IndexMap::<usize, Vec<usize>>::new();
+    for clause in 0..subject.clauses.len() {
+        groups.entry(sets.find_mut(clause)).or_default().push(clause);
+    }
+    groups.into_values().collect()
+}
+
+/// What a place holds where no clause gives it a value.
+#[derive(Clone, Copy)]
+enum Guess<'a> {
+    Constants(&'a FxHashMap<Place, Value>),
+    /// The tightest lower bound, or upper bound, that is asked for.
+    Bound(Comparison),
+}
+
+struct Search<'a> {
+    behaviour: Behaviour<'a>,
+    /// Each clause, and whether it is asked for.
+    clauses: Vec<(usize, Signal)>,
+    /// What the system answers, or held before the call.
+    places: BTreeMap<Place, (&'a Header, &'a Type)>,
+}
+
+/// With `own`, only the calls for which that requirement speaks.
+pub(super) fn check(
+    subject: &Subject,
+    group: &[usize],
+    own: Option<usize>,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    let effort = subject.job.options.effort;
+    let decision = |clause: usize| subject.clauses[clause].decision;
+    let components = group.iter().map(|&clause| subject.component_of[decision(clause)]);
+    let mut search = Search::new(Behaviour::new(subject, components, own), group);
+    let in_scope = search.clauses.iter().filter(|at| own.is_none_or(|own| own == decision(at.0)));
+    let in_scope = search.behaviour.signals.any(in_scope.map(|clause| clause.1));
+    let first_guess = search.is_wrong(Guess::Constants(&FxHashMap::default()));
+    let mut wanted = vec![search.behaviour.is_legal, in_scope, first_guess];
+    let mut query = Query::new(&search.behaviour.signals, effort);
+    let (mut guesses, mut reports) = (0, 0);
+    while guesses < MOST_GUESSES {
+        let row = match query.find(&search.behaviour.signals, &wanted) {
+            Found::Some(row) => search.behaviour.plain(row, &wanted),
+            Found::None => return,
+            Found::Unknown => break,
+        };
+        match search.respond(&row) {
+            Response::Suits(constants) => {
+                wanted.push(search.is_wrong(Guess::Constants(&constants)));
+                if guesses == 0 {
+                    let bounds = [Comparison::GreaterOrEqual, Comparison::LessOrEqual];
+                    wanted.extend(bounds.map(|bound| search.is_wrong(Guess::Bound(bound))));
+                }
+                guesses += 1;
+            }
+            Response::None(culprits) if let Some(is_tame) = search.tame(&culprits, &row) => {
+                wanted.push(is_tame);
+            }
+            Response::None(culprits) => {
+                diagnostics.push(search.report(&culprits, &row));
+                let together = search.behaviour.signals.all(culprits.iter().map(|at| at.is_asked));
+                wanted.push(!together);
+                reports += 1;
+                if reports == MOST_REPORTS {
+                    return;
+                }
+            }
+            Response::Unknown => break,
+        }
+    }
+    diagnostics.extend(search.undecided(&mut query, in_scope));
+}
+
+enum Response {
+    Suits(FxHashMap<Place, Value>),
+    None(Vec<Culprit>),
+    Unknown,
+}
+
+struct Culprit {
+    clause: usize,
+    is_asked: Signal,
+    /// What it asks of the call at hand.
+    folded: Expression,
+}
+
+impl<'a> Search<'a> {
+    fn new(mut behaviour: Behaviour<'a>, group: &[usize]) -> Self {
+        let (subject, model) = (behaviour.subject, behaviour.subject.job.model);
+        let mut clauses: Vec<_> = group.iter().map(|&at| (at, behaviour.is_asked(at))).collect();
+        clauses.retain(|clause| clause.1 != Signal::FALSE);
+        let read = clauses.iter().flat_map(|clause| subject.clauses[clause.0].condition.places());
+        let places = read.filter_map(|place| {
+            let port = match place {
+                Place::Output(output) => &subject.action.outputs[output],
+                Place::Latest { action, output } => &model[action].outputs[output],
+                Place::Observation(id) | Place::OldObservation(id) => {
+                    return Some((place, (&model[id].header, &model[id].declared)));
+                }
+                _ => return None,
+            };
+            Some((place, (&port.header, &port.declared)))
+        });
+        Self { places: places.collect(), behaviour, clauses }
+    }
+
+    fn condition(&self, clause: usize) -> &'a Expression {
+        self.behaviour.subject.clauses[clause].condition
+    }
+
+    /// Whether the guess breaks a clause that is asked for, or a type.
+    fn is_wrong(&mut self, guess: Guess) -> Signal {
+        let mut response = FxHashMap::default();
+        let mut wrongs = Vec::new();
+        for (place, (header, declared)) in self.places.clone() {
+            self.guess(place, guess, &mut response);
+            let read = Expression::read(place, "", declared.scalar, header.span);
+            let valid = Term::Valid(Box::new(read), declared.clone());
+            wrongs.push(!self.holds(&Expression::new(valid, Scalar::Bool, header.span), &response));
+        }
+        for (clause, is_asked) in self.clauses.clone() {
+            let holds = self.holds(self.condition(clause), &response);
+            wrongs.push(self.behaviour.signals.all([is_asked, !holds]));
+        }
+        self.behaviour.signals.any(wrongs)
+    }
+
+    fn holds(&mut self, condition: &Expression, response: &FxHashMap<Place, Node>) -> Signal {
+        let node = self.behaviour.lower_with(condition, response);
+        self.behaviour.signals.holds(node)
+    }
+
+    fn guess(&mut self, place: Place, guess: Guess, response: &mut FxHashMap<Place, Node>) {
+        let Some(&(_, declared)) =
+            self.places.get(&place).filter(|_| !response.contains_key(&place))
+        else {
+            return;
+        };
+        let constant = match guess {
+            Guess::Constants(constants) if let Some(value) = constants.get(&place) => value.clone(),
+            _ => declared.first(),
+        };
+        let mut otherwise = Node::Constant(self.behaviour.signals.texts.word(&constant));
+        // In place already, so that clauses which read one another come to an end.
+        response.insert(place, otherwise.clone());
+        let (mut choices, mut is_bounded) = (Vec::new(), Signal::FALSE);
+        for (clause, is_asked) in self.clauses.clone() {
+            let condition = self.condition(clause);
+            let mut lower = |this: &mut Self, value: &Expression| {
+                value.places().for_each(|read| this.guess(read, guess, response));
+                let node = this.behaviour.lower_with(value, response);
+                this.behaviour.signals.value(node)
+            };
+            if !condition.named().any(|named| named == place) {
+                continue;
+            }
+            if let Some(value) = condition.value_given_to(place) {
+                choices.push((is_asked, lower(self, &value)));
+            } else if let Guess::Bound(comparison) = guess
+                && let Some(bound) = bound(condition, place, comparison)
+            {
+                let bound = lower(self, &bound);
+                let signals = &mut self.behaviour.signals;
+                let is_met = Node::compare(comparison, otherwise.clone(), bound.clone());
+                let is_met = signals.holds(Node::and(is_bounded.node(), is_met));
+                let is_tighter = signals.all([is_asked, !is_met]);
+                let tightest = signals.first(&[(is_tighter, bound)], otherwise);
+                otherwise = signals.value(tightest);
+                is_bounded = signals.any([is_bounded, is_asked]);
+            }
+        }
+        let value = self.behaviour.signals.first(&choices, otherwise);
+        response.insert(place, self.behaviour.signals.value(value));
+    }
+
+    /// Whether any response suits one call.
+    fn respond(&self, row: &Row) -> Response {
+        let subject = self.behaviour.subject;
+        let asked: Vec<_> = self.clauses.iter().copied().filter(|at| row.has(at.1)).collect();
+        let conditions: Vec<_> = (asked.iter())
+            .map(|clause| {
+                let condition = self.condition(clause.0).substitute(&mut |place| {
+                    let Place::Input(input) = place else { return None };
+                    Some(Expression::constant(self.behaviour.value(input, row), Default::default()))
+                });
+                condition.fold().unwrap_or(condition)
+            })
+            .collect();
+        let mut system = Behaviour::new(subject, [], None);
+        let readers: Vec<_> = conditions.iter().collect();
+        let mut free = FxHashMap::default();
+        for (&place, (_, declared)) in &self.places {
+            let texts = &mut system.signals.texts;
+            let variable = Variable::new(declared, &declared.first(), &readers, false, texts);
+            free.insert(place, Node::Slot(system.signals.free(variable.values, variable.nominal)));
+        }
+        let meets: Vec<_> = (conditions.iter())
+            .map(|condition| {
+                let node = system.lower_with(condition, &free);
+                system.signals.holds(node)
+            })
+            .collect();
+        let mut query = Query::new(&system.signals, subject.job.options.effort);
+        match query.find(&system.signals, &meets) {
+            Found::Some(response) => Response::Suits(
+                (free.into_iter())
+                    .filter_map(|(place, node)| {
+                        let Node::Slot(slot) = node else { return None };
+                        let scalar = self.places[&place].1.scalar;
+                        Some((place, system.signals.texts.value(scalar, response.0[slot])))
+                    })
+                    .collect(),
+            ),
+            Found::None => {
+                let culprits = query.blame(&system.signals, &[], &meets);
+                let culprit = |at: usize| Culprit {
+                    clause: asked[at].0,
+                    is_asked: asked[at].1,
+                    folded: conditions[at].clone(),
+                };
+                Response::None(culprits.into_iter().map(culprit).collect())
+            }
+            Found::Unknown => Response::Unknown,
+        }
+    }
+
+    /// `y == x + 1` has no result for the largest `Int`, which is no mistake. If that may be all that
+    /// is wrong, returns a bound on the input to blame.
+    fn tame(&mut self, culprits: &[Culprit], row: &Row) -> Option<Signal> {
+        const LARGE: i64 = 1 << 31;
+        let behaviour = &mut self.behaviour;
+        let is_wild = |&(&input, &slot): &(&usize, &usize)| {
+            let declared = &behaviour.subject.action.inputs[input].declared;
+            declared.count() == Some(1 << 64) && !(-LARGE..=LARGE).contains(&row.0[slot])
+        };
+        culprits.iter().find(|culprit| calculates(&culprit.folded))?;
+        let (_, &slot) = behaviour.inputs.iter().find(is_wild)?;
+        let [low, high] = [(Comparison::GreaterOrEqual, -LARGE), (Comparison::LessOrEqual, LARGE)]
+            .map(|(side, end)| Node::compare(side, Node::Slot(slot), Node::Constant(end)));
+        Some(behaviour.signals.holds(Node::and(low, high)))
+    }
+
+    fn report(&self, culprits: &[Culprit], row: &Row) -> Diagnostic {
+        let (subject, model) = (self.behaviour.subject, self.behaviour.subject.job.model);
+        let decision = |culprit: &Culprit| subject.clauses[culprit.clause].decision;
+        let decisions: BTreeSet<_> = culprits.iter().map(decision).collect();
+        let names: Vec<_> = decisions.iter().map(|&at| subject.name(at)).collect();
+        let mut diagnostic = match &names[..] {
+            [only] => CONTRADICTION
+                .message(format!("no result can meet `{only}`"))
+                .hint("narrow its `when`, correct what it asks for, or widen the type"),
+            _ => CONTRADICTION
+                .message(format!("{} contradict each other", listed(&names, "and")))
+                .hint("narrow a `when`, so that they do not apply to the same inputs"),
+        };
+        for culprit in culprits {
+            let (name, asked) = (subject.name(decision(culprit)), culprit.folded.spell(model));
+            let span = self.condition(culprit.clause).span;
+            diagnostic = diagnostic.label(span, format!("{name} asks for `{asked}`"));
+        }
+        if let [only] = culprits {
+            for (header, declared) in only.folded.named().map(|place| self.places[&place]).take(1) {
+                let message = format!("`{}` is {}", header.name, declared.spell(model));
+                diagnostic = diagnostic.label(header.span, message);
+            }
+        }
+        let read = decisions.iter().flat_map(|&at| subject.requirement(at).conditions());
+        diagnostic.note(format!("for example in `{}`", self.behaviour.spell_call(row, read)))
+    }
+
+    /// A warning, unless no two requirements speak at once.
+    fn undecided(&mut self, query: &mut Query, in_scope: Signal) -> Option<Diagnostic> {
+        let subject = self.behaviour.subject;
+        let signals = &mut self.behaviour.signals;
+        let decision = |clause: &(usize, Signal)| subject.clauses[clause.0].decision;
+        let (mut earlier, mut overlaps) = (Signal::FALSE, Vec::new());
+        for clauses in self.clauses.chunk_by(|left, right| decision(left) == decision(right)) {
+            let speaks = signals.any(clauses.iter().map(|clause| clause.1));
+            overlaps.push(signals.all([earlier, speaks]));
+            earlier = signals.any([earlier, speaks]);
+        }
+        let wanted = [self.behaviour.is_legal, in_scope, signals.any(overlaps)];
+        if query.find(signals, &wanted).is_none() {
+            return None;
+        }
+        let first = self.condition(self.clauses.first()?.0);
+        let (header, _) = self.places[&first.named().next()?];
+        let message = format!("cannot tell whether the requirements on `{}` agree", header.name);
+        let note =
+            "float arithmetic and free strings are tried only at samples, and effort is limited";
+        let hint = "use stepped ranges and listed strings, or pass `--effort deep`";
+        Some(UNDECIDED.at(first.span, message).here("the first of them").note(note).hint(hint))
+    }
+}
+
+/// The least value (for `>=`) or the greatest (for `<=`) that a comparison lets an exact number take.
+fn bound(condition: &Expression, place: Place, wanted: Comparison) -> Option<Expression> {
+    use Comparison::{Greater, GreaterOrEqual, Less};
+    let is_lower = wanted == GreaterOrEqual;
+    let (value, limit, is_strict) = match &condition.term {
+        Term::InRange { value, low, high, negated: false } => {
+            (value, if is_lower { low } else { high }, false)
+        }
+        Term::Compare(comparison, left, right) if !comparison.is_equality() => {
+            let is_left = matches!(comparison, Greater | GreaterOrEqual) == is_lower;
+            let (value, limit) = if is_left { (left, right) } else { (right, left) };
+            (value, limit, matches!(comparison, Greater | Less))
+        }
+        _ => return None,
+    };
+    if value.place() != Some(place) || matches!(value.scalar, Scalar::Float | Scalar::String) {
+        return None;
+    }
+    let inward =
+        Value::from_word(limit.scalar, i64::from(is_strict) * if is_lower { 1 } else { -1 });
+    let inward = Box::new(Expression::constant(inward, limit.span));
+    let term = Term::Arithmetic(Arithmetic::Add, limit.clone(), inward);
+    Some(Expression::new(term, limit.scalar, limit.span))
+}

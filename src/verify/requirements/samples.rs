@@ -1,0 +1,132 @@
+//! The floats and strings worth trying, made from the constants that the requirements hold them against.
+
+use indexmap::IndexSet;
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use crate::model::{Builtin, Expression, Term, Value};
+
+/// The longest string that is built to meet a length.
+const LONGEST: usize = 1 << 17;
+/// How many strings are built from pieces.
+const MOST_BUILT: usize = 600;
+
+fn constants<'a>(conditions: &[&'a Expression]) -> impl Iterator<Item = &'a Value> {
+    conditions.iter().flat_map(|condition| condition.walk()).filter_map(Expression::value)
+}
+
+pub(super) fn floats(conditions: &[&Expression], [low, high]: [f64; 2]) -> Vec<f64> {
+    let mut samples = vec![0.0, 1.0, -1.0, 2.0, 0.5];
+    if high < f64::MAX {
+        samples.extend(
+            (0..=8).map(|part| low / 8.0 * f64::from(8 - part) + high / 8.0 * f64::from(part)),
+        );
+    }
+    for constant in constants(conditions) {
+        if let Value::Float(bits) = *constant {
+            let x = f64::from_bits(bits);
+            samples.extend([x, x.next_down(), x.next_up(), x - 1.0, x + 1.0, x / 2.0, x * 2.0]);
+        }
+    }
+    samples.extend([10.0, 100.0, 1e3, 1e6, 1e-3].iter().flat_map(|&x| [x, -x]));
+    samples.retain(|sample| (low..=high).contains(sample));
+    samples
+}
+
+/// Each constant, and the pieces that conditions look for: all, each alone, all but each and none,
+/// padded to each length that is asked about.
+pub(super) fn strings(conditions: &[&Expression]) -> Vec<String> {
+    let mut samples: IndexSet<String> = ["", "a", "b", "~"].map(String::from).into();
+    let mut pieces = IndexSet::new();
+    let mut lengths = IndexSet::from([0]);
+    for part in conditions.iter().flat_map(|condition| condition.walk()) {
+        match &part.term {
+            Term::Constant(Value::String(text)) => drop(samples.insert(text.to_string())),
+            Term::Builtin(builtin, arguments) => {
+                if let Some(Value::String(text)) = arguments.get(1).and_then(Expression::value) {
+                    let order = match builtin {
+                        Builtin::StartsWith => Order::First,
+                        Builtin::EndsWith => Order::Last,
+                        _ => Order::Middle,
+                    };
+                    pieces.insert((order, text.to_string()));
+                }
+            }
+            Term::Matches(_, pattern) => {
+                let Ok(pattern) = regex_syntax::parse(pattern.0.as_str()) else { continue };
+                samples.extend((1..4).map(|variety| example(&pattern, variety)));
+                let is_anchored = pattern.properties().look_set_prefix().contains_anchor();
+                let order = if is_anchored { Order::First } else { Order::Middle };
+                pieces.insert((order, example(&pattern, 0)));
+            }
+            _ => {}
+        }
+    }
+    for constant in constants(conditions) {
+        if let Value::Int(length) = *constant
+            && let Ok(length @ ..LONGEST) = usize::try_from(length)
+        {
+            lengths.extend([length.saturating_sub(1), length, length + 1]);
+        }
+    }
+    pieces.sort_by_key(|piece| piece.0);
+    let all: Vec<_> = pieces.iter().collect();
+    let alone = all.iter().map(|&piece| vec![piece]);
+    let without = (0..all.len()).map(|index| [&all[..index], &all[index + 1..]].concat());
+    let choices = [Vec::new(), all.clone()].into_iter().chain(alone).chain(without);
+    let lengths = &lengths;
+    let built = choices.flat_map(|choice| {
+        let join = |is_last: bool| -> String {
+            let chosen = choice.iter().filter(|piece| (piece.0 == Order::Last) == is_last);
+            chosen.map(|piece| piece.1.as_str()).collect()
+        };
+        let (head, tail) = (join(false), join(true));
+        let used = head.chars().count() + tail.chars().count();
+        let fillers = [head.chars().last().unwrap_or('a'), 'a', '_'];
+        lengths.iter().flat_map(move |length| {
+            fillers.map(|filler| {
+                format!("{head}{}{tail}", filler.to_string().repeat(length.saturating_sub(used)))
+            })
+        })
+    });
+    samples.extend(built.take(MOST_BUILT));
+    samples.into_iter().collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Order {
+    First,
+    Middle,
+    Last,
+}
+
+/// A string that the pattern should match. Each variety takes other branches and more repeats.
+fn example(pattern: &Hir, variety: usize) -> String {
+    match pattern.kind() {
+        HirKind::Empty | HirKind::Look(_) => String::new(),
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),
+        HirKind::Class(class) => {
+            let ranges: Vec<_> = match class {
+                Class::Unicode(set) => {
+                    set.iter().map(|range| range.start()..=range.end()).collect()
+                }
+                Class::Bytes(set) => {
+                    set.iter().map(|range| range.start().into()..=range.end().into()).collect()
+                }
+            };
+            let plain = ('a'..='z').chain('0'..='9').chain(' '..='~');
+            let mut members =
+                plain.filter(|letter| ranges.iter().any(|range| range.contains(letter)));
+            let first = ranges.first().map(|range| *range.start());
+            members.next().or(first).into_iter().collect()
+        }
+        HirKind::Repetition(repetition) => {
+            let part = example(&repetition.sub, variety);
+            let most = repetition.max.map_or(usize::MAX, |most| most as usize);
+            let count = (repetition.min as usize + variety * variety).min(most);
+            part.repeat(count.min(LONGEST / part.len().max(1)))
+        }
+        HirKind::Capture(capture) => example(&capture.sub, variety),
+        HirKind::Concat(parts) => parts.iter().map(|part| example(part, variety)).collect(),
+        HirKind::Alternation(branches) => example(&branches[variety % branches.len()], variety),
+    }
+}

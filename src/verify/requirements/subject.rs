@@ -1,0 +1,261 @@
+//! An action's requirements, indexed so that each question takes in only those that bear on it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use petgraph::unionfind::UnionFind;
+
+use super::graph::{Graph, outputs};
+use super::variable::Variable;
+use crate::ir::Texts;
+use crate::model::{
+    Action, ActionId, Expression, Job, Logic, Place, Region, Requirement, Scalar, Sieve, Term,
+};
+
+/// One thing that a consequence asks for.
+pub(crate) struct Clause<'a> {
+    pub decision: usize,
+    /// True for `then`, false for `else`.
+    pub side: bool,
+    /// Conditions on the inputs that it stands under, from `if` and `implies`, with their truth.
+    pub guards: Vec<(&'a Expression, bool)>,
+    pub condition: &'a Expression,
+    /// Its whole conjunct, in the graph.
+    pub effect: usize,
+    /// What it speaks of.
+    pub names: Vec<Place>,
+}
+
+/// Inputs that no requirement or `require` ties to any others, with what reads them.
+#[derive(Default)]
+pub(crate) struct Component {
+    pub inputs: Vec<usize>,
+    pub decisions: Vec<usize>,
+    pub requires: Vec<usize>,
+    /// The decisions whose arithmetic may fault, so that tests must steer clear of it.
+    pub hazardous: Vec<usize>,
+}
+
+pub(crate) struct Subject<'a> {
+    pub job: Job<'a>,
+    pub id: ActionId,
+    pub action: &'a Action,
+    pub graph: Graph,
+    pub texts: Texts,
+    pub variables: Vec<Variable>,
+    /// Inputs that keep their default, an earlier call's output, because no condition reads them.
+    pub is_passed_on: Vec<bool>,
+    pub clauses: Vec<Clause<'a>>,
+    /// For each decision.
+    pub clauses_of: Vec<std::ops::Range<usize>>,
+    /// The clauses that name each output and observation.
+    pub speakers: BTreeMap<Place, Vec<usize>>,
+    pub components: Vec<Component>,
+    /// For each decision.
+    pub component_of: Vec<usize>,
+    pub component_of_input: Vec<usize>,
+}
+
+pub(crate) fn inputs(expression: &Expression) -> impl Iterator<Item = usize> {
+    expression.places().filter_map(|place| match place {
+        Place::Input(input) => Some(input),
+        _ => None,
+    })
+}
+
+pub(super) fn reads_only_inputs(expression: &Expression) -> bool {
+    expression.places().all(|place| matches!(place, Place::Input(_)))
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(job: Job<'a>, id: ActionId) -> Self {
+        let action = &job.model[id];
+        let mut subject = Self {
+            job,
+            id,
+            action,
+            graph: Graph::of(job.model, id),
+            texts: Texts::default(),
+            variables: Vec::new(),
+            is_passed_on: Vec::new(),
+            clauses: Vec::new(),
+            clauses_of: Vec::new(),
+            speakers: BTreeMap::new(),
+            components: Vec::new(),
+            component_of: Vec::new(),
+            component_of_input: Vec::new(),
+        };
+        subject.split_clauses();
+        subject.choose_variables();
+        subject.find_components();
+        subject
+    }
+
+    pub fn requirement(&self, decision: usize) -> &'a Requirement {
+        &self.job.model[self.action.requirements[decision]]
+    }
+
+    pub fn decisions(&self) -> std::ops::Range<usize> {
+        0..self.action.requirements.len()
+    }
+
+    /// `#R-1`
+    pub fn name(&self, decision: usize) -> String {
+        format!("#{}", self.requirement(decision).header.name)
+    }
+
+    pub fn has_given(&self, decision: usize) -> bool {
+        !self.requirement(decision).given.is_empty()
+    }
+
+    /// Runs of at most `size` decisions, then each that has `given` on its own.
+    pub fn batches(&self, decisions: &[usize], size: usize) -> Vec<(Option<usize>, Vec<usize>)> {
+        let (apart, shared): (Vec<_>, Vec<_>) =
+            decisions.iter().partition(|&&decision| self.has_given(decision));
+        let shared = shared.chunks(size).map(|batch| (None, batch.to_vec()));
+        shared.chain(apart.into_iter().map(|own| (Some(own), vec![own]))).collect()
+    }
+
+    /// Parts of the space of inputs, each with those of the clauses that may be asked for in it.
+    pub(super) fn regions(&self, clauses: &[usize]) -> Vec<Region> {
+        let requirement =
+            |&clause: &usize| (clause, self.requirement(self.clauses[clause].decision));
+        Sieve::new(clauses.iter().map(requirement)).regions()
+    }
+
+    fn split_clauses(&mut self) {
+        for decision in self.decisions() {
+            let (requirement, start) = (self.requirement(decision), self.clauses.len());
+            let stated = &self.graph.decisions[decision];
+            for (side, effects) in [(true, stated.then.clone()), (false, stated.otherwise.clone())]
+            {
+                for (condition, effect) in requirement.consequences(side).zip(effects) {
+                    let (names, guards) = Default::default();
+                    self.split(Clause { decision, side, guards, condition, effect, names });
+                }
+            }
+            self.clauses_of.push(start..self.clauses.len());
+        }
+    }
+
+    fn split(&mut self, mut clause: Clause<'a>) {
+        let branches = match &clause.condition.term {
+            Term::Logic(Logic::And, left, right) => vec![(None, left), (None, right)],
+            Term::Logic(Logic::Implies, test, then) if reads_only_inputs(test) => {
+                vec![(Some((&**test, true)), then)]
+            }
+            Term::If(test, then, otherwise) if reads_only_inputs(test) => {
+                vec![(Some((&**test, true)), then), (Some((&**test, false)), otherwise)]
+            }
+            _ => {
+                clause.names = self.requirement(clause.decision).subjects(clause.condition);
+                for &place in &clause.names {
+                    self.speakers.entry(place).or_default().push(self.clauses.len());
+                }
+                return self.clauses.push(clause);
+            }
+        };
+        for (guard, condition) in branches {
+            let guards = clause.guards.iter().copied().chain(guard).collect();
+            self.split(Clause { guards, condition, names: Vec::new(), ..clause });
+        }
+    }
+
+    fn choose_variables(&mut self) {
+        let count = self.action.inputs.len();
+        let (mut readers, mut is_tested) = (vec![Vec::new(); count], vec![false; count]);
+        let mut may_be_bad = vec![false; count];
+        let written = self.graph.decisions.iter().flat_map(|decision| &decision.written);
+        let tests = written.chain(&self.action.requires).map(|condition| (condition, true));
+        let effects = self.graph.effects.iter().map(|effect| (&effect.condition, false));
+        for (condition, is_test) in tests.chain(effects) {
+            for input in inputs(condition).collect::<BTreeSet<_>>() {
+                readers[input].push(condition);
+                is_tested[input] |= is_test;
+            }
+        }
+        for decision in self.decisions() {
+            self.requirement(decision).validated().for_each(|input| may_be_bad[input] = true);
+        }
+        // Inputs that are compared with one another need the same samples.
+        let shared: Vec<Vec<_>> = (readers.iter().enumerate())
+            .map(|(input, conditions)| {
+                let scalar = |input: usize| self.action.inputs[input].declared.scalar;
+                if !matches!(scalar(input), Scalar::Float | Scalar::String) {
+                    return conditions.clone();
+                }
+                let read = conditions.iter().flat_map(|condition| inputs(condition));
+                let alike = read.filter(|&other| scalar(other) == scalar(input));
+                let alike = alike.chain([input]).collect::<BTreeSet<_>>();
+                alike.into_iter().flat_map(|other| readers[other].iter().copied()).collect()
+            })
+            .collect();
+        for (input, port) in self.action.inputs.iter().enumerate() {
+            let nominal = port.nominal().value().cloned();
+            self.is_passed_on.push(nominal.is_none() && !is_tested[input] && !may_be_bad[input]);
+            self.variables.push(Variable::new(
+                &port.declared,
+                &nominal.unwrap_or_else(|| port.declared.first()),
+                &shared[input],
+                may_be_bad[input],
+                &mut self.texts,
+            ));
+        }
+    }
+
+    /// The outputs whose values some `when` depends on.
+    fn intermediate_outputs(&self) -> Vec<bool> {
+        let mut is_read = vec![false; self.action.outputs.len()];
+        let mut pending: Vec<_> =
+            self.graph.causes.iter().flat_map(|cause| outputs(&cause.condition)).collect();
+        while let Some(output) = pending.pop() {
+            if !std::mem::replace(&mut is_read[output], true) {
+                let speakers = self.speakers.get(&Place::Output(output)).into_iter().flatten();
+                pending
+                    .extend(speakers.flat_map(|&clause| outputs(self.clauses[clause].condition)));
+            }
+        }
+        is_read
+    }
+
+    /// Inputs that may be bad are joined, since only one is bad at a time.
+    fn find_components(&mut self) {
+        let is_intermediate = self.intermediate_outputs();
+        let first_output = self.action.inputs.len();
+        let rest = first_output + is_intermediate.len();
+        let mut sets = UnionFind::new(rest + 1);
+        let mut join = |conditions: &mut dyn Iterator<Item = &Expression>| {
+            let members = conditions.flat_map(Expression::places).filter_map(|place| match place {
+                Place::Input(input) => Some(input),
+                Place::Output(output) if is_intermediate[output] => Some(first_output + output),
+                _ => None,
+            });
+            let joined = members.reduce(|first, other| {
+                sets.union(first, other);
+                first
+            });
+            joined.unwrap_or(rest)
+        };
+        let decisions: Vec<_> =
+            self.decisions().map(|at| join(&mut self.requirement(at).conditions())).collect();
+        let requires: Vec<_> =
+            self.action.requires.iter().map(|require| join(&mut [require].into_iter())).collect();
+        for input in (0..first_output).filter(|&input| self.variables[input].may_be_bad()) {
+            sets.union(rest, input);
+        }
+        let mut components = indexmap::IndexMap::<usize, Component>::new();
+        for input in 0..first_output {
+            let entry = components.entry(sets.find_mut(input));
+            self.component_of_input.push(entry.index());
+            entry.or_default().inputs.push(input);
+        }
+        for (index, member) in requires.into_iter().enumerate() {
+            components.entry(sets.find_mut(member)).or_default().requires.push(index);
+        }
+        for (decision, member) in decisions.into_iter().enumerate() {
+            let entry = components.entry(sets.find_mut(member));
+            self.component_of.push(entry.index());
+            entry.or_default().decisions.push(decision);
+        }
+        self.components = components.into_values().collect();
+    }
+}

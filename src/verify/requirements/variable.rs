@@ -1,0 +1,70 @@
+//! The words that the solver may give an input or an output, and the bad ones that an input is tried with.
+
+use super::samples;
+use crate::ir::Texts;
+use crate::model::{Domain, Expression, Scalar, Type, Value};
+use crate::solve::Values;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub values: Values,
+    pub nominal: i64,
+    /// Below the minimum, above the maximum and far outside, as far as 64 bits allow. Only for an
+    /// input that a requirement asks to be `valid`.
+    pub outside: [Option<i64>; 3],
+}
+
+impl Variable {
+    /// `conditions` are those that read it.
+    pub fn new(
+        declared: &Type,
+        nominal: &Value,
+        conditions: &[&Expression],
+        may_be_bad: bool,
+        texts: &mut Texts,
+    ) -> Self {
+        let bad = if may_be_bad { declared.outside() } else { Default::default() };
+        let outside = bad.each_ref().map(|value| value.as_ref().map(|value| texts.word(value)));
+        let nominal = texts.word(nominal);
+        let extras = outside.into_iter().flatten().chain([nominal]);
+        let is_widened = outside.iter().any(Option::is_some);
+        let values = match (&declared.domain, declared.scalar) {
+            (Domain::List(values), scalar)
+                if !is_widened || matches!(scalar, Scalar::String | Scalar::Float) =>
+            {
+                Values::Listed(values.iter().map(|value| texts.word(value)).chain(extras).collect())
+            }
+            (_, Scalar::String) => {
+                let built = samples::strings(conditions);
+                let built = built.iter().map(|text| texts.intern(text));
+                Values::Strings { samples: built.chain(extras).collect() }
+            }
+            (domain, Scalar::Float) => {
+                let ends = match *domain {
+                    Domain::Interval { low, high } => [low, high],
+                    _ => [f64::MIN, f64::MAX],
+                };
+                let [low, high] = if is_widened { [f64::MIN, f64::MAX] } else { ends };
+                let built = samples::floats(conditions, ends).into_iter().map(Value::float);
+                let samples = built.filter_map(|sample| sample.word()).chain(extras).collect();
+                Values::Floats { low, high, samples }
+            }
+            _ if is_widened => {
+                // Room for every bad value that a condition could single out.
+                let constants = conditions.iter().flat_map(|condition| condition.walk());
+                let words = constants.filter_map(|part| part.value()?.word()).chain(extras);
+                let reach = words.map(i64::saturating_abs).max().unwrap_or(0).saturating_mul(2);
+                let is_whole = outside.contains(&None) || reach == i64::MAX;
+                let [low, high] = if is_whole { [i64::MIN, i64::MAX] } else { [-reach, reach] };
+                Values::Range { low, high, step: 1 }
+            }
+            (&Domain::Range { low, high, step }, _) => Values::Range { low, high, step },
+            _ => Values::Range { low: i64::MIN, high: i64::MAX, step: 1 },
+        };
+        Self { values, nominal, outside }
+    }
+
+    pub fn may_be_bad(&self) -> bool {
+        self.outside.iter().any(Option::is_some)
+    }
+}

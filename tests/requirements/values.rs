@@ -1,0 +1,188 @@
+//! Boundaries, ends and bad values, on types too large to enumerate.
+
+use serde_json::{Value, json};
+
+use crate::{calls, expected, items, suite, support};
+
+fn deciding(inputs: &str, when: &str) -> String {
+    format!(
+        "action f({inputs}) -> (yes: Bool)\nrequirement #R for f {{ when {when} then yes else not yes }}"
+    )
+}
+
+/// The numbers that an input takes, in order and each once.
+fn tried(suite: &Value, input: &str) -> Vec<f64> {
+    let mut numbers: Vec<_> =
+        calls(suite).map(|call| call["inputs"][input].as_f64().unwrap()).collect();
+    numbers.sort_by(f64::total_cmp);
+    numbers.dedup();
+    numbers
+}
+
+#[test]
+fn a_comparison_is_tried_on_and_beside_its_boundary() {
+    let cases: [(_, _, &[f64]); 8] = [
+        ("0..=4294967295", "x >= 3000000000", &[2999999999.0, 3e9, 3000000001.0]),
+        ("Int", "x == -7", &[-8.0, -7.0, -6.0]),
+        ("0.0..=5.0 step 0.1", "x > 2.5", &[2.4, 2.5, 2.6]),
+        ("0.0..=5.0 step 0.1", "x < 2.55", &[2.5, 2.6]),
+        ("0..=100000 step 1000", "2500 < x", &[2000.0, 3000.0]),
+        ("[512, 1024, 4096, 65536]", "x > 1024", &[512.0, 1024.0, 4096.0]),
+        ("0..=255", "x in 10..=20", &[9.0, 10.0, 11.0, 19.0, 20.0, 21.0]),
+        ("Float", "x > 0.5", &[0.5_f64.next_down(), 0.5, 0.5_f64.next_up()]),
+    ];
+    for (declared, when, values) in cases {
+        let tried = tried(&suite(&deciding(&format!("x: {declared}"), when)), "x");
+        assert_eq!(tried.len(), values.len(), "{when}: {tried:?}");
+        assert!(tried.iter().zip(values).all(|(x, y)| (x - y).abs() < 1e-15), "{when}: {tried:?}");
+    }
+}
+
+#[test]
+fn two_inputs_are_brought_to_their_boundary_where_it_decides() {
+    let inputs = "amount: 1..=4294967295 = 20, balance: 0..=4294967295 = 100, frozen: Bool";
+    let suite = suite(&deciding(inputs, "amount <= balance and not frozen"));
+    let mut gaps = Vec::new();
+    for call in calls(&suite) {
+        let [amount, balance] =
+            ["amount", "balance"].map(|name| call["inputs"][name].as_i64().unwrap());
+        let is_frozen = call["inputs"]["frozen"] == true;
+        assert_eq!(expected(call) == ["yes"], amount <= balance && !is_frozen);
+        assert!(amount.max(balance) <= 101, "values should stay near the nominal ones: {call}");
+        gaps.extend((!is_frozen).then_some(amount - balance));
+    }
+    gaps.sort_unstable();
+    assert_eq!((gaps, calls(&suite).count()), (vec![-1, 0, 1], 4));
+}
+
+#[test]
+fn free_strings_are_built_to_meet_their_conditions() {
+    let when =
+        r#"len(s) >= 8 and s matches "[0-9]" and starts_with(s, "id") and not contains(s, " ")"#;
+    let suite = suite(&deciding("s: String", when));
+    let mut seen = Vec::new();
+    for call in calls(&suite) {
+        let s = call["inputs"]["s"].as_str().unwrap();
+        let has_digit = s.contains(|letter: char| letter.is_ascii_digit());
+        let truths = [s.len() >= 8, has_digit, s.starts_with("id"), !s.contains(' ')];
+        assert_eq!(expected(call) == ["yes"], truths == [true; 4]);
+        seen.push(truths);
+    }
+    assert!((0..5).all(|odd| seen.contains(&[0, 1, 2, 3].map(|at| at != odd))), "{seen:?}");
+}
+
+#[test]
+fn what_the_solver_cannot_decide_is_open_and_not_impossible() {
+    let run = support::Scratch::with_spec(&deciding("x: Float", "x * x == 2.0 or x > 1000.0"));
+    let coverage = &run.tspec(&["gen", "spec.tspec", "--emit", "json"]).succeeds().json()["suites"]
+        [0]["coverage"];
+    assert_eq!(coverage["impossible"], json!([]));
+    assert!(
+        items(&coverage["open"])
+            .iter()
+            .any(|open| open["goal"] == "#R: `x * x == 2.0` decides the result")
+    );
+    run.tspec(&["gen", "spec.tspec", "--strict"]).exits(1);
+}
+
+#[test]
+fn a_guarded_division_is_covered_without_a_fault() {
+    let suite = suite(&deciding("n: 0..=1000, d: 0..=10", "d != 0 and n / d > 5"));
+    assert!(items(&suite["mcdc"]).iter().map(|pair| &pair["form"]).eq(["unique-cause"; 2]));
+    assert!(tried(&suite, "d").contains(&0.0));
+}
+
+#[test]
+fn one_input_at_a_time_goes_outside_its_type() {
+    let suite = suite(
+        "action f(x: 10..=20, y: 0.0..=1.0 step 0.25, z: 1..=3) -> (ok: Bool, lamp: Bool = false)
+         requirement #A for f { when valid(x) and valid(y) then ok else not ok }
+         requirement #B for f { when z == 3 then lamp }",
+    );
+    let (xs, ys) = (tried(&suite, "x"), tried(&suite, "y"));
+    assert!([9.0, 10.0, 20.0, 21.0].iter().all(|x| xs.contains(x)) && xs[xs.len() - 1] > 1e4);
+    assert!([-0.25, 0.0, 1.0, 1.25].iter().all(|y| ys.contains(y)) && ys[ys.len() - 1] > 100.0);
+    assert_eq!(tried(&suite, "z"), [1.0, 2.0, 3.0][3 - tried(&suite, "z").len()..]);
+    for call in calls(&suite) {
+        let is_within = |name, ends: std::ops::RangeInclusive<f64>| {
+            ends.contains(&call["inputs"][name].as_f64().unwrap())
+        };
+        match [is_within("x", 10.0..=20.0), is_within("y", 0.0..=1.0)] {
+            [true, true] => assert_eq!(expected(call).len(), 2),
+            [false, false] => panic!("two bad inputs in {call}"),
+            _ => assert_eq!(expected(call), ["not ok"]),
+        }
+    }
+    assert_eq!([&suite["coverage"]["size"], &suite["coverage"]["lower_bound"]], [8, 8]);
+}
+
+#[test]
+fn without_a_when_the_tests_are_the_nominal_call_and_the_ends() {
+    let suite = suite(
+        "action f(a: 1..=256 = 16, b: -5..=5 = 1, s: String) -> (sum: Int) require a % 2 == 0
+         requirement #R for f { then sum == a + b }",
+    );
+    assert_eq!(calls(&suite).next().unwrap()["inputs"], json!({"a": 16, "b": 1, "s": ""}));
+    assert_eq!([tried(&suite, "a"), tried(&suite, "b")], [[2.0, 16.0, 256.0], [-5.0, 1.0, 5.0]]);
+    assert_eq!(calls(&suite).count(), 3);
+    for call in calls(&suite) {
+        let sum: i64 = ["a", "b"].iter().map(|name| call["inputs"][name].as_i64().unwrap()).sum();
+        assert_eq!(expected(call), [format!("sum == {sum}")]);
+    }
+}
+
+#[test]
+fn a_requirement_with_given_overrides_the_others_in_its_own_tests_only() {
+    let suite = suite(
+        "action lock()
+         action open(force: Bool) -> (opened: Bool, logged: Bool)
+         requirement #A for open { then opened and logged }
+         requirement #B for open { given call lock when not force then not opened }",
+    );
+    let mut cases = Vec::new();
+    for (test, call) in items(&suite["tests"]).iter().zip(calls(&suite)) {
+        let case = [items(&test["steps"]).len() == 2, call["inputs"]["force"] == true];
+        let mut checks = expected(call);
+        checks.sort_unstable();
+        assert_eq!(checks, ["logged", if case == [true, false] { "not opened" } else { "opened" }]);
+        cases.push(case);
+    }
+    cases.sort_unstable();
+    assert_eq!(cases, [[false, false], [false, true], [true, false], [true, true]]);
+}
+
+#[test]
+fn a_long_table_of_requirements_is_covered_row_by_row() {
+    let row =
+        |at| format!("requirement #R{at} for f {{ when code == {} then reply == {at} }}\n", 5 * at);
+    let spec = format!(
+        "action f(code: 0..=65535) -> (reply: Int = -1)\n{}",
+        String::from_iter((1..=150).map(row))
+    );
+    let suite = suite(&spec);
+    for call in calls(&suite) {
+        let code = call["inputs"]["code"].as_i64().unwrap();
+        assert_eq!(
+            expected(call),
+            [format!("reply == {}", if code % 5 == 0 { code / 5 } else { -1 })]
+        );
+    }
+    let wanted = (1..=150).flat_map(|at| [-1, 0, 1].map(|offset| f64::from(5 * at + offset)));
+    assert_eq!(tried(&suite, "code"), wanted.collect::<Vec<_>>());
+}
+
+#[test]
+fn the_bytes_do_not_depend_on_the_threads() {
+    let run = |jobs| {
+        support::tspec(&[
+            "gen",
+            "examples/uart/uart.tspec",
+            "--emit",
+            "json",
+            "--strict",
+            "--jobs",
+            jobs,
+        ])
+    };
+    assert_eq!(run("1").succeeds().stdout, run("3").succeeds().stdout);
+}
