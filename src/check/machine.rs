@@ -301,6 +301,17 @@ impl Checker<'_> {
         }
     }
 
+    /// A later step can name an earlier one's outputs, but would read an observation afresh.
+    fn require_no_observation(&mut self, value: &crate::model::Expression) {
+        let is_observed = |place| matches!(place, Place::Observation(_) | Place::OldObservation(_));
+        if let Some(read) = value.walk().find(|part| part.place().is_some_and(is_observed)) {
+            let problem = MISPLACED.at(read.span, "a variable cannot hold an observation");
+            self.report(problem.hint(
+                "compare with `old(…)` in a check, or return the value as an output of the action",
+            ));
+        }
+    }
+
     fn resolve_state(&mut self, draft: &Draft, name: &Name) -> Option<StateId> {
         let found = draft.states.get(name.text.as_str()).copied();
         match found {
@@ -415,6 +426,7 @@ impl Checker<'_> {
             } else if let Some(constant) = value.value() {
                 self.require_member(constant, &variable.declared, value.span);
             }
+            self.require_no_observation(&value);
             assignments.push(Assignment { variable: index, value, span });
         }
         let expect = written.expect.as_ref().map(|check| {

@@ -1,14 +1,176 @@
-//! Suites for machine.
+//! A machine's suite: the cheapest tests that meet its criterion, beside a lower bound.
+//!
+//! `goals` says what to cover, `network` lays that over the graph of configurations, a search finds
+//! walks through it, and `replay` makes each walk a test. Coverage is counted from the replays.
 
-use crate::diagnostic::Diagnostic;
-use crate::model::{Job, Machine};
-use crate::suite::Suite;
+mod conformance;
+mod exact;
+mod flow;
+mod goals;
+mod mealy;
+mod moth_flame;
+mod names;
+mod network;
+mod optimal;
+mod replay;
+mod router;
+mod swarm;
+mod tour;
+
+pub(crate) use replay::Replay;
+
+use crate::diagnostic::{Code, Diagnostic, counted};
+use crate::engine::machine::Label;
+use crate::model::{Job, Machine, StateId};
+use crate::options::{Criterion, Effort, Limit, Options, Word};
+use crate::suite::{Coverage, Suite, SuiteKind, Uncovered};
+use crate::verify::machine::{Reach, reach};
+
+const NO_TEST_FITS: Code = Code::error("E0406");
 
 /// Reports all that `verify` would; `None` only after an error.
 pub(crate) fn generate(
-    _job: Job,
-    _block: &Machine,
-    _diagnostics: &mut Vec<Diagnostic>,
+    job: Job,
+    block: &Machine,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
-    None
+    let reach = reach(job, block, diagnostics)?;
+    let criterion = job.options.cover.unwrap_or(block.criterion);
+    let outcome = match criterion {
+        Criterion::Conformance => conformance::generate(&reach),
+        _ => tour::generate(&reach, criterion),
+    };
+    let outcome = outcome.map_err(|problem| diagnostics.push(problem)).ok()?;
+    Some(outcome.into_suite(&reach, criterion))
+}
+
+/// What a search is allowed.
+#[derive(Clone, Copy)]
+struct Allowance {
+    /// Arcs that each of its methods may look at.
+    work: u64,
+    /// No test is added to a suite that has more steps.
+    most_steps: usize,
+    seed: u64,
+}
+
+impl Allowance {
+    fn new(options: &Options) -> Self {
+        let work = match options.effort {
+            Effort::Quick => 1 << 19,
+            Effort::Normal => 1 << 23,
+            Effort::Deep => 1 << 28,
+        };
+        let goals = options.limit(Limit::Goals).clamp(1_000_000, 100_000_000);
+        Self { work, most_steps: 2 * goals as usize, seed: options.seed }
+    }
+}
+
+/// A suite before its tests have names.
+#[derive(Default)]
+struct Outcome<'a> {
+    replays: Vec<Replay<'a>>,
+    /// For each test, the transitions of the steps that it is there for.
+    purposes: Vec<Vec<Label>>,
+    coverage: Coverage,
+}
+
+impl<'a> Outcome<'a> {
+    fn add(&mut self, replay: Replay<'a>, purpose: Vec<Label>) {
+        self.coverage.size += replay.cost();
+        self.replays.push(replay);
+        self.purposes.push(purpose);
+    }
+
+    fn into_suite(self, reach: &Reach, criterion: Criterion) -> Suite {
+        let Self { replays, purposes, mut coverage } = self;
+        let (mut is_taken, mut steps, mut repeats) =
+            (vec![false; reach.automaton.moves.len()], 0, 0);
+        for chain in replays.iter().flat_map(|replay| &replay.chains) {
+            repeats += u64::from(std::mem::replace(&mut is_taken[chain[0] as usize], true));
+            steps += 1;
+        }
+        let redundancy = repeats as f64 / steps.max(1) as f64;
+
+        coverage.criterion = criterion.word().to_owned();
+        coverage.goal_noun = match criterion {
+            Criterion::States => "state",
+            Criterion::Transitions => "transition",
+            Criterion::Pairs => "pair",
+            Criterion::Paths => "prime path",
+            Criterion::Conformance => "goal",
+        };
+        let named = replays.into_iter().zip(names::names(reach, &purposes));
+        let tests = named.map(|(replay, name)| replay.finish(name)).collect();
+        let mut suite =
+            Suite::new(reach.machine.header.clone(), SuiteKind::Machine, coverage, tests);
+        suite.notes.push(format!("redundancy {:.1}%", 100.0 * redundancy));
+        suite.notes.extend(reach.caveats());
+        suite.details.insert("redundancy".to_owned(), ((redundancy * 1e4).round() / 1e4).into());
+        suite
+    }
+}
+
+/// Why a goal is not covered.
+#[derive(Clone, Copy)]
+enum Shortfall {
+    /// No run meets it. It would begin in this state.
+    Unreached(StateId),
+    NoEnd,
+    Unidentified,
+    TooManyGoals,
+    TooManySteps,
+    TooManyConfigurations,
+}
+
+impl Shortfall {
+    /// A goal is impossible only if nothing that the exploration left out could change that.
+    fn report(self, reach: &Reach, goal: String, coverage: &mut Coverage) {
+        let name = |state: StateId| &reach.machine[state].header.name;
+        let unless_in_doubt = |reason: String| match reach.doubt() {
+            Some(doubt) => (false, format!("none of the runs explored covers it, but {doubt}")),
+            None => (true, reason),
+        };
+        let past =
+            |what, limit: Limit| (false, format!("past the limit on {what}; {}", limit.hint()));
+        let (is_proved, reason) = match self {
+            Self::Unreached(state) if !reach.is_connected(state) => {
+                (true, format!("no transitions lead from the start to `{}`", name(state)))
+            }
+            Self::Unreached(state) if !reach.has_state(state) => {
+                unless_in_doubt(format!("no run reaches `{}`", name(state)))
+            }
+            Self::Unreached(_) => unless_in_doubt("no run takes it".to_owned()),
+            Self::NoEnd => unless_in_doubt(format!("no test that holds it can {}", ending(reach))),
+            Self::Unidentified => {
+                (false, format!("a test that identifies where it leads cannot {}", ending(reach)))
+            }
+            Self::TooManyGoals => past("goals", Limit::Goals),
+            Self::TooManySteps => past("a suite's steps", Limit::Goals),
+            Self::TooManyConfigurations => {
+                past("steps between configurations", Limit::Configurations)
+            }
+        };
+        let list = if is_proved { &mut coverage.impossible } else { &mut coverage.open };
+        list.push(Uncovered { goal, reason, count: 1 });
+    }
+}
+
+/// "end in a final state within 5 steps"
+fn ending(reach: &Reach) -> String {
+    let place = if reach.ends_anywhere() { "" } else { " in a final state" };
+    let within =
+        reach.machine.limit.map(|steps| format!(" within {}", counted(steps as usize, "step")));
+    format!("end{place}{}", within.unwrap_or_default())
+}
+
+fn no_test_fits(reach: &Reach) -> Diagnostic {
+    let header = &reach.machine.header;
+    let hint = match reach.machine.limit {
+        Some(_) => "raise the machine's `limit`, or add a shorter way to a final state".to_owned(),
+        None => Limit::Configurations.hint(),
+    };
+    NO_TEST_FITS
+        .at(header.span, format!("found no test of `{}` that can {}", header.name, ending(reach)))
+        .hint(hint)
 }

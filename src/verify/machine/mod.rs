@@ -27,6 +27,7 @@ pub(crate) struct Reach<'a> {
     pub automaton: Automaton,
     pub start: Step,
     configurations: usize,
+    has_finals: bool,
     /// For each label, whether some step has it.
     labels: Vec<bool>,
     /// For each state, whether some run enters it.
@@ -97,12 +98,14 @@ impl<'a> Reach<'a> {
             offers.flat_map(|offer| offer.chosen()).filter_map(|it| it.1.sampled.clone()).collect();
         let (connected, sampled) =
             (enterable(machine, &automaton, |_| true), Vec::from_iter(sampled));
+        let has_finals = machine.states.iter().any(|state| state.is_final);
         Ok(Self {
             job,
             machine,
             automaton,
             start,
             configurations,
+            has_finals,
             labels,
             entered,
             connected,
@@ -129,6 +132,15 @@ impl<'a> Reach<'a> {
     /// Whether transitions lead to the state at all, whatever their guards.
     pub fn is_connected(&self, state: StateId) -> bool {
         self.connected[state.0]
+    }
+
+    pub fn ends_anywhere(&self) -> bool {
+        !self.has_finals
+    }
+
+    /// Whether a test may end in this state.
+    pub fn is_end(&self, state: StateId) -> bool {
+        !self.has_finals || self.machine[state].is_final
     }
 
     /// Whether every step that the model allows was found.

@@ -119,7 +119,8 @@ impl<'a> Run<'a> {
         Some(format!("{} = {}", self.machine.variables[index].header.name, value.spell(self.model)))
     }
 
-    fn evaluate(
+    /// Folds an expression over the variables, which had the values `old` before the step.
+    pub fn evaluate(
         &self,
         expression: &Expression,
         arguments: &[Expression],

@@ -1,0 +1,299 @@
+//! A machine as a table from a configuration and a call to the constants expected and the next
+//! configuration, and the shortest sequences of calls that tell two configurations apart.
+
+use std::collections::VecDeque;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::network::NONE;
+use crate::diagnostic::Diagnostic;
+use crate::engine::machine::{Label, Offer, Packed, Step};
+use crate::model::{Comparison, Expression, Place, StateId, Term, Trigger, Value, oracle};
+use crate::options::Limit;
+use crate::suite::StepKind;
+use crate::verify::machine::{Groups, Reach};
+
+/// An index into the table's `stimuli`.
+pub(super) type Symbol = u32;
+
+/// What a step is expected to give: outputs and observations, in order, each with its constant.
+type Response = Vec<(Place, Value)>;
+
+pub(super) struct Edge {
+    pub from: u32,
+    pub symbol: Symbol,
+    pub to: u32,
+    pub label: Label,
+    response: u32,
+}
+
+/// Node 0 is the start.
+pub(super) struct Mealy<'a> {
+    reach: &'a Reach<'a>,
+    configurations: IndexSet<Packed, FxBuildHasher>,
+    /// For each node but the first, the last edge of a shortest way there.
+    parents: Vec<u32>,
+    pub edges: Vec<Edge>,
+    /// Each distinct call or wait, and how it is spelt.
+    pub stimuli: Vec<StepKind>,
+    spellings: IndexSet<String, FxBuildHasher>,
+    responses: IndexSet<Response, FxBuildHasher>,
+    /// For each node and symbol, its edge or `NONE`.
+    table: Vec<u32>,
+}
+
+impl<'a> Mealy<'a> {
+    /// `None` if comparing each pair of configurations would take too long.
+    pub fn new(reach: &'a Reach) -> Result<Option<Self>, Diagnostic> {
+        let room = reach.job.options.limit(Limit::Goals).max(1 << 20);
+        let mut mealy = Self {
+            reach,
+            configurations: IndexSet::from_iter([reach.start.target.clone()]),
+            parents: Vec::new(),
+            edges: Vec::new(),
+            stimuli: Vec::new(),
+            spellings: IndexSet::default(),
+            responses: IndexSet::default(),
+            table: Vec::new(),
+        };
+        let mut node = 0;
+        while let Some(from) = mealy.configurations.get_index(node as usize).cloned() {
+            for offer in &reach.automaton.steps[mealy.state(node).0] {
+                let mut calls = Vec::new();
+                reach.automaton.interpreter().each_call(&from, offer, &mut |inputs, outcome| {
+                    let step =
+                        outcome.ok().filter(|it| reach.automaton.left_out(&it.chain).is_none());
+                    calls.extend(step.map(|step| (inputs.to_vec(), step)));
+                    true
+                });
+                calls.sort_by(|left, right| left.0.cmp(&right.0));
+                calls.dedup();
+                calls
+                    .into_iter()
+                    .try_for_each(|(inputs, step)| mealy.add(node, offer, &inputs, step))?;
+            }
+            let (nodes, symbols) = (u64::from(mealy.len()), mealy.stimuli.len() as u64);
+            if nodes * nodes.max(symbols) / 4 > room || nodes * nodes * symbols / 256 > room {
+                return Ok(None);
+            }
+            node += 1;
+        }
+        mealy.table = vec![NONE; mealy.configurations.len() * mealy.stimuli.len()];
+        for (index, edge) in mealy.edges.iter().enumerate() {
+            mealy.table[edge.from as usize * mealy.stimuli.len() + edge.symbol as usize] =
+                index as u32;
+        }
+        Ok(Some(mealy))
+    }
+
+    fn add(
+        &mut self,
+        from: u32,
+        offer: &Offer,
+        inputs: &[i64],
+        step: Step,
+    ) -> Result<(), Diagnostic> {
+        let (reach, label) = (self.reach, step.chain[0]);
+        let (model, transition) = (reach.job.model, reach.transition(label));
+        let mut run = reach.narrator().at(&self.configurations[from as usize]);
+        let arguments = run.arguments(offer, inputs, &reach.automaton.texts)?;
+        let checks = run.advance(&step, &arguments, false)?;
+        let mut response: Response = checks.iter().filter_map(|check| fixed(&check.0)).collect();
+        if let (Trigger::Call(call), None) = (&transition.trigger, &transition.expect) {
+            let expected = oracle::expected(model, call.action, &arguments, None);
+            let expected = expected.map_err(|fault| fault.diagnostic(model))?;
+            response.extend(expected.iter().filter_map(|each| fixed(&each.condition)));
+        }
+        response.sort_by_key(|&(place, _)| place);
+
+        let (symbol, is_new) = self.spellings.insert_full(reach.narrator().call(offer, inputs));
+        self.stimuli.extend(is_new.then(|| match &transition.trigger {
+            Trigger::Call(call) => StepKind::Call { action: call.action, arguments },
+            Trigger::Wait(duration) => StepKind::Wait(*duration),
+            Trigger::Plain | Trigger::Auto => StepKind::Edge,
+        }));
+        let (to, is_new) = self.configurations.insert_full(step.target);
+        self.parents.extend(is_new.then_some(self.edges.len() as u32));
+        let response = self.responses.insert_full(response).0 as u32;
+        self.edges.push(Edge { from, symbol: symbol as Symbol, to: to as u32, label, response });
+        Ok(())
+    }
+
+    pub fn len(&self) -> u32 {
+        self.configurations.len() as u32
+    }
+
+    pub fn state(&self, node: u32) -> StateId {
+        self.reach.automaton.layout.state_of(&self.configurations[node as usize])
+    }
+
+    /// A configuration, or a call in it.
+    pub fn name(&self, node: u32, edge: Option<&Edge>) -> String {
+        let place = self.reach.narrator().at(&self.configurations[node as usize]).describe();
+        edge.map_or(place.clone(), |edge| {
+            format!("{} in {place}", self.spellings[edge.symbol as usize])
+        })
+    }
+
+    pub fn way_to(&self, node: u32) -> Vec<Symbol> {
+        let parent =
+            |node: u32| Some(&self.edges[self.parents[node.checked_sub(1)? as usize] as usize]);
+        let edges = std::iter::successors(parent(node), |edge| parent(edge.from));
+        let mut symbols: Vec<_> = edges.map(|edge| edge.symbol).collect();
+        symbols.reverse();
+        symbols
+    }
+
+    fn index(&self, node: u32, symbol: Symbol) -> u32 {
+        self.table[node as usize * self.stimuli.len() + symbol as usize]
+    }
+
+    fn edge(&self, node: u32, symbol: Symbol) -> Option<&Edge> {
+        self.edges.get(self.index(node, symbol) as usize)
+    }
+
+    /// The edges that the symbols take from a node, up to the first that it does not allow.
+    pub fn follow(&self, mut node: u32, symbols: &[Symbol]) -> impl Iterator<Item = u32> {
+        symbols.iter().map_while(move |&symbol| {
+            let index = self.index(node, symbol);
+            node = self.edges.get(index as usize)?.to;
+            Some(index)
+        })
+    }
+
+    /// Whether no system could meet what both edges expect.
+    pub fn contradict(&self, left: Option<&Edge>, right: Option<&Edge>) -> bool {
+        let (Some(left), Some(right)) = (left, right) else { return false };
+        let [first, second] = [left, right].map(|edge| &self.responses[edge.response as usize]);
+        left.response != right.response
+            && first
+                .iter()
+                .any(|(place, value)| second.iter().any(|it| it.0 == *place && it.1 != *value))
+    }
+
+    pub fn differ(&self, left: Option<&Edge>, right: Option<&Edge>) -> bool {
+        left.map(|edge| edge.response) != right.map(|edge| edge.response)
+    }
+
+    /// Breadth-first search backward from the pairs that one symbol tells apart.
+    pub fn separate(
+        &self,
+        tells: fn(&Self, Option<&Edge>, Option<&Edge>) -> bool,
+    ) -> Separation<'_> {
+        let (count, symbols) = (self.len(), self.stimuli.len() as Symbol);
+        let mut separation =
+            Separation { mealy: self, firsts: vec![NONE; count as usize * count as usize] };
+        let mut queue = VecDeque::new();
+        for (left, right) in pairs(count) {
+            let telling =
+                (0..symbols).find(|&it| tells(self, self.edge(left, it), self.edge(right, it)));
+            queue.extend(telling.and_then(|symbol| separation.record(left, right, symbol)));
+        }
+        let key = |node: u32, symbol: Symbol| node * symbols + symbol;
+        let entering = Groups::new(self.table.len(), self.edges.len(), |it| {
+            key(self.edges[it].to, self.edges[it].symbol)
+        });
+        while let Some((left, right)) = queue.pop_front() {
+            for symbol in 0..symbols {
+                let sources = |node| {
+                    entering.of(key(node, symbol)).iter().map(|&it| self.edges[it as usize].from)
+                };
+                for first in sources(left) {
+                    queue.extend(
+                        sources(right)
+                            .filter_map(|second| separation.record(first, second, symbol)),
+                    );
+                }
+            }
+        }
+        separation
+    }
+}
+
+pub(super) struct Separation<'a> {
+    mealy: &'a Mealy<'a>,
+    /// For each pair of nodes, the first symbol of a shortest sequence that tells them apart.
+    firsts: Vec<Symbol>,
+}
+
+impl Separation<'_> {
+    fn cell(&self, left: u32, right: u32) -> usize {
+        left.min(right) as usize * self.mealy.len() as usize + left.max(right) as usize
+    }
+
+    /// Returns the pair if it was not yet separated.
+    fn record(&mut self, left: u32, right: u32, symbol: Symbol) -> Option<(u32, u32)> {
+        let cell = self.cell(left, right);
+        (self.firsts[cell] == NONE).then(|| {
+            self.firsts[cell] = symbol;
+            (left, right)
+        })
+    }
+
+    pub fn holds(&self, left: u32, right: u32) -> bool {
+        self.firsts[self.cell(left, right)] != NONE
+    }
+
+    pub fn inseparable(&self) -> impl Iterator<Item = (u32, u32)> {
+        pairs(self.mealy.len()).filter(|&(left, right)| !self.holds(left, right))
+    }
+
+    fn sequence(&self, mut left: u32, mut right: u32) -> Vec<Symbol> {
+        let mut symbols = Vec::new();
+        loop {
+            let symbol = self.firsts[self.cell(left, right)];
+            symbols.push(symbol);
+            match [left, right].map(|node| self.mealy.edge(node, symbol)) {
+                [Some(first), Some(second)]
+                    if !self.mealy.contradict(Some(first), Some(second)) =>
+                {
+                    (left, right) = (first.to, second.to);
+                }
+                _ => return symbols,
+            }
+        }
+    }
+
+    /// A few sequences that between them tell a node from each other that can be told from it.
+    pub fn identify(&self, node: u32) -> Vec<Vec<Symbol>> {
+        const CANDIDATES: usize = 16;
+        let mealy = self.mealy;
+        let tells = |symbols: &[Symbol], other| {
+            let mut steps = mealy.follow(node, symbols).zip(mealy.follow(other, symbols));
+            steps.any(|(left, right)| {
+                mealy.contradict(mealy.edges.get(left as usize), mealy.edges.get(right as usize))
+            })
+        };
+        let mut others: Vec<_> =
+            (0..mealy.len()).filter(|&other| self.holds(node, other)).collect();
+        let mut chosen = Vec::new();
+        loop {
+            let spread = others.iter().step_by(others.len().div_ceil(CANDIDATES).max(1));
+            let left_after =
+                |symbols: &Vec<_>| others.iter().filter(|&&it| !tells(symbols, it)).count();
+            let candidates = spread.map(|&other| self.sequence(node, other));
+            let Some(best) = candidates.min_by_key(|it| (left_after(it), it.len())) else {
+                return chosen;
+            };
+            others.retain(|&other| !tells(&best, other));
+            chosen.push(best);
+        }
+    }
+}
+
+fn pairs(count: u32) -> impl Iterator<Item = (u32, u32)> {
+    (0..count).flat_map(|right| (0..right).map(move |left| (left, right)))
+}
+
+/// The output or observation that `x`, `not x` or `x == constant` fixes.
+fn fixed(check: &Expression) -> Option<(Place, Value)> {
+    let (read, value) = match &check.term {
+        Term::Compare(Comparison::Equal, left, right) => [(left, right), (right, left)]
+            .into_iter()
+            .find_map(|(read, it)| Some((&**read, it.value()?.clone())))?,
+        Term::Not(read) => (&**read, Value::Bool(false)),
+        _ => (check, Value::Bool(true)),
+    };
+    Some((read.place().filter(|it| matches!(it, Place::Output(_) | Place::Observation(_)))?, value))
+}

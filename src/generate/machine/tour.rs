@@ -1,0 +1,128 @@
+//! Suites that tour a machine until its states, transitions, pairs or prime paths are covered.
+
+use super::goals::{GoalList, Goals};
+use super::network::{Network, Walk, cost, cost_of};
+use super::optimal::{self, Relaxation};
+use super::replay::Replay;
+use super::router::Router;
+use super::{Allowance, Outcome, Shortfall, moth_flame, no_test_fits, swarm};
+use crate::diagnostic::Diagnostic;
+use crate::engine::machine::Label;
+use crate::model::Trigger;
+use crate::options::{Criterion, Search};
+use crate::verify::machine::{Reach, Unfolding};
+
+pub(super) fn generate<'a>(
+    reach: &'a Reach,
+    criterion: Criterion,
+) -> Result<Outcome<'a>, Diagnostic> {
+    let allowance = Allowance::new(reach.job.options);
+    let goals = Goals::new(reach, criterion);
+    let (unfolding, network) = unfold(reach, &goals, allowance);
+    if !network.has_tests() {
+        return Err(no_test_fits(reach));
+    }
+    let (walks, lower_bound) = search(reach, &goals, &network, allowance);
+
+    let mut outcome = Outcome::default();
+    let (mut is_covered, mut steps) = (vec![false; goals.len()], 0);
+    for walk in walks {
+        if steps > allowance.most_steps {
+            break;
+        }
+        steps += walk.len();
+        let mut replay = Replay::new(reach)?;
+        for arc in walk {
+            let arc = unfolding.graph.arcs[network.arcs[arc as usize].origin as usize];
+            let (from, step) = (unfolding.tree.configuration(arc.from), unfolding.tree.step(arc));
+            let inputs = reach.automaton.interpreter().inputs_of(from, &step);
+            replay.take(step, &inputs)?;
+        }
+        let purpose = tally(reach, &goals, &replay, &mut is_covered);
+        outcome.add(replay, purpose);
+    }
+
+    let coverage = &mut outcome.coverage;
+    coverage.goals = goals.len() + goals.unlisted.as_ref().map_or(0, |rest| rest.count);
+    coverage.covered = is_covered.iter().filter(|&&is_covered| is_covered).count();
+    let mut is_cut_short = goals.unlisted.is_some();
+    for goal in (0..goals.len()).filter(|&goal| !is_covered[goal]) {
+        let shortfall = match () {
+            () if !goals.is_hopeful(goal) => Shortfall::Unreached(goals.origin(goal)),
+            () if network.is_coverable[goal] => Shortfall::TooManySteps,
+            () if network.horizon.is_some() => Shortfall::TooManyConfigurations,
+            () if network.is_met[goal] || network.is_cut_by_limit => Shortfall::NoEnd,
+            () => Shortfall::Unreached(goals.origin(goal)),
+        };
+        is_cut_short |=
+            matches!(shortfall, Shortfall::TooManySteps | Shortfall::TooManyConfigurations);
+        shortfall.report(reach, goals.name(goal), coverage);
+    }
+    // A bound on covering some of the goals would pass for one on covering all.
+    is_cut_short |= !reach.is_exhaustive() && !coverage.open.is_empty();
+    coverage.lower_bound = (!is_cut_short).then_some(lower_bound);
+    coverage.open.extend(goals.unlisted.clone());
+    Ok(outcome)
+}
+
+/// Unfolds the configurations nearest to the start until they hold a whole test for each goal.
+fn unfold<'a>(reach: &'a Reach, goals: &Goals, allowance: Allowance) -> (Unfolding<'a>, Network) {
+    let mut unfolding = reach.unfolding();
+    unfolding.grow((allowance.work / 64) as usize);
+    loop {
+        let network = Network::of_configurations(reach, &unfolding.graph, goals);
+        let is_settled = |goal| network.is_coverable[goal] || !goals.is_hopeful(goal);
+        let is_enough = network.has_tests() && (0..goals.len()).all(is_settled);
+        if is_enough || network.horizon.is_none() || network.is_full || !unfolding.grow(0) {
+            return (unfolding, network);
+        }
+    }
+}
+
+/// The walks, and the least that any suite for the same goals can cost.
+fn search(
+    reach: &Reach,
+    goals: &Goals,
+    network: &Network,
+    allowance: Allowance,
+) -> (Vec<Walk>, u64) {
+    let relaxation = Relaxation::new(network, Network::of_states(reach, goals));
+    let least = cost_of(relaxation.bound);
+    let (walks, within) = match reach.job.options.search {
+        Search::Optimal => optimal::search(network, &relaxation, allowance),
+        Search::Firefly => (swarm::firefly(network, allowance), 0),
+        Search::AntColony => (swarm::ant_colony(network, allowance), 0),
+        Search::MothFlame => {
+            let walks = moth_flame::search(network, reach.machine, allowance.most_steps);
+            (Router::new(network, allowance.work, allowance.most_steps).split(walks), 0)
+        }
+    };
+    // What holds within the network holds for the machine only if no cheaper test lies outside it.
+    let labels = 0..reach.automaton.moves.len() as Label;
+    let steps = labels.filter(|&label| !matches!(reach.transition(label).trigger, Trigger::Auto));
+    let cheapest_step = steps.map(|label| cost(reach, &[label])).min().unwrap_or(0);
+    let outside = match network.horizon {
+        _ if !reach.is_exhaustive() => 0,
+        Some(depth) => network.opening_cost + (u64::from(depth) + 1) * cheapest_step,
+        None => u64::MAX,
+    };
+    (walks, least.max(cost_of(within).min(outside)))
+}
+
+/// Marks the goals that a test covers, and returns the transitions of the steps that add any.
+fn tally(reach: &Reach, goals: &Goals, replay: &Replay, is_covered: &mut [bool]) -> Vec<Label> {
+    let mut adds = |met: &mut GoalList| {
+        met.drain(..)
+            .filter(|&goal| !std::mem::replace(&mut is_covered[goal as usize], true))
+            .count()
+            > 0
+    };
+    let (mut met, mut purpose) = (GoalList::new(), Vec::new());
+    let mut memory = goals.open(&reach.start.chain, &mut met);
+    adds(&mut met);
+    for chain in &replay.chains {
+        memory = goals.follow(memory, chain, &mut met);
+        purpose.extend(adds(&mut met).then_some(chain[0]));
+    }
+    purpose
+}
