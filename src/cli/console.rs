@@ -142,6 +142,14 @@ impl Console {
         outcome
     }
 
+    /// Shows the problem, if there is one, at its place in `sources`.
+    pub fn located<T>(&mut self, result: Result<T, Diagnostic>, sources: &Sources) -> Outcome<T> {
+        result.map_err(|problem| {
+            _ = self.report(&[problem], sources);
+            Stop::Reported
+        })
+    }
+
     /// A line for a person, on standard error.
     pub fn say(&self, line: impl std::fmt::Display) {
         self.clear_progress();

@@ -1,6 +1,7 @@
 //! Suites, verdicts and results to scripts, documents, pictures and reports.
 
 pub(crate) mod analysis;
+pub(crate) mod code;
 pub(crate) mod document;
 pub(crate) mod graph;
 pub(crate) mod json;

@@ -2,6 +2,7 @@
 
 use heck::ToSnakeCase;
 
+use super::code::{self, Destination, Target};
 use super::{document, json, owl};
 use crate::diagnostic::Diagnostic;
 use crate::import::names::{Names, identifier};
@@ -16,6 +17,12 @@ words! {
         Csv = "csv",
         Xlsx = "xlsx",
         Markdown = "markdown",
+        Pytest = "pytest",
+        Rust = "rust",
+        C = "c",
+        Junit5 = "junit5",
+        Vitest = "vitest",
+        Gherkin = "gherkin",
         Owl = "owl",
     }
 }
@@ -23,13 +30,49 @@ words! {
 pub(crate) struct File {
     pub name: String,
     pub contents: Vec<u8>,
+    pub ownership: Ownership,
 }
 
-/// All the suites as one file, unless the format cannot hold that many.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Ownership {
+    /// It holds the tests of the suite of this name.
+    Suite(String),
+    Shared,
+    /// Written once; from then on it is the user's.
+    Skeleton,
+}
+
+impl Format {
+    /// The extension of a document, or else the target of code.
+    fn kind(self) -> Result<&'static str, Target> {
+        match self {
+            Self::Text => Ok("txt"),
+            Self::Json => Ok("json"),
+            Self::Csv => Ok("csv"),
+            Self::Xlsx => Ok("xlsx"),
+            Self::Markdown => Ok("md"),
+            Self::Owl => Ok("ofn"),
+            Self::Pytest => Err(Target::Pytest),
+            Self::Rust => Err(Target::Rust),
+            Self::C => Err(Target::C),
+            Self::Junit5 => Err(Target::Junit5),
+            Self::Vitest => Err(Target::Vitest),
+            Self::Gherkin => Err(Target::Gherkin),
+        }
+    }
+
+    pub fn is_code(self) -> bool {
+        self.kind().is_err()
+    }
+}
+
+/// All the suites as one file, unless the format cannot hold that many. Code comes without the
+/// files that it needs beside it.
 pub(crate) fn single(
     format: Format,
     job: Job,
     suites: &[Suite],
+    destination: &Destination,
 ) -> Result<Option<Vec<u8>>, Diagnostic> {
     let text = match (format, suites) {
         (Format::Text, _) => document::text(job, suites),
@@ -37,26 +80,38 @@ pub(crate) fn single(
         (Format::Markdown, _) => document::markdown(job, suites),
         (Format::Owl, _) => owl::ontology(job, suites),
         (Format::Xlsx, _) => return document::xlsx(job, suites).map(Some),
-        (Format::Csv, []) => String::new(),
+        (_, []) => String::new(),
         (Format::Csv, [suite]) => document::csv(job, suite),
-        (Format::Csv, _) => return Ok(None),
+        (_, [_]) => {
+            return Ok(folder(format, job, suites, destination)?
+                .into_iter()
+                .next()
+                .map(|file| file.contents));
+        }
+        _ => return Ok(None),
     };
     Ok(Some(text.into_bytes()))
 }
 
-/// A file for each suite.
-pub(crate) fn folder(format: Format, job: Job, suites: &[Suite]) -> Result<Vec<File>, Diagnostic> {
-    let extension = match format {
-        Format::Text => "txt",
-        Format::Json => "json",
-        Format::Csv => "csv",
-        Format::Xlsx => "xlsx",
-        Format::Markdown => "md",
-        Format::Owl => "ofn",
+/// A file for each suite, in order, and then any that they share.
+pub(crate) fn folder(
+    format: Format,
+    job: Job,
+    suites: &[Suite],
+    destination: &Destination,
+) -> Result<Vec<File>, Diagnostic> {
+    let extension = match format.kind() {
+        Ok(extension) => extension,
+        Err(target) => return code::files(target, job, suites, destination),
     };
-    let file = |(suite, stem)| {
-        let contents = single(format, job, std::slice::from_ref(suite))?.unwrap_or_default();
-        Ok(File { name: format!("{stem}.{extension}"), contents })
+    let file = |(suite, stem): (&Suite, _)| {
+        let contents =
+            single(format, job, std::slice::from_ref(suite), destination)?.unwrap_or_default();
+        Ok(File {
+            name: format!("{stem}.{extension}"),
+            contents,
+            ownership: Ownership::Suite(suite.header.name.clone()),
+        })
     };
     suites.iter().zip(stems(suites)).map(file).collect()
 }

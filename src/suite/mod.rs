@@ -7,6 +7,7 @@ mod decision;
 mod summary;
 
 pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
+pub(crate) use summary::{spell_ids, with_ids};
 
 use crate::diagnostic::Span;
 use crate::model::{ActionId, Expression, Header, RequirementId, RuleId, StrategyId, Value};
@@ -144,6 +145,24 @@ impl Step {
             strategy: None,
             span,
         }
+    }
+}
+
+impl Test {
+    /// Every argument and every check.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let arguments = self.steps.iter().flat_map(|step| match &step.kind {
+            StepKind::Call { arguments, .. } => &arguments[..],
+            _ => &[],
+        });
+        let checks = self.start.iter().chain(self.steps.iter().flat_map(|step| &step.expect));
+        arguments.chain(checks.map(|check| &check.condition))
+    }
+
+    /// Whether it does nothing to a system and checks nothing, so that running it would prove nothing.
+    pub fn is_idle(&self) -> bool {
+        self.start.is_empty()
+            && self.steps.iter().all(|step| step.kind == StepKind::Edge && step.expect.is_empty())
     }
 }
 

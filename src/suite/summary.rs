@@ -1,11 +1,13 @@
-//! A suite's size and coverage in words.
+//! Suites and steps in a few words.
 
 use std::fmt;
 
 use indicatif::HumanCount;
 
-use super::{Suite, SuiteKind, Uncovered};
+use super::{Step, StepKind, Suite, SuiteKind, Uncovered};
 use crate::diagnostic::counted;
+use crate::model::{Model, RequirementId};
+use crate::syntax::spell_duration;
 
 /// Enough to show the kind of thing that is missing; the JSON has them all.
 const SHOWN: usize = 5;
@@ -52,5 +54,34 @@ impl fmt::Display for Suite {
             )?;
         }
         Ok(())
+    }
+}
+
+/// `#A, #B`
+pub(crate) fn spell_ids(covers: &[RequirementId], model: &Model) -> String {
+    covers.iter().map(|&id| format!("#{}", model[id].header.name)).collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn with_ids(text: String, ids: &str) -> String {
+    if ids.is_empty() { text } else { format!("{text} ({ids})") }
+}
+
+impl Step {
+    /// What a failure names: "step 3: Open -> Autocommit on rollback (#TX-1)".
+    pub fn title(&self, index: usize, model: &Model) -> String {
+        let deed = match &self.kind {
+            StepKind::Call { action, .. } => model[*action].header.name.clone(),
+            StepKind::Edge => String::new(),
+            StepKind::Wait(nanoseconds) => format!("wait({})", spell_duration(*nanoseconds)),
+            StepKind::Confirm(_) => "confirm".to_owned(),
+            StepKind::Check(_) => "check the log".to_owned(),
+        };
+        let deed = match &self.movement {
+            Some(movement) if deed.is_empty() => format!("{} -> {}", movement.from, movement.to),
+            Some(movement) => format!("{} -> {} on {deed}", movement.from, movement.to),
+            None => deed,
+        };
+        let label = self.label.as_ref().map(|label| format!("{label}: ")).unwrap_or_default();
+        with_ids(format!("step {}: {label}{deed}", index + 1), &spell_ids(&self.covers, model))
     }
 }

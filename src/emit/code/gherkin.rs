@@ -1,0 +1,397 @@
+//! Suites as Gherkin scenarios, with a step definition for each shape of sentence.
+//!
+//! A sentence's values are captured and parsed when it runs, so a reviewer can trust what it says.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::language::utf16_escape;
+use super::script::rename_reads;
+use super::table::{Table, constants, parameter};
+use super::vocabulary::Vocabulary;
+use crate::emit::document::english::English;
+use crate::import::names::{Names, identifier};
+use crate::model::{ActionId, Expression, Place, Scalar, Value};
+use crate::suite::{Check, Phase, StepKind, spell_ids};
+use crate::syntax::{is_invisible, spell_duration};
+
+/// Stands for a value in a sentence. No name holds it, since names go through `identifier`.
+const HOLE: &str = "\u{fffc}";
+
+#[derive(Serialize)]
+pub(super) struct Scenario {
+    title: String,
+    doc: Option<String>,
+    /// Of the requirements, and of the test unless it has examples.
+    tags: Vec<String>,
+    lines: Vec<Line>,
+    /// The header, then a row for each test.
+    examples: Vec<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    comment: Option<String>,
+    keyword: &'static str,
+    text: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct Definition {
+    keyword: &'static str,
+    pattern: String,
+    /// The code that parses each captured value.
+    values: Vec<String>,
+    /// `call`, `note` or `check`.
+    kind: &'static str,
+    code: String,
+    /// A call's action, or the observation noted.
+    name: String,
+}
+
+pub(super) struct Glossary<'a> {
+    vocabulary: &'a Vocabulary<'a>,
+    /// By sentence, with holes.
+    pub definitions: IndexMap<String, Definition>,
+}
+
+impl<'a> Glossary<'a> {
+    pub fn new(vocabulary: &'a Vocabulary<'a>) -> Self {
+        Self { vocabulary, definitions: IndexMap::new() }
+    }
+
+    pub fn scenario(&mut self, table: &Table, spec: &str) -> Scenario {
+        let (model, test) = (self.vocabulary.model, &table.pattern);
+        let mut names = Names::default();
+        names.reserve("id");
+        let columns: Vec<_> =
+            table.columns.iter().map(|column| names.fresh(identifier(column, "x"))).collect();
+        let mut lines = Vec::new();
+        let mut say = |comment: &mut Option<String>, keyword, text| {
+            lines.push(Line { comment: comment.take(), keyword, text })
+        };
+        if test.steps.is_empty() && !columns.is_empty() {
+            let values: Vec<_> =
+                columns.iter().map(|column| format!("{column} <{column}>")).collect();
+            say(
+                &mut Some("Define this step yourself.".to_owned()),
+                "Then",
+                format!("it works with {}", values.join(", ")),
+            );
+        } else if test.is_idle() {
+            say(&mut None, "Given", "the path makes no call and no check".to_owned());
+        }
+        for check in &test.start {
+            say(&mut None, "Then", self.check(check, None, &columns));
+        }
+        for (index, step) in test.steps.iter().enumerate() {
+            let comment = &mut Some(step.title(index, model));
+            let mut noted: Vec<_> =
+                step.expect.iter().flat_map(|check| check.condition.places()).collect();
+            noted.sort_unstable();
+            noted.dedup();
+            for place in noted {
+                if let Place::OldObservation(id) = place {
+                    let observation = &self.vocabulary.observations[id.0];
+                    let sentence = format!("I note {}", identifier(&observation.written, "x"));
+                    let code = format!("await system.{}()", observation.name);
+                    say(
+                        comment,
+                        "Given",
+                        self.define(sentence, "note", code, observation.name.clone(), &[]),
+                    );
+                }
+            }
+            let keyword = if step.phase == Phase::Prerequisite { "Given" } else { "When" };
+            let mut own = None;
+            match &step.kind {
+                StepKind::Call { action, arguments } => {
+                    own = Some(*action);
+                    say(comment, keyword, self.call(*action, arguments, &columns));
+                }
+                StepKind::Edge => {
+                    let to = step.movement.as_ref().map_or("", |movement| &movement.to);
+                    say(comment, keyword, format!("the state becomes {}", quoted(to)));
+                }
+                StepKind::Wait(nanoseconds) => {
+                    say(comment, keyword, format!("I wait {}", spell_duration(*nanoseconds)))
+                }
+                StepKind::Confirm(question) => {
+                    say(comment, "Then", format!("the operator confirms {}", quoted(question)))
+                }
+                StepKind::Check(rules) => {
+                    let rules: Vec<_> =
+                        rules.iter().map(|&rule| quoted(&model[rule].header.name)).collect();
+                    say(
+                        comment,
+                        "Then",
+                        format!("the log breaks none of {} in {}", rules.join(", "), quoted(spec)),
+                    );
+                }
+            }
+            for check in &step.expect {
+                let covers = [&check.covers[..], &step.covers].concat();
+                say(comment, "Then", self.check(&Check { covers, ..check.clone() }, own, &columns));
+            }
+        }
+        for index in (1..lines.len()).rev() {
+            if lines[index].keyword == lines[index - 1].keyword {
+                lines[index].keyword = "And";
+            }
+        }
+
+        let mut tags: Vec<_> =
+            test.covers.iter().map(|&id| model[id].header.name.clone()).collect();
+        let mut examples = Vec::new();
+        if columns.is_empty() {
+            tags.extend(test.id.rsplit('-').next().map(|hash| format!("id-{hash}")));
+        } else {
+            examples.push([&["id".to_owned()], &columns[..]].concat());
+            for (row, values) in &table.rows {
+                let cells = std::iter::once(row.id.replace(is_invisible, " "))
+                    .chain(values.iter().map(|value| self.value(value)));
+                examples.push(
+                    cells.map(|cell| cell.replace('\\', r"\\").replace('|', r"\|")).collect(),
+                );
+            }
+            align(&mut examples);
+        }
+        let title = if columns.is_empty() {
+            format!("{} [{}]", test.name, test.id)
+        } else {
+            format!("{} [<id>]", test.name.replace('<', " "))
+        };
+        Scenario { title, doc: test.doc.clone(), tags, lines, examples }
+    }
+
+    fn call(&mut self, action: ActionId, arguments: &[Expression], columns: &[String]) -> String {
+        let declared = &self.vocabulary.actions[action.0];
+        let mut holes = Vec::new();
+        let (mut words, mut codes) = (Vec::new(), Vec::new());
+        for (input, argument) in declared.inputs.iter().zip(arguments) {
+            let (said, code) = self.abstracted(argument, None, columns, &mut holes);
+            words.push(format!(
+                "{} {}",
+                identifier(&input.written, "x"),
+                English(self.vocabulary.model).value(&said)
+            ));
+            codes.push(code);
+        }
+        let with =
+            if words.is_empty() { String::new() } else { format!(" with {}", words.join(", ")) };
+        let sentence = format!("I call {}{with}", identifier(&declared.written, "x"));
+        let code = format!("await system.{}({})", declared.name, codes.join(", "));
+        self.define(sentence, "call", code, declared.name.clone(), &holes)
+    }
+
+    fn check(&mut self, check: &Check, own: Option<ActionId>, columns: &[String]) -> String {
+        let model = self.vocabulary.model;
+        let mut holes = Vec::new();
+        let (said, code) = self.abstracted(&check.condition, own, columns, &mut holes);
+        let sentence =
+            self.define(English(model).condition(&said), "check", code, String::new(), &holes);
+        let mut covers = check.covers.clone();
+        covers.sort_unstable();
+        covers.dedup();
+        crate::suite::with_ids(sentence, &spell_ids(&covers, model))
+    }
+
+    /// The expression in words with a hole for each value, and as code that reads those values.
+    fn abstracted(
+        &self,
+        expression: &Expression,
+        own: Option<ActionId>,
+        columns: &[String],
+        holes: &mut Vec<(Scalar, String)>,
+    ) -> (Expression, String) {
+        let vocabulary = self.vocabulary;
+        let mut texts = columns.iter().map(|column| format!("<{column}>")).collect::<Vec<_>>();
+        let mut general = expression.clone();
+        constants(&mut general, &mut |constant| {
+            texts.extend(constant.value().map(|value| self.value(value)));
+            *constant = parameter(texts.len() - 1, constant);
+        });
+        // Holes are numbered, because English may put them in another order.
+        let mut names = Vec::new();
+        let code = rename_reads(&general, &mut |place, name, scalar| {
+            let output = |action: ActionId, output: usize, holder: String, origin: String| {
+                let action = &vocabulary.actions[action.0];
+                let (output, result) =
+                    (&action.outputs[output], action.result.as_deref().unwrap_or_default());
+                let words = format!(
+                    "{} from {}{origin}",
+                    identifier(&output.written, "x"),
+                    identifier(&action.written, "x")
+                );
+                (words, format!("({holder} as {result}).{}", output.name))
+            };
+            let (words, code) = match (place, own) {
+                (Place::Parameter(index), _) => {
+                    holes.push((scalar, texts[index].clone()));
+                    (format!("{HOLE}{}{HOLE}", holes.len() - 1), format!("value{}", holes.len()))
+                }
+                (Place::Output(index), Some(action)) => {
+                    output(action, index, "this.outputs.at(-1)".to_owned(), String::new())
+                }
+                (Place::StepOutput { step, action, output: index }, _) => output(
+                    action,
+                    index,
+                    format!("this.outputs[{step}]"),
+                    format!(" in step {}", step + 1),
+                ),
+                (Place::Observation(id), _) => {
+                    let observation = &vocabulary.observations[id.0];
+                    (
+                        identifier(&observation.written, "x"),
+                        format!("(await system.{}())", observation.name),
+                    )
+                }
+                (Place::OldObservation(id), _) => {
+                    let observation = &vocabulary.observations[id.0];
+                    (
+                        format!("the noted {}", identifier(&observation.written, "x")),
+                        format!("(this.noted.{} as {})", observation.name, observation.r#type),
+                    )
+                }
+                _ => unreachable!("a suite does not read `{name}`"),
+            };
+            names.push(words);
+            code
+        });
+        let mut names = names.into_iter();
+        let said = rename_reads(&general, &mut |_, _, _| names.next().unwrap_or_default());
+        (as_plain_reads(said), vocabulary.code(&code))
+    }
+
+    /// Registers a sentence, and returns it with its values. Two meanings never share one.
+    fn define(
+        &mut self,
+        sentence: String,
+        kind: &'static str,
+        code: String,
+        name: String,
+        holes: &[(Scalar, String)],
+    ) -> String {
+        let sentence = sentence.replace(is_invisible, " ");
+        let parts: Vec<_> = sentence.split(HOLE).collect();
+        let hole = |part: &str| {
+            part.parse().ok().and_then(|index: usize| Some((index, holes.get(index)?)))
+        };
+        let (mut pattern, mut text, mut values) = (String::new(), String::new(), Vec::new());
+        for (position, part) in parts.iter().enumerate() {
+            match hole(part).filter(|_| position % 2 == 1) {
+                Some((index, (scalar, value))) => {
+                    let (capture, parser) = self.capture(*scalar);
+                    pattern += &capture;
+                    text += value;
+                    values.push(format!(
+                        "const value{} = {};",
+                        index + 1,
+                        parser.replace('$', &format!("text{}", values.len() + 1))
+                    ));
+                }
+                None => {
+                    pattern.extend(
+                        part.chars()
+                            .flat_map(|sign| {
+                                [r"\^$.|?*+()[]{}/".contains(sign).then_some('\\'), Some(sign)]
+                            })
+                            .flatten(),
+                    );
+                    text += part;
+                }
+            }
+        }
+        let is_taken = |suffix: &String| {
+            self.definitions
+                .get(&format!("{pattern}{suffix}"))
+                .is_some_and(|other| other.code != code || other.values != values)
+        };
+        let suffixes =
+            std::iter::once(String::new()).chain((2..).map(|number| format!(", form {number}")));
+        let suffix = suffixes.into_iter().find(|suffix| !is_taken(suffix)).unwrap_or_default();
+        let pattern = pattern + &suffix;
+        let keyword = if kind == "check" { "Then" } else { "When" };
+        self.definitions.entry(pattern.clone()).or_insert(Definition {
+            keyword,
+            pattern,
+            values,
+            kind,
+            code,
+            name,
+        });
+        text + &suffix
+    }
+
+    /// A pattern for a value, and the code that parses the text `$`.
+    fn capture(&self, scalar: Scalar) -> (String, String) {
+        const NUMBER: &str = r"(-?\d[\d.e+-]*)";
+        let (capture, parser) = match scalar {
+            Scalar::Bool => ("(true|false)", r#"$ === "true""#),
+            Scalar::Int | Scalar::Error => (NUMBER, "int(BigInt($))"),
+            Scalar::Decimal(_) | Scalar::Float => (NUMBER, "Number($)"),
+            Scalar::String => (r#"("(?:[^"\\]|\\.)*")"#, "JSON.parse($) as string"),
+            Scalar::Duration => (r"(-?[\d.]+[a-z]+)", "duration($)"),
+            Scalar::Enum(id) => {
+                let declared = &self.vocabulary.enums[id.0];
+                let variants: Vec<_> =
+                    declared.variants.iter().map(|variant| variant.name.as_str()).collect();
+                return (
+                    format!(r"({}|code -?\d+)", variants.join("|")),
+                    format!("variant({0}, $) as {0}", declared.name),
+                );
+            }
+        };
+        (capture.to_owned(), parser.to_owned())
+    }
+
+    fn value(&self, value: &Value) -> String {
+        match *value {
+            Value::String(ref text) => quoted(text),
+            Value::Variant(id, code) => {
+                let variant = self.vocabulary.enums[id.0]
+                    .variants
+                    .iter()
+                    .find(|variant| variant.code == code);
+                variant.map_or(format!("code {code}"), |variant| variant.name.clone())
+            }
+            _ => value.spell(self.vocabulary.model),
+        }
+    }
+}
+
+/// English words some places in its own way; these are to be said exactly as named.
+fn as_plain_reads(mut expression: Expression) -> Expression {
+    fn visit(expression: &mut Expression) {
+        match &mut expression.term {
+            crate::model::Term::Read(place, _) => *place = Place::Parameter(0),
+            _ => expression.operands_mut().into_iter().for_each(visit),
+        }
+    }
+    visit(&mut expression);
+    expression
+}
+
+/// A JSON string in which nothing can be taken for an outline's `<column>` or a line's end.
+fn quoted(text: &str) -> String {
+    let json = serde_json::Value::from(text).to_string();
+    json.chars()
+        .map(|character| {
+            if character == '<' || is_invisible(character) {
+                utf16_escape(character)
+            } else {
+                character.into()
+            }
+        })
+        .collect()
+}
+
+fn align(rows: &mut [Vec<String>]) {
+    use unicode_width::UnicodeWidthStr;
+    for column in 0..rows[0].len() {
+        let width = rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+        for cell in rows.iter_mut().map(|row| &mut row[column]) {
+            *cell += &" ".repeat(width - cell.width());
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! The tables for Python, Rust, C, Java and TypeScript. A function named here is in that language's templates.
+
+use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+
+use super::language::{Language, Operation::*, Role, grouped, is_integer, utf16_escape};
+use crate::model::{Arithmetic::*, Builtin::*, Comparison::*, Scalar};
+
+fn snake(name: &str, role: Role) -> String {
+    match role {
+        Role::Type => name.to_upper_camel_case(),
+        Role::Variant => name.trim_start_matches('_').to_owned(),
+        Role::Member => name.to_snake_case(),
+    }
+}
+
+fn camel(name: &str, role: Role) -> String {
+    if role == Role::Member { name.to_lower_camel_case() } else { snake(name, role) }
+}
+
+fn dotted(owner: &str, variant: &str) -> String {
+    format!("{owner}.{variant}")
+}
+
+pub(super) const PYTHON: Language = Language {
+    reserved: "False None True and as assert async await break class continue def del elif else except \
+        finally for from global if import in is lambda nonlocal not or pass raise return try while with yield \
+        abs bool float int len list max min round str self mro l O I \
+        Driver IntEnum Path Protocol System NotImplementedError dataclass pytest time request \
+        system step confirm check_rules close wait logs quotient remainder decimal_remainder matches sqrt",
+    case: snake,
+    types: ["bool", "int", "float", "str", "str"],
+    truths: ["False", "True"],
+    integer: grouped,
+    escape: utf16_escape,
+    variant: dotted,
+    bad_variant: "$1",
+    observe: "system.$0()",
+    borrow_string: "$0",
+    end_of_text: r"\Z",
+    form: |operation, scalar| {
+        Some(match operation {
+            Not => "not",
+            And => "and",
+            Or => "or",
+            If => "(@1 if @0 else @2)",
+            Arithmetic(Divide) if is_integer(scalar) => "quotient($0, $1)",
+            Arithmetic(Remainder) => "remainder($0, $1)",
+            Builtin(Abs) => "abs($0)",
+            Builtin(Min) => "min($0, $1)",
+            Builtin(Max) => "max($0, $1)",
+            Builtin(Sqrt) => "sqrt($0)",
+            Builtin(Len) => "len($0)",
+            Builtin(Contains) => "(@1 in @0)",
+            Builtin(StartsWith) => "@0.startswith($1)",
+            Builtin(EndsWith) => "@0.endswith($1)",
+            ToFloat => "float($0)",
+            Code => "@0",
+            Matches => "matches($0, $1)",
+            Rounded => "round($0, $1)",
+            DecimalRemainder => "decimal_remainder($0, $1, $2)",
+            _ => return None,
+        })
+    },
+};
+
+pub(super) const RUST: Language = Language {
+    reserved: "abstract as async await become box break const continue crate do dyn else enum extern false \
+        final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self Self \
+        static struct super trait true try type typeof unsafe unsized use virtual where while yield \
+        Driver Duration Other Option PathBuf String System Vec Clone Copy Debug Default PartialEq Eq \
+        id Row drop into try_into clone borrow borrow_mut type_id new wait logs system step confirm check_rules \
+        finite rounded decimal_remainder shift_left matches",
+    case: snake,
+    types: ["bool", "i64", "f64", "&str", "String"],
+    truths: ["false", "true"],
+    integer: grouped,
+    escape: |character| character.escape_unicode().to_string(),
+    variant: |owner, variant| format!("{owner}::{variant}"),
+    bad_variant: "$0::Other($1)",
+    observe: "system.$0()",
+    borrow_string: "$0.as_str()",
+    end_of_text: "$",
+    form: |operation, scalar| {
+        Some(match (operation, is_integer(scalar)) {
+            (If, _) => "(if $0 { $1 } else { $2 })",
+            (Arithmetic(Add), true) => "i64::strict_add($0, $1)",
+            (Arithmetic(Subtract), true) => "i64::strict_sub($0, $1)",
+            (Arithmetic(Multiply), true) => "i64::strict_mul($0, $1)",
+            (Arithmetic(Divide), false) => "finite(@0 / @1)",
+            (Arithmetic(ShiftLeft), _) => "shift_left($0, $1)",
+            (Builtin(Abs), true) => "i64::abs($0)",
+            (Builtin(Min), true) => "i64::min($0, $1)",
+            (Builtin(Max), true) => "i64::max($0, $1)",
+            (Builtin(Abs), false) => "f64::abs($0)",
+            (Builtin(Min), false) => "f64::min($0, $1)",
+            (Builtin(Max), false) => "f64::max($0, $1)",
+            (Builtin(Sqrt), _) => "finite(f64::sqrt($0))",
+            (Builtin(Len), _) => "(@0.chars().count() as i64)",
+            (Builtin(Contains), _) => "@0.contains($1)",
+            (Builtin(StartsWith), _) => "@0.starts_with($1)",
+            (Builtin(EndsWith), _) => "@0.ends_with($1)",
+            (ToFloat, _) => "(@0 as f64)",
+            (Code, _) => "@0.code()",
+            (Matches, _) => "matches($0, $1)",
+            (Rounded, _) => "rounded($0, $1)",
+            (DecimalRemainder, _) => "decimal_remainder($0, $1, $2)",
+            _ => return None,
+        })
+    },
+};
+
+pub(super) const C: Language = Language {
+    reserved: "auto break case char const continue default do double else enum extern float for goto if \
+        inline int long register restrict return short signed sizeof static struct switch typedef union \
+        unsigned void volatile while asm typeof alignas alignof constexpr nullptr static_assert thread_local \
+        bool true false errno stdin stdout stderr unix linux main strcmp strstr int64_t size_t \
+        id fabs fmin fmax sqrt start stop wait logs matches outputs TspecText",
+    case: |name, role| {
+        if role == Role::Variant { name.to_shouty_snake_case() } else { snake(name, role) }
+    },
+    types: ["bool", "int64_t", "double", "const char *", "TspecText"],
+    truths: ["false", "true"],
+    integer: |number| match number {
+        i64::MIN => "INT64_MIN".to_owned(),
+        _ => number.to_string(),
+    },
+    escape: |character| character.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+    variant: |owner, variant| format!("{owner}_{variant}"),
+    bad_variant: "$1",
+    observe: "driver_$0()",
+    borrow_string: "$0.bytes",
+    end_of_text: "$",
+    form: |operation, scalar| {
+        Some(match (operation, is_integer(scalar)) {
+            (Compare(_), _) if scalar == Scalar::String => "(strcmp($0, $1) # 0)",
+            (Negate, true) => "tspec_subtract(0, $0)",
+            (Arithmetic(Add), true) => "tspec_add($0, $1)",
+            (Arithmetic(Subtract), true) => "tspec_subtract($0, $1)",
+            (Arithmetic(Multiply), true) => "tspec_multiply($0, $1)",
+            (Arithmetic(Divide), true) => "tspec_quotient($0, $1)",
+            (Arithmetic(Divide), false) => "tspec_finite(@0 / @1)",
+            (Arithmetic(Remainder), _) => "tspec_remainder($0, $1)",
+            (Arithmetic(ShiftLeft), _) => "tspec_shift_left($0, $1)",
+            (Arithmetic(ShiftRight), _) => "tspec_shift_right($0, $1)",
+            (Builtin(Abs), true) => "tspec_abs($0)",
+            (Builtin(Min), true) => "tspec_min($0, $1)",
+            (Builtin(Max), true) => "tspec_max($0, $1)",
+            (Builtin(Abs), false) => "fabs($0)",
+            (Builtin(Min), false) => "fmin($0, $1)",
+            (Builtin(Max), false) => "fmax($0, $1)",
+            (Builtin(Sqrt), _) => "tspec_finite(sqrt($0))",
+            (Builtin(Len), _) => "tspec_length($0)",
+            (Builtin(Contains), _) => "(strstr($0, $1) != NULL)",
+            (Builtin(StartsWith), _) => "tspec_starts_with($0, $1)",
+            (Builtin(EndsWith), _) => "tspec_ends_with($0, $1)",
+            (ToFloat, _) => "((double)@0)",
+            (Code, _) => "@0",
+            (Matches, _) => "driver_matches($0, $1)",
+            (Rounded, _) => "tspec_rounded($0, $1)",
+            (DecimalRemainder, _) => "tspec_decimal_remainder($0, $1, $2)",
+            _ => return None,
+        })
+    },
+};
+
+pub(super) const JAVA: Language = Language {
+    reserved: "abstract assert boolean break byte case catch char class const continue default do double else \
+        enum extends false final finally float for goto if implements import instanceof int interface long \
+        native new null package private protected public record return short static strictfp super switch \
+        synchronized this throw throws transient true try var void volatile while yield \
+        clone equals finalize getClass hashCode notify notifyAll toString wait close pause logs system id java \
+        Arguments Disabled DisplayName Driver Duration Exception List Long Math MethodSource Object Override \
+        ParameterizedTest Path Row Spec Stream String Support System SystemUnderTest Tag Test Thread",
+    case: |name, role| {
+        if role == Role::Variant { name.to_shouty_snake_case() } else { camel(name, role) }
+    },
+    types: ["boolean", "long", "double", "String", "String"],
+    truths: ["false", "true"],
+    integer: |number| format!("{}L", grouped(number)),
+    escape: utf16_escape,
+    variant: dotted,
+    bad_variant: "new $0($1)",
+    observe: "system.$0()",
+    borrow_string: "$0",
+    end_of_text: r"\z",
+    form: |operation, scalar| {
+        let is_object = matches!(scalar, Scalar::String | Scalar::Enum(_));
+        Some(match (operation, is_integer(scalar)) {
+            (Compare(Equal), _) if is_object => "@0.equals($1)",
+            (Compare(NotEqual), _) if is_object => "(!@0.equals($1))",
+            (Compare(_), _) if is_object => "(compare($0, $1) # 0)",
+            (Negate, true) => "Math.negateExact($0)",
+            (Arithmetic(Add), true) => "Math.addExact($0, $1)",
+            (Arithmetic(Subtract), true) => "Math.subtractExact($0, $1)",
+            (Arithmetic(Multiply), true) => "Math.multiplyExact($0, $1)",
+            (Arithmetic(Divide), true) => "quotient($0, $1)",
+            (Arithmetic(Divide), false) => "finite(@0 / @1)",
+            (Arithmetic(ShiftLeft), _) => "shiftLeft($0, $1)",
+            (Arithmetic(ShiftRight), _) => "shiftRight($0, $1)",
+            (Builtin(Abs), true) => "Math.absExact($0)",
+            (Builtin(Abs), false) => "Math.abs($0)",
+            (Builtin(Min), _) => "Math.min($0, $1)",
+            (Builtin(Max), _) => "Math.max($0, $1)",
+            (Builtin(Sqrt), _) => "finite(Math.sqrt($0))",
+            (Builtin(Len), _) => "@0.codePoints().count()",
+            (Builtin(Contains), _) => "@0.contains($1)",
+            (Builtin(StartsWith), _) => "@0.startsWith($1)",
+            (Builtin(EndsWith), _) => "@0.endsWith($1)",
+            (ToFloat, _) => "((double) @0)",
+            (Code, _) => "@0.code()",
+            (Matches, _) => "matches($0, $1)",
+            (Rounded, _) => "rounded($0, $1)",
+            (DecimalRemainder, _) => "decimalRemainder($0, $1, $2)",
+            _ => return None,
+        })
+    },
+};
+
+pub(super) const TYPESCRIPT: Language = Language {
+    reserved: "arguments await break case catch class const constructor continue debugger default delete do \
+        else enum eval export extends false finally for function if implements import in instanceof interface \
+        let new null package private protected public return static super switch then this throw true try \
+        typeof undefined var void while with yield id skip \
+        Awaitable Driver Error Given Infinity Int Math NaN Number Promise Row System Then When World \
+        assert beforeEach describe start test context system step confirm checkRules close wait logs \
+        int bits finite rounded decimalRemainder compare matches abs min max",
+    case: camel,
+    types: ["boolean", "Int", "number", "string", "string"],
+    truths: ["false", "true"],
+    integer: grouped,
+    escape: utf16_escape,
+    variant: dotted,
+    bad_variant: "(Number($1) as $0)",
+    observe: "(await system.$0())",
+    borrow_string: "$0",
+    end_of_text: "$",
+    form: |operation, scalar| {
+        Some(match (operation, is_integer(scalar)) {
+            (Compare(Equal), _) => "===",
+            (Compare(NotEqual), _) => "!==",
+            (Compare(_), _) if scalar == Scalar::String => "(compare($0, $1) # 0)",
+            (Arithmetic(Add), true) => "int(@0 + @1)",
+            (Arithmetic(Subtract), true) => "int(@0 - @1)",
+            (Arithmetic(Multiply), true) => "int(@0 * @1)",
+            (Arithmetic(Divide), true) => "int(BigInt($0) / BigInt($1))",
+            (Arithmetic(Divide), false) => "finite(@0 / @1)",
+            (Arithmetic(Remainder), _) => "int(BigInt($0) % BigInt($1))",
+            (Arithmetic(BitOr), _) => "int(BigInt($0) | BigInt($1))",
+            (Arithmetic(BitXor), _) => "int(BigInt($0) ^ BigInt($1))",
+            (Arithmetic(BitAnd), _) => "int(BigInt($0) & BigInt($1))",
+            (Arithmetic(ShiftLeft), _) => "int(BigInt($0) << bits($1))",
+            (Arithmetic(ShiftRight), _) => "int(BigInt($0) >> bits($1))",
+            (Builtin(Abs), true) => "abs($0)",
+            (Builtin(Min), true) => "min($0, $1)",
+            (Builtin(Max), true) => "max($0, $1)",
+            (Builtin(Abs), false) => "Math.abs($0)",
+            (Builtin(Min), false) => "Math.min($0, $1)",
+            (Builtin(Max), false) => "Math.max($0, $1)",
+            (Builtin(Sqrt), _) => "finite(Math.sqrt($0))",
+            (Builtin(Len), _) => "int([...@0].length)",
+            (Builtin(Contains), _) => "@0.includes($1)",
+            (Builtin(StartsWith), _) => "@0.startsWith($1)",
+            (Builtin(EndsWith), _) => "@0.endsWith($1)",
+            (ToFloat, _) => "Number($0)",
+            (Code, _) => "@0",
+            (Matches, _) => "matches($0, $1)",
+            (Rounded, _) => "rounded($0, $1)",
+            (DecimalRemainder, _) => "decimalRemainder($0, $1, $2)",
+            _ => return None,
+        })
+    },
+};
+
+/// For a spec with an integer that a JavaScript number cannot hold.
+pub(super) const TYPESCRIPT_WIDE: Language =
+    Language { integer: |number| format!("{}n", grouped(number)), ..TYPESCRIPT };

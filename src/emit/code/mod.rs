@@ -1,0 +1,257 @@
+//! Suites as runnable tests in the team's own language, through the templates in `stdlib/templates/`.
+
+mod expression;
+mod gherkin;
+mod language;
+mod languages;
+mod script;
+mod table;
+mod templates;
+mod vocabulary;
+
+use std::path::Path;
+
+use minijinja::value::Serde;
+use minijinja::{Value as Context, context};
+use serde::Serialize;
+
+pub(crate) use templates::{GENERATED, Override};
+
+use super::output::{File, Ownership, stems};
+use crate::diagnostic::{Code, Diagnostic, Sources};
+use crate::model::{Expression, Job, Term, Value};
+use crate::suite::{StepKind, Suite};
+use language::{Language, Role};
+use templates::Templates;
+use vocabulary::Vocabulary;
+
+const INEXPRESSIBLE: Code = Code::failure("E0306");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Pytest,
+    Rust,
+    C,
+    Junit5,
+    Vitest,
+    Gherkin,
+}
+
+/// Where the files go, and any templates that the user supplies.
+pub(crate) struct Destination<'a> {
+    pub folder: &'a Path,
+    pub overrides: &'a [Override],
+    /// The texts of the `overrides`, for their diagnostics.
+    pub sources: &'a Sources,
+}
+
+/// What the suites ask of a driver besides actions and observations.
+#[derive(Serialize)]
+struct Needs {
+    wait: bool,
+    confirm: bool,
+    logs: bool,
+    matches: bool,
+}
+
+/// One suite's file.
+#[derive(Serialize)]
+struct Entry {
+    name: String,
+    /// The file's name without its extension, which is also a valid name in the language.
+    stem: String,
+    /// It has rows and no action, so it is data for a test that the user writes.
+    is_table: bool,
+    count: usize,
+}
+
+impl Target {
+    fn language(self, job: Job, suites: &[Suite]) -> &'static Language {
+        match self {
+            Self::Pytest => &languages::PYTHON,
+            Self::Rust => &languages::RUST,
+            Self::C => &languages::C,
+            Self::Junit5 => &languages::JAVA,
+            Self::Vitest | Self::Gherkin if has_wide_integer(job, suites) => {
+                &languages::TYPESCRIPT_WIDE
+            }
+            Self::Vitest | Self::Gherkin => &languages::TYPESCRIPT,
+        }
+    }
+
+    /// The name of a suite's file, and its stem.
+    fn file(self, stem: &str, is_table: bool) -> (String, String) {
+        let class = || heck::AsUpperCamelCase(stem).to_string();
+        let (stem, extension) = match (self, is_table) {
+            (Self::Pytest, false) => (format!("test_{stem}"), "py"),
+            (Self::Pytest, true) => (format!("{stem}_rows"), "py"),
+            (Self::Rust, _) => {
+                (format!("{stem}_{}", if is_table { "rows" } else { "tests" }), "rs")
+            }
+            (Self::C, false) => (format!("test_{stem}"), "c"),
+            (Self::C, true) => (format!("{stem}_rows"), "h"),
+            (Self::Junit5, _) => {
+                (format!("{}{}", class(), if is_table { "Rows" } else { "Test" }), "java")
+            }
+            (Self::Vitest, _) => (stem.to_owned(), if is_table { "rows.ts" } else { "test.ts" }),
+            (Self::Gherkin, _) => (stem.to_owned(), "feature"),
+        };
+        (format!("{stem}.{extension}"), stem)
+    }
+}
+
+/// Whether a type or a value goes beyond the integers that a float holds exactly.
+fn has_wide_integer(job: Job, suites: &[Suite]) -> bool {
+    let is_wide = |value: &Value| matches!(value, Value::Int(number) | Value::Duration(number) if number.unsigned_abs() >= 1 << 53);
+    let ports =
+        job.model.actions.iter().flat_map(|action| action.inputs.iter().chain(&action.outputs));
+    let types = ports
+        .map(|port| &port.declared)
+        .chain(job.model.observations.iter().map(|observation| &observation.declared));
+    types
+        .filter_map(|declared| declared.ends())
+        .any(|(least, greatest)| is_wide(&least) || is_wide(&greatest))
+        || vocabulary::values(suites).any(is_wide)
+}
+
+/// A file for each suite, those that they share, and the driver's skeleton.
+pub(crate) fn files(
+    target: Target,
+    job: Job,
+    suites: &[Suite],
+    destination: &Destination,
+) -> Result<Vec<File>, Diagnostic> {
+    refuse_inexpressible(target, suites)?;
+    let language = target.language(job, suites);
+    let vocabulary = Vocabulary::new(language, job.model, suites);
+    let templates = Templates::new(target, language, destination)?;
+    let mut glossary = gherkin::Glossary::new(&vocabulary);
+    let shared = context! {
+        needs => Serde(needs(suites)),
+        is_wide => (language.integer)(0).ends_with('n'),
+        package => java_package(destination.folder),
+        folder => slashed(destination.folder),
+        ..Context::from(Serde(&vocabulary))
+    };
+
+    let (mut files, mut entries) = (Vec::new(), Vec::new());
+    for (suite, stem) in suites.iter().zip(stems(suites)) {
+        let tables = table::tables(job.model, suite);
+        let is_table = tables
+            .first()
+            .is_some_and(|table| table.pattern.steps.is_empty() && !table.columns.is_empty());
+        let (name, stem) = target.file(&stem, is_table);
+        let spec = relative(
+            Path::new(&job.sources.get(suite.header.span.source).name),
+            destination.folder,
+        );
+        let mut functions = vocabulary.scope();
+        functions.fresh(&stem, Role::Member);
+        let tests = match target {
+            Target::Gherkin => Serde(
+                tables.iter().map(|table| glossary.scenario(table, &spec)).collect::<Vec<_>>(),
+            )
+            .into(),
+            _ => Context::from(Serde(
+                tables
+                    .iter()
+                    .map(|table| script::test(&vocabulary, table, &mut functions))
+                    .collect::<Vec<_>>(),
+            )),
+        };
+        let summary = suite.to_string().lines().next().unwrap_or_default().to_owned();
+        let own = context! { name => suite.header.name.as_str(), doc => suite.header.doc.clone(), stem => stem.as_str(), summary, spec, tests };
+        let template = if is_table && target != Target::Gherkin { "rows" } else { "suite" };
+        let contents = templates.render(template, context! { suite => own, ..shared.clone() })?;
+        files.push(File { name, contents, ownership: Ownership::Suite(suite.header.name.clone()) });
+        entries.push(Entry {
+            name: suite.header.name.clone(),
+            stem,
+            is_table,
+            count: suite.tests.len(),
+        });
+    }
+    let definitions: Vec<_> = glossary.definitions.values().collect();
+    let shared = context! { suites => Serde(entries), definitions => Serde(definitions), ..shared };
+    for name in templates.shared() {
+        let ownership = if name.to_lowercase().starts_with("driver.") {
+            Ownership::Skeleton
+        } else {
+            Ownership::Shared
+        };
+        files.push(File {
+            contents: templates.render(name, shared.clone())?,
+            name: name.to_owned(),
+            ownership,
+        });
+    }
+    Ok(files)
+}
+
+fn needs(suites: &[Suite]) -> Needs {
+    let tests = || suites.iter().flat_map(|suite| &suite.tests);
+    let has = |is_sought: fn(&StepKind) -> bool| {
+        tests().flat_map(|test| &test.steps).any(|step| is_sought(&step.kind))
+    };
+    Needs {
+        wait: has(|kind| matches!(kind, StepKind::Wait(_))),
+        confirm: has(|kind| matches!(kind, StepKind::Confirm(_))),
+        logs: has(|kind| matches!(kind, StepKind::Check(_))),
+        matches: tests()
+            .flat_map(|test| test.expressions())
+            .flat_map(Expression::walk)
+            .any(|part| matches!(part.term, Term::Matches(..))),
+    }
+}
+
+/// A value that would quietly mean something else in the language.
+fn refuse_inexpressible(target: Target, suites: &[Suite]) -> Result<(), Diagnostic> {
+    let problem = vocabulary::values(suites).find_map(|value| match value {
+        Value::String(text) if target == Target::C && text.contains('\0') => {
+            Some(("a C string cannot hold the character `\\0`".to_owned(), "leave that value out"))
+        }
+        &Value::Decimal { units, scale } if units.unsigned_abs() >= 10_u64.pow(f64::DIGITS) => {
+            let number = crate::syntax::spell_decimal(units, scale);
+            Some((
+                format!("{number} has more digits than the 15 that a driver's float keeps"),
+                "count in whole units with an `Int`",
+            ))
+        }
+        _ => None,
+    });
+    problem.map_or(Ok(()), |(message, hint)| Err(INEXPRESSIBLE.message(message).hint(hint)))
+}
+
+fn slashed(path: &Path) -> String {
+    let parts: std::path::PathBuf = path.components().collect();
+    parts.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The way from `folder`, which need not exist yet, to `file`.
+fn relative(file: &Path, folder: &Path) -> String {
+    let [file, folder] = [file, folder].map(|path| {
+        let absolute =
+            std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
+        let real = absolute.ancestors().find_map(|known| {
+            Some(known.canonicalize().ok()?.join(absolute.strip_prefix(known).ok()?))
+        });
+        real.unwrap_or(absolute)
+    });
+    let common = file
+        .components()
+        .zip(folder.components())
+        .take_while(|(left, right)| left == right)
+        .count();
+    let up = folder.components().skip(common).map(|_| std::path::Component::ParentDir);
+    slashed(&up.chain(file.components().skip(common)).collect::<std::path::PathBuf>())
+}
+
+/// The folders below the last one named `java`, as Maven and Gradle lay packages out.
+fn java_package(folder: &Path) -> String {
+    let parts: Vec<_> = folder.iter().map(|part| part.to_string_lossy()).collect();
+    parts
+        .iter()
+        .rposition(|part| part == "java")
+        .map(|root| parts[root + 1..].join("."))
+        .unwrap_or_default()
+}
