@@ -190,6 +190,8 @@ pub struct Options {
     pub strength: Option<Strength>,
     /// Overrides each `factors` block's `design`.
     pub design: Option<Design>,
+    /// A table of rows that must appear in the suite of each PICT or ACTS model.
+    pub seed_rows: Option<std::path::PathBuf>,
     /// Limits that differ from their defaults.
     pub limits: BTreeMap<Limit, u64>,
     pub(crate) progress: Option<Progress>,

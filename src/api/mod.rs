@@ -1,9 +1,12 @@
 //! The library's face, and the one place that calls the stages in order.
 
+mod monitor;
 mod problems;
 
 use std::path::{Path, PathBuf};
 
+pub use crate::monitor::Verdict;
+pub use monitor::{Failure, Monitor, RuleVerdict, Verdicts};
 pub use problems::{Problem, Problems};
 
 use crate::check::{Checked, check};

@@ -75,12 +75,15 @@ pub(super) struct Generation {
     /// Steer the searches
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// A table of rows that must appear in the suite of a PICT or ACTS model
+    #[arg(long, value_name = "FILE")]
+    seed_rows: Option<std::path::PathBuf>,
 }
 
 impl Generation {
     pub fn apply(self, options: Options) -> Options {
-        let Self { only, cover, search, strength, design, effort, seed } = self;
-        Options { only, cover, search, strength, design, effort, seed, ..options }
+        let Self { only, cover, search, strength, design, effort, seed, seed_rows } = self;
+        Options { only, cover, search, strength, design, effort, seed, seed_rows, ..options }
     }
 }
 

@@ -54,6 +54,8 @@ pub(crate) fn load(
             Err(problem) => loader.diagnostics.push(problem),
         }
     }
+    let formats = paths.iter().map(|path| Format::of(path));
+    loader.diagnostics.extend(import::combinatorial::unused_seeds(options, formats));
     loader.loaded
 }
 

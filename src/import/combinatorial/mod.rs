@@ -9,6 +9,8 @@ mod pict_term;
 mod seeds;
 mod tokens;
 
+pub(crate) use seeds::unused_seeds;
+
 use super::{Format, Input, build, names};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
 use crate::syntax::{FactorsMember, Item, Module, Name, Node};
@@ -31,7 +33,7 @@ pub(crate) fn import(format: Format, input: &mut Input) -> Module {
     let (source, text) = input.text();
     let file = Piece { text: &text, start: 0, source };
     let before = input.diagnostics.len();
-    let draft = match format {
+    let mut draft = match format {
         Format::Acts => acts::read(file, input.diagnostics),
         _ => pict::read(file, input.diagnostics),
     };
@@ -43,6 +45,7 @@ pub(crate) fn import(format: Format, input: &mut Input) -> Module {
         }
         return Module::default();
     }
+    seeds::read_file(&mut draft, input);
     let name = draft.name.unwrap_or_else(|| Name::new(input.stem(), top));
     let name = Name::new(names::identifier(&name.text, "Model"), name.span);
     let factors = draft.parameters.all.iter().map(parameter::Parameter::factor);

@@ -1,8 +1,75 @@
 //! Rows that must appear: PICT's seed files and ACTS's test sets. Each becomes an `include`.
 
+use std::io::Read;
+
 use super::{CHANGED, Draft};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::import::{Format, Input, table};
+use crate::options::{Limit, Options};
 use crate::syntax::{Argument, FactorsMember, Node, Text};
+
+const UNREADABLE: Code = Code::failure("E1105");
+
+/// Refuses `--seed-rows` if none of the files, which have these formats, would take the rows.
+pub(crate) fn unused_seeds(
+    options: &Options,
+    mut formats: impl Iterator<Item = Option<Format>>,
+) -> Option<Diagnostic> {
+    let is_taken = formats.any(|format| matches!(format, Some(Format::Pict | Format::Acts)));
+    (options.seed_rows.is_some() && !is_taken).then(|| {
+        let problem = UNREADABLE.message("`--seed-rows` needs a PICT or ACTS model");
+        problem.hint("in a spec, write each row as `include (factor: value, …)`")
+    })
+}
+
+/// Adds the rows of the table that `--seed-rows` names.
+pub(super) fn read_file(draft: &mut Draft, model: &mut Input) {
+    let Some(path) = &model.options.seed_rows else { return };
+    let limit = model.options.limit(Limit::FileSize);
+    let read = |file: std::fs::File| {
+        let mut bytes = Vec::new();
+        file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+        let too_large = || std::io::Error::other(format!("it has more than {limit} bytes"));
+        if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+    };
+    let outcome = std::fs::File::open(path).and_then(read).map_err(|error| {
+        let problem = UNREADABLE.message(format!("cannot read `{}`: {error}", path.display()));
+        problem.hint("`--seed-rows` names a table with a column for each parameter")
+    });
+    let outcome = outcome.and_then(|bytes| {
+        let (options, sources, diagnostics) =
+            (model.options, &mut *model.sources, &mut *model.diagnostics);
+        read_table(draft, &mut Input { path, bytes: &bytes, options, sources, diagnostics })
+    });
+    model.diagnostics.extend(outcome.err());
+}
+
+fn read_table(draft: &mut Draft, input: &mut Input) -> Result<(), Diagnostic> {
+    let path = input.path.display();
+    if input.bytes.trim_ascii().is_empty() {
+        let problem = CHANGED.message(format!("`{path}` is empty, so no rows are seeded"));
+        input.diagnostics.push(problem.hint("add a header of parameters, and rows under it"));
+        return Ok(());
+    }
+    let sheets = table::read(input)?;
+    let named = |row: &table::Row| {
+        row.filled().filter(|(_, cell)| draft.parameters.find(cell.text()).is_some()).count()
+    };
+    // A title may happen to be a parameter's name, but the header names more.
+    let most = sheets.iter().flat_map(|sheet| sheet.rows.iter().take(20)).map(named).max();
+    let is_header = |row: &table::Row| Some(named(row)) == most.filter(|&most| most > 0);
+    let table = sheets.iter().find_map(|sheet| sheet.table(is_header)).ok_or_else(|| {
+        UNREADABLE
+            .at(sheets[0].rows[0].span, format!("no column of `{path}` is named after a parameter"))
+            .hint("the first row of a seed file holds the parameters' names")
+    })?;
+    let cells =
+        |row: &table::Row| row.cells.iter().map(|of| Text::new(of.text(), of.span)).collect();
+    let header: Vec<_> = cells(table.header);
+    let rows = table.rows.iter().map(|row| (cells(row), row.span));
+    include(draft, &header, rows, input.diagnostics);
+    Ok(())
+}
 
 /// A cell that is empty or `*` leaves its parameter free. What the model lacks is skipped with a warning.
 pub(super) fn include(
