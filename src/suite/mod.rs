@@ -4,9 +4,11 @@
 //! outputs, observations, old observations and `Place::StepOutput`.
 
 mod decision;
+mod kept;
 mod summary;
 
 pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
+pub(crate) use kept::{Kept, KeptKind, KeptStep};
 pub(crate) use summary::{spell_ids, with_ids};
 
 use crate::diagnostic::Span;
