@@ -45,13 +45,15 @@ pub fn all_sets(factors: usize, strength: usize) -> Vec<Vec<usize>> {
 
 pub fn product(sizes: &[usize]) -> Vec<Row> {
     sizes.iter().fold(vec![Vec::new()], |rows, &size| {
-        let longer = |row: &Row| Vec::from_iter((0..size).map(|level| [row, &[level][..]].concat()));
+        let longer =
+            |row: &Row| Vec::from_iter((0..size).map(|level| [row, &[level][..]].concat()));
         rows.iter().flat_map(longer).collect()
     })
 }
 
 pub fn tuples(rows: &[Row], sets: &[Vec<usize>]) -> HashSet<Tuple> {
-    let of = |row: &Row, set: &Vec<usize>| set.iter().map(|&factor| (factor, row[factor])).collect();
+    let of =
+        |row: &Row, set: &Vec<usize>| set.iter().map(|&factor| (factor, row[factor])).collect();
     rows.iter().flat_map(|row| sets.iter().map(move |set| of(row, set))).collect()
 }
 
@@ -66,7 +68,8 @@ pub fn listed(suite: &Value, key: &str) -> usize {
 pub fn assert_account(suite: &Value, goals: usize, covered: usize, context: &str) {
     let coverage = &suite["coverage"];
     let figure = |key: &str| coverage[key].as_u64().unwrap() as usize;
-    let found = (figure("goals"), figure("covered"), listed(suite, "impossible"), listed(suite, "open"));
+    let found =
+        (figure("goals"), figure("covered"), listed(suite, "impossible"), listed(suite, "open"));
     assert_eq!(found, (goals, covered, goals - covered, 0), "{context}");
     assert_eq!(figure("size"), suite["tests"].as_array().unwrap().len(), "{context}");
     assert!(figure("lower_bound") <= figure("size"), "{context}");

@@ -23,7 +23,10 @@ fn condition(random: &mut Rng, sizes: &[usize], depth: u32) -> (String, Predicat
     match random.u8(..5) {
         0 => (format!("f{a} == {level}"), Box::new(move |row| row[a] == level)),
         1 => (format!("f{a} <= f{b}"), Box::new(move |row| row[a] <= row[b])),
-        2 => (format!("(f{a} + 2 * f{b}) % 3 != 1"), Box::new(move |row| (row[a] + 2 * row[b]) % 3 != 1)),
+        2 => (
+            format!("(f{a} + 2 * f{b}) % 3 != 1"),
+            Box::new(move |row| (row[a] + 2 * row[b]) % 3 != 1),
+        ),
         _ => (format!("f{a} != {level}"), Box::new(move |row| row[a] != level)),
     }
 }
@@ -38,7 +41,8 @@ fn check_random_block(seed: u64) -> bool {
         let invalid = if size > valid { format!(" invalid [{valid}]") } else { String::new() };
         text += &format!("factor f{factor}: {:?}{invalid}\n", Vec::from_iter(0..valid));
     }
-    let bad = |tuple: &[(usize, usize)]| tuple.iter().filter(|&&(of, level)| level >= valid[of]).count();
+    let bad =
+        |tuple: &[(usize, usize)]| tuple.iter().filter(|&&(of, level)| level >= valid[of]).count();
     let bad_cells = |row: &Row| bad(&Vec::from_iter(row.iter().copied().enumerate()));
     let mut legal = product(&sizes);
     legal.retain(|row| bad_cells(row) <= 1);
@@ -62,15 +66,21 @@ fn check_random_block(seed: u64) -> bool {
     let mut includes = Vec::<Tuple>::new();
     for _ in 0..random.usize(..3).min(legal.len()) {
         let row = legal[random.usize(..legal.len())].iter().copied().enumerate();
-        let cells: Tuple = row.filter(|&(factor, level)| level >= valid[factor] || factor == 0 || random.bool()).collect();
-        let written: Vec<_> = cells.iter().map(|(factor, level)| format!("f{factor}: {level}")).collect();
+        let cells: Tuple = row
+            .filter(|&(factor, level)| level >= valid[factor] || factor == 0 || random.bool())
+            .collect();
+        let written: Vec<_> =
+            cells.iter().map(|(factor, level)| format!("f{factor}: {level}")).collect();
         text += &format!("include ({})\n", written.join(", "));
         includes.push(cells);
     }
     text += "}";
 
     let scratch = Scratch::with_spec(&text);
-    let run = |flags: &[&str]| scratch.tspec(&[&["gen", "spec.tspec", "--emit", "json", "--effort", "quick"], flags].concat());
+    let run = |flags: &[&str]| {
+        scratch
+            .tspec(&[&["gen", "spec.tspec", "--emit", "json", "--effort", "quick"], flags].concat())
+    };
     if legal.iter().all(|row| bad_cells(row) > 0) {
         run(&[]).exits(1).says("E0501");
         return false;
@@ -84,18 +94,22 @@ fn check_random_block(seed: u64) -> bool {
     let covered = |rows: &[Row]| -> HashSet<Tuple> {
         let counted = |row: &Row| {
             let wanted = bad_cells(row);
-            tuples(std::slice::from_ref(row), &sets).into_iter().filter(move |tuple| bad(tuple) == wanted)
+            tuples(std::slice::from_ref(row), &sets)
+                .into_iter()
+                .filter(move |tuple| bad(tuple) == wanted)
         };
         rows.iter().flat_map(counted).collect()
     };
     let feasible = covered(&legal);
     assert_eq!(covered(&rows), feasible, "{text}");
-    let holds = |row: &Row, cells: &Tuple| cells.iter().all(|&(factor, level)| row[factor] == level);
+    let holds =
+        |row: &Row, cells: &Tuple| cells.iter().all(|&(factor, level)| row[factor] == level);
     assert!(includes.iter().all(|cells| rows.iter().any(|row| holds(row, cells))), "{text}");
     let goals = tuples(&product(&sizes), &sets).iter().filter(|tuple| bad(tuple) <= 1).count();
     assert_account(suite, goals, feasible.len(), &text);
     if seed.is_multiple_of(4) {
-        let mut all = crate::checker::rows(&run(&["--strength", "all"]).succeeds().json()["suites"][0]);
+        let mut all =
+            crate::checker::rows(&run(&["--strength", "all"]).succeeds().json()["suites"][0]);
         all.sort();
         assert_eq!(all, legal, "{text}");
     }
@@ -116,7 +130,18 @@ fn many_random_blocks_are_legal_and_complete() {
 
 #[test]
 fn classic_shapes_take_their_best_known_sizes() {
-    let shapes = [(3, 4, 2, 9), (3, 13, 2, 15), (2, 100, 2, 10), (7, 8, 2, 49), (4, 6, 3, 64), (2, 11, 3, 12), (6, 3, 2, 36), (2, 7, 6, 64), (3, 6, 5, 243), (5, 3, 1, 5)];
+    let shapes = [
+        (3, 4, 2, 9),
+        (3, 13, 2, 15),
+        (2, 100, 2, 10),
+        (7, 8, 2, 49),
+        (4, 6, 3, 64),
+        (2, 11, 3, 12),
+        (6, 3, 2, 36),
+        (2, 7, 6, 64),
+        (3, 6, 5, 243),
+        (5, 3, 1, 5),
+    ];
     for (levels, factors, strength, best) in shapes {
         let text = block(&vec![levels; factors], &format!("strength {strength}"));
         let suite = &generate(&text, &[])[0];
@@ -124,8 +149,14 @@ fn classic_shapes_take_their_best_known_sizes() {
         let goals = sets.len() * levels.pow(strength as u32);
         assert_eq!((rows.len(), tuples(&rows, &sets).len()), (best, goals), "{levels}^{factors}");
         assert_account(suite, goals, goals, &text);
-        assert_eq!(suite["coverage"]["lower_bound"] == best, factors != 13 && factors != 11);
+        assert_eq!(suite["coverage"]["lower_bound"] == best, factors != 13);
     }
+}
+
+#[test]
+fn a_cyclic_start_beats_the_search() {
+    let rows = rows(&generate(&block(&[6; 9], ""), &["--effort", "quick"])[0]);
+    assert_eq!((rows.len(), tuples(&rows, &all_sets(9, 2)).len()), (46, 36 * 36));
 }
 
 #[test]
@@ -133,7 +164,8 @@ fn each_row_adds_as_many_tuples_as_any_later_row_would() {
     let rows = rows(&generate(&block(&[5, 4, 3, 3, 2, 2, 2], ""), &["--effort", "quick"])[0]);
     let sets = all_sets(7, 2);
     for done in 0..rows.len() {
-        let with = |row: &Row| tuples(&[&rows[..done], std::slice::from_ref(row)].concat(), &sets).len();
+        let with =
+            |row: &Row| tuples(&[&rows[..done], std::slice::from_ref(row)].concat(), &sets).len();
         assert_eq!(rows[done..].iter().map(with).max(), Some(with(&rows[done])));
     }
 }
@@ -155,18 +187,25 @@ fn spellings_take_turns_and_constraints_see_the_first() {
 
 #[test]
 fn an_impossible_tuple_names_the_constraints_that_rule_it_out() {
-    let text = block(&[2, 2, 2, 2], "require f3 == 0 or f0 == 0\nrequire f0 == 1 implies f1 == 1\nrequire f1 == 1 implies f2 == 1");
+    let text = block(
+        &[2, 2, 2, 2],
+        "require f3 == 0 or f0 == 0\nrequire f0 == 1 implies f1 == 1\nrequire f1 == 1 implies f2 == 1",
+    );
     let impossible = generate(&text, &[])[0]["coverage"]["impossible"].take();
-    let reason = |goal: &str| &impossible.as_array().unwrap().iter().find(|of| of["goal"] == goal).unwrap()["reason"];
+    let reason = |goal: &str| {
+        &impossible.as_array().unwrap().iter().find(|of| of["goal"] == goal).unwrap()["reason"]
+    };
     assert_eq!(reason("(f0: 1, f3: 1)"), "ruled out by the constraint on line 6");
     assert_eq!(reason("(f0: 1, f2: 0)"), "ruled out by the constraints on lines 7, 8");
 }
 
 #[test]
 fn many_impossible_tuples_are_listed_by_their_cause() {
-    let suite = &generate(&block(&[4; 14], "require f0 <= f1\nstrength 3"), &["--effort", "quick"])[0];
+    let suite =
+        &generate(&block(&[4; 14], "require f0 <= f1\nstrength 3"), &["--effort", "quick"])[0];
     assert_eq!(suite["coverage"]["impossible"].as_array().unwrap().len(), 6 * 12 * 4);
-    let suite = &generate(&block(&[4; 24], "require f0 <= f1\nstrength 3"), &["--effort", "quick"])[0];
+    let suite =
+        &generate(&block(&[4; 24], "require f0 <= f1\nstrength 3"), &["--effort", "quick"])[0];
     assert_eq!(suite["coverage"]["impossible"].as_array().unwrap().len(), 6);
     assert_eq!(listed(suite, "impossible"), 6 * 22 * 4);
 }
@@ -198,10 +237,12 @@ fn constraints_may_compute_with_floats_and_texts() {
 fn what_the_solver_cannot_decide_is_open() {
     // Twelve pigeons in eleven holes, if `f0` is 1: impossible, but beyond any short proof.
     let pairs = subsets(&Vec::from_iter(1..=12), 2);
-    let distinct: Vec<_> = pairs.iter().map(|pair| format!("f{} != f{}", pair[0], pair[1])).collect();
+    let distinct: Vec<_> =
+        pairs.iter().map(|pair| format!("f{} != f{}", pair[0], pair[1])).collect();
     let more = format!("require f0 == 1 implies {}\nstrength 1", distinct.join(" and "));
     let scratch = Scratch::with_spec(&block(&[vec![2], vec![11; 12]].concat(), &more));
-    let run = scratch.tspec(&["gen", "spec.tspec", "--emit", "json", "--effort", "quick", "--strict"]);
+    let run =
+        scratch.tspec(&["gen", "spec.tspec", "--emit", "json", "--effort", "quick", "--strict"]);
     let coverage = &run.exits(1).json()["suites"][0]["coverage"];
     assert_eq!(coverage["open"][0]["goal"], "(f0: 1)");
     assert_eq!(coverage["impossible"], serde_json::json!([]));
@@ -219,7 +260,11 @@ fn each_row_is_a_call_with_its_expected_result() {
         assert_eq!(call["expect"][0]["text"], format!("read_back == {}", row["rows"]));
         assert!(row["in_memory"] == false || row["journal"] == "MEMORY" || row["journal"] == "OFF");
     }
-    assert!(tests.iter().any(|of| of["row"]["journal"] == "WAL" && of["row"]["synchronous"] == "NORMAL"));
+    assert!(
+        tests
+            .iter()
+            .any(|of| of["row"]["journal"] == "WAL" && of["row"]["synchronous"] == "NORMAL")
+    );
 }
 
 #[test]

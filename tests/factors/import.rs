@@ -24,14 +24,24 @@ fn allows(name: &str, text: &str, expected: &str) {
 fn pict_terms_mean_what_they_mean_there() {
     let cases = [
         (r#"[file system] = "fat";"#, "FAT 1, FAT 10"),
-        (r#"IF [File system] LIKE "fat*" THEN [Size] < 5 ELSE [Size] >= 5;"#, "FAT 1, Fat32 1, ntfs 10"),
+        (
+            r#"IF [File system] LIKE "fat*" THEN [Size] < 5 ELSE [Size] >= 5;"#,
+            "FAT 1, Fat32 1, ntfs 10",
+        ),
         (r#"[File system] NOT LIKE "?at" AND [Size] NOT IN {1};"#, "Fat32 10, ntfs 10"),
         (r#"NOT [Size] = 1.0 AND [File system] > "FAT";"#, "Fat32 10, ntfs 10"),
-        (r#"[Size] = 1 OR [Size] = 10 AND [File system] in {"NTFS"}"#, "FAT 1, Fat32 1, ntfs 1, ntfs 10"),
+        (
+            r#"[Size] = 1 OR [Size] = 10 AND [File system] in {"NTFS"}"#,
+            "FAT 1, Fat32 1, ntfs 1, ntfs 10",
+        ),
         ("if\n# why\n([Size] <> 1\n) then [File system] = \"ntfs\"; [Size]>1.5;", "ntfs 10"),
     ];
     for (constraints, expected) in cases {
-        allows("m.pict", &format!("File system: FAT, Fat32, ntfs\nSize, 1, 10\n{constraints}"), expected);
+        allows(
+            "m.pict",
+            &format!("File system: FAT, Fat32, ntfs\nSize, 1, 10\n{constraints}"),
+            expected,
+        );
     }
     allows("m.pict", "A: x, Y\nB: <A>, y, X\n[A] = [B];", "x x, x X, Y Y, Y y");
     allows("m.pict", "A: 1, 2\nB: <a>, 3\n[A] >= [B];", "1 1, 2 1, 2 2");
@@ -40,7 +50,11 @@ fn pict_terms_mean_what_they_mean_there() {
 
 #[test]
 fn pict_values_keep_their_spelling() {
-    allows("m.pict", "V: 1.10, 1.2, 007\nW: 0.5, 1.0\n[V] > 1.15 AND [W] < [V];", "1.2 0.5, 1.2 1.0, 007 0.5, 007 1.0");
+    allows(
+        "m.pict",
+        "V: 1.10, 1.2, 007\nW: 0.5, 1.0\n[V] > 1.15 AND [W] < [V];",
+        "1.2 0.5, 1.2 1.0, 007 0.5, 007 1.0",
+    );
     allows("m.pict", "A: 1 | one (3), 2\nB: f(x), g (2)\n[A] < 2;", "1 f(x), one g");
 }
 
@@ -63,7 +77,9 @@ fn orders_become_strengths() {
 
 #[test]
 fn what_pict_mishandles_in_silence_is_handled() {
-    run("m.pict", "Size: 0, 1\nB: 0, 1\nIF [Sise] = 1 THEN [B] = 0;", &[]).exits(1).says("did you mean `Size`?");
+    run("m.pict", "Size: 0, 1\nB: 0, 1\nIF [Sise] = 1 THEN [B] = 0;", &[])
+        .exits(1)
+        .says("did you mean `Size`?");
     allows("m.pict", "A: 0, 1\nB: 0, 1\nNOT [A] = 1;", "0 0, 0 1");
     let latin = run("m.pict", b"A: 0\n# caf\xe9\nB: 1\n", &[]).says("not UTF-8");
     assert_eq!(rows_of(latin), ["0 1".to_owned()].into());
@@ -72,7 +88,8 @@ fn what_pict_mishandles_in_silence_is_handled() {
 #[test]
 fn line_ends_and_byte_order_marks_change_nothing() {
     let text = "# A model\nA: x, y\n\nB: 1, 2\n# Why\nIF [A] = \"x\"\nTHEN [B] = 1;\n";
-    let utf16: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let others = [text.replace('\n', "\r\n"), text.replace('\n', "\r"), format!("\u{feff}{text}")];
     for bytes in others.map(String::into_bytes).into_iter().chain([utf16]) {
         assert_eq!(rows_of(run("m.pict", bytes, &[])), rows_of(run("m.pict", text, &[])));
@@ -83,7 +100,8 @@ fn line_ends_and_byte_order_marks_change_nothing() {
 fn deep_and_long_constraints_are_refused() {
     let nested = format!("A: 0, 1\n{}[A] = 1{};", "(".repeat(50_000), ")".repeat(50_000));
     let long = format!("A: 0, 1\n{};", vec!["[A] = 1"; 5000].join(" OR\n"));
-    let negated = format!("[Parameter]\nA (boolean) : true, false\n[Constraint]\n{}A", "!".repeat(5000));
+    let negated =
+        format!("[Parameter]\nA (boolean) : true, false\n[Constraint]\n{}A", "!".repeat(5000));
     for (name, text) in [("m.pict", nested), ("m.pict", long), ("m.acts", negated)] {
         run(name, text, &["--diagnostics", "json"]).exits(1).says("too deeply nested");
     }
@@ -92,18 +110,38 @@ fn deep_and_long_constraints_are_refused() {
 #[test]
 fn seed_rows_appear_in_the_suite() {
     let scratch = Scratch::new();
-    scratch.write("m.pict", "OS: Linux, Windows | Win, ~DOS\nCores: 1, 2, 4\nDisk: SSD, HDD\nNet: on, off");
+    scratch.write(
+        "m.pict",
+        "OS: Linux, Windows | Win, ~DOS\nCores: 1, 2, 4\nDisk: SSD, HDD\nNet: on, off",
+    );
     let seeded = |seeds: &str| {
-        scratch.write("seeds.tsv", seeds).tspec(&["gen", "m.pict", "--seed-rows", "seeds.tsv", "--emit", "json"])
+        scratch.write("seeds.tsv", seeds).tspec(&[
+            "gen",
+            "m.pict",
+            "--seed-rows",
+            "seeds.tsv",
+            "--emit",
+            "json",
+        ])
     };
-    let rows = rows_of(seeded("Net\tos\tCores\tDisk\non\tlinux\t4\tHDD\noff\tLinux\t4\tHDD\non\t~DOS\t2\tSSD\n"));
-    assert!(["Linux 4 HDD on", "Linux 4 HDD off", "DOS 2 SSD on"].iter().all(|row| rows.contains(*row)));
+    let rows = rows_of(seeded(
+        "Net\tos\tCores\tDisk\non\tlinux\t4\tHDD\noff\tLinux\t4\tHDD\non\t~DOS\t2\tSSD\n",
+    ));
+    assert!(
+        ["Linux 4 HDD on", "Linux 4 HDD off", "DOS 2 SSD on"].iter().all(|row| rows.contains(*row))
+    );
     let saved = "Old tests\r\n\r\nNet;OS;Cores;Disk\r\non;linux;4;HDD\r\noff;Linux;4.0;HDD\r\non;DOS;2;SSD\r\n";
     assert_eq!(rows_of(seeded(saved)), rows);
-    seeded("OS\tColour\nPlan 9\tred\n").succeeds().says("no parameter `Colour`").says("no value `Plan 9`");
+    seeded("OS\tColour\nPlan 9\tred\n")
+        .succeeds()
+        .says("no parameter `Colour`")
+        .says("no value `Plan 9`");
     seeded("a\tb\n1\t2\n").exits(2).says("E1105");
     scratch.write("spec.tspec", "factors F { factor a: Bool }");
-    scratch.tspec(&["gen", "spec.tspec", "--seed-rows", "seeds.tsv"]).exits(2).says("needs a PICT or ACTS model");
+    scratch
+        .tspec(&["gen", "spec.tspec", "--seed-rows", "seeds.tsv"])
+        .exits(2)
+        .says("needs a PICT or ACTS model");
 }
 
 #[test]
@@ -126,5 +164,9 @@ fn acts_test_sets_and_invalid_values_carry_over() {
     allows("m.acts", "[Parameter]\na (int) : 1, 2 ; 0\nb (enum) : x", "1 x, 2 x, 0 x");
     let model = "[Parameter]\na (int) : 0, 1\nb (int) : 0, 1\nc (int) : 0, 1\n[Test Set]\na,b,c\n0,0,0\n0,0,1\n*,1,1";
     let rows = rows_of(run("m.acts", model, &[]));
-    assert!(rows.contains("0 0 0") && rows.contains("0 0 1") && rows.iter().any(|row| row.ends_with("1 1")));
+    assert!(
+        rows.contains("0 0 0")
+            && rows.contains("0 0 1")
+            && rows.iter().any(|row| row.ends_with("1 1"))
+    );
 }

@@ -6,19 +6,29 @@ use crate::support::{generate, tspec};
 /// Asserts that every tuple appears in proportion to its levels, and returns the array's name and balance.
 fn design(shape: &[(usize, usize)], strength: usize) -> String {
     let sizes: Vec<_> = shape.iter().flat_map(|&(levels, count)| vec![levels; count]).collect();
-    let suite = &generate(&block(&sizes, &format!("design orthogonal strength {strength}")), &[])[0];
+    let suite =
+        &generate(&block(&sizes, &format!("design orthogonal strength {strength}")), &[])[0];
     let (rows, name) = (rows(suite), suite["array"].as_str().unwrap());
     assert!(name.starts_with(&format!("L{}(", rows.len())), "{name}");
     let shares = |factor: usize| {
-        Vec::from_iter((0..sizes[factor]).map(|level| rows.iter().filter(|row| row[factor] == level).count()))
+        Vec::from_iter(
+            (0..sizes[factor]).map(|level| rows.iter().filter(|row| row[factor] == level).count()),
+        )
     };
     let shares: Vec<_> = (0..sizes.len()).map(shares).collect();
     for set in all_sets(sizes.len(), strength) {
         let mut counts = HashMap::<Row, usize>::new();
-        rows.iter().for_each(|row| *counts.entry(set.iter().map(|&of| row[of]).collect()).or_default() += 1);
-        assert_eq!(counts.len(), set.iter().map(|&of| sizes[of]).product::<usize>(), "{name} {set:?}");
+        rows.iter().for_each(|row| {
+            *counts.entry(set.iter().map(|&of| row[of]).collect()).or_default() += 1
+        });
+        assert_eq!(
+            counts.len(),
+            set.iter().map(|&of| sizes[of]).product::<usize>(),
+            "{name} {set:?}"
+        );
         for (levels, count) in counts {
-            let expected: usize = set.iter().zip(levels).map(|(&of, level)| shares[of][level]).product();
+            let expected: usize =
+                set.iter().zip(levels).map(|(&of, level)| shares[of][level]).product();
             assert_eq!(count * rows.len().pow(strength as u32 - 1), expected, "{name} {set:?}");
         }
     }
@@ -52,30 +62,92 @@ fn the_budget_query_is_the_papers_l9() {
         ["Reported", "Issued", "Reported"],
     ];
     let table = ["1111", "1222", "1333", "2123", "2231", "2312", "3132", "3213", "3321"];
-    let spell = |row: &str| Vec::from_iter(row.bytes().zip(levels).map(|(digit, of)| of[usize::from(digit - b'1')]));
+    let spell = |row: &str| {
+        Vec::from_iter(row.bytes().zip(levels).map(|(digit, of)| of[usize::from(digit - b'1')]))
+    };
     assert_eq!(rows, table.map(spell));
 }
 
 #[test]
 fn galois_fields() {
-    assert_filled(2, &["L4(2^3)", "L8(2^7)", "L9(3^4)", "L16(2^15)", "L16(4^5)", "L25(5^6)", "L27(3^13)", "L32(2^31)", "L49(7^8)", "L64(4^21)", "L64(8^9)", "L81(3^40)", "L81(9^10)", "L121(11^12)", "L256(16^17)"]);
+    assert_filled(
+        2,
+        &[
+            "L4(2^3)",
+            "L8(2^7)",
+            "L9(3^4)",
+            "L16(2^15)",
+            "L16(4^5)",
+            "L25(5^6)",
+            "L27(3^13)",
+            "L32(2^31)",
+            "L49(7^8)",
+            "L64(4^21)",
+            "L64(8^9)",
+            "L81(3^40)",
+            "L81(9^10)",
+            "L121(11^12)",
+            "L256(16^17)",
+        ],
+    );
     assert_eq!(design(&[(25, 4)], 2), "L625(25^26)");
     assert_eq!(design(&[(27, 4)], 2), "L729(27^28)");
 }
 
 #[test]
 fn hadamard_matrices() {
-    assert_filled(2, &["L12(2^11)", "L20(2^19)", "L24(2^23)", "L28(2^27)", "L36(2^35)", "L44(2^43)", "L52(2^51)"]);
+    assert_filled(
+        2,
+        &[
+            "L12(2^11)",
+            "L20(2^19)",
+            "L24(2^23)",
+            "L28(2^27)",
+            "L36(2^35)",
+            "L44(2^43)",
+            "L52(2^51)",
+        ],
+    );
 }
 
 #[test]
 fn difference_schemes_and_column_replacement() {
-    assert_filled(2, &["L8(2^4 4^1)", "L16(2^9 4^2)", "L16(2^8 8^1)", "L18(2^1 3^7)", "L18(3^6 6^1)", "L24(2^12 12^1)", "L27(3^9 9^1)", "L32(2^4 4^9)", "L36(2^11 3^12)", "L50(2^1 5^11)", "L54(2^1 3^25)", "L98(2^1 7^15)", "L162(2^1 9^19)", "L108(2^11 3^48)"]);
+    assert_filled(
+        2,
+        &[
+            "L8(2^4 4^1)",
+            "L16(2^9 4^2)",
+            "L16(2^8 8^1)",
+            "L18(2^1 3^7)",
+            "L18(3^6 6^1)",
+            "L24(2^12 12^1)",
+            "L27(3^9 9^1)",
+            "L32(2^4 4^9)",
+            "L36(2^11 3^12)",
+            "L50(2^1 5^11)",
+            "L54(2^1 3^25)",
+            "L98(2^1 7^15)",
+            "L162(2^1 9^19)",
+            "L108(2^11 3^48)",
+        ],
+    );
 }
 
 #[test]
 fn higher_strengths() {
-    assert_filled(3, &["L8(2^4)", "L16(2^8)", "L24(2^12)", "L27(3^4)", "L64(4^6)", "L125(5^6)", "L216(6^4)", "L512(8^10)"]);
+    assert_filled(
+        3,
+        &[
+            "L8(2^4)",
+            "L16(2^8)",
+            "L24(2^12)",
+            "L27(3^4)",
+            "L64(4^6)",
+            "L125(5^6)",
+            "L216(6^4)",
+            "L512(8^10)",
+        ],
+    );
     assert_filled(4, &["L16(2^5)", "L256(4^5)", "L625(5^6)"]);
 }
 
@@ -104,5 +176,8 @@ fn random_shapes_are_orthogonal() {
 fn rows_with_invalid_levels_follow_the_array() {
     let text = block(&[2, 2], "factor f2: [0, 1] invalid [2]\ndesign orthogonal");
     let rows = rows(&generate(&text, &[])[0]);
-    assert_eq!(Vec::from_iter(rows.iter().map(|row| row[2] == 2)), [false, false, false, false, true, true]);
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| row[2] == 2)),
+        [false, false, false, false, true, true]
+    );
 }

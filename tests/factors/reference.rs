@@ -1,8 +1,9 @@
 //! The published models. Their constraints are read and solved again here, by other means.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::checker::{Row, assert_account, cells};
+use crate::checker::{Row, Tuple, all_sets, assert_account, cells};
 use crate::support::{Run, data, files, tspec};
 
 enum Formula {
@@ -115,14 +116,24 @@ impl Model {
         is_feasible
     }
 
-    /// Asserts that every row is legal and every feasible pair covered, and returns the number of rows.
-    fn check_pairs(&self, path: &Path) -> usize {
-        let (suite, context) = (&generate(path, &[]).succeeds().json()["suites"][0], path.display());
-        let level = |(cell, factor): (&String, &(_, Vec<String>))| factor.1.iter().position(|of| of == cell).unwrap();
-        let rows: Vec<Row> = cells(suite).iter().map(|row| row.iter().zip(&self.factors).map(level).collect()).collect();
+    /// Asserts that every row is legal and every feasible tuple covered, and returns the number of rows.
+    fn check(&self, path: &Path, strength: usize, effort: &str) -> usize {
+        let flags = ["--strength", &strength.to_string(), "--effort", effort];
+        let (suite, context) =
+            (&generate(path, &flags).succeeds().json()["suites"][0], path.display());
+        let level = |(cell, factor): (&String, &(_, Vec<String>))| {
+            factor.1.iter().position(|of| of == cell).unwrap()
+        };
+        let rows: Vec<Row> = cells(suite)
+            .iter()
+            .map(|row| row.iter().zip(&self.factors).map(level).collect())
+            .collect();
         for row in &rows {
             let domains: Vec<_> = row.iter().map(|level| 1 << level).collect();
-            assert!(self.constraints.iter().all(|of| of.value(&domains) == Ok(true)), "{context}: {row:?}");
+            assert!(
+                self.constraints.iter().all(|of| of.value(&domains) == Ok(true)),
+                "{context}: {row:?}"
+            );
         }
         let sizes: Vec<_> = self.factors.iter().map(|factor| factor.1.len()).collect();
         let mut failures = vec![0; self.constraints.len()];
@@ -131,18 +142,25 @@ impl Model {
             tuple.iter().for_each(|&(factor, level)| domains[factor] = 1 << level);
             self.is_feasible(&mut domains, &mut failures)
         };
-        let levels = (0..sizes.len()).flat_map(|factor| (0..sizes[factor]).map(move |level| (factor, level)));
-        let levels: Vec<_> = levels.map(|choice| (choice, is_feasible(&[choice]))).collect();
-        let (mut goals, mut covered) = (0, 0);
-        for &(left, is_left_alive) in &levels {
-            let holders: Vec<_> = rows.iter().filter(|row| row[left.0] == left.1).collect();
-            for &(right, is_right_alive) in levels.iter().filter(|(right, _)| right.0 > left.0) {
-                goals += 1;
-                if holders.iter().any(|row| row[right.0] == right.1) {
-                    covered += 1;
-                } else if is_left_alive && is_right_alive {
-                    assert!(!is_feasible(&[left, right]), "{context} misses {left:?} {right:?}");
+        // A tuple that holds a smaller infeasible one needs no search of its own.
+        let (mut infeasible, mut goals, mut covered) = (HashSet::<Tuple>::new(), 0, 0);
+        for set in (1..=strength).flat_map(|size| all_sets(sizes.len(), size)) {
+            let rank = |row: &Row| set.iter().fold(0, |rank, &of| rank * sizes[of] + row[of]);
+            let mut is_held = vec![false; set.iter().map(|&of| sizes[of]).product()];
+            rows.iter().for_each(|row| is_held[rank(row)] = true);
+            if set.len() == strength {
+                goals += is_held.len();
+                covered += is_held.iter().filter(|&&is_held| is_held).count();
+            }
+            for mut rank in (0..is_held.len()).filter(|&rank| !is_held[rank]) {
+                let mut tuple: Tuple = set.iter().map(|&factor| (factor, 0)).collect();
+                for (factor, level) in tuple.iter_mut().rev() {
+                    (*level, rank) = (rank % sizes[*factor], rank / sizes[*factor]);
                 }
+                let without = |at| [&tuple[..at], &tuple[at + 1..]].concat();
+                let is_known = (0..tuple.len()).any(|at| infeasible.contains(&without(at)));
+                assert!(is_known || !is_feasible(&tuple), "{context} misses {tuple:?}");
+                infeasible.extend((set.len() < strength).then_some(tuple));
             }
         }
         assert_account(suite, goals, covered, &context.to_string());
@@ -168,7 +186,7 @@ fn the_standard_benchmarks_are_covered_in_few_rows() {
     for line in baseline.lines().map(|line| Vec::from_iter(line.split('\t'))) {
         if matches!(line[..3], ["cohen" | "ibm", _, "2"]) {
             let path = data().join(format!("factors/{}/{}.pict", line[0], line[1]));
-            let rows = Model::read(&path).check_pairs(&path);
+            let rows = Model::read(&path).check(&path, 2, "normal");
             assert!(rows <= line[4].parse().unwrap(), "{} has more rows than PICT's", line[1]);
             logarithms.push((rows as f64 / line[15].parse::<f64>().unwrap()).ln());
         }
@@ -183,8 +201,17 @@ fn the_standard_benchmarks_are_covered_in_few_rows() {
 fn the_competition_models_are_covered_from_both_forms() {
     for path in models("ctcomp23", "pict") {
         let model = Model::read(&path);
-        model.check_pairs(&path);
-        model.check_pairs(&path.with_extension("acts"));
+        model.check(&path, 2, "normal");
+        model.check(&path.with_extension("acts"), 2, "quick");
+    }
+}
+
+#[test]
+#[ignore = "needs the reference data in TSPEC_DATA"]
+fn constrained_models_are_covered_at_strength_3() {
+    for name in ["cohen/syn04", "ibm/Services", "ctcomp23/MCAC_0", "ctcomp23/INDUSTRIAL_8"] {
+        let path = data().join(format!("factors/{name}.pict"));
+        Model::read(&path).check(&path, 3, "quick");
     }
 }
 
@@ -204,21 +231,34 @@ fn picts_own_tests_generate_or_get_an_error() {
     for path in models("syntax", "txt") {
         let name = path.file_name().unwrap().to_str().unwrap();
         let expectations = std::fs::read_to_string(path.with_file_name("EXPECT")).unwrap();
-        let lines = expectations.lines().filter(|line| line.starts_with(name) && line.contains("SUCCESS"));
+        let lines =
+            expectations.lines().filter(|line| line.starts_with(name) && line.contains("SUCCESS"));
         let is_accepted = lines.clone().next().is_some();
         scratch.write("model.pict", std::fs::read(&path).unwrap());
-        let run = |flags: &[&str]| generate(&scratch.path("model.pict"), &[flags, &["--effort", "quick"]].concat());
+        let run = |flags: &[&str]| {
+            generate(&scratch.path("model.pict"), &[flags, &["--effort", "quick"]].concat())
+        };
         let plain = run(&[]);
         // PICT skips a constraint that names no parameter, which is one of its traps.
-        if plain.status != 0 && !(is_accepted && plain.stderr.contains("E1102") && name == "cons038.txt") {
-            assert!(!is_accepted && plain.status == 1 && plain.stderr.contains("Help"), "{name}: {}", plain.stderr);
+        if plain.status != 0
+            && !(is_accepted && plain.stderr.contains("E1102") && name == "cons038.txt")
+        {
+            assert!(
+                !is_accepted && plain.status == 1 && plain.stderr.contains("Help"),
+                "{name}: {}",
+                plain.stderr
+            );
         }
-        for seeds in lines.filter_map(|line| line.split("%curdir%").nth(1)?.split_whitespace().next()) {
+        for seeds in
+            lines.filter_map(|line| line.split("%curdir%").nth(1)?.split_whitespace().next())
+        {
             run(&["--seed-rows", path.with_file_name(seeds).to_str().unwrap()]).succeeds();
         }
     }
     let trap = |name: &str| generate(&data().join("factors/traps").join(name), &[]);
     trap("typo.pict").exits(1).says("no parameter `Z`");
     assert_eq!(cells(&trap("latin1.pict").succeeds().json()["suites"][0])[0].len(), 3);
-    assert!(cells(&trap("not.pict").succeeds().json()["suites"][0]).iter().all(|row| row[0] == "0"));
+    assert!(
+        cells(&trap("not.pict").succeeds().json()["suites"][0]).iter().all(|row| row[0] == "0")
+    );
 }

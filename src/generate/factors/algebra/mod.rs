@@ -1,5 +1,6 @@
 //! Arrays that are constructed, not searched for.
 
 pub(super) mod arrays;
+pub(super) mod cyclic;
 pub(super) mod field;
 pub(super) mod scheme;

@@ -53,12 +53,26 @@ impl Task<'_> {
     /// The rows to add to those given. `None` if they are too many, or the job is cancelled.
     pub fn cover(&self, space: &mut Space) -> Option<Array> {
         let mut random = fastrand::Rng::with_seed(self.seed);
-        let rows = self.first_array(space, &mut random)?;
-        let lower_bound = audit::lower_bound(self.layout, space, self.given, &rows);
-        let fewest = self.given.len() + lower_bound;
-        let budget = self.budget();
-        let mut rows =
-            shrink::shrink(self.layout, space, rows, fewest, budget, &mut random, self.watch);
+        let mut starts = self.first_arrays(space, &mut random)?;
+        let lower_bound = audit::lower_bound(self.layout, space, self.given, &starts[0]);
+        let (fewest, budget) = (self.given.len() + lower_bound, self.budget());
+        let mut shrink = |rows, budget| {
+            shrink::shrink(self.layout, space, rows, fewest, budget, &mut random, self.watch)
+        };
+        // A start that is larger may shrink further, so each gets a short trial.
+        starts.sort_by_key(Vec::len);
+        let trial = budget.divided_by(4 * starts.len() as u64);
+        let mut best = starts.remove(0);
+        starts.retain(|rows| rows.len() <= best.len() + best.len() / 3);
+        if !starts.is_empty() {
+            best = shrink(best, trial);
+        }
+        for rows in starts {
+            if best.len() > fewest {
+                best = std::cmp::min_by_key(best, shrink(rows, trial), Vec::len);
+            }
+        }
+        let mut rows = shrink(best, budget);
         // Only later rows are ever dropped or moved, so those given still come first.
         let new = rows.split_off(self.given.len());
         let rows = order::most_useful_first(self.layout, self.given, new);
@@ -68,7 +82,7 @@ impl Task<'_> {
     fn budget(&self) -> Budget {
         let (base, per_tuple, steps_per_tuple) = match self.effort {
             Effort::Quick => (3_000_000u128, 4, 5),
-            Effort::Normal => (500_000_000, 40, 100),
+            Effort::Normal => (400_000_000, 40, 100),
             Effort::Deep => (5_000_000_000, 1000, 2000),
         };
         let (own, all) = self.tuples;
@@ -76,8 +90,8 @@ impl Task<'_> {
         Budget { work: share as u64 + per_tuple * own, patience: steps_per_tuple * own }
     }
 
-    /// The smallest of the arrays that grow from each start.
-    fn first_array(&self, space: &mut Space, random: &mut fastrand::Rng) -> Option<Vec<Row>> {
+    /// The arrays that grow from each start; at least one.
+    fn first_arrays(&self, space: &mut Space, random: &mut fastrand::Rng) -> Option<Vec<Vec<Row>>> {
         let layout = self.layout;
         let product_rows = |family: &&_| start::product_rows(layout, family);
         let leading = layout.families.iter().max_by_key(product_rows)?;
@@ -87,18 +101,19 @@ impl Task<'_> {
             return None;
         }
         let is_large = is_unconstrained && product_rows(&leading) > LARGE_PRODUCT;
-        let mut grow_from = |table| {
+        let mut grow_from = |table, random: &mut _| {
             let mut rows = self.given.to_vec();
             rows.extend(start::rows(layout, leading, space, &table));
             self.includes.iter().for_each(|include| start::pin(space, &mut rows, include));
             grow::grow(layout, space, rows, random, self.watch)
         };
         let is_laid_out = is_large && self.given.is_empty();
-        let mut best =
-            grow_from(if is_laid_out { start::product(layout, leading) } else { vec![] })?;
-        for table in start::tables(layout, leading, best.len() - self.given.len()) {
-            best = grow_from(table).filter(|rows| rows.len() <= best.len()).unwrap_or(best);
-        }
-        Some(best)
+        let table = if is_laid_out { start::product(layout, leading) } else { Vec::new() };
+        let first = grow_from(table, random)?;
+        let to_beat = first.len() - self.given.len();
+        let mut tables = start::tables(layout, leading, to_beat);
+        tables.extend(start::cyclic(layout, leading, to_beat, self.budget().work / 4, random));
+        let others = tables.into_iter().filter_map(|table| grow_from(table, random));
+        Some(std::iter::once(first).chain(others).collect())
     }
 }

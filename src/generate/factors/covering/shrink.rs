@@ -24,6 +24,12 @@ pub(super) struct Budget {
     pub patience: u64,
 }
 
+impl Budget {
+    pub fn divided_by(self, parts: u64) -> Self {
+        Self { work: self.work / parts, patience: self.patience / parts }
+    }
+}
+
 pub(super) fn shrink(
     layout: &Layout,
     space: &mut Space,

@@ -5,6 +5,7 @@ use super::{Cell, Row};
 use crate::generate::factors::algebra::arrays::{
     Table, binary_pairs, bush, bush_columns, checksummed, folded,
 };
+use crate::generate::factors::algebra::cyclic::Shape;
 use crate::generate::factors::algebra::field::{Field, prime_powers};
 use crate::verify::factors::{Choice, Family, Level, Space, Verdict};
 
@@ -49,6 +50,33 @@ pub(super) fn tables(layout: &Layout, family: &Family, to_beat: usize) -> Vec<Ta
         tables.extend((2 * sizes.len() < to_beat).then(|| folded(sizes.len())));
     }
     tables
+}
+
+/// For many factors of about one size, a cyclic table with fewer rows than `to_beat`, if one turns up.
+pub(super) fn cyclic(
+    layout: &Layout,
+    family: &Family,
+    to_beat: usize,
+    work: u64,
+    random: &mut fastrand::Rng,
+) -> Option<Table> {
+    let sizes = sizes_of(layout, family);
+    // With few levels, the search on the array itself does as well.
+    let symbols = *sizes.first().filter(|&&size| size >= 5 && family.strength == 2)?;
+    let columns = sizes.iter().take_while(|&&size| 4 * size >= 3 * symbols).count();
+    let mut best = None;
+    // Each further fixed symbol saves rows, and makes a starter much harder to find.
+    for fixed in 1..=symbols / 2 {
+        let shapes =
+            (columns..columns + columns / 2).map(|length| Shape { length, symbols, fixed });
+        let most = best.as_ref().map_or(to_beat, Table::len);
+        let mut shapes = shapes.filter(|shape| shape.is_plausible());
+        if let Some(shape) = shapes.next().filter(|shape| shape.rows() + fixed * fixed < most) {
+            let Some(table) = shape.unfold(work, random) else { break };
+            best = Some(table);
+        }
+    }
+    best
 }
 
 /// The table as legal rows. A symbol that is no level, or that the constraints refuse, leaves a free cell.
