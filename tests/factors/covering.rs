@@ -234,6 +234,17 @@ fn constraints_may_compute_with_floats_and_texts() {
 }
 
 #[test]
+fn a_long_sum_is_met_in_every_row() {
+    let terms: Vec<_> = (0..10).map(|factor| format!("f{factor}")).collect();
+    let text = block(&[4; 10], &format!("require {} == 5", terms.join(" + ")));
+    let suite = &generate(&text, &["--effort", "quick"])[0];
+    let rows = rows(suite);
+    assert!(rows.iter().all(|row| row.iter().sum::<usize>() == 5));
+    assert_eq!(tuples(&rows, &all_sets(10, 2)).len(), 45 * 15);
+    assert_account(suite, 45 * 16, 45 * 15, &text);
+}
+
+#[test]
 fn what_the_solver_cannot_decide_is_open() {
     // Twelve pigeons in eleven holes, if `f0` is 1: impossible, but beyond any short proof.
     let pairs = subsets(&Vec::from_iter(1..=12), 2);

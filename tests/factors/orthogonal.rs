@@ -148,7 +148,9 @@ fn higher_strengths() {
             "L512(8^10)",
         ],
     );
-    assert_filled(4, &["L16(2^5)", "L256(4^5)", "L625(5^6)"]);
+    assert_filled(3, &["L81(3^8)"]);
+    assert_filled(6, &["L64(2^7)", "L256(2^9)"]);
+    assert_filled(4, &["L16(2^5)", "L128(2^11)", "L256(4^5)", "L625(5^6)"]);
 }
 
 #[test]

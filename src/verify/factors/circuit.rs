@@ -36,6 +36,8 @@ pub(super) struct Circuit {
     valid: Vec<Literal>,
     /// For each part, that it is true.
     pub holds: Vec<Literal>,
+    /// Of one easy question, roughly in nanoseconds.
+    pub cost: u64,
 }
 
 impl Circuit {
@@ -49,7 +51,12 @@ impl Circuit {
             levels.push(literals);
         }
         let holds = parts.iter().map(|part| solver.holds(&part.node)).collect();
-        Self { solver, levels, valid, holds }
+        // Arithmetic becomes a table of its operands' values.
+        let widest = levels.iter().map(Vec::len).max().unwrap_or(0).min(20) as u64;
+        let cost =
+            |node: &Node| if matches!(node, Node::Apply(..)) { 1000 * widest.pow(2) } else { 50 };
+        let cost = 2000 + parts.iter().flat_map(|part| part.node.walk()).map(cost).sum::<u64>();
+        Self { solver, levels, valid, holds, cost }
     }
 
     /// That the row holds `fixed`, in that order; then that `invalid` is its only invalid level.

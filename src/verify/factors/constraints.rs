@@ -235,8 +235,7 @@ impl Constraints {
         });
         let conflicts = circuit.solver.steps();
         let answer = circuit.solver.solve(&circuit.assume(factors, invalid, fixed));
-        let size = (factors.len() + parts.len()) as u64;
-        self.work += 500 * size * (1 + circuit.solver.steps() - conflicts);
+        self.work += circuit.cost * (4 + circuit.solver.steps() - conflicts) / 4;
         match answer {
             Answer::Witness(_) => {
                 factors.iter().zip(circuit.witness()).for_each(|(&of, level)| row[of] = level);

@@ -8,7 +8,7 @@ use crate::options::{Limit, Strength};
 const TOO_LARGE: Code = Code::failure("E0504");
 
 /// A cell of the result takes about as much memory and time as this many tuples.
-const TUPLES_PER_CELL: u64 = 25;
+const TUPLES_PER_CELL: u64 = 50;
 
 /// Every tuple of valid levels of `strength` of the factors.
 #[derive(Clone, Debug)]

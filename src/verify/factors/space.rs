@@ -14,6 +14,9 @@ use super::{Choice, Level, Verdict};
 const LONGEST_REFUSAL: usize = 8;
 const REFUSALS_PER_LEVEL: usize = 256;
 const REPAIRS: usize = 6;
+/// The solver's allowance for requests that may fail: at first, and for each one made.
+const FIRST_CREDIT: i64 = 50_000_000;
+const CREDIT_PER_REQUEST: i64 = 10_000;
 
 /// The legal rows that hold one given invalid level, or none.
 pub(crate) struct Space<'a> {
@@ -24,6 +27,8 @@ pub(crate) struct Space<'a> {
     refusals: FxHashMap<Choice, Vec<Box<[Choice]>>>,
     /// The cells that the latest request changed, with their earlier levels.
     undo: Vec<Choice>,
+    /// In the units of `Constraints::work`.
+    credit: i64,
 }
 
 impl<'a> Space<'a> {
@@ -43,8 +48,8 @@ impl<'a> Space<'a> {
                 Err(_) => return Verdict::Unknown,
             }
         }
-        let refusals = FxHashMap::default();
-        Verdict::Possible(Self { constraints, invalid, example, refusals, undo: Vec::new() })
+        let (refusals, undo, credit) = (FxHashMap::default(), Vec::new(), FIRST_CREDIT);
+        Verdict::Possible(Self { constraints, invalid, example, refusals, undo, credit })
     }
 
     /// Whether some legal row holds all of `wanted`.
@@ -63,6 +68,29 @@ impl<'a> Space<'a> {
         is_held: impl Fn(usize) -> bool,
         wanted: &[Choice],
     ) -> Verdict<()> {
+        self.request(row, is_held, wanted, true)
+    }
+
+    /// The same for a search that has other options, and so does not wait for a slow solver.
+    pub fn offer(
+        &mut self,
+        row: &mut [Level],
+        is_held: impl Fn(usize) -> bool,
+        wanted: &[Choice],
+    ) -> bool {
+        let before = self.constraints.work;
+        let verdict = self.request(row, is_held, wanted, self.credit > 0);
+        self.credit += CREDIT_PER_REQUEST - (self.constraints.work - before) as i64;
+        verdict == Verdict::Possible(())
+    }
+
+    fn request(
+        &mut self,
+        row: &mut [Level],
+        is_held: impl Fn(usize) -> bool,
+        wanted: &[Choice],
+        may_solve: bool,
+    ) -> Verdict<()> {
         let invalid = self.invalid.map(|(factor, _)| factor);
         let is_fixed = |factor| {
             is_held(factor) || Some(factor) == invalid || wanted.iter().any(|of| of.0 == factor)
@@ -71,7 +99,7 @@ impl<'a> Space<'a> {
         for &(factor, level) in wanted {
             self.change(row, factor, level);
         }
-        let verdict = self.settle(row, &is_fixed, wanted);
+        let verdict = self.settle(row, &is_fixed, wanted, may_solve);
         if verdict != Verdict::Possible(()) {
             for &(factor, level) in self.undo.iter().rev() {
                 row[factor] = level;
@@ -98,17 +126,24 @@ impl<'a> Space<'a> {
         row: &mut [Level],
         is_fixed: &impl Fn(usize) -> bool,
         wanted: &[Choice],
+        may_solve: bool,
     ) -> Verdict<()> {
         let mut repairs = 0;
         while let Some(broken) = self.first_broken(row) {
             let scope = &self.constraints.predicates[broken].scope;
-            let loose: SmallVec<[usize; 8]> =
+            let mut loose: SmallVec<[usize; 8]> =
                 scope.iter().copied().filter(|&factor| !is_fixed(factor)).collect();
             if loose.is_empty() || repairs == 0 && self.is_refused(row, is_fixed, wanted) {
                 return Verdict::Impossible;
             }
             repairs += 1;
-            if repairs > REPAIRS || !self.repair(row, broken, &loose) {
+            loose.retain(|factor| self.undo.iter().all(|changed| changed.0 != *factor));
+            if repairs > REPAIRS
+                || !self.repair(row, broken, &loose) && !self.sweep(row, broken, &loose)
+            {
+                if !may_solve {
+                    return Verdict::Unknown;
+                }
                 let component = self.constraints.predicates[broken].component;
                 let verdict = self.solve(row, component, is_fixed);
                 if verdict != Verdict::Possible(()) {
@@ -134,9 +169,6 @@ impl<'a> Space<'a> {
     fn repair(&mut self, row: &mut [Level], broken: usize, loose: &[usize]) -> bool {
         let mut partial = None;
         for &factor in loose {
-            if self.undo.iter().any(|changed| changed.0 == factor) {
-                continue;
-            }
             let before = row[factor];
             for level in (0..self.constraints.sizes[factor] as Level).filter(|&to| to != before) {
                 row[factor] = level;
@@ -151,6 +183,26 @@ impl<'a> Space<'a> {
             row[factor] = before;
         }
         partial.inspect(|&(factor, level)| self.change(row, factor, level)).is_some()
+    }
+
+    /// Mends one constraint by walking the cells in turn to their first levels, or to their last.
+    /// That meets most bounds on a sum, which cost the solver dearly.
+    fn sweep(&mut self, row: &mut [Level], broken: usize, loose: &[usize]) -> bool {
+        let before: SmallVec<[Choice; 8]> = loose.iter().map(|&of| (of, row[of])).collect();
+        for is_upward in [false, true].into_iter().filter(|_| loose.len() > 1) {
+            for &factor in loose {
+                let end = if is_upward { self.constraints.sizes[factor] as Level - 1 } else { 0 };
+                while row[factor] != end {
+                    row[factor] = if is_upward { row[factor] + 1 } else { row[factor] - 1 };
+                    if self.constraints.holds(broken, row) {
+                        self.undo.extend(before.iter().filter(|&&(of, level)| row[of] != level));
+                        return true;
+                    }
+                }
+            }
+            before.iter().for_each(|&(factor, level)| row[factor] = level);
+        }
+        false
     }
 
     fn solve(

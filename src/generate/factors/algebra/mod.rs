@@ -3,4 +3,5 @@
 pub(super) mod arrays;
 pub(super) mod cyclic;
 pub(super) mod field;
+pub(super) mod linear;
 pub(super) mod scheme;

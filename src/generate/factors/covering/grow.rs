@@ -188,7 +188,7 @@ impl Growth<'_> {
 
     fn try_set(&mut self, space: &mut Space, row: usize, wanted: &[Choice]) -> bool {
         let Row { levels, cells } = &mut self.rows[row];
-        if space.assign(levels, |factor| cells[factor].is_set(), wanted) != Verdict::Possible(()) {
+        if !space.offer(levels, |factor| cells[factor].is_set(), wanted) {
             return false;
         }
         for &(factor, level) in wanted {

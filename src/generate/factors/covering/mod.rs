@@ -100,7 +100,7 @@ impl Task<'_> {
         if is_unconstrained && product_rows(&leading) > self.watch.most_rows {
             return None;
         }
-        let is_large = is_unconstrained && product_rows(&leading) > LARGE_PRODUCT;
+        let is_large = (LARGE_PRODUCT..=self.watch.most_rows).contains(&product_rows(&leading));
         let mut grow_from = |table, random: &mut _| {
             let mut rows = self.given.to_vec();
             rows.extend(start::rows(layout, leading, space, &table));
@@ -110,10 +110,12 @@ impl Task<'_> {
         let is_laid_out = is_large && self.given.is_empty();
         let table = if is_laid_out { start::product(layout, leading) } else { Vec::new() };
         let first = grow_from(table, random)?;
-        let to_beat = first.len() - self.given.len();
-        let mut tables = start::tables(layout, leading, to_beat);
-        tables.extend(start::cyclic(layout, leading, to_beat, self.budget().work / 4, random));
-        let others = tables.into_iter().filter_map(|table| grow_from(table, random));
-        Some(std::iter::once(first).chain(others).collect())
+        let tables = start::tables(layout, leading, first.len() - self.given.len());
+        let mut arrays = vec![first];
+        arrays.extend(tables.into_iter().filter_map(|table| grow_from(table, random)));
+        let to_beat = arrays.iter().map(Vec::len).min()? - self.given.len();
+        let cyclic = start::cyclic(layout, leading, to_beat, self.budget().work / 4, random);
+        arrays.extend(cyclic.and_then(|table| grow_from(table, random)));
+        Some(arrays)
     }
 }

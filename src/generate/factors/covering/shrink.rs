@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::layout::Layout;
 use super::tally::Tally;
 use super::{Cell, Row, Watch, bits};
-use crate::verify::factors::{Choice, Level, Space, Verdict};
+use crate::verify::factors::{Choice, Level, Space};
 
 /// For how many steps, at least, a changed cell stays as it is. The weights prevent longer cycles.
 const TENURE: u64 = 1;
@@ -206,7 +206,6 @@ impl Search<'_> {
             cell => cell != Cell::Unknown,
         };
         self.trial.clone_from(levels);
-        wanted.iter().all(fits)
-            && space.assign(&mut self.trial, is_locked, wanted) == Verdict::Possible(())
+        wanted.iter().all(fits) && space.offer(&mut self.trial, is_locked, wanted)
     }
 }

@@ -86,15 +86,18 @@ pub(super) fn rows(layout: &Layout, family: &Family, space: &mut Space, table: &
         let Row { levels, cells } = &mut row;
         for (&factor, &symbol) in family.factors.iter().zip(symbols) {
             if symbol < layout.sizes[factor]
-                && space.assign(levels, |of| cells[of].is_set(), &[(factor, symbol as Level)])
-                    == Verdict::Possible(())
+                && space.offer(levels, |of| cells[of].is_set(), &[(factor, symbol as Level)])
             {
                 cells[factor] = Cell::Chosen;
             }
         }
         row
     };
-    table.iter().map(legal).collect()
+    // A product's row is there for its first cells, and is of no use without them.
+    let is_product = table.first().is_some_and(|row| row.len() == family.strength + 1);
+    let needed = &family.factors[..if is_product { family.strength } else { 0 }];
+    let is_useful = |row: &Row| needed.iter().all(|&factor| row.cells[factor].is_set());
+    table.iter().map(legal).filter(is_useful).collect()
 }
 
 /// Pins an `include` in the first row that has room for it, or else in a new one.
@@ -104,8 +107,7 @@ pub(super) fn pin(space: &mut Space, rows: &mut Vec<Row>, include: &[Choice]) {
     };
     let mut takes = |row: &mut Row| {
         include.iter().all(|choice| holds(row, choice) || row.cells[choice.0] == Cell::Free)
-            && space.assign(&mut row.levels, |of| row.cells[of].is_set(), include)
-                == Verdict::Possible(())
+            && space.offer(&mut row.levels, |of| row.cells[of].is_set(), include)
     };
     let mut found = rows.iter().position(|row| include.iter().all(|choice| holds(row, choice)));
     found = found.or_else(|| rows.iter_mut().position(&mut takes));

@@ -11,6 +11,7 @@ use super::algebra::arrays::{
     Table, bush, bush_columns, checksummed, folded, folded_rows, tabulate,
 };
 use super::algebra::field::{Field, prime_powers};
+use super::algebra::linear::LinearCode;
 use super::covering::Array;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Factors;
@@ -92,7 +93,7 @@ fn construct(sizes: &[usize], strength: usize, most_rows: usize) -> Option<Const
         let table = tabulate(fewest, sizes.len(), |row, _| row);
         return Some(Construction { table, levels: vec![fewest; sizes.len().max(1)] });
     }
-    let mut formulas = formulas(sizes, strength);
+    let mut formulas = formulas(sizes, strength, most_rows);
     formulas.retain(|(rows, _)| *rows <= most_rows);
     let formula = formulas.into_iter().min_by_key(|(rows, _)| *rows);
     let most = formula.as_ref().map_or(most_rows, |(rows, _)| *rows).min(MOST_PLANNED);
@@ -107,7 +108,7 @@ fn construct(sizes: &[usize], strength: usize, most_rows: usize) -> Option<Const
 type Formula<'a> = (usize, Box<dyn Fn() -> Construction + 'a>);
 
 /// The constructions that work at any strength, each with its number of rows.
-fn formulas(sizes: &[usize], strength: usize) -> Vec<Formula<'_>> {
+fn formulas(sizes: &[usize], strength: usize, most_rows: usize) -> Vec<Formula<'_>> {
     let (count, largest) = (sizes.len(), sizes.iter().copied().max().unwrap_or(1));
     let power = |base: usize| base.saturating_pow(strength as u32);
     let uniform =
@@ -129,6 +130,12 @@ fn formulas(sizes: &[usize], strength: usize) -> Vec<Formula<'_>> {
         let (order, columns) = (field.order, bush_columns(field.order, strength));
         let build = move || uniform(bush(&field, strength, count), order, columns);
         all.push((power(order), Box::new(build)));
+    }
+    let fewest = all.iter().map(|(rows, _)| rows - 1).fold(most_rows, usize::min);
+    let field = prime_powers(largest).next().and_then(Field::new);
+    let order = field.as_ref().map_or(largest, |field| field.order);
+    if let Some(code) = field.and_then(|field| LinearCode::find(field, strength, count, fewest)) {
+        all.push((code.rows(), Box::new(move || uniform(code.array(), order, count))));
     }
     all
 }
