@@ -50,7 +50,8 @@ impl Checker<'_> {
                 !factor.levels.is_empty() || factor.declared.scalar == Scalar::Error;
             environment.add(local);
         }
-        let requires = action.map(|action| self.model[action].requires.clone()).unwrap_or_default();
+        let requires =
+            action.map(|action| self.inherited_requires(action, &factors)).unwrap_or_default();
         let strength = Strength::Of(2);
         let mut block = Factors {
             header,
@@ -159,6 +160,46 @@ impl Checker<'_> {
             }));
         }
         factors
+    }
+
+    /// An action's constraints, without those on earlier outputs alone, which no row can change.
+    fn inherited_requires(
+        &mut self,
+        action: ActionId,
+        factors: &[Factor],
+    ) -> Vec<crate::model::Expression> {
+        let unvaried = |place| match place {
+            Place::Input(input) => Some(&factors[input]).filter(|factor| factor.levels.is_empty()),
+            _ => None,
+        };
+        let mut kept = Vec::new();
+        for require in self.model[action].requires.clone() {
+            let is_split = require.places().any(|place| unvaried(place).is_some());
+            for part in if is_split { require.conjuncts() } else { vec![&require] } {
+                match part.places().find_map(unvaried) {
+                    None => kept.push(part.clone()),
+                    Some(factor) if part.places().any(|place| unvaried(place).is_none()) => {
+                        self.report_unvaried(factor, part.span);
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        kept
+    }
+
+    /// A factor with no levels and no type has been reported already.
+    fn report_unvaried(&mut self, factor: &Factor, span: Span) {
+        if factor.levels.is_empty() && factor.declared.scalar != Scalar::Error {
+            let name = &factor.header.name;
+            let problem = MISPLACED
+                .at(span, format!("`{name}` comes from an earlier call, so it is not varied"));
+            self.report(
+                problem.hint(format!(
+                    "in the `factors` block, give it levels: `factor {name}: [a, b]`"
+                )),
+            );
+        }
     }
 
     fn report_endless(&mut self, factor: &Header, declared: &Type, span: Span) {
@@ -279,13 +320,7 @@ impl Checker<'_> {
         };
         let factor = &factors[index];
         self.mention(name.span, factor.header.span);
-        if factor.levels.is_empty() && factor.declared.scalar != Scalar::Error {
-            let problem = MISPLACED.at(
-                name.span,
-                format!("`{}` comes from an earlier call, so it is not varied", name.text),
-            );
-            self.report(problem.hint(format!("give it levels: `factor {}: [a, b]`", name.text)));
-        }
+        self.report_unvaried(factor, name.span);
         Some(index)
     }
 

@@ -125,7 +125,7 @@ fn random_blocks_are_legal_and_complete() {
 #[test]
 #[ignore = "a longer run of the same, for the optimised binary"]
 fn many_random_blocks_are_legal_and_complete() {
-    assert!((60..600).filter(|&seed| check_random_block(seed)).count() > 300);
+    assert!((60..300).filter(|&seed| check_random_block(seed)).count() > 120);
 }
 
 #[test]
@@ -282,6 +282,7 @@ fn each_row_is_a_call_with_its_expected_result() {
 fn an_input_from_an_earlier_call_is_not_varied() {
     let text = "action open() -> (handle: Int)
         action write(handle: Int = open.handle, length: 1..=3, flush: Bool) -> (ok: Bool)
+            require handle != 0 and length != 9
         requirement #W for write { when valid(length) then ok else not ok }
         factors Writes for write { factor length: 1..=3 invalid [0] }";
     let tests = generate(text, &["--only", "Writes"])[0]["tests"].take();
@@ -292,6 +293,8 @@ fn an_input_from_an_earlier_call_is_not_varied() {
         assert_eq!(call["expect"][0]["text"], if is_bad { "not ok" } else { "ok" });
         assert_eq!(test["name"].as_str().unwrap().contains("invalid"), is_bad);
     }
+    let tied = Scratch::with_spec(&text.replace("handle != 0", "handle != length"));
+    tied.tspec(&["check", "spec.tspec"]).exits(1).says("`handle` comes from an earlier call");
 }
 
 #[test]

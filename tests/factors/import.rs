@@ -43,6 +43,7 @@ fn pict_terms_mean_what_they_mean_there() {
             expected,
         );
     }
+    allows("m.pict", "A: cafe\u{301}, tea\n[A] <> \"CAF\u{c9}\";", "tea");
     allows("m.pict", "A: x, Y\nB: <A>, y, X\n[A] = [B];", "x x, x X, Y Y, Y y");
     allows("m.pict", "A: 1, 2\nB: <a>, 3\n[A] >= [B];", "1 1, 2 1, 2 2");
     allows("m.pict", "a]: q\"t, r\nif: 1\n[a\\]] = \"q\\\"t\";", "q\"t 1");
@@ -136,6 +137,7 @@ fn seed_rows_appear_in_the_suite() {
         .succeeds()
         .says("no parameter `Colour`")
         .says("no value `Plan 9`");
+    assert!(rows_of(seeded("OS;Cores;Disk;Net\nLinux;2,0;HDD;off\n")).contains("Linux 2 HDD off"));
     seeded("a\tb\n1\t2\n").exits(2).says("E1105");
     scratch.write("spec.tspec", "factors F { factor a: Bool }");
     scratch

@@ -99,8 +99,9 @@ impl<'a> Cases<'a> {
             false => (format!("strength {}", self.goals.families[0].strength), "tuple"),
         };
         coverage.size = self.completion.rows.len() as u64;
-        coverage.lower_bound = Some(self.lower_bound as u64);
         self.gaps.settle(&mut legality.constraints, coverage);
+        // A suite that may lack rows is not called optimal.
+        coverage.lower_bound = coverage.open.is_empty().then_some(self.lower_bound as u64);
         Ok(self.completion)
     }
 
@@ -139,8 +140,9 @@ impl<'a> Cases<'a> {
             self.completion.already_covered += goals;
             for_each_uncovered(layout, &given, |_| self.completion.already_covered -= 1);
         }
-        let goes_on = || {
-            options.report_progress(&self.block.header.name, 0, None);
+        let label = format!("rows of {}", self.block.header.name);
+        let goes_on = |rows: usize| {
+            options.report_progress(&label, rows as u64, None);
             !options.is_cancelled()
         };
         let task = Task {

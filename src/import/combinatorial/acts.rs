@@ -3,7 +3,7 @@
 use super::parameter::{Kind, Level, number, plain_kind};
 use super::{CHANGED, Draft, MALFORMED, Piece, acts_constraint, seeds};
 use crate::diagnostic::Diagnostic;
-use crate::syntax::{FactorsMember, Literal, Node};
+use crate::syntax::{FactorsMember, Node, Text};
 
 pub(super) const EXAMPLE: &str =
     "under `[Parameter]`, write lines such as `browser (enum) : Edge, Firefox`";
@@ -103,23 +103,31 @@ fn parameter(line: Piece, draft: &mut Draft, diagnostics: &mut Vec<Diagnostic>) 
             }
         },
     };
-    for value in levels.iter_mut().flat_map(|level| &mut level.spellings) {
-        let lower = value.text.to_lowercase();
-        value.text = match (kind, number(&value.text)) {
-            (Kind::Text, _) => continue,
-            (Kind::Bool, _) if lower == "true" || lower == "false" => lower,
-            (Kind::Number, Some(number @ (Literal::Int(_) | Literal::Decimal { .. }))) => {
-                number.to_string()
-            }
-            _ => {
-                let wanted = if kind == Kind::Bool { "`true` or `false`" } else { "a number" };
-                let problem = MALFORMED.at(value.span, format!("`{}` is not {wanted}", value.text));
-                return Err(problem.hint("correct it, or make the parameter an `enum`"));
-            }
-        };
+    levels.retain_mut(|level| {
+        let outcome = respell(&mut level.spellings[0], kind);
+        outcome.map_err(|problem| diagnostics.push(problem)).is_ok()
+    });
+    if levels.is_empty() {
+        return Ok(());
     }
     let name = typed.map_or(head, |(name, _)| name).name();
     draft.parameters.add(name, (levels, kind), None, line.span(), diagnostics);
+    Ok(())
+}
+
+/// Gives a value the one spelling that it has in its type.
+fn respell(value: &mut Text, kind: Kind) -> Outcome {
+    let lower = value.text.to_lowercase();
+    value.text = match (kind, number(&value.text)) {
+        (Kind::Text, _) => return Ok(()),
+        (Kind::Bool, _) if lower == "true" || lower == "false" => lower,
+        (Kind::Number, Some(number)) => number.to_string(),
+        _ => {
+            let wanted = if kind == Kind::Bool { "`true` or `false`" } else { "a number" };
+            let problem = MALFORMED.at(value.span, format!("`{}` is not {wanted}", value.text));
+            return Err(problem.hint("correct it, or make the parameter an `enum`"));
+        }
+    };
     Ok(())
 }
 

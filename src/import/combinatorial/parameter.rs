@@ -1,11 +1,12 @@
 //! The parameters of a foreign model, whose values are texts until a type is found for them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use unicode_normalization::UnicodeNormalization;
 
 use super::CHANGED;
 use crate::diagnostic::{Code, Diagnostic, Span, listed, nearest};
-use crate::import::build;
 use crate::import::names::{self, Names};
+use crate::import::{build, table};
 use crate::syntax::{
     Comparison, Expression, ExpressionKind, FactorsMember, LARGEST_SCALE, Literal, Logic, Name,
     Node, Operator, Text,
@@ -43,8 +44,13 @@ pub(super) struct Parameter {
 #[derive(Default)]
 pub(super) struct Parameters {
     pub all: Vec<Parameter>,
-    by_lower_case: FxHashMap<String, Vec<usize>>,
+    by_folded_name: FxHashMap<String, Vec<usize>>,
     names: Names,
+}
+
+/// What names and values are compared by: neither letter case nor how an accent is encoded counts.
+pub(super) fn fold(text: &str) -> String {
+    text.nfc().flat_map(char::to_uppercase).collect()
 }
 
 /// The integer or decimal that `text` spells.
@@ -80,7 +86,7 @@ impl Parameters {
         span: Span,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        let namesakes = self.by_lower_case.entry(written.text.to_lowercase()).or_default();
+        let namesakes = self.by_folded_name.entry(fold(&written.text)).or_default();
         let mut earlier = namesakes.iter().map(|&index| &self.all[index].written);
         if let Some(first) = earlier.find(|name| name.text == written.text) {
             let problem = DUPLICATE.at(written.span, format!("`{}` is defined twice", first.text));
@@ -101,7 +107,7 @@ impl Parameters {
 
     /// Letter case matters only where two names differ in nothing else.
     pub fn find(&self, name: &str) -> Option<usize> {
-        match &self.by_lower_case.get(&name.to_lowercase())?[..] {
+        match &self.by_folded_name.get(&fold(name))?[..] {
             [only] => Some(*only),
             several => several.iter().copied().find(|&index| self.all[index].written.text == name),
         }
@@ -118,7 +124,7 @@ impl Parameters {
 
     /// Whether two names differ only in letter case, as they may under PICT's `/c`.
     pub fn needs_case(&self) -> bool {
-        self.by_lower_case.len() < self.all.len()
+        self.by_folded_name.len() < self.all.len()
     }
 }
 
@@ -170,11 +176,12 @@ impl Parameter {
     pub fn spelling(&self, text: &str) -> Option<&str> {
         let all =
             || self.levels.iter().flat_map(|level| &level.spellings).map(|of| of.text.as_str());
-        let (lower, amount) = (text.to_lowercase(), text.parse::<f64>().ok());
-        let is_same = |other: &&str| {
-            other.to_lowercase() == lower || amount.is_some() && other.parse().ok() == amount
-        };
-        all().find(|&other| other == text).or_else(|| all().find(is_same))
+        let (folded, amounts) = (fold(text), table::readings(text));
+        let is_same = |other: &&str| fold(other) == folded;
+        // `1,500` may be read in two ways, and names a value only if just one of them is there.
+        let mut numbers = all().filter(|other| other.parse().is_ok_and(|of| amounts.contains(&of)));
+        let by_number = || numbers.next().filter(|_| numbers.next().is_none());
+        all().find(|&other| other == text).or_else(|| all().find(is_same)).or_else(by_number)
     }
 
     /// The condition that the parameter is, or if `negated` is not, one of `texts`.

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 
 use super::Piece;
-use super::parameter::{Kind, Parameter, Parameters, number};
+use super::parameter::{Kind, Parameter, Parameters, fold, number};
 use super::tokens::Parsed;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::import::build;
@@ -55,7 +55,7 @@ impl Meaning<'_> {
         if !are_numbers {
             return match self.parameters.needs_case() {
                 true => left.cmp(right),
-                false => left.to_uppercase().cmp(&right.to_uppercase()),
+                false => fold(left).cmp(&fold(right)),
             };
         }
         // Floats would take neighbouring large integers for equal.

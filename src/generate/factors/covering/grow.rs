@@ -27,7 +27,7 @@ pub(super) fn grow(
     for &factor in &layout.order {
         let mut wanted = Wanted::new(layout, factor);
         growth.extend_rows(space, &mut wanted, random);
-        let mut goes_on = (watch.goes_on)();
+        let mut goes_on = (watch.goes_on)(growth.rows.len());
         wanted.for_each(layout, |tuple| {
             goes_on &= growth.rows.len() <= watch.most_rows;
             if goes_on {

@@ -27,8 +27,8 @@ const LARGE_PRODUCT: usize = 20_000;
 
 pub(super) struct Watch<'a> {
     pub most_rows: usize,
-    /// Polled now and then; false once the job is cancelled.
-    pub goes_on: &'a dyn Fn() -> bool,
+    /// Told the number of rows now and then; false once the job is cancelled.
+    pub goes_on: &'a dyn Fn(usize) -> bool,
 }
 
 pub(super) struct Task<'a> {

@@ -71,7 +71,7 @@ pub(super) fn shrink(
         let give_up = search.step + budget.patience;
         while !search.tally.ledger.uncovered.is_empty() {
             let is_over = search.step > give_up || spent(&search, space) > deadline;
-            if is_over || search.step.is_multiple_of(1024) && !(watch.goes_on)() {
+            if is_over || search.step.is_multiple_of(1024) && !(watch.goes_on)(best.len()) {
                 return best;
             }
             search.advance(space);
