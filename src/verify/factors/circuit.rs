@@ -26,6 +26,8 @@ pub(super) struct Component {
     pub strict: Option<Circuit>,
     /// The one in which parts are assumed, so that an answer can name them.
     pub loose: Option<Circuit>,
+    /// The levels of each question that the solver gave up on.
+    pub undecided: Vec<Vec<Choice>>,
 }
 
 pub(super) struct Circuit {

@@ -227,7 +227,14 @@ impl Constraints {
         fixed: &[Choice],
         row: &mut [Level],
     ) -> Result<(), Option<Vec<Choice>>> {
-        let Component { factors, words, parts, strict, .. } = &mut self.components[component];
+        let Component { factors, words, parts, strict, undecided, .. } =
+            &mut self.components[component];
+        // One hard level would otherwise cost the whole budget again for each of its tuples.
+        let asked = [fixed, invalid.as_slice()].concat();
+        let is_narrower = |hard: &Vec<Choice>| hard.iter().all(|choice| asked.contains(choice));
+        if undecided.iter().any(is_narrower) {
+            return Err(None);
+        }
         let circuit = strict.get_or_insert_with(|| {
             let mut circuit = Circuit::new(words, parts, &self.texts, self.effort);
             circuit.holds.iter().for_each(|&holds| circuit.solver.require([holds]));
@@ -244,7 +251,10 @@ impl Constraints {
             Answer::None(core) => {
                 Err(Some(core.into_iter().filter_map(|at| fixed.get(at).copied()).collect()))
             }
-            Answer::Unknown => Err(None),
+            Answer::Unknown => {
+                undecided.push(asked);
+                Err(None)
+            }
         }
     }
 
