@@ -11,11 +11,15 @@ use crate::syntax::{self, Clause, Item};
 
 const UNKNOWN_PARENT: Code = Code::warning("W0202");
 
+/// For each action's `when`s and consequences. An action may have thousands of inputs, so they are kept.
+type Environments = rustc_hash::FxHashMap<ActionId, [Environment<'static>; 2]>;
+
 impl Checker<'_> {
     pub(super) fn check_requirements(&mut self) {
+        let mut environments = Environments::default();
         self.each(|checker, item, symbol| {
             if let (Item::Requirement(written), Symbol::Requirement(id)) = (&item.kind, symbol) {
-                checker.check_requirement(id, written);
+                checker.check_requirement(id, written, &mut environments);
             }
         });
         // A `given` may pass a bad value only if some requirement asks `valid`, so these come second.
@@ -36,7 +40,12 @@ impl Checker<'_> {
         self.refuse_refinement_cycles();
     }
 
-    fn check_requirement(&mut self, id: RequirementId, written: &syntax::Requirement) {
+    fn check_requirement(
+        &mut self,
+        id: RequirementId,
+        written: &syntax::Requirement,
+        environments: &mut Environments,
+    ) {
         let mut requirement = std::mem::take(&mut self.model[id]);
         self.model[id].header = requirement.header.clone();
         requirement.tags = self.resolve_tags(&written.tags);
@@ -68,7 +77,13 @@ impl Checker<'_> {
                 );
             }
             (Some(_), Some(action)) => {
-                self.check_conditions(&mut requirement, action, written);
+                let environments = environments.entry(action).or_insert_with(|| {
+                    let mut both =
+                        [Environment::new("a `when`"), Environment::of_system("a `then`")];
+                    both.iter_mut().for_each(|each| each.add_ports(&self.model[action], true));
+                    both
+                });
+                self.check_conditions(&mut requirement, action, written, environments);
                 self.model[action].requirements.push(id);
             }
             _ => {}
@@ -81,20 +96,15 @@ impl Checker<'_> {
         requirement: &mut Requirement,
         action: ActionId,
         written: &syntax::Requirement,
+        [causes, effects]: &mut [Environment; 2],
     ) {
-        let (mut causes, mut effects) =
-            (Environment::new("a `when`"), Environment::of_system("a `then`"));
-        causes.add_ports(&self.model[action], true);
-        effects.add_ports(&self.model[action], true);
         let has_when = written.clauses.iter().any(|clause| matches!(clause.kind, Clause::When(_)));
         for clause in &written.clauses {
             match &clause.kind {
                 Clause::When(condition) => {
-                    requirement.when = Some(self.condition(condition, &mut causes))
+                    requirement.when = Some(self.condition(condition, causes))
                 }
-                Clause::Then(condition) => {
-                    requirement.then.push(self.effect(condition, &mut effects))
-                }
+                Clause::Then(condition) => requirement.then.push(self.effect(condition, effects)),
                 Clause::Else(condition) => {
                     if !has_when {
                         self.report_incomplete(
@@ -103,7 +113,7 @@ impl Checker<'_> {
                             "add a `when`, or write `then`",
                         );
                     }
-                    requirement.otherwise.push(self.effect(condition, &mut effects));
+                    requirement.otherwise.push(self.effect(condition, effects));
                 }
                 Clause::Text(_) | Clause::Given(_) => {}
             }

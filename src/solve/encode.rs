@@ -6,6 +6,7 @@ use super::opaque::Function;
 use super::word::{TABLE, Word};
 use super::{Literal, Solver};
 use crate::ir::Node;
+use crate::model::{Arithmetic, Operation};
 
 impl Solver {
     /// The truth means nothing where the node faults.
@@ -88,7 +89,12 @@ impl Solver {
             _ if is_small && left.is_listed() && right.is_listed() => {
                 Some(self.gates.table(&left, &right, |x, y| function.apply(x, y, &self.texts)))
             }
-            Function::Arithmetic(operation) => self.gates.calculate(operation, &left, &right),
+            Function::Arithmetic(operation) => {
+                use Arithmetic::{Divide, Multiply, Remainder};
+                self.has_products |=
+                    matches!(operation, Operation::Integer(Multiply | Divide | Remainder));
+                self.gates.calculate(operation, &left, &right)
+            }
             Function::Text(_) => None,
         };
         let (word, faults) = exact.unwrap_or_else(|| self.opaque(function, &left, &right));

@@ -167,6 +167,10 @@ impl Gates {
         }
     }
 
+    pub fn size(&self) -> usize {
+        self.variables.len()
+    }
+
     pub fn conflicts(&self) -> u64 {
         self.sat.cb().conflicts
     }

@@ -54,19 +54,38 @@ pub(crate) struct Solver {
     /// Assumed, these keep floats and opaque operations, and strings, to their samples.
     at_samples: Literal,
     at_strings: Literal,
+    /// Assumed, these keep ranges close to their preferred words, and less close.
+    nearby: [Literal; 2],
+    /// The ranges that they do not yet hold, with the preferred word and the step.
+    distant: Vec<(bits::Bits, i64, i64)>,
+    /// Whether there is a multiplier or a divider, whose large operands are slow to find and to read.
+    has_products: bool,
 }
 
 impl Solver {
     pub fn new(texts: Texts, effort: Effort) -> Self {
         let mut gates = Gates::new();
-        let [at_samples, at_strings] = [(); 2].map(|()| gates.fresh(Some(false)));
+        let [at_samples, at_strings, nearby @ ..] = [(); 4].map(|()| gates.fresh(Some(false)));
         let budget = match effort {
             Effort::Quick => 10_000,
             Effort::Normal => 50_000,
             Effort::Deep => 1_000_000,
         };
         let (slots, declared, claims, opaque) = Default::default();
-        Self { texts, budget, gates, slots, declared, claims, opaque, at_samples, at_strings }
+        Self {
+            texts,
+            budget,
+            gates,
+            slots,
+            declared,
+            claims,
+            opaque,
+            at_samples,
+            at_strings,
+            nearby,
+            distant: Vec::new(),
+            has_products: false,
+        }
     }
 
     /// Adds the next slot, which holds the node's value, or 0 where it faults.
@@ -140,7 +159,24 @@ impl Solver {
     }
 
     pub fn solve(&mut self, assumptions: &[Literal]) -> Answer {
-        self.gates.allow(self.budget);
+        if !self.has_products {
+            return self.search(assumptions, self.budget);
+        }
+        // A conflict costs in proportion to the circuit, and these are by far the largest.
+        let budget = self.budget / (1 + self.gates.size() as u64 / 2000).min(25);
+        self.keep_nearby();
+        for nearby in self.nearby {
+            match self.search(&[assumptions, &[nearby]].concat(), budget / 2) {
+                Answer::None(core) if core.contains(&assumptions.len()) => {}
+                Answer::Unknown => {}
+                answer => return answer,
+            }
+        }
+        self.search(assumptions, budget)
+    }
+
+    fn search(&mut self, assumptions: &[Literal], budget: u64) -> Answer {
+        self.gates.allow(budget);
         // Each restriction is lifted only once it has been blamed for a failure.
         let mut restrictions = vec![self.at_strings, self.at_samples];
         // After a refuted witness, its inputs are tried again with what was learnt.

@@ -27,7 +27,9 @@ impl Solver {
             Values::Listed(ref words) => self.one_of(words, preferred),
             Values::Range { low, high, step } => {
                 let preferred = preferred.unwrap_or(0).clamp(low, high);
-                Word::wide(self.range([low, high, step, preferred].map(i128::from)))
+                let bits = self.range([low, high, step, preferred].map(i128::from));
+                self.distant.push((bits.clone(), preferred, step));
+                Word::wide(bits)
             }
             Values::Floats { low, high, ref samples } => {
                 let bits = self.float(low, high, preferred.unwrap_or(0));
@@ -41,6 +43,18 @@ impl Solver {
         self.declared.push(self.slots.len());
         self.slots.push(Rc::new(word));
         self.slots.len() - 1
+    }
+
+    /// Ties the ranges declared since the last time to the switches that keep them nearby.
+    pub(super) fn keep_nearby(&mut self) {
+        for (bits, preferred, step) in std::mem::take(&mut self.distant) {
+            for (switch, steps) in self.nearby.into_iter().zip([1_000, 1_000_000]) {
+                let reach = step.saturating_mul(steps);
+                let [low, high] = [-reach, reach].map(|offset| preferred.saturating_add(offset));
+                let (_, is_outside) = self.gates.narrow(&bits, low, high);
+                self.require([!switch, !is_outside]);
+            }
+        }
     }
 
     fn one_of(&mut self, words: &[i64], preferred: Option<i64>) -> Word {

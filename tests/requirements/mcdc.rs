@@ -210,3 +210,22 @@ fn the_tcas_decisions_take_the_exact_minimum() {
     }
     assert_eq!(total, 212);
 }
+
+#[test]
+fn one_requirement_does_not_hide_another_with_the_same_effect() {
+    let suite = crate::suite(
+        "action f(smoke: Bool, heat: Bool = true, gas: 0..=99 = 70) -> (alarm: Bool = false)
+         requirement #A for f { when smoke then alarm }
+         requirement #B for f { when heat then alarm }
+         requirement #C for f { when gas > 50 then alarm }",
+    );
+    let case = |inputs: &Value| {
+        (inputs["smoke"] == true, inputs["heat"] == true, inputs["gas"].as_i64().unwrap())
+    };
+    let seen: Vec<_> = calls(&suite).map(|call| case(&call["inputs"])).collect();
+    assert!([49, 50, 51].iter().all(|&gas| seen.contains(&(false, false, gas))), "{seen:?}");
+    for alone in [(true, false), (false, true)] {
+        assert!(seen.iter().any(|case| (case.0, case.1) == alone && case.2 <= 50), "{seen:?}");
+    }
+    assert_eq!(seen.len(), 5);
+}

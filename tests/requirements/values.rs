@@ -186,3 +186,29 @@ fn the_bytes_do_not_depend_on_the_threads() {
     };
     assert_eq!(run("1").succeeds().stdout, run("3").succeeds().stdout);
 }
+
+#[test]
+fn arithmetic_on_wide_types_is_met_with_small_values() {
+    let when = "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)";
+    let suite = suite(&deciding("year: Int", when));
+    for call in calls(&suite) {
+        let year = call["inputs"]["year"].as_i64().unwrap();
+        assert_eq!(
+            expected(call) == ["yes"],
+            year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
+        );
+        assert!(year.abs() <= 1000, "{year}");
+    }
+    assert_eq!(items(&suite["mcdc"]).len(), 3);
+}
+
+#[test]
+fn a_pattern_is_stretched_to_a_length_and_a_free_string_meets_a_listed_one() {
+    let when = r#"user == role and len(key) in 8..=64 and key matches r"^[A-Z].*\d$""#;
+    let suite = suite(&deciding(r#"user: String, key: String, role: ["admin", "guest"]"#, when));
+    let accepted = calls(&suite).filter(|call| expected(call) == ["yes"]);
+    let mut lengths: Vec<_> =
+        accepted.map(|call| call["inputs"]["key"].as_str().unwrap().len()).collect();
+    lengths.sort_unstable();
+    assert_eq!(lengths, [8, 9, 63, 64]);
+}

@@ -18,6 +18,8 @@ pub(super) struct Goals<'a> {
     pub feasible: Vec<Goal>,
     pub impossible: Vec<(Purpose, &'static str)>,
     pub open: Vec<Purpose>,
+    /// Where the decision at hand shows in the result. Its goals are met there if they can be.
+    is_visible: Signal,
     /// A solver with two calls in it, made when a pair first needs it.
     twins: Option<(Solver, [Instance; 2])>,
 }
@@ -26,7 +28,7 @@ impl<'a> Goals<'a> {
     pub fn new(behaviour: Behaviour<'a>) -> Self {
         let query = Query::new(&behaviour.signals, behaviour.subject.job.options.effort);
         let (feasible, impossible, open) = Default::default();
-        Self { behaviour, query, feasible, impossible, open, twins: None }
+        Self { behaviour, query, feasible, impossible, open, is_visible: Signal::TRUE, twins: None }
     }
 
     /// A legal call that has all these signals, and the signal that joins them.
@@ -44,7 +46,8 @@ impl<'a> Goals<'a> {
         reason: Option<&'static str>,
     ) {
         match found {
-            Found::Some((signal, row)) => {
+            Found::Some(found) => {
+                let (signal, row) = self.find(&[found.0, self.is_visible]).some().unwrap_or(found);
                 self.feasible.push(Goal {
                     purpose,
                     demand: Demand::Call(signal),
@@ -72,15 +75,16 @@ impl<'a> Goals<'a> {
         self.behaviour.signals.holds(Node::compare(Comparison::Equal, node, Node::Constant(word)))
     }
 
-    pub fn add_decision(&mut self, decision: usize) {
+    /// `neighbours` are the decisions that could hide this one by asking for the same effect.
+    pub fn add_decision(&mut self, decision: usize, neighbours: &[usize]) {
         let subject = self.behaviour.subject;
         let stated = &subject.graph.decisions[decision];
         let causes: Rc<[_]> = stated.causes.iter().map(|&at| self.behaviour.cause(at)).collect();
         let is_critical = self.is_critical(&stated.formula);
+        self.is_visible = self.behaviour.is_visible(decision, neighbours);
         let mut has_pair = false;
         for (position, (&cause, written)) in stated.causes.iter().zip(&stated.written).enumerate() {
             let influence = Influence::of(&mut self.behaviour, decision, cause);
-            let unique = Pair { influence, causes: causes.clone(), position, is_critical };
             let text = subject.graph.causes[cause].condition.spell(subject.job.model);
             let purpose = |masking| Purpose {
                 decision: Some(decision),
@@ -89,12 +93,10 @@ impl<'a> Goals<'a> {
                 name: String::new(),
             };
             match influence.pair(&self.behaviour, &mut self.query) {
-                Found::Some(masking) => {
-                    let (pair, rows, is_masking) = match self.unique_pair(&unique, &masking) {
-                        Some(rows) => (unique, rows, false),
-                        None => (Pair { causes: Rc::new([]), ..unique }, masking, true),
-                    };
-                    let (purpose, demand) = (purpose(is_masking), Demand::Pair(pair));
+                Found::Some(rows) => {
+                    let unique = Pair { influence, causes: causes.clone(), position, is_critical };
+                    let (pair, rows) = self.strongest(unique, rows);
+                    let (purpose, demand) = (purpose(pair.causes.is_empty()), Demand::Pair(pair));
                     self.feasible.push(Goal { purpose, demand, witnesses: rows.into() });
                     has_pair = true;
                 }
@@ -126,6 +128,28 @@ impl<'a> Goals<'a> {
             }
         }
         self.add_validated(decision);
+    }
+
+    /// The best form in which a pair can be had: unique-cause before masking, and then visible
+    /// before hidden. `rows` meet the weakest.
+    fn strongest(&mut self, unique: Pair, rows: [Row; 2]) -> (Pair, [Row; 2]) {
+        let mut forms = Vec::new();
+        if self.is_visible != Signal::TRUE {
+            let mut visible = unique.clone();
+            let signals = &mut self.behaviour.signals;
+            visible.influence.halves =
+                unique.influence.halves.map(|half| signals.all([half, self.is_visible]));
+            let found = visible.influence.pair(&self.behaviour, &mut self.query);
+            forms.extend(found.some().map(|rows| (visible, rows)));
+        }
+        forms.push((unique, rows));
+        for (pair, rows) in &forms {
+            if let Some(rows) = self.unique_pair(pair, rows) {
+                return (pair.clone(), rows);
+            }
+        }
+        let (pair, rows) = forms.swap_remove(0);
+        (Pair { causes: Rc::new([]), ..pair }, rows)
     }
 
     /// Two calls that differ in this cause alone. One of a masking pair can usually be kept.

@@ -15,6 +15,8 @@ use crate::verify::requirements::{Behaviour, Found, Row, Signal, Subject};
 
 /// How many requirements have their tests minimised together.
 const BATCH: usize = 32;
+/// Among more requirements than this, only those of its batch are kept from hiding one's effect.
+const NEIGHBOURS: usize = 256;
 /// How many of the latest calls a batch starts from.
 const REUSED: usize = 48;
 
@@ -206,7 +208,9 @@ impl Part {
                     add_unconditional(&mut goals, &component.inputs, own, base);
                 }
             }
-            batch.iter().for_each(|&decision| goals.add_decision(decision));
+            let neighbours =
+                if component.decisions.len() <= NEIGHBOURS { &component.decisions } else { batch };
+            batch.iter().for_each(|&decision| goals.add_decision(decision, neighbours));
             let reused = if number == 0 { 0 } else { part.calls.len().min(REUSED) };
             let given =
                 part.calls.as_slice()[part.calls.len() - reused..].iter().map(|(call, _)| {

@@ -31,7 +31,8 @@ pub(super) fn build<'a>(
             }
         })
         .collect();
-    let additions = additions(subject, &arguments, own)?;
+    let additions =
+        if subject.has_additions { additions(subject, &arguments, own)? } else { Vec::new() };
     let call = Call { action: subject.id, arguments: arguments.into_iter().map(Some).collect() };
 
     let mut builder = TestBuilder::new(model);

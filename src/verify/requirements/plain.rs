@@ -48,15 +48,16 @@ impl Behaviour<'_> {
             })
             .collect();
         for (index, &(slot, nominal, _, step)) in ranges.iter().enumerate() {
-            // Two inputs that are compared can only move together.
-            let partners = ranges.iter().skip(index + 1).take(4).map(Some);
-            for partner in [None].into_iter().chain(partners) {
+            // Inputs that are compared can only move together.
+            let later = &ranges[index + 1..ranges.len().min(index + 5)];
+            let all = Some(later).filter(|later| later.len() > 1);
+            for partners in [&[][..]].into_iter().chain(later.chunks(1)).chain(all) {
                 let start = row.clone();
                 let distance = i128::from(nominal) - i128::from(start.0[slot]);
                 furthest(distance.abs() / i128::from(step), |steps| {
                     let shift = steps * i128::from(step) * distance.signum();
                     let mut changes = vec![(slot, (i128::from(start.0[slot]) + shift) as i64)];
-                    if let Some((other, _, range, other_step)) = partner {
+                    for (other, _, range, other_step) in partners {
                         match i64::try_from(i128::from(start.0[*other]) + shift) {
                             Ok(word) if range.contains(&word) && step % other_step == 0 => {
                                 changes.push((*other, word));

@@ -38,6 +38,13 @@ pub(super) fn strings(conditions: &[&Expression]) -> Vec<String> {
     let mut samples: IndexSet<String> = ["", "a", "b", "~"].map(String::from).into();
     let mut pieces = IndexSet::new();
     let mut lengths = IndexSet::from([0]);
+    for constant in constants(conditions) {
+        if let Value::Int(length) = *constant
+            && let Ok(length @ ..LONGEST) = usize::try_from(length)
+        {
+            lengths.extend([length.saturating_sub(1), length, length + 1]);
+        }
+    }
     for part in conditions.iter().flat_map(|condition| condition.walk()) {
         match &part.term {
             Term::Constant(Value::String(text)) => drop(samples.insert(text.to_string())),
@@ -53,19 +60,17 @@ pub(super) fn strings(conditions: &[&Expression]) -> Vec<String> {
             }
             Term::Matches(_, pattern) => {
                 let Ok(pattern) = regex_syntax::parse(pattern.0.as_str()) else { continue };
-                samples.extend((1..4).map(|variety| example(&pattern, variety)));
+                for branch in 0..3 {
+                    let shortest = example(&pattern, branch, &mut 0).chars().count();
+                    let spare = lengths.iter().map(|length| length.saturating_sub(shortest));
+                    let spare = spare.chain([1, 4]).take(MOST_BUILT / 8);
+                    samples.extend(spare.map(|mut spare| example(&pattern, branch, &mut spare)));
+                }
                 let is_anchored = pattern.properties().look_set_prefix().contains_anchor();
                 let order = if is_anchored { Order::First } else { Order::Middle };
-                pieces.insert((order, example(&pattern, 0)));
+                pieces.insert((order, example(&pattern, 0, &mut 0)));
             }
             _ => {}
-        }
-    }
-    for constant in constants(conditions) {
-        if let Value::Int(length) = *constant
-            && let Ok(length @ ..LONGEST) = usize::try_from(length)
-        {
-            lengths.extend([length.saturating_sub(1), length, length + 1]);
         }
     }
     pieces.sort_by_key(|piece| piece.0);
@@ -99,8 +104,8 @@ enum Order {
     Last,
 }
 
-/// A string that the pattern should match. Each variety takes other branches and more repeats.
-fn example(pattern: &Hir, variety: usize) -> String {
+/// A string that the pattern should match. Repeats use up `spare` characters as early as they can.
+fn example(pattern: &Hir, branch: usize, spare: &mut usize) -> String {
     match pattern.kind() {
         HirKind::Empty | HirKind::Look(_) => String::new(),
         HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),
@@ -120,13 +125,17 @@ fn example(pattern: &Hir, variety: usize) -> String {
             members.next().or(first).into_iter().collect()
         }
         HirKind::Repetition(repetition) => {
-            let part = example(&repetition.sub, variety);
+            let part = example(&repetition.sub, branch, &mut 0);
             let most = repetition.max.map_or(usize::MAX, |most| most as usize);
-            let count = (repetition.min as usize + variety * variety).min(most);
-            part.repeat(count.min(LONGEST / part.len().max(1)))
+            let (least, width) = (repetition.min as usize, part.chars().count().max(1));
+            let more = (*spare / width).min(most - least);
+            *spare -= more * width;
+            part.repeat((least + more).min(LONGEST / width))
         }
-        HirKind::Capture(capture) => example(&capture.sub, variety),
-        HirKind::Concat(parts) => parts.iter().map(|part| example(part, variety)).collect(),
-        HirKind::Alternation(branches) => example(&branches[variety % branches.len()], variety),
+        HirKind::Capture(capture) => example(&capture.sub, branch, spare),
+        HirKind::Concat(parts) => parts.iter().map(|part| example(part, branch, spare)).collect(),
+        HirKind::Alternation(branches) => {
+            example(&branches[branch % branches.len()], branch, spare)
+        }
     }
 }

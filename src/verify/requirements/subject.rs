@@ -8,7 +8,8 @@ use super::graph::{Graph, outputs};
 use super::variable::Variable;
 use crate::ir::Texts;
 use crate::model::{
-    Action, ActionId, Expression, Job, Logic, Place, Region, Requirement, Scalar, Sieve, Term,
+    Action, ActionId, Domain, Expression, Job, Logic, Place, Port, Region, Requirement, Scalar,
+    Sieve, Term,
 };
 
 /// One thing that a consequence asks for.
@@ -25,7 +26,7 @@ pub(crate) struct Clause<'a> {
     pub names: Vec<Place>,
 }
 
-/// Inputs that no requirement or `require` ties to any others, with what reads them.
+/// Inputs that nothing ties to any others, with what reads them.
 #[derive(Default)]
 pub(crate) struct Component {
     pub inputs: Vec<usize>,
@@ -40,6 +41,8 @@ pub(crate) struct Subject<'a> {
     pub id: ActionId,
     pub action: &'a Action,
     pub graph: Graph,
+    /// Whether strategies add steps to any of the requirements.
+    pub has_additions: bool,
     pub texts: Texts,
     pub variables: Vec<Variable>,
     /// Inputs that keep their default, an earlier call's output, because no condition reads them.
@@ -74,6 +77,10 @@ impl<'a> Subject<'a> {
             id,
             action,
             graph: Graph::of(job.model, id),
+            has_additions: action
+                .requirements
+                .iter()
+                .any(|&at| !job.model[at].additions.is_empty()),
             texts: Texts::default(),
             variables: Vec::new(),
             is_passed_on: Vec::new(),
@@ -177,6 +184,13 @@ impl<'a> Subject<'a> {
             self.requirement(decision).validated().for_each(|input| may_be_bad[input] = true);
         }
         // Inputs that are compared with one another need the same samples.
+        let members = |port: &Port| match &port.declared.domain {
+            Domain::List(values) => {
+                values.iter().map(|at| Expression::constant(at.clone(), port.header.span)).collect()
+            }
+            _ => vec![port.nominal()],
+        };
+        let members: Vec<Vec<_>> = self.action.inputs.iter().map(members).collect();
         let shared: Vec<Vec<_>> = (readers.iter().enumerate())
             .map(|(input, conditions)| {
                 let scalar = |input: usize| self.action.inputs[input].declared.scalar;
@@ -186,19 +200,24 @@ impl<'a> Subject<'a> {
                 let read = conditions.iter().flat_map(|condition| inputs(condition));
                 let alike = read.filter(|&other| scalar(other) == scalar(input));
                 let alike = alike.chain([input]).collect::<BTreeSet<_>>();
-                alike.into_iter().flat_map(|other| readers[other].iter().copied()).collect()
+                alike
+                    .into_iter()
+                    .flat_map(|other| readers[other].iter().copied().chain(&members[other]))
+                    .collect()
             })
             .collect();
         for (input, port) in self.action.inputs.iter().enumerate() {
             let nominal = port.nominal().value().cloned();
             self.is_passed_on.push(nominal.is_none() && !is_tested[input] && !may_be_bad[input]);
-            self.variables.push(Variable::new(
+            let mut variable = Variable::new(
                 &port.declared,
                 &nominal.unwrap_or_else(|| port.declared.first()),
                 &shared[input],
                 may_be_bad[input],
                 &mut self.texts,
-            ));
+            );
+            variable.narrow(Place::Input(input), &port.declared, &readers[input]);
+            self.variables.push(variable);
         }
     }
 
@@ -217,7 +236,8 @@ impl<'a> Subject<'a> {
         is_read
     }
 
-    /// Inputs that may be bad are joined, since only one is bad at a time.
+    /// Inputs that may be bad are joined, since only one is bad at a time. So are requirements
+    /// with the same effect, since one can hide the other.
     fn find_components(&mut self) {
         let is_intermediate = self.intermediate_outputs();
         let first_output = self.action.inputs.len();
@@ -239,6 +259,11 @@ impl<'a> Subject<'a> {
             self.decisions().map(|at| join(&mut self.requirement(at).conditions())).collect();
         let requires: Vec<_> =
             self.action.requires.iter().map(|require| join(&mut [require].into_iter())).collect();
+        let mut first_to_ask = vec![None; self.graph.effects.len()];
+        for clause in &self.clauses {
+            let member = decisions[clause.decision];
+            sets.union(*first_to_ask[clause.effect].get_or_insert(member), member);
+        }
         for input in (0..first_output).filter(|&input| self.variables[input].may_be_bad()) {
             sets.union(rest, input);
         }

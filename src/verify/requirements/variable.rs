@@ -1,8 +1,10 @@
 //! The words that the solver may give an input or an output, and the bad ones that an input is tried with.
 
+use std::collections::BTreeSet;
+
 use super::samples;
 use crate::ir::Texts;
-use crate::model::{Domain, Expression, Scalar, Type, Value};
+use crate::model::{Domain, Expression, Place, Scalar, Term, Type, Value};
 use crate::solve::Values;
 
 #[derive(Clone, Debug)]
@@ -62,6 +64,43 @@ impl Variable {
             _ => Values::Range { low: i64::MIN, high: i64::MAX, step: 1 },
         };
         Self { values, nominal, outside }
+    }
+
+    /// A number that is only ever compared with constants behaves alike between them. So a few
+    /// values can stand for its whole range, which spares the solver its bits and loses nothing.
+    pub fn narrow(&mut self, place: Place, declared: &Type, readers: &[&Expression]) {
+        const MOST: usize = 48;
+        let Values::Range { low, high, step } = self.values else { return };
+        let mut marks = match &declared.domain {
+            Domain::Range { step: 2.., .. } if self.may_be_bad() => return,
+            Domain::Range { low, high, .. } => vec![*low, *high],
+            Domain::List(values) => values.iter().filter_map(Value::word).collect(),
+            _ => Vec::new(),
+        };
+        for part in readers.iter().flat_map(|reader| reader.walk()) {
+            let (own, others): (Vec<_>, Vec<_>) =
+                part.operands().into_iter().partition(|operand| operand.place() == Some(place));
+            if own.is_empty() {
+                continue;
+            }
+            let words: Option<Vec<_>> = others.iter().map(|other| other.value()?.word()).collect();
+            let is_test = matches!(
+                part.term,
+                Term::Compare(..) | Term::InList { .. } | Term::InRange { .. } | Term::Valid(..)
+            );
+            let Some(words) = words.filter(|_| is_test) else { return };
+            marks.extend(words);
+        }
+        let [low, high, step] = [low, high, step].map(i128::from);
+        let beside = marks.into_iter().flat_map(|mark| {
+            let floor = low + (i128::from(mark) - low).div_euclid(step) * step;
+            [floor - step, floor, floor + step].map(|word| word.clamp(low, high) as i64)
+        });
+        let extras = self.outside.into_iter().flatten().chain([self.nominal]);
+        let words: BTreeSet<_> = beside.chain(extras).collect();
+        if words.len() <= MOST {
+            self.values = Values::Listed(words.into_iter().collect());
+        }
     }
 
     pub fn may_be_bad(&self) -> bool {
