@@ -9,7 +9,7 @@ mod number;
 mod workbook;
 
 pub(crate) use delimited::{guard, unguard};
-pub(crate) use number::readings;
+pub(crate) use number::{LARGEST, readings};
 
 use super::Input;
 use crate::diagnostic::{Code, Diagnostic, Span, counted};

@@ -30,6 +30,14 @@ pub(crate) struct Effects {
     pub lowest: Option<Extreme>,
 }
 
+impl Effects {
+    /// Whether the factors' sums of squares add up, as they do in an orthogonal design.
+    pub fn is_orthogonal(&self) -> bool {
+        let explained: f64 = self.factors.iter().map(|effect| effect.squares).sum();
+        (explained + self.residual_squares - self.total_squares).abs() <= 1e-9 * self.total_squares
+    }
+}
+
 pub(crate) struct Effect {
     pub factor: usize,
     /// The levels that were run.

@@ -58,9 +58,10 @@ fn numbers(all: impl ExactSizeIterator<Item = usize>) -> String {
     shown.join(", ") + &if rest > 0 { format!(" and {rest} more") } else { String::new() }
 }
 
-/// Numbers of one kind, with as many decimals as the largest needs.
+/// Numbers of one kind, with the decimals that show the largest to six digits.
 fn aligned(numbers: impl Iterator<Item = Option<f64>> + Clone) -> impl Iterator<Item = String> {
-    let decimals = decimals_for(numbers.clone().flatten().map(f64::abs).fold(0.0, f64::max));
+    let decimals =
+        decimals_for(numbers.clone().flatten().map(f64::abs).fold(0.0, f64::max) / 100.0);
     numbers.map(move |number| number.map(|number| fixed(number, decimals)).unwrap_or_default())
 }
 
@@ -146,6 +147,9 @@ impl Report<'_> {
             .numbers("Range", once(&|effect| fixed(effect.range, decimals)))
             .numbers("Rank", once(&|effect| effect.rank.to_string()));
         self.blocks.push(Block::Table(grid));
+        if !effects.is_orthogonal() {
+            self.say("The levels do not meet equally often, so a level's mean also carries other factors' effects. The analysis of variance allows for that.");
+        }
         self.variance(name, effects);
         self.regression(name, effects);
         self.heading(format!("Best levels for {name}"));

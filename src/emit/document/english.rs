@@ -154,6 +154,9 @@ impl English<'_> {
             }
             Term::Compare(comparison, left, right) => {
                 let (holds, words) = relation(*comparison, holds);
+                // "count is limit" would read as if limit were a value.
+                let words =
+                    if words.is_empty() && right.value().is_none() { "equal to " } else { words };
                 is(left, holds, &format!("{words}{}", self.value(right)))
             }
             Term::InList { value, list, negated } => {

@@ -168,7 +168,7 @@ fn plain_table(grid: &Grid) -> Vec<String> {
     lines
 }
 
-/// Breaks at spaces, but never inside quotes, where a space is part of a value.
+/// Breaks at spaces, but not around `=`, nor inside quotes, where a space is part of a value.
 fn wrap(lead: &str, text: &str) -> Vec<String> {
     let text = one_line(text);
     let number = text.split_once(". ").map(|(number, _)| number);
@@ -176,13 +176,21 @@ fn wrap(lead: &str, text: &str) -> Vec<String> {
         .filter(|number| number.parse::<usize>().is_ok())
         .map_or(0, |number| number.len() + 2);
     let (mut is_quoted, mut is_escaped) = (false, false);
-    let words = text.split(|character| {
+    let (mut words, mut start) = (Vec::new(), 0);
+    for (at, character) in text.char_indices() {
         is_quoted ^= character == '"' && !is_escaped;
         is_escaped = character == '\\' && !is_escaped;
-        character == ' ' && !is_quoted
-    });
+        if character == ' '
+            && !is_quoted
+            && !text[..at].ends_with('=')
+            && !text[at..].starts_with(" =")
+        {
+            words.push(&text[std::mem::replace(&mut start, at + 1)..at]);
+        }
+    }
+    words.push(&text[start..]);
     let (mut lines, mut line, mut width) = (Vec::new(), lead.to_owned(), lead.width());
-    for (index, word) in words.enumerate() {
+    for (index, word) in words.into_iter().enumerate() {
         if index > 0 && width + word.width() > LINE_WIDTH {
             width = lead.width() + hang;
             lines.push(std::mem::replace(&mut line, " ".repeat(width)));

@@ -62,6 +62,12 @@ pub(super) fn overview(suite: &Suite) -> String {
     if suite.kind == SuiteKind::Factors {
         text += &format!(" ({})", coverage.criterion);
     }
+    for (state, goals) in [("impossible", &coverage.impossible), ("open", &coverage.open)] {
+        let count: u64 = goals.iter().map(|goal| goal.count as u64).sum();
+        if count > 0 {
+            text += &format!("; {} {state}", indicatif::HumanCount(count));
+        }
+    }
     suite.notes.iter().fold(text, |text, note| text + "; " + note) + "."
 }
 

@@ -7,6 +7,9 @@ use crate::diagnostic::{Code, Diagnostic};
 
 const NOT_A_NUMBER: Code = Code::failure("E0904");
 
+/// The squares of larger numbers could not be summed.
+pub(crate) const LARGEST: f64 = 1e100;
+
 const MARKS: [char; 2] = ['.', ','];
 
 fn parse(text: &str, mark: char) -> Option<f64> {
@@ -64,6 +67,13 @@ impl Table<'_> {
             if MARKS.iter().all(|&mark| read(cell, mark).is_none()) {
                 return Err(refuse(cell, "is not a number")
                     .hint("write a number, or leave the cell empty if there is none"));
+            }
+            if MARKS
+                .iter()
+                .filter_map(|&mark| read(cell, mark))
+                .any(|number| number.abs() > LARGEST)
+            {
+                return Err(refuse(cell, "is too large").hint("write the column in a larger unit"));
             }
             if split_unit(cell.text()).1 != unit {
                 return Err(refuse(cell, "has another unit than the first number of its column")

@@ -4,6 +4,7 @@ use super::levels::Spellings;
 use super::{Data, NO_MATCH, Response, Results, Run};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::import::junit::{Case, Index, Outcome};
+use crate::import::table::LARGEST;
 use crate::model::{Factors, Job};
 use crate::suite::Suite;
 
@@ -60,7 +61,7 @@ pub(super) fn read<'a>(
     }
     let response = |name: &str| {
         let number = |case: &&Case| {
-            case.property(name)?.trim().parse().ok().filter(|number: &f64| number.is_finite())
+            case.property(name)?.trim().parse().ok().filter(|number: &f64| number.abs() <= LARGEST)
         };
         let data = match name {
             OUTCOME => Data::Verdicts(

@@ -1,0 +1,121 @@
+//! Results as people and test runners save them.
+
+use serde_json::json;
+
+use crate::support::{Scratch, generate};
+use crate::{analyze, finding, items};
+
+const SPEC: &str = r#"factors F { factor os: ["Srv" or "ADS", "Mac"] factor ratio: [0.5, 1.0] factor fast: Bool }"#;
+const CLEAN: &str = "os,ratio,fast,y\nSrv,0.5,true,1200.5\nMac,1.0,true,3.25\nSrv,1.0,false,-7\nMac,0.5,false,2\nMac,1.0,false,8\n";
+
+#[test]
+fn every_way_to_save_the_table_gives_the_same() {
+    let expected = finding(&analyze(SPEC, CLEAN, &[]).succeeds());
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook.add_worksheet().write(0, 0, "Cover page").unwrap();
+    let sheet = workbook.add_worksheet();
+    for (row, line) in (2..).zip(CLEAN.lines()) {
+        for (column, cell) in (1..).zip(line.split(',')) {
+            match (cell.parse::<f64>(), cell.parse::<bool>()) {
+                (Ok(number), _) => sheet.write(row, column, number),
+                (_, Ok(truth)) => sheet.write(row, column, truth),
+                _ => sheet.write(row, column, cell),
+            }
+            .unwrap();
+        }
+    }
+    let german = "Messung, März\r\n\r\nNo;Y;OS;Ratio;Fast\r\n1;1.200,5 ms;ads;0,5;WAHR\r\n2;3,25 ms;MAC;1;WAHR\r\n\
+                  3;\u{2212}7 ms;Srv;1;FALSCH\r\n4;2 ms;Mac;0,50;FALSCH\r\n;;;;\r\n5;8 ms;Mac;1;FALSCH\r\n";
+    let variants = [
+        german.into(),
+        CLEAN.replace("1200.5", "\"1,200.5\"").into(),
+        CLEAN.replace(',', " , ").into(),
+        format!("{CLEAN}Total,,,1206.75\n").into(),
+        workbook.save_to_buffer().unwrap(),
+    ];
+    for (index, variant) in variants.iter().enumerate() {
+        let mut found = finding(&analyze(SPEC, variant, &[]).succeeds());
+        found["name"] = "y".into();
+        assert_eq!(found, expected, "variant {index}");
+    }
+}
+
+#[test]
+fn numbers_that_could_be_misread_are_refused() {
+    for (first, second, cause) in [
+        ("1.234", "5", "a decimal mark or a thousands separator"),
+        ("1,5", "2.5", "another decimal mark"),
+        ("1 s", "900 ms", "another unit"),
+        ("1", "fail", "neither a pass nor a failure"),
+    ] {
+        analyze(
+            SPEC,
+            format!("os;ratio;fast;result\nSrv;1;true;{first}\nMac;1;true;{second}\n"),
+            &[],
+        )
+        .exits(2)
+        .says(cause);
+    }
+}
+
+#[test]
+fn yes_means_what_the_heading_says() {
+    for (heading, failed) in [("Passed?", 1), ("Failed", 2)] {
+        let table = format!(
+            "os,ratio,fast,{heading}\nSrv,1,true,yes\nMac,1,true,YES\nMac,1,false,no\nSrv,1,false,skipped\n"
+        );
+        let found = finding(&analyze(SPEC, table, &[]).exits(1));
+        assert_eq!([&found["failed"], &found["left_out"]], [failed, 1]);
+    }
+}
+
+#[test]
+fn the_ids_choose_between_blocks_with_the_same_factors() {
+    let scratch = Scratch::with_spec(&format!("{SPEC} {}", SPEC.replace("F {", "G {")));
+    scratch.tspec(&["gen", "spec.tspec", "--only", "G", "--emit", "csv", "-o", "r.csv"]).succeeds();
+    let all =
+        scratch.tspec(&["analyze", "spec.tspec", "r.csv", "--emit", "json"]).succeeds().json();
+    assert_eq!(
+        items(&all["analyses"]).iter().map(|analysis| analysis["name"].clone()).collect::<Vec<_>>(),
+        ["G"]
+    );
+}
+
+#[test]
+fn the_rows_to_run_next_complete_the_table_and_never_replace_it() {
+    let (scratch, start) = (Scratch::with_spec(SPEC), "os,ratio,fast,result\nSrv,0.5,true,pass\n");
+    let next = scratch
+        .write("r.csv", start)
+        .tspec(&["analyze", "spec.tspec", "r.csv", "--emit", "csv"])
+        .succeeds();
+    scratch.tspec(&["analyze", "spec.tspec", "r.csv", "--emit", "csv", "-o", "./r.csv"]).exits(2);
+    assert_eq!(scratch.read("r.csv"), start);
+    analyze(SPEC, start.to_owned() + &next.stdout, &["--strict"]).succeeds();
+}
+
+#[test]
+fn junit_cases_are_found_by_property_or_by_name() {
+    let suites = generate(SPEC, &["--strength", "3"]);
+    let cases = items(&suites[0]["tests"]).iter().enumerate().map(|(index, test)| {
+        let (id, row) = (test["id"].as_str().unwrap(), &test["row"]);
+        let fails = row["os"] == "Mac" && row["fast"] == true;
+        let outcome = if !fails { "" } else if row["ratio"] == 0.5 { "<failure/>" } else { "<error/>" };
+        let time = if row["fast"] == true { 1 } else { 3 };
+        match index % 2 {
+            0 => format!("<testcase name=\"test_f[{id}]\" time=\"{time}\">{outcome}</testcase>"),
+            _ => format!("<testcase name=\"t\" time=\"{time}\"><properties><property name=\"tspec_id\" value=\"{id}\"/></properties>{outcome}</testcase>"),
+        }
+    });
+    let xml = format!(
+        "<testsuites><testsuite>{}<testcase name=\"other\"><failure/></testcase></testsuite></testsuites>",
+        cases.collect::<String>()
+    );
+    let found = finding(&analyze(SPEC, &xml, &["--strength", "3"]).exits(1));
+    assert_eq!([&found["passed"], &found["failed"]], [6, 2]);
+    assert_eq!(found["suspects"][0]["combination"], json!({"os": "Mac", "fast": true}));
+    let found = finding(&analyze(SPEC, &xml, &["--strength", "3", "--result", "time"]).succeeds());
+    assert_eq!(found["ranges"][2]["range"], 2.0);
+
+    let stale = xml.replace("\"other\"", "\"F-0123456789ab\"");
+    analyze(SPEC, stale, &["--strength", "3"]).exits(2).says("this one failed");
+}
