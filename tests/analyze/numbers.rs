@@ -106,7 +106,7 @@ fn the_plot_has_a_point_at_each_level_s_mean() {
 #[test]
 fn the_report_reads_well() {
     let scratch = Scratch::with_spec(SPEC);
-    scratch.write("r.csv", "a,n,ms,result,remark\nx,1,13.2,pass,\nx,2,15.9,pass,slow\nx,3,19.4,pass,\n<y>,1,17.1,pass,\n<y>,2,19.8,fail,\n");
+    scratch.write("r.csv", "a,n,ms,result,remark\nx,1,13.2,pass,\nx,2,15.9,pass,slow\nx,3,19.4,pass,\n<y>,1,17.1,pass,\n<y>,2,20.1,fail,\n");
     insta::assert_snapshot!(
         "report",
         scratch.tspec(&["analyze", "spec.tspec", "r.csv"]).exits(1).stdout

@@ -208,6 +208,8 @@ impl Report<'_> {
             .numbers("Mean square", aligned(means))
             .numbers("F", sources.iter().map(|&(.., f, _)| statistic(f)))
             .numbers("p", sources.iter().map(|&(.., p)| chance(p)));
+        // Shares that do not add up to the whole would mislead.
+        grid.columns.retain(|column| column.heading != "Share" || effects.is_orthogonal());
         self.blocks.push(Block::Table(grid));
         if effects.is_confounded {
             self.say("These runs cannot tell some factors' effects apart. Each factor is credited only with what no other explains.");
@@ -264,10 +266,19 @@ impl Report<'_> {
             return self.say("With no run that passed, nothing points at any level: look for a cause that all runs share.");
         }
         if !failures.explanation.is_empty() {
-            let causes = failures
-                .explanation
-                .iter()
-                .map(|&index| self.combination(&failures.suspects[index].combination));
+            let causes = failures.explanation.iter().map(|&index| {
+                let cause = &failures.suspects[index];
+                let equals = failures.suspects.iter().filter(|other| {
+                    other.runs == cause.runs && other.combination.len() == cause.combination.len()
+                });
+                match equals.count() {
+                    1 => self.combination(&cause.combination),
+                    count => format!(
+                        "{} (one of {count} that fit equally well)",
+                        self.combination(&cause.combination)
+                    ),
+                }
+            });
             self.blocks.push(Block::fields([("Simplest explanation", causes.collect())]));
             self.suspects(failures);
         }

@@ -19,14 +19,17 @@ pub(super) fn blocks(model: &Model, table: &DecisionTable, tests: usize) -> Vec<
         "A column is a test. T: the cause holds. F: it does not. X: the effect is expected.";
     let mut blocks =
         vec![Block::Heading(2, "Decision table".to_owned()), Block::Paragraph(legend.to_owned())];
-    let parts =
-        (0..tests).step_by(TESTS_ACROSS).map(|first| first..tests.min(first + TESTS_ACROSS));
+    let parts = parts(tests, TESTS_ACROSS);
     blocks.extend(parts.map(|tests| Block::Table(grid(model, table, tests))));
     if let Some(pairs) = pairs(model, table) {
         let legend = "Each pair of tests below shows one cause deciding a requirement on its own.";
         blocks.extend([Block::Paragraph(legend.to_owned()), Block::Table(pairs)]);
     }
     blocks
+}
+
+pub(super) fn parts(tests: usize, across: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..tests).step_by(across).map(move |first| first..tests.min(first + across))
 }
 
 pub(super) fn grid(model: &Model, table: &DecisionTable, tests: Range<usize>) -> Grid {

@@ -50,7 +50,8 @@ pub(crate) fn csv(job: Job, suite: &Suite) -> String {
 pub(crate) fn xlsx(job: Job, suites: &[Suite]) -> Result<Vec<u8>, Diagnostic> {
     workbook::render(job.model, suites).map_err(|error| {
         UNFIT_FOR_XLSX
-            .message(format!("these tests do not fit in a workbook: {error}"))
+            .message("these tests do not fit in a workbook")
+            .note(error.to_string())
             .note("a sheet holds 1,048,576 rows and 16,384 columns, and a cell 32,767 characters")
             .hint("use `--emit csv`, which has no such limits")
     })

@@ -35,7 +35,9 @@ pub(super) fn suite(model: &Model, suite: &Suite, detail: Detail) -> Vec<Block> 
         blocks.extend(rows(model, suite, detail));
     } else {
         for (number, test) in (1..).zip(&suite.tests) {
-            blocks.push(Block::Heading(2, format!("Test {number}: {}", test.name)));
+            let is_generated = suite.kind != SuiteKind::Written;
+            let name = if is_generated { test.name.replace('_', " ") } else { test.name.clone() };
+            blocks.push(Block::Heading(2, format!("Test {number}: {name}")));
             blocks.extend(case(model, test, suite.kind));
         }
     }

@@ -53,6 +53,12 @@ fn steps(model: &Model, suite: &Suite) -> Grid {
     });
     let mut grid = Grid::default();
     grid.text(ID, places.clone().map(|(test, ..)| test.id.clone()))
+        .numbers(
+            "test",
+            (1..).zip(&cases).flat_map(|(number, (_, case))| {
+                std::iter::repeat_n(number, case.steps.len().max(1))
+            }),
+        )
         .text("name", places.clone().map(|(test, ..)| test.name.clone()))
         .numbers("step", each(|line| line.number.to_string()))
         .text(PREREQUISITES, prerequisites)

@@ -12,6 +12,8 @@ use super::{decision, review, sheet};
 use crate::model::Model;
 use crate::suite::Suite;
 
+/// A little under the columns of a sheet.
+const TESTS_ACROSS: usize = 16_000;
 const LONGEST_SHEET_NAME: usize = 31;
 /// Spreadsheets keep this many digits of a number. A longer one is written as text.
 const EXACT_DIGITS: usize = 15;
@@ -37,9 +39,12 @@ fn decisions(model: &Model, suite: &Suite) -> Vec<Grid> {
     let Some(table) = suite.decisions.as_ref().filter(|table| !table.causes.is_empty()) else {
         return Vec::new();
     };
-    let mut grid = decision::grid(model, table, 0..suite.tests.len());
-    grid.columns[0].heading = suite.header.name.clone();
-    [grid].into_iter().chain(decision::pairs(model, table)).collect()
+    let parts = decision::parts(suite.tests.len(), TESTS_ACROSS).map(|tests| {
+        let mut grid = decision::grid(model, table, tests);
+        grid.columns[0].heading = suite.header.name.clone();
+        grid
+    });
+    parts.chain(decision::pairs(model, table)).collect()
 }
 
 fn requirements(model: &Model, suites: &[Suite]) -> Grid {
