@@ -12,8 +12,17 @@ pub(crate) const LARGEST: f64 = 1e100;
 
 const MARKS: [char; 2] = ['.', ','];
 
+/// The ASCII for a typeset minus sign, or for a character typed in full width.
+fn narrow(character: char) -> char {
+    match character {
+        '\u{2212}' => '-',
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(character) - 0xfee0) as u8),
+        _ => character,
+    }
+}
+
 fn parse(text: &str, mark: char) -> Option<f64> {
-    let text = text.trim().replace('\u{2212}', "-");
+    let text: String = text.trim().chars().map(narrow).collect();
     let (whole, fraction) = text.split_once(mark).unwrap_or((&text, ""));
     let is_grouping = |character: char| {
         character.is_whitespace() || matches!(character, '.' | ',' | '\'' | '\u{2019}')
@@ -43,7 +52,7 @@ pub(crate) fn readings(text: &str) -> Vec<f64> {
 /// A cell's number, and the currency before it and the unit after it.
 fn split_unit(text: &str) -> (&str, [&str; 2]) {
     let rest = text.trim_start_matches(['$', '€', '£', '¥', '₩', ' ', '\u{a0}']);
-    let number = rest.trim_end_matches(|character: char| !character.is_ascii_digit());
+    let number = rest.trim_end_matches(|character: char| !narrow(character).is_ascii_digit());
     (number, [text[..text.len() - rest.len()].trim(), rest[number.len()..].trim()])
 }
 
