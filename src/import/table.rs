@@ -17,6 +17,9 @@ use crate::diagnostic::{Code, Diagnostic, Span, counted};
 const UNREADABLE: Code = Code::failure("E0901");
 const RAGGED: Code = Code::failure("E0903");
 
+/// A header is looked for among this many rows.
+pub(crate) const TITLE_ROWS: usize = 100;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Cell {
     /// With any spaces around it.
@@ -78,7 +81,7 @@ pub(crate) struct Sheet {
 impl Sheet {
     /// The table under the first row that `is_header` accepts.
     pub fn table(&self, is_header: impl FnMut(&Row) -> bool) -> Option<Table<'_>> {
-        self.rows.iter().position(is_header).map(|header| self.table_at(header))
+        self.rows.iter().take(TITLE_ROWS).position(is_header).map(|header| self.table_at(header))
     }
 
     /// The table under the first row that is as wide as most rows are.

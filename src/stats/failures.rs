@@ -5,13 +5,15 @@
 //! failed run these are the minimal sets of factors that meet its difference from each passed run.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use super::{Completer, Level, Partial, separate};
 
-/// Comparisons with a passed run, after which the search for one failed run's suspects stops.
-const BUDGET: usize = 20_000_000;
-const MOST_SUSPECTS_OF_A_RUN: usize = 10_000;
+/// Comparisons with a passed run, and suspects, at which the search stops. The failed runs share both.
+const BUDGET: usize = 400_000_000;
+const MOST_SUSPECTS: usize = 200_000;
+/// So that one hard run does not take all the time that many are allowed.
+const FEWEST_SHARES: usize = 20;
 
 /// Levels of distinct factors, in the factors' order.
 pub(crate) type Combination = Vec<(usize, Level)>;
@@ -62,9 +64,9 @@ pub(super) fn explain(
     // With nothing passed, every level of every run would be a suspect.
     let distinct: BTreeSet<_> =
         failed.iter().filter(|_| !passed.is_empty()).map(|trial| trial.levels).collect();
-    let budget = (BUDGET * 20 / distinct.len().max(20)).max(passed.len() * valid_levels.len());
+    let shares = distinct.len().max(FEWEST_SHARES);
     for levels in distinct {
-        let mut search = Search::new(levels, &passed, budget);
+        let mut search = Search::new(levels, &passed, shares);
         search.run(strength);
         is_complete &= !search.is_spent();
         combinations.extend(search.found);
@@ -99,28 +101,34 @@ pub(super) fn explain(
 
 /// Greedily, and then without any suspect that later choices made needless.
 fn cover(suspects: &[Suspect], left: &mut BTreeSet<usize>) -> Vec<usize> {
-    let mut chosen = Vec::new();
-    loop {
-        let gain =
-            |index: usize| suspects[index].runs.iter().filter(|run| left.contains(run)).count();
-        let key = |&index: &usize| (Reverse(gain(index)), suspects[index].combination.len());
-        let Some(next) = (0..suspects.len()).min_by_key(key).filter(|&index| gain(index) > 0)
-        else {
-            break;
-        };
-        suspects[next].runs.iter().for_each(|run| _ = left.remove(run));
-        chosen.push(next);
-    }
-    for index in chosen.clone() {
-        let others = || chosen.iter().filter(|&&other| other != index);
-        if suspects[index]
-            .runs
-            .iter()
-            .all(|run| others().any(|&other| suspects[other].runs.contains(run)))
-        {
-            chosen.retain(|&other| other != index);
+    let size = |index: usize| suspects[index].combination.len();
+    // A gain only falls, so one that is still as it was queued is the greatest.
+    let mut queue: BinaryHeap<_> = (0..suspects.len())
+        .map(|index| (suspects[index].runs.len(), Reverse((size(index), index))))
+        .collect();
+    let (mut chosen, mut holders) = (Vec::new(), BTreeMap::<usize, usize>::new());
+    while let Some((queued, key @ Reverse((_, index)))) = queue.pop() {
+        let runs = &suspects[index].runs;
+        match runs.iter().filter(|run| left.contains(run)).count() {
+            0 => {}
+            gain if gain < queued => queue.push((gain, key)),
+            _ => {
+                chosen.push(index);
+                for run in runs {
+                    left.remove(run);
+                    *holders.entry(*run).or_default() += 1;
+                }
+            }
         }
     }
+    chosen.retain(|&index| {
+        let runs = &suspects[index].runs;
+        let is_needed = runs.iter().any(|run| holders[run] == 1);
+        for &run in runs.iter().filter(|_| !is_needed) {
+            *holders.entry(run).or_default() -= 1;
+        }
+        is_needed
+    });
     chosen
 }
 
@@ -133,11 +141,12 @@ struct Search<'a> {
     /// Factors that an earlier branch has dealt with.
     is_barred: Vec<bool>,
     found: Vec<Combination>,
+    most: usize,
     budget: usize,
 }
 
 impl<'a> Search<'a> {
-    fn new(levels: &'a Partial, passed: &[&Trial], budget: usize) -> Self {
+    fn new(levels: &'a Partial, passed: &[&Trial], shares: usize) -> Self {
         let telling = passed.iter().filter(|trial| {
             trial.invalid.is_none_or(|factor| trial.levels[factor] == levels[factor])
         });
@@ -159,12 +168,13 @@ impl<'a> Search<'a> {
             chosen: Vec::new(),
             is_barred: vec![false; levels.len()],
             found: Vec::new(),
-            budget,
+            most: MOST_SUSPECTS.div_ceil(shares),
+            budget: (BUDGET / shares).max(passed.len() * levels.len() + 1),
         }
     }
 
     fn is_spent(&self) -> bool {
-        self.budget == 0 || self.found.len() >= MOST_SUSPECTS_OF_A_RUN
+        self.budget == 0 || self.found.len() >= self.most
     }
 
     fn run(&mut self, strength: usize) {
@@ -179,6 +189,7 @@ impl<'a> Search<'a> {
     /// Finds the suspects that add exactly `room` factors to those chosen.
     fn extend(&mut self, unmet: &[usize], room: usize) {
         let Some(&narrowest) = unmet.first() else {
+            self.budget = self.budget.saturating_sub(self.differences.len());
             if room == 0 && self.is_minimal() {
                 let mut combination: Combination = self
                     .chosen

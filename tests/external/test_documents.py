@@ -15,6 +15,7 @@ import pyhornedowl
 import pytest
 import statsmodels.formula.api as smf
 from markdown_it import MarkdownIt
+from pyhornedowl.model import DataPropertyAssertion, ObjectPropertyAssertion
 from statsmodels.stats.anova import anova_lm
 
 MIXED = """factors F {
@@ -198,9 +199,9 @@ def assertions(ontology):
     facts = {}
     for axiom in pyhornedowl.open_ontology_from_string(ontology, "ofn").get_axioms():
         match component := axiom.component:
-            case pyhornedowl.model.ObjectPropertyAssertion():
+            case ObjectPropertyAssertion():
                 name, value = component.ope.first, str(component.target.first)
-            case pyhornedowl.model.DataPropertyAssertion():
+            case DataPropertyAssertion():
                 name, value = component.dp.first, component.target.literal
             case _:
                 continue

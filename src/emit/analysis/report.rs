@@ -266,7 +266,7 @@ impl Report<'_> {
             return self.say("With no run that passed, nothing points at any level: look for a cause that all runs share.");
         }
         if !failures.explanation.is_empty() {
-            let causes = failures.explanation.iter().map(|&index| {
+            let causes = failures.explanation.iter().take(SUSPECTS_SHOWN).map(|&index| {
                 let cause = &failures.suspects[index];
                 let equals = failures.suspects.iter().filter(|other| {
                     other.runs == cause.runs && other.combination.len() == cause.combination.len()
@@ -279,6 +279,11 @@ impl Report<'_> {
                     ),
                 }
             });
+            let rest =
+                failures.explanation.len().checked_sub(SUSPECTS_SHOWN).filter(|&rest| rest > 0);
+            let causes = causes.chain(rest.map(|rest| {
+                format!("and {rest} more, which suggests a cause outside these factors")
+            }));
             self.blocks.push(Block::fields([("Simplest explanation", causes.collect())]));
             self.suspects(failures);
         }

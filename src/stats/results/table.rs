@@ -3,7 +3,7 @@
 use super::levels::Spellings;
 use super::{Data, NO_MATCH, Response, Results, Run, headings};
 use crate::diagnostic::{Code, Diagnostic, Sources, counted, listed, nearest};
-use crate::import::table::{Row, Sheet, Table, fold, readings};
+use crate::import::table::{Row, Sheet, TITLE_ROWS, Table, fold, readings};
 use crate::model::{Factors, Model};
 
 const BAD_RESULT: Code = Code::failure("E0922");
@@ -92,18 +92,12 @@ fn missing<'a>(block: &'a Factors, header: &Row) -> Vec<&'a str> {
     lacking.map(|(factor, _)| factor.header.name.as_str()).collect()
 }
 
-/// A header is looked for among this many rows.
-const TITLE_ROWS: usize = 50;
-
 /// The sheet's table for each block that it is about.
 pub(super) fn tables<'a, 'b>(
     sheet: &'a Sheet,
     blocks: &[&'b Factors],
 ) -> Vec<(&'b Factors, Table<'a>)> {
-    let table = |block| {
-        let mut rows = 0..TITLE_ROWS;
-        sheet.table(|row| rows.next().is_some() && missing(block, row).is_empty())
-    };
+    let table = |block| sheet.table(|row| missing(block, row).is_empty());
     let mut found: Vec<_> =
         blocks.iter().filter_map(|&block| Some((block, table(block)?))).collect();
     // Several blocks may have these factors: the ids, the sheet's name and the columns used decide.

@@ -25,6 +25,8 @@ pub(super) struct Object {
     /// The name of its type.
     pub kind: String,
     pub values: Vec<Attribute>,
+    /// The values' names, folded.
+    keys: Vec<String>,
     pub span: Span,
 }
 
@@ -58,8 +60,7 @@ pub(super) struct Relation {
 impl Object {
     /// The index of the value with the first of `names` that it has.
     pub fn find(&self, names: &[String]) -> Option<usize> {
-        let own: Vec<_> = self.values.iter().map(|value| fold(&value.name)).collect();
-        names.iter().find_map(|name| own.iter().position(|own| own == name))
+        names.iter().find_map(|name| self.keys.iter().position(|key| key == name))
     }
 }
 
@@ -149,7 +150,8 @@ impl<'a> Reader<'a> {
             values.push(Attribute { name: name.to_owned(), value, is_prose: true });
         }
         values.retain(|attribute| !attribute.value.text.is_empty());
-        Object { kind: self.name_of(reference(node, "TYPE")).to_owned(), values, span }
+        let keys = values.iter().map(|value| fold(&value.name)).collect();
+        Object { keys, kind: self.name_of(reference(node, "TYPE")).to_owned(), values, span }
     }
 
     fn attribute(&self, node: Node<'a, '_>) -> Attribute {
