@@ -3,6 +3,7 @@
 //! A routine reads words from four areas and pushes words to an output. Either engine runs it.
 
 use std::cell::RefCell;
+use std::slice::ChunksExact;
 
 use super::interpret;
 use super::jit::matcher::Matchers;
@@ -29,6 +30,14 @@ pub(crate) enum Area {
 impl Area {
     pub fn slot(self, index: usize) -> Node {
         Node::Slot(index * 4 + self as usize)
+    }
+
+    /// The index that a node reads, if it is just a slot of this area.
+    pub fn index_of(self, node: &Node) -> Option<usize> {
+        match *node {
+            Node::Slot(slot) if slot % 4 == self as usize => Some(slot / 4),
+            _ => None,
+        }
     }
 
     /// The area and the index of a slot.
@@ -135,6 +144,22 @@ impl Routines {
         match self {
             Self::Native(matchers) => matchers.run(routine, areas, texts, output),
             Self::Interpreted(routines) => routines[routine].run(areas, texts, output),
+        }
+    }
+
+    /// Runs a routine that reads only its subject on row after row, for as long as each pushes
+    /// something, starts with a word that is not negative, and finds room. Returns how many rows
+    /// were done and how many words pushed. This only spares the checks of [`Self::run`].
+    pub fn run_while_plain(
+        &self,
+        routine: usize,
+        rows: ChunksExact<i64>,
+        texts: &Texts,
+        output: &mut [i64],
+    ) -> (usize, usize) {
+        match self {
+            Self::Native(matchers) => matchers.run_while_plain(routine, rows, texts, output),
+            Self::Interpreted(_) => (0, 0),
         }
     }
 }

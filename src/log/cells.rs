@@ -157,7 +157,7 @@ impl Cells {
     }
 
     /// Fills in the columns that are groups of patterns. Each pattern runs once on a record.
-    pub fn capture(&mut self, text: &str, columns: &[Column]) {
+    pub fn capture(&mut self, text: &str, columns: &[Column], trims: bool) {
         let mut searches: Vec<(usize, &Regex, Vec<(usize, usize)>)> = Vec::new();
         for (column, origin) in columns.iter().enumerate() {
             let Column::Capture { subject, pattern, group } = origin else { continue };
@@ -171,7 +171,11 @@ impl Cells {
         for (subject, pattern, targets) in searches {
             let mut groups = pattern.0.capture_locations();
             for record in self.cells.chunks_exact_mut(self.width).take(self.lines.len()) {
-                let Content::Text(range) = record[subject].content() else { continue };
+                let Content::Text(mut range) = record[subject].content() else { continue };
+                if trims {
+                    let start = range.end - text[range.clone()].trim_start().len();
+                    range = start..start + text[range].trim().len();
+                }
                 if pattern.0.captures_read(&mut groups, &text[range.clone()]).is_none() {
                     continue;
                 }
@@ -198,6 +202,8 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = (u32, Range<usize>)> {
 /// The eight bytes at `start`, the first of them lowest.
 #[inline(always)]
 pub(super) fn load(bytes: &[u8], start: usize) -> u64 {
+    // An offset that is known to be small cannot overflow, which saves a check.
+    let start = start as u32 as usize;
     u64::from_le_bytes(bytes[start..start + 8].try_into().unwrap_or_default())
 }
 

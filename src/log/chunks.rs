@@ -63,7 +63,10 @@ pub(super) struct Chunker<'a> {
     offset: u64,
     lines_before: u64,
     is_at_end: bool,
-    was_idle: bool,
+    /// How many times in a row a followed source has had nothing new.
+    idle_polls: u32,
+    /// Whether lines end in a carriage return alone.
+    has_bare_returns: bool,
 }
 
 impl<'a> Chunker<'a> {
@@ -77,7 +80,8 @@ impl<'a> Chunker<'a> {
             offset: 0,
             lines_before: 0,
             is_at_end: false,
-            was_idle: false,
+            idle_polls: 0,
+            has_bare_returns: false,
         }
     }
 
@@ -98,9 +102,16 @@ impl<'a> Chunker<'a> {
         loop {
             let before = buffer.len();
             let is_idle = self.fill(buffer)?;
-            // A record of text may go on in the next line, so it is held back for one poll.
-            let is_settled = is_idle && self.was_idle && buffer.len() == before;
-            self.was_idle = is_idle;
+            // A record of text may go on in the next line, so it is held back for a few polls.
+            self.idle_polls =
+                if buffer.len() == before { self.idle_polls.saturating_add(1) } else { 0 };
+            let is_settled = self.idle_polls > 8;
+            if self.format.is_none() && !buffer.contains(&b'\n') {
+                self.has_bare_returns |= buffer.trim_ascii_end().contains(&b'\r');
+            }
+            if self.has_bare_returns {
+                buffer.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            }
             check_line_lengths(buffer, limit).map_err(|line| self.too_long(line))?;
             if self.format.is_none() {
                 self.detect(buffer)?;

@@ -1,12 +1,11 @@
 //! A `log` block made ready to read chunks: which cells it wants, as what, and for which events.
 
-use std::borrow::Cow;
-
 use super::Layout;
-use super::cells::{Cell, Cells, Column, Content, PADDING, Remarks, TIME_ONLY, excerpt, load};
+use super::cells::{Cell, Cells, Column, Content, PADDING, Remarks, TIME_ONLY, excerpt};
 use super::extraction::{Complaint, Extraction, State, mark_texts, record_fields, value_word};
 use super::format::Format;
 use super::numbers;
+use super::table::{REFUSED, Table, out_of_line};
 use super::time::Stamp;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::rules::{Halt, Routines, most_pushed};
@@ -58,9 +57,6 @@ pub(super) struct Scratch {
     cells: Cells,
     records: Vec<i64>,
 }
-
-/// In place of a record's line, when its time cannot be read.
-const REFUSED: i64 = i64::MIN;
 
 impl<'a> Decoder<'a> {
     /// The spec's string constants go into `texts`.
@@ -135,7 +131,7 @@ impl<'a> Decoder<'a> {
         format.split(&text, &self.columns, cells);
         text.push_str(&cells.unescaped);
         text.push_str(PADDING);
-        cells.capture(&text, &self.columns);
+        cells.capture(&text, &self.columns, format.separator().is_some());
 
         batch.texts.clear();
         batch.remarks = std::mem::take(&mut cells.remarks);
@@ -158,15 +154,13 @@ impl<'a> Decoder<'a> {
         *chunk = text.into_bytes();
     }
 
+    #[inline(never)]
     fn convert(&self, table: &Table, field: usize, records: &mut [i64]) {
         let (column, scalar) = (self.field_columns[field], self.log.fields[field].scalar);
         // In a column that is also read as strings, text is no mistake.
         let mut fields = self.log.fields.iter().zip(&self.field_columns);
         let is_mixed = fields.any(|(other, &at)| at == column && other.scalar == Scalar::String);
         let convert = |cell: Cell| {
-            if let (Content::Number(number), Scalar::Int) = (cell.content(), scalar) {
-                return (number.into(), State::Present);
-            }
             let Some(text) = table.text(cell) else { return (0, State::Absent) };
             let text = numbers::with_point(text.trim(), table.separator);
             let word = match scalar {
@@ -185,20 +179,39 @@ impl<'a> Decoder<'a> {
         table.fill(column, field, records, |cell| {
             match numbers::digits(table.text.as_bytes(), cell) {
                 Some(word) => (word, State::Present),
+                None if let Content::Number(number) = cell.content() => {
+                    (number.into(), State::Present)
+                }
+                None if cell == Cell::ABSENT => (0, State::Absent),
                 None => out_of_line(|| convert(cell)),
             }
         });
     }
 
+    #[inline(never)]
     fn extract(&self, table: &Table, records: &[i64], batch: &mut Batch) {
         let time_only = self.model.events.len() as i64;
         let (mut length, mut skipped) = (0, 0);
+        let (mut words, most_pushed) = (std::mem::take(&mut batch.words), self.most_pushed);
         batch.fault = None;
-        for (index, record) in records.chunks_exact(table.width).enumerate() {
-            if batch.words.len() < length + self.most_pushed {
-                batch.words.resize(length + self.most_pushed + 1024, 0);
+        let (mut next, mut is_plain) = (0, true);
+        loop {
+            // A skipped record is run twice, so a chunk with several goes without the short cut.
+            if is_plain {
+                let rows = records[next * table.width..].chunks_exact(table.width);
+                let (done, pushed) =
+                    self.routine.run_while_plain(0, rows, &batch.texts, &mut words[length..]);
+                (next, length) = (next + done, length + pushed);
             }
-            let output = &mut batch.words[length..];
+            let Some(record) = records.get(next * table.width..(next + 1) * table.width) else {
+                break;
+            };
+            let index = next;
+            next += 1;
+            if words.len() < length + most_pushed {
+                words.resize(length + most_pushed + 1024, 0);
+            }
+            let output = &mut words[length..];
             let outcome = match record[0] {
                 0.. => self.routine.run(0, [record, &[], &[], &[]], &batch.texts, output),
                 REFUSED => continue,
@@ -209,6 +222,7 @@ impl<'a> Decoder<'a> {
                 Ok(0) => {
                     output[..2].copy_from_slice(&[i64::from(line) << 32 | time_only, record[1]]);
                     (length, skipped) = (length + 2, skipped + 1);
+                    is_plain = skipped < 8;
                 }
                 Ok(pushed) => length += pushed,
                 Err(Halt::Rejected(reason)) => {
@@ -221,7 +235,7 @@ impl<'a> Decoder<'a> {
                 }
             }
         }
-        (batch.length, batch.skipped) = (length, skipped);
+        (batch.words, batch.length, batch.skipped) = (words, length, skipped);
     }
 
     #[cold]
@@ -258,114 +272,5 @@ impl<'a> Decoder<'a> {
                 format!("{needed} is not in {declared}: {}", values.join(", "))
             }
         }
-    }
-}
-
-/// Keeps a rare path from bloating a loop.
-#[inline(never)]
-fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
-
-/// A chunk's cells on their way to becoming records of `width` words.
-struct Table<'a> {
-    text: &'a str,
-    cells: &'a Cells,
-    width: usize,
-    stamp: &'a Stamp,
-    separator: Option<u8>,
-}
-
-impl Table<'_> {
-    fn text(&self, cell: Cell) -> Option<Cow<'_, str>> {
-        match cell.content() {
-            Content::Absent => None,
-            Content::Number(number) => Some(number.to_string().into()),
-            Content::Text(range) => Some(self.text[range].into()),
-        }
-    }
-
-    #[inline(always)]
-    fn fill(
-        &self,
-        column: usize,
-        field: usize,
-        records: &mut [i64],
-        mut convert: impl FnMut(Cell) -> (i64, State),
-    ) {
-        let rows = self.cells.cells.chunks_exact(self.cells.width);
-        for (record, cells) in records.chunks_exact_mut(self.width).zip(rows) {
-            let (word, state) = convert(cells[column]);
-            record[value_word(field)..][..2].copy_from_slice(&[word, state as i64]);
-        }
-    }
-
-    fn times(&self, records: &mut [i64], remarks: &mut Remarks) {
-        let unit = self.stamp.unit();
-        let mut latest = (Cow::from(""), None);
-        let mut parse = |cell, line| {
-            let text = self.text(cell).unwrap_or_default();
-            // Neighbours often share a stamp, and a calendar's is slow to read.
-            if text != latest.0 {
-                let separator = self.separator.filter(|_| unit.is_some());
-                let time = self.stamp.parse(&numbers::with_point(text.trim(), separator));
-                latest = (text.clone(), time);
-            }
-            if latest.1.is_none() {
-                let complaint = match text.trim() {
-                    "" => "it has no time".to_owned(),
-                    text => format!("the time {} is not {}", excerpt(text), self.stamp.describe()),
-                };
-                remarks.malformed.push((line & !TIME_ONLY, complaint));
-            }
-            latest.1
-        };
-        let rows = self.cells.cells.chunks_exact(self.cells.width).zip(&self.cells.lines);
-        for (record, (cells, &line)) in records.chunks_exact_mut(self.width).zip(rows) {
-            let whole = || numbers::digits(self.text.as_bytes(), cells[0])?.checked_mul(unit?);
-            match whole().or_else(|| out_of_line(|| parse(cells[0], line))) {
-                // The lowest bit tells a first line that is only a time from a refused record.
-                Some(time) if line & TIME_ONLY != 0 => {
-                    record[..2].copy_from_slice(&[i64::from(line) << 32 | 1, time])
-                }
-                Some(time) => record[..2].copy_from_slice(&[i64::from(line) << 32, time]),
-                None => record[0] = REFUSED,
-            }
-        }
-    }
-
-    /// Without `needs_text`, a string that is none of the spec's constants is a word that equals none.
-    fn strings(
-        &self,
-        column: usize,
-        field: usize,
-        needs_text: bool,
-        records: &mut [i64],
-        texts: &mut Texts,
-    ) {
-        let mut convert = |cell| {
-            let Some(text) = self.text(cell) else { return (0, State::Absent) };
-            let text = if self.separator.is_some() { text.trim() } else { &text };
-            let symbol =
-                if needs_text { texts.intern(text) } else { texts.find(text).unwrap_or(-1) };
-            let is_blank = text.is_empty() && self.separator.is_some();
-            (symbol, if is_blank { State::Blank } else { State::Present })
-        };
-        // Short strings fit a word with their length, and most columns have few of them.
-        let mut recent = [(0, (0, State::Absent)); 256];
-        self.fill(column, field, records, |cell| {
-            let length = (cell.end as usize).wrapping_sub(cell.start as usize);
-            if !(1..8).contains(&length) {
-                return out_of_line(|| convert(cell));
-            }
-            let packed = load(self.text.as_bytes(), cell.start as usize) << (64 - 8 * length);
-            let packed = packed | length as u64;
-            let mixed = packed ^ packed >> 32;
-            let entry = &mut recent[(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
-            if entry.0 != packed {
-                *entry = (packed, out_of_line(|| convert(cell)));
-            }
-            entry.1
-        });
     }
 }

@@ -115,6 +115,14 @@ impl Merger<'_, '_> {
             let stream = &self.streams[source];
             let (batch, layouts) = (&stream.batch, stream.feed().decoder.layouts);
             let words = &batch.words[..batch.length];
+            if at == 0 {
+                let mut rest = words;
+                let events = std::iter::from_fn(|| {
+                    let kind = *rest.split_off_first()? as u32 as usize;
+                    Some((kind, rest.split_off(..layouts[kind].width)?))
+                });
+                sink.foresee(events, &batch.texts);
+            }
             while let Some(&[heading, time]) = words[at..].first_chunk().filter(|it| it[1] <= last)
             {
                 if time < now {

@@ -19,6 +19,7 @@ mod numbers;
 mod quote;
 mod source;
 mod stream;
+mod table;
 mod time;
 
 pub(crate) use decoder::Decoder;
@@ -58,6 +59,9 @@ pub(crate) type Stop = Box<Diagnostic>;
 
 /// Takes a log's events in time order.
 pub(crate) trait Sink {
+    /// A look at the kinds and rows of the events that are about to come.
+    fn foresee<'r>(&mut self, events: impl Iterator<Item = (usize, &'r [i64])>, texts: &Texts);
+
     /// `kind` is an `EventId`, or one past the last for a record that yields no event. `row` follows
     /// the kind's [`Layout`], and its strings are in `texts`.
     fn event(

@@ -11,19 +11,20 @@ use crate::syntax::DURATION_UNITS;
 pub(super) fn digits(bytes: &[u8], cell: Cell) -> Option<i64> {
     let (start, end) = (cell.start as usize, cell.end as usize);
     let values = |start, count: usize| (load(bytes, start) ^ repeated(b'0')) << (64 - 8 * count);
-    let (high, low) = match end.wrapping_sub(start) {
-        count @ 1..=8 => (0, values(start, count)),
-        count @ 9..=16 => (values(start, count - 8), values(end - 8, 8)),
-        _ => return None,
-    };
-    let excess = |values: u64| values | values.wrapping_add(repeated(0x80 - 10));
+    let excess = |values: u64| (values | values.wrapping_add(repeated(0x80 - 10))) & repeated(0x80);
     let number = |values: u64| {
         let pairs = (values.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
         let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
-        fours.wrapping_mul(1 + (10_000 << 32)) >> 32
+        (fours.wrapping_mul(1 + (10_000 << 32)) >> 32) as i64
     };
-    ((excess(high) | excess(low)) & repeated(0x80) == 0)
-        .then(|| (number(high) * 100_000_000 + number(low)) as i64)
+    match end.wrapping_sub(start) {
+        count @ 1..=8 => Some(values(start, count)).filter(|&it| excess(it) == 0).map(number),
+        count @ 9..=16 => {
+            let (high, low) = (values(start, count - 8), values(end - 8, 8));
+            (excess(high) | excess(low) == 0).then(|| number(high) * 100_000_000 + number(low))
+        }
+        _ => None,
+    }
 }
 
 /// A decimal number times `factor`, rounded toward zero, and whether that is exact.

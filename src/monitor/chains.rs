@@ -7,8 +7,7 @@ pub(super) const NONE: u32 = u32::MAX;
 #[inline(always)]
 pub(super) fn bucket(key: i64, count: usize) -> usize {
     let product = u128::from(key as u64) * 0x9e37_79b9_7f4a_7c15;
-    let folded = (product >> 64) as u64 ^ product as u64;
-    (folded.wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as usize & (count - 1)
+    ((product >> 64) as u64 ^ product as u64) as usize & (count - 1)
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +69,23 @@ impl Chains {
         }
         if let Some(next) = self.links.get_mut(next as usize) {
             next.previous = previous;
+        }
+    }
+
+    /// Replaces the table beside each key by an entry that is likely to have the key. It has no
+    /// branch on what it loads. There must be at least one entry.
+    pub fn guess_entries(&self, keys: &mut [(i64, u32)]) {
+        let last = self.links.len() as u32 - 1;
+        for (key, table) in &mut *keys {
+            let heads = &self.tables[*table as usize].heads;
+            *table = heads[bucket(*key, heads.len())].min(last);
+        }
+        for _ in 0..2 {
+            for (key, entry) in &mut *keys {
+                let link = &self.links[*entry as usize];
+                *entry =
+                    std::hint::select_unpredictable(link.key == *key, *entry, link.next.min(last));
+            }
         }
     }
 

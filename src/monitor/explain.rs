@@ -179,9 +179,11 @@ impl<'a> Judge<'a> {
                 (FailureKind::Missing, none, None)
             }
             Cause::Never => (FailureKind::Missing, format!("{none} before the log ended"), None),
-            Cause::Overtaken => {
-                (FailureKind::Missing, format!("{none}, on {}", place(now)), here("ended the wait"))
-            }
+            Cause::Overtaken => (
+                FailureKind::Missing,
+                format!("{none} came on {}", place(now)),
+                here("ended the wait"),
+            ),
             Cause::Forbidden(moment) => {
                 let when = match self.plan.steps[obligation.step as usize].kind
                     == StepKind::ForbidEarlier
@@ -193,7 +195,7 @@ impl<'a> Judge<'a> {
                     "{pattern} is forbidden{window}; one came {when}, on {}",
                     place(moment)
                 );
-                (FailureKind::Forbidden, message, Some((moment, "is forbidden".to_owned())))
+                (FailureKind::Forbidden, message, Some((moment, "is the forbidden one".to_owned())))
             }
             Cause::TooFew => {
                 (FailureKind::TooFew, format!("only {seen} of {first} {pattern}{window}"), None)

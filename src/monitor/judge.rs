@@ -11,7 +11,7 @@ use super::chains::Chains;
 use super::deadlines::Deadlines;
 use super::explain::{Finding, Findings};
 use super::history::History;
-use super::plan::{Plan, RulePlan, StepKind};
+use super::plan::{KindPlan, Plan, Probe, RulePlan, StepKind};
 use super::recent::Recent;
 use super::{Failure, FailureKind, Gaps, RuleVerdict, Settings};
 use crate::diagnostic::Code;
@@ -25,6 +25,9 @@ const TOO_MANY: Code = Code::failure("E0728");
 
 /// Strings are swept once they take this many bytes, or twice what they did after the last sweep.
 const LEAST_SWEPT: usize = 4 << 20;
+
+/// With fewer rules opened by events, their tables stay in the cache by themselves.
+const FEWEST_FORESEEN: usize = 1000;
 
 /// A time and a line.
 pub(super) type Moment = (i64, Position);
@@ -58,6 +61,7 @@ pub(super) enum State {
 }
 
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 pub(super) struct Tally {
     pub plan: RulePlan,
     pub passed: u64,
@@ -97,9 +101,36 @@ pub(super) struct Judge<'a> {
     keys: Vec<i64>,
     row: Vec<i64>,
     hits: Vec<u32>,
+    foreseen: Vec<(i64, u32)>,
 }
 
 impl Sink for Judge<'_> {
+    /// Thousands of rules fit no cache, and finding one is a chain of loads that each wait for the
+    /// last. Here each link is loaded for all the coming events at once, so that the waits overlap.
+    fn foresee<'r>(&mut self, events: impl Iterator<Item = (usize, &'r [i64])>, texts: &Texts) {
+        let plan = self.plan;
+        if plan.opened.len() < FEWEST_FORESEEN {
+            return;
+        }
+        self.foreseen.clear();
+        for (kind, row) in events.filter(|&(kind, _)| !plan.kinds[kind].opens.is_empty()) {
+            let tables = &plan.kinds[kind];
+            if let Some(matcher) = tables.matcher {
+                _ = plan.routines.run(matcher, [row, &[], &[], &[]], texts, &mut self.keys);
+            }
+            let key = |probe: &Probe| Some((probe.key(row, &self.keys)?, probe.table as u32));
+            self.foreseen.extend(tables.opens.iter().filter_map(key));
+        }
+        plan.openers.guess_entries(&mut self.foreseen);
+        for (_, entry) in &mut self.foreseen {
+            *entry = self.rules[plan.opened[*entry as usize] as usize].plan.constants;
+        }
+        let constant = |at: usize| plan.constants.get(at).copied().unwrap_or(0);
+        let words =
+            self.foreseen.iter().map(|it| constant(it.1 as usize) ^ constant(it.1 as usize + 3));
+        std::hint::black_box(words.fold(0, |all, word| all ^ word));
+    }
+
     #[inline(always)]
     fn event(
         &mut self,
@@ -113,11 +144,12 @@ impl Sink for Judge<'_> {
             self.catch_up((time, position))?;
         }
         self.now = (time, position);
-        if self.plan.kinds[kind].is_ignored {
+        let tables = &self.plan.kinds[kind];
+        if tables.is_ignored {
             return Ok(());
         }
-        if self.plan.layouts[kind].strings.is_empty() {
-            self.offer(kind, row)?;
+        if !tables.has_strings {
+            self.offer_to(tables, kind, row)?;
         } else {
             self.offer_with_strings(kind, row, texts)?;
         }
@@ -159,6 +191,7 @@ impl<'a> Judge<'a> {
             keys: vec![0; plan.output_words],
             row: Vec::new(),
             hits: Vec::new(),
+            foreseen: Vec::new(),
         }
     }
 
@@ -274,9 +307,15 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
+    /// A second copy of `offer_to`, for the paths that are not worth one of their own.
+    #[inline(never)]
     fn offer(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+        self.offer_to(&self.plan.kinds[kind], kind, row)
+    }
+
+    #[inline(always)]
+    fn offer_to(&mut self, tables: &KindPlan, kind: usize, row: &[i64]) -> Result<(), Stop> {
         let plan = self.plan;
-        let tables = &plan.kinds[kind];
         self.serial += 1;
         let serial = self.serial;
         if let Some(matcher) = tables.matcher {
@@ -284,17 +323,20 @@ impl<'a> Judge<'a> {
             debug_assert!(ran.is_ok(), "keys and filters cannot fault");
         }
         if !tables.waits.is_empty() {
-            self.answer(kind, row)?;
+            self.answer(&tables.waits, row)?;
+        }
+        for &rule in &tables.always_opens {
+            self.start(rule, row)?;
         }
         if !tables.opens.is_empty() {
-            self.trigger(kind, row)?;
+            self.trigger(&tables.opens, row)?;
         }
         for probe in &tables.remembers {
-            if let [1, key, ..] = self.keys[probe.word..] {
+            if let Some(key) = probe.key(row, &self.keys) {
                 self.histories[probe.table].add(key, self.now.1, row);
             }
         }
-        if let Some(start) = plan.lasts[kind] {
+        if let Some(start) = tables.last {
             self.last[start] = 1;
             copy(&mut self.last[start + 1..], row);
         }
@@ -306,40 +348,59 @@ impl<'a> Judge<'a> {
 
     /// Hands the event to each obligation that waits for it.
     #[inline(always)]
-    fn answer(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
-        let plan = self.plan;
-        self.hits.clear();
-        for probe in &plan.kinds[kind].waits {
-            if let [1, key, ..] = self.keys[probe.word..] {
-                self.waits.find(probe.table, key).for_each(|entry| self.hits.push(entry));
+    fn answer(&mut self, probes: &[Probe], row: &[i64]) -> Result<(), Stop> {
+        // One hit is the usual case, and needs no list.
+        let mut latest = None;
+        for probe in probes {
+            let Some(key) = probe.key(row, &self.keys) else { continue };
+            for entry in self.waits.find(probe.table, key) {
+                if let Some(other) = latest.replace(entry) {
+                    self.hits.push(other);
+                }
             }
         }
-        if self.hits.len() > 1 {
-            // An obligation's `until` comes before its pattern, and wins.
-            let obligations = &self.obligations;
-            self.hits.sort_unstable_by_key(|&it| (obligations[it as usize / 2].serial, !it));
+        match latest {
+            None => Ok(()),
+            Some(only) if self.hits.is_empty() => self.answer_one(only, row).map(drop),
+            Some(latest) => self.answer_all(latest, row),
         }
+    }
+
+    #[inline(never)]
+    fn answer_all(&mut self, latest: u32, row: &[i64]) -> Result<(), Stop> {
+        self.hits.push(latest);
+        // An obligation's `until` comes before its pattern, and wins.
+        let obligations = &self.obligations;
+        self.hits.sort_unstable_by_key(|&it| (obligations[it as usize / 2].serial, !it));
         let mut answered = None;
         for hit in 0..self.hits.len() {
-            let (id, side) = (self.hits[hit] / 2, self.hits[hit] as usize % 2);
-            let Obligation { rule, step, .. } = self.obligations[id as usize];
-            let test = plan.steps[step as usize].watches[side].and_then(|watch| watch.test);
-            if answered == Some(id) || !self.holds(test, rule, Some(id), row)? {
-                continue;
+            let entry = self.hits[hit];
+            if answered != Some(entry / 2) && self.answer_one(entry, row)? {
+                answered = Some(entry / 2);
             }
-            answered = Some(id);
-            if side == 0 { self.meet(id, row)? } else { self.meet_until(id)? }
         }
+        self.hits.clear();
         Ok(())
     }
 
-    /// Opens each rule whose `when` the event matches.
+    /// Whether the event matched the pattern that an entry of `waits` stands for.
     #[inline(always)]
-    fn trigger(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+    fn answer_one(&mut self, entry: u32, row: &[i64]) -> Result<bool, Stop> {
+        let (id, side) = (entry / 2, entry as usize % 2);
+        let Obligation { rule, step, .. } = self.obligations[id as usize];
+        let step = &self.plan.steps[step as usize];
+        if !self.holds(step.watches[side].and_then(|watch| watch.test), rule, Some(id), row)? {
+            return Ok(false);
+        }
+        if side == 0 { self.meet(id, step, row) } else { self.meet_until(id) }.map(|()| true)
+    }
+
+    /// Opens each rule whose `when` the event matches.
+    #[inline(never)]
+    fn trigger(&mut self, probes: &[Probe], row: &[i64]) -> Result<(), Stop> {
         let plan = self.plan;
-        self.hits.clear();
-        for probe in &plan.kinds[kind].opens {
-            let [1, key, ..] = self.keys[probe.word..] else { continue };
+        for probe in probes {
+            let Some(key) = probe.key(row, &self.keys) else { continue };
             for entry in plan.openers.find(probe.table, key) {
                 let rule = plan.opened[entry as usize];
                 if self.holds(self.rules[rule as usize].plan.test, rule, None, row)? {
@@ -351,13 +412,9 @@ impl<'a> Judge<'a> {
             plan.keep_group_leaders(&mut self.hits);
         }
         for hit in 0..self.hits.len() {
-            let rule = self.hits[hit];
-            let id = self.open(rule)?;
-            if self.rules[rule as usize].plan.stores_opener {
-                self.store(id, 0, row);
-            }
-            self.proceed(id)?;
+            self.start(self.hits[hit], row)?;
         }
+        self.hits.clear();
         Ok(())
     }
 

@@ -26,6 +26,7 @@ pub(super) const ENTRY_WORDS: usize = 6;
 pub(super) struct Step {
     pub kind: StepKind,
     pub entry: u32,
+    pub copies: Option<Copies>,
     /// Its pattern's, and its `until`'s.
     pub watches: [Option<Watch>; 2],
     /// Where the matching event goes among the bound words, if it is needed later.
@@ -69,22 +70,44 @@ pub(super) struct RulePlan {
     pub has_followers: bool,
 }
 
-/// A table, and where the matcher puts whether an event belongs in it, and then its key.
+/// A table, and how an event's key for it is found.
 #[derive(Clone, Copy)]
 pub(super) struct Probe {
     pub table: usize,
+    /// With a mask, the word of the event's row that is its key; a table with no key masks it all.
+    /// Without, where the matcher puts whether the event belongs in the table, and then its key.
     pub word: usize,
+    pub mask: Option<i64>,
 }
+
+impl Probe {
+    #[inline(always)]
+    pub fn key(&self, row: &[i64], matched: &[i64]) -> Option<i64> {
+        match self.mask {
+            Some(mask) => Some(row[self.word] & mask),
+            None => (matched[self.word] != 0).then(|| matched[self.word + 1]),
+        }
+    }
+}
+
+/// An entry routine that only copies words, which costs less than calling it: the indices of its
+/// bounds among the rule's constants and of its key among the bound words, or else `NONE` for zero.
+pub(super) type Copies = [u32; 3];
 
 #[derive(Clone, Default)]
 pub(super) struct KindPlan {
     pub matcher: Option<usize>,
     pub opens: Vec<Probe>,
+    /// Instead of `opens`, if no rule that this kind opens has a `where`.
+    pub always_opens: Vec<u32>,
     pub waits: Vec<Probe>,
     pub remembers: Vec<Probe>,
     /// Whether recent ones are kept, to look for near misses.
     pub is_recalled: bool,
     pub is_ignored: bool,
+    pub has_strings: bool,
+    /// Where `last` keeps it.
+    pub last: Option<usize>,
 }
 
 pub(super) struct Plan<'a> {
@@ -137,6 +160,7 @@ impl<'a> Plan<'a> {
         }
         let mut planner = Planner::new(texts, layouts.len());
         let (mut rules, mut sites) = (vec![RulePlan::default(); count], vec![Vec::new(); count]);
+        let mut by_kind = vec![Vec::new(); layouts.len()];
         let mut ranks = vec![Default::default(); count];
         let (mut steps, mut constants) = (Vec::new(), Vec::new());
         let (mut starters, mut entries) = (Vec::new(), Vec::new());
@@ -150,6 +174,7 @@ impl<'a> Plan<'a> {
                 Opener::Event(pattern) => {
                     let Split { watch, known } = planner.split(scope, pattern, Role::Opens);
                     plan.test = watch.test;
+                    by_kind[pattern.event.0].push((id as u32, pattern.condition.is_none()));
                     plan.stores_opener = planner.store(scope, pattern).is_some();
                     let keys = planner.constant_keys(&known).into_iter();
                     entries.extend(keys.map(|key| (watch.table, key, id as u32)));
@@ -177,8 +202,9 @@ impl<'a> Plan<'a> {
         for (entry, &(table, key, _)) in entries.iter().enumerate() {
             openers.insert(table, entry as u32, key);
         }
-        let kinds =
-            (0..layouts.len()).map(|kind| planner.kind(kind, lasts[kind].is_some())).collect();
+        let kinds = (0..layouts.len())
+            .map(|kind| planner.kind(kind, &layouts[kind], lasts[kind]))
+            .collect();
         let bodies = planner.library.bodies;
         let mut plan = Self {
             layouts,
@@ -200,6 +226,13 @@ impl<'a> Plan<'a> {
             wait_tables: planner.counts[Role::Waits as usize],
             histories: planner.histories,
         };
+        for (kind, rules) in by_kind.into_iter().enumerate() {
+            if rules.iter().all(|&(_, is_plain)| is_plain) {
+                let mut rules = rules.into_iter().map(|(rule, _)| rule).collect();
+                plan.keep_group_leaders(&mut rules);
+                (plan.kinds[kind].always_opens, plan.kinds[kind].opens) = (rules, Vec::new());
+            }
+        }
         let mut followers = std::mem::take(&mut plan.followers);
         followers.iter_mut().for_each(|rules| plan.keep_group_leaders(rules));
         Ok(Self { followers, ..plan })

@@ -1,11 +1,13 @@
 //! Turns one rule at a time into steps, and finds or makes the tables that its patterns use.
 
+use super::chains::NONE;
 use super::history::Retention;
 use super::pattern::Part;
-use super::plan::{KindPlan, Probe, Step, StepKind, Watch};
+use super::plan::{Copies, KindPlan, Probe, Step, StepKind, Watch};
 use super::routines::{Library, Particulars, Scope, without_sites};
-use crate::engine::rules::{Statement, key};
+use crate::engine::rules::{Area, Statement, key};
 use crate::ir::{Node, Texts};
+use crate::log::Layout;
 use crate::model::{
     ConsequenceKind, CountBound, Domain, EventId, Expression, Pattern, Scalar, Term, Window,
 };
@@ -192,6 +194,7 @@ impl<'a> Planner<'a> {
         let mut step = Step {
             kind,
             entry: 0,
+            copies: None,
             watches: [None; 2],
             store: None,
             has_deadline: written.bounds()[1].is_some(),
@@ -207,7 +210,8 @@ impl<'a> Planner<'a> {
             Written::Emit { event, fields } => self.emission(scope, *event, fields),
             _ => self.search(scope, written, &mut step),
         };
-        Step { entry: self.library.add(body), ..step }
+        let copies = as_copies(&body).filter(|_| step.watches[0].is_some());
+        Step { copies, entry: self.library.add(body), ..step }
     }
 
     fn search(
@@ -299,25 +303,55 @@ impl<'a> Planner<'a> {
         body
     }
 
-    pub fn kind(&mut self, kind: usize, is_last_kept: bool) -> KindPlan {
-        let (mut plan, mut body) = (KindPlan::default(), Vec::new());
+    pub fn kind(&mut self, kind: usize, layout: &Layout, last: Option<usize>) -> KindPlan {
+        let has_strings = !layout.strings.is_empty();
+        let (mut plan, mut body) =
+            (KindPlan { has_strings, last, ..KindPlan::default() }, Vec::new());
         for (Signature { role, guard, keys }, table) in std::mem::take(&mut self.tables[kind]) {
             let probes = match role {
                 Role::Opens => &mut plan.opens,
                 Role::Waits => &mut plan.waits,
                 Role::Remembers => &mut plan.remembers,
             };
-            probes.push(Probe { table, word: body.len() });
+            let plain = match (&guard, &keys[..]) {
+                (None, []) => Some((0, 0)),
+                (None, [only]) => Area::Subject.index_of(only).map(|word| (word, -1)),
+                _ => None,
+            };
+            if let Some((word, mask)) = plain {
+                probes.push(Probe { table, word, mask: Some(mask) });
+                continue;
+            }
+            probes.push(Probe { table, word: body.len(), mask: None });
             body.extend([
                 Statement::Push(guard.unwrap_or(Node::Constant(1))),
                 Statement::PushKey(keys),
             ]);
         }
-        plan.is_ignored = body.is_empty() && !is_last_kept;
+        plan.is_ignored =
+            [&plan.opens, &plan.waits, &plan.remembers].iter().all(|it| it.is_empty())
+                && last.is_none();
         plan.is_recalled = self.is_recalled[kind];
         plan.matcher = (!body.is_empty()).then(|| self.library.add(body) as usize);
         plan
     }
+}
+
+fn as_copies(body: &[Statement]) -> Option<Copies> {
+    use Statement::{Push, PushKey};
+    let [Push(first), Push(second), Push(Node::Constant(1)), PushKey(key)] = body else {
+        return None;
+    };
+    let index = |area: Area, node: &Node| match node {
+        Node::Constant(0) => Some(NONE),
+        _ => area.index_of(node).map(|index| index as u32),
+    };
+    let key = match &key[..] {
+        [] => NONE,
+        [only] => index(Area::Bound, only)?,
+        _ => return None,
+    };
+    Some([index(Area::Constants, first)?, index(Area::Constants, second)?, key])
 }
 
 fn reject_unless(condition: Node, reason: usize) -> Statement {

@@ -3,7 +3,7 @@
 use super::Gaps;
 use super::explain::Cause;
 use super::judge::{Judge, Moment, Obligation, State, copy};
-use super::plan::{Step, StepKind};
+use super::plan::{ENTRY_WORDS, Step, StepKind};
 use crate::engine::rules::Halt;
 use crate::log::{Position, Stop};
 
@@ -14,6 +14,86 @@ impl<'a> Judge<'a> {
     #[inline(always)]
     fn step(&self, id: u32) -> &'a Step {
         &self.plan.steps[self.obligations[id as usize].step as usize]
+    }
+
+    /// Opens an obligation on an event. The two commonest first steps take a short cut, which reads
+    /// the event where it lies: one that passes at once, and one that waits for a match.
+    #[inline(always)]
+    pub(super) fn start(&mut self, rule: u32, row: &[i64]) -> Result<(), Stop> {
+        let (plan, own) = (self.plan, self.rules[rule as usize].plan);
+        let step = &plan.steps[own.first_step as usize];
+        let areas = [&[][..], row, &plan.constants[own.constants as usize..], &self.last];
+        let is_alone = step.is_last && !own.has_followers;
+        let has_short_cut = match step.kind {
+            StepKind::Expect => true,
+            StepKind::Check | StepKind::ExpectEarlier => is_alone,
+            _ => false,
+        };
+        let copy = |words: &[i64], index: u32| words.get(index as usize).copied().unwrap_or(0);
+        let entry = match step.copies {
+            _ if !has_short_cut => return self.start_slowly(rule, row),
+            Some([first, second, key]) => {
+                [copy(areas[2], first), copy(areas[2], second), 1, copy(row, key), 0, 0]
+            }
+            None => {
+                match plan.routines.run(step.entry as usize, areas, &self.texts, &mut self.output) {
+                    Ok(_) => self.entry(),
+                    Err(_) => return self.start_slowly(rule, row),
+                }
+            }
+        };
+        let has_passed = match (step.kind, entry) {
+            (StepKind::Expect, [first, second, ..]) if first | second >= 0 => {
+                let id = self.open(rule)?;
+                if own.stores_opener {
+                    self.store(id, 0, row);
+                }
+                self.set_clock(id, [first, second]);
+                self.wait(id, step, entry);
+                return Ok(());
+            }
+            (StepKind::Check, [holds, ..]) => holds != 0,
+            (StepKind::ExpectEarlier, [_, span, 1, key, ..])
+                if let Some(watch) = step.watches[0] =>
+            {
+                match (self.histories[watch.table as usize].latest(key), watch.test) {
+                    (Some([]), _) => true,
+                    (Some([_, time, ..]), _)
+                        if step.has_deadline && self.now.0.saturating_sub(*time) > span =>
+                    {
+                        false
+                    }
+                    (Some([_, event @ ..]), Some(test)) => {
+                        let areas = [event, areas[1], areas[2], areas[3]];
+                        let ran =
+                            plan.routines.run(test as usize, areas, &self.texts, &mut self.output);
+                        ran.is_ok() && self.output[0] != 0
+                    }
+                    (found, _) => found.is_some(),
+                }
+            }
+            _ => false,
+        };
+        if !has_passed {
+            return self.start_slowly(rule, row);
+        }
+        self.rules[rule as usize].passed += 1;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn start_slowly(&mut self, rule: u32, row: &[i64]) -> Result<(), Stop> {
+        let id = self.open(rule)?;
+        if self.rules[rule as usize].plan.stores_opener {
+            self.store(id, 0, row);
+        }
+        self.proceed(id)
+    }
+
+    /// What the routine that a step starts with has pushed.
+    #[inline(always)]
+    fn entry(&self) -> [i64; ENTRY_WORDS] {
+        *self.output.first_chunk().expect("the output has room for a step's entry")
     }
 
     /// Takes an obligation's steps until one must wait, and then those of any that its passing opens.
@@ -47,10 +127,17 @@ impl<'a> Judge<'a> {
     }
 
     /// Ends a wait with success, and goes on.
-    #[inline(always)]
     pub(super) fn complete(&mut self, id: u32) -> Result<(), Stop> {
-        let step = self.step(id);
-        self.stop_waiting(id);
+        self.complete_step(id, self.step(id))
+    }
+
+    #[inline(always)]
+    fn complete_step(&mut self, id: u32, step: &Step) -> Result<(), Stop> {
+        self.waits.remove(2 * id);
+        if step.watches[1].is_some() {
+            self.waits.remove(2 * id + 1);
+        }
+        self.deadlines.cancel(id);
         if !step.is_last {
             self.obligations[id as usize].step += 1;
             return self.proceed(id);
@@ -78,7 +165,6 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    #[inline(always)]
     fn stop_waiting(&mut self, id: u32) {
         self.waits.remove(2 * id);
         self.waits.remove(2 * id + 1);
@@ -118,8 +204,7 @@ impl<'a> Judge<'a> {
         {
             return Ok(self.settle(id, Cause::Undefined(reason)));
         }
-        let [first, second, can_match, key, can_end, end_key] =
-            *self.output.first_chunk().expect("the output has room for a step's entry");
+        let entry @ [first, second, can_match, key, ..] = self.entry();
         match step.kind {
             StepKind::Check => return Ok(first != 0 || self.settle(id, Cause::Check)),
             StepKind::Emit(event) => {
@@ -130,10 +215,7 @@ impl<'a> Judge<'a> {
             }
             _ => {}
         }
-        self.serial += 1;
-        let obligation = &mut self.obligations[id as usize];
-        (obligation.since, obligation.serial) = (self.now.0, self.serial);
-        (obligation.bounds, obligation.seen, obligation.early) = ([first, second], 0, None);
+        self.set_clock(id, [first, second]);
         if first < 0 || second < 0 {
             return Ok(self.settle(id, Cause::Negative));
         }
@@ -143,18 +225,32 @@ impl<'a> Judge<'a> {
             }
             StepKind::AtLeast if first == 0 => return Ok(true),
             StepKind::Periodic => self.await_beat(id),
-            _ if step.has_deadline => {
-                self.deadlines.set(id, self.now.0, (second, !step.leads_on), self.serial)
-            }
             _ => {}
         }
-        if let (Some(watch), 1..) = (step.watches[0], can_match) {
+        self.wait(id, step, entry);
+        Ok(false)
+    }
+
+    #[inline(always)]
+    fn set_clock(&mut self, id: u32, bounds: [i64; 2]) {
+        self.serial += 1;
+        let obligation = &mut self.obligations[id as usize];
+        (obligation.since, obligation.serial) = (self.now.0, self.serial);
+        (obligation.bounds, obligation.seen, obligation.early) = (bounds, 0, None);
+    }
+
+    #[inline(always)]
+    fn wait(&mut self, id: u32, step: &Step, entry: [i64; ENTRY_WORDS]) {
+        let [_, length, can_match, key, can_end, end_key] = entry;
+        if step.has_deadline && step.kind != StepKind::Periodic {
+            self.deadlines.set(id, self.now.0, (length, !step.leads_on), self.serial);
+        }
+        if let (Some(watch), 1) = (step.watches[0], can_match) {
             self.waits.insert(watch.table, 2 * id, key);
         }
-        if let (Some(watch), 1..) = (step.watches[1], can_end) {
+        if let (Some(watch), 1) = (step.watches[1], can_end) {
             self.waits.insert(watch.table, 2 * id + 1, end_key);
         }
-        Ok(false)
     }
 
     #[inline(always)]
@@ -164,8 +260,9 @@ impl<'a> Judge<'a> {
         let oldest = if step.has_deadline { self.now.0.saturating_sub(span) } else { i64::MIN };
         let (plan, start) = (self.plan, id as usize * self.plan.bound_words);
         let (mut found, mut too_old) = (None::<Moment>, 0);
-        for event in key.into_iter().flat_map(|key| self.histories[watch.table as usize].find(key))
-        {
+        let mut fault = None;
+        let history = &mut self.histories[watch.table as usize];
+        for event in key.map(|key| history.find(key)).into_iter().flatten() {
             // Where the key is all that matters, nothing else was kept.
             let Some((&position, row)) = event.split_first() else { return Ok(true) };
             too_old += usize::from(row[0] < oldest);
@@ -177,7 +274,10 @@ impl<'a> Judge<'a> {
                 let areas = [row, &self.bound[start..], constants, &self.last];
                 match plan.routines.run(test as usize, areas, &self.texts, &mut self.output) {
                     Ok(_) if self.output[0] != 0 => {}
-                    Err(Halt::Fault(fault)) if too_old == 0 => return Err(self.fault(fault, rule)),
+                    Err(Halt::Fault(it)) if too_old == 0 => {
+                        fault = Some(it);
+                        break;
+                    }
                     _ => continue,
                 }
             }
@@ -186,6 +286,9 @@ impl<'a> Judge<'a> {
             }
             found = Some((row[0], Position(position)));
             break;
+        }
+        if let Some(fault) = fault {
+            return Err(self.fault(fault, rule));
         }
         let cause = match (step.kind, found.filter(|_| too_old == 0)) {
             (StepKind::ExpectEarlier, Some(_)) | (StepKind::ForbidEarlier, None) => {
@@ -202,15 +305,15 @@ impl<'a> Judge<'a> {
 
     /// The event at hand matches the pattern of an obligation's step.
     #[inline(always)]
-    pub(super) fn meet(&mut self, id: u32, row: &[i64]) -> Result<(), Stop> {
-        let (step, now) = (self.step(id), self.now);
+    pub(super) fn meet(&mut self, id: u32, step: &Step, row: &[i64]) -> Result<(), Stop> {
+        let now = self.now;
         let obligation = &mut self.obligations[id as usize];
         let is_early = now.0.saturating_sub(obligation.since) < obligation.bounds[0];
         if step.kind == StepKind::Expect && obligation.state == State::Open && !is_early {
             if let Some(offset) = step.store {
                 self.store(id, offset, row);
             }
-            return self.complete(id);
+            return self.complete_step(id, step);
         }
         self.meet_otherwise(id, is_early)
     }

@@ -3,6 +3,8 @@
 //! Each takes the addresses of its four areas and of its output. It returns how many words it
 //! pushed, or the complement of its reason for rejecting.
 
+use std::slice::ChunksExact;
+
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value, types};
 use cranelift_frontend::{Switch, Variable};
 
@@ -79,6 +81,34 @@ impl Matchers {
             Ok(reason) => Err(Halt::Rejected(!reason as usize)),
             Err(fault) => Err(Halt::Fault(fault)),
         }
+    }
+
+    #[inline(never)]
+    pub fn run_while_plain(
+        &self,
+        routine: usize,
+        rows: ChunksExact<i64>,
+        texts: &Texts,
+        output: &mut [i64],
+    ) -> (usize, usize) {
+        let Entry { function, widths: [width, 0, 0, 0], most_pushed } = self.entries[routine]
+        else {
+            return (0, 0);
+        };
+        let (mut context, none) = (Context::new(texts), std::ptr::null());
+        let (mut done, mut pushed) = (0, 0);
+        for row in rows {
+            if row.len() < width || row[0] < 0 || output.len() < pushed + most_pushed {
+                break;
+            }
+            let room = output.as_mut_ptr().wrapping_add(pushed);
+            // A fault returns 0, so it too is left for `run` to meet again.
+            let count @ 1.. = function(&mut context, row.as_ptr(), none, none, none, room) else {
+                break;
+            };
+            (done, pushed) = (done + 1, pushed + count as usize);
+        }
+        (done, pushed)
     }
 }
 

@@ -144,7 +144,9 @@ fn candump(line: &str) -> Parsed<'_> {
             }
         }
     }
-    Some((time, (id < ERROR_FLAG).then_some(frame)))
+    // Only the direction may follow the short form. Anything else could be a second frame.
+    let is_whole = payload.is_none() || words.all(|word| matches!(word, "R" | "T"));
+    is_whole.then_some((time, (id < ERROR_FLAG).then_some(frame)))
 }
 
 fn is_heading(line: &str) -> bool {

@@ -88,6 +88,10 @@ impl Delimited {
         let (bytes, length) = (text.as_bytes(), text.len() - PADDING.len());
         let mut marks = std::mem::take(&mut cells.marks);
         let found = find_marks(bytes, self.separator, &mut marks);
+        if self.take_all(&bytes[..length], &marks[..found], cells) {
+            cells.marks = marks;
+            return;
+        }
         let (mut rest, mut start, mut line) = (&marks[..found], 0, 0);
         let mut row = Vec::new();
         while start < length {
@@ -110,6 +114,39 @@ impl Delimited {
         cells.marks = marks;
     }
 
+    /// Takes a whole chunk column by column, if each of its rows is one that `take_plain` would take.
+    fn take_all(&self, bytes: &[u8], marks: &[u32], cells: &mut Cells) -> bool {
+        let (count, rows) = (self.count, marks.len() / self.count);
+        let ends = || marks.chunks_exact(count).map(|row| row[count - 1] as usize);
+        if !marks.len().is_multiple_of(count)
+            || memchr::memchr2(b'"', b'#', bytes).is_some()
+            || memchr::memchr_iter(b'\n', bytes).count() != rows
+            || !ends().all(|end| bytes[end] == b'\n')
+        {
+            return false;
+        }
+        cells.make_room(rows);
+        for &(column, index) in &self.wanted {
+            let targets = cells.cells[column..].iter_mut().step_by(cells.width);
+            let mut line_start = 0;
+            for (cell, row) in targets.zip(marks.chunks_exact(count)) {
+                let start = if index == 0 { line_start } else { row[index - 1] + 1 };
+                let mut end = row[index];
+                if index == count - 1 && end > start {
+                    end -= u32::from(bytes[end as usize - 1] == b'\r');
+                }
+                (*cell, line_start) = (Cell { start, end }, row[count - 1] + 1);
+            }
+        }
+        if !cells.cells.iter().step_by(cells.width).all(|&time| is_time_there(time, bytes)) {
+            cells.cells.clear();
+            return false;
+        }
+        cells.lines.extend(0..rows as u32);
+        cells.remarks.line_count = rows as u32;
+        true
+    }
+
     /// Fills in a record if the marks are its separators and its line end.
     #[inline(always)]
     fn take_plain(&self, bytes: &[u8], start: usize, ends: &[u32], record: &mut [Cell]) -> bool {
@@ -123,10 +160,7 @@ impl Delimited {
             let start = ends.get(index.wrapping_sub(1)).map_or(start as u32, |before| before + 1);
             record[column] = Cell { start, end: others.get(index).copied().unwrap_or(last) };
         }
-        // A row with no time may be blank, or a comment.
-        let time = record[0];
-        let is_plain =
-            time.end > time.start && bytes[time.end as usize - 1] != b' ' && bytes[start] != b'#';
+        let is_plain = is_time_there(record[0], bytes) && bytes[start] != b'#';
         if !is_plain {
             record.fill(Cell::ABSENT);
         }
@@ -166,6 +200,12 @@ impl Delimited {
         }
         cells.keep(line);
     }
+}
+
+/// A row with no time may be blank, which is no mistake.
+#[inline(always)]
+fn is_time_there(time: Cell, bytes: &[u8]) -> bool {
+    time.end > time.start && bytes[time.end as usize - 1] != b' '
 }
 
 /// A cell as it is written, without the quotes around it.

@@ -203,8 +203,8 @@ impl Template {
 
 struct Literal {
     /// Its first sixteen bytes, and which of them count.
-    head: u128,
-    mask: u128,
+    head: [u64; 2],
+    mask: [u64; 2],
     bytes: Vec<u8>,
 }
 
@@ -214,19 +214,18 @@ impl Literal {
         let length = bytes.len().min(16);
         head[..length].copy_from_slice(&bytes[..length]);
         mask[..length].fill(0xff);
-        Self {
-            head: u128::from_le_bytes(head),
-            mask: u128::from_le_bytes(mask),
-            bytes: bytes.into(),
-        }
+        let [head, mask] = [head, mask].map(|bytes| [load(&bytes, 0), load(&bytes, 8)]);
+        Self { head, mask, bytes: bytes.into() }
     }
 
     #[inline(always)]
     fn skip(&self, bytes: &[u8], at: usize) -> Option<usize> {
-        let rest = bytes.get(at..)?;
-        let fits = u128::from_le_bytes(*rest.first_chunk()?) & self.mask == self.head
-            && (self.bytes.len() <= 16 || rest.starts_with(&self.bytes));
-        fits.then_some(at + self.bytes.len())
+        let window = &bytes[at as u32 as usize..at as u32 as usize + 16];
+        let fits = |half: usize| load(window, 8 * half) & self.mask[half] == self.head[half];
+        let length = self.bytes.len();
+        (fits(0)
+            && (length <= 8 || fits(1) && (length <= 16 || bytes[at..].starts_with(&self.bytes))))
+        .then_some(at + length)
     }
 }
 
@@ -234,25 +233,35 @@ impl Literal {
 #[inline(always)]
 fn end_of_value(bytes: &[u8], start: usize, is_string: bool) -> Option<usize> {
     if is_string {
+        // Flipping one bit makes a quote a space, and leaves the control characters below it.
         let below = |word: u64, byte| word.wrapping_sub(repeated(byte)) & !word;
         return Some(scan(bytes, start, |word| {
-            below(word ^ repeated(b'"'), 1) | below(word ^ repeated(b'\\'), 1) | below(word, b' ')
+            below(word ^ repeated(2), b' ' + 1) | below(word ^ repeated(b'\\'), 1)
         }));
     }
-    let digits = |start| {
-        let end = scan(bytes, start, |word| {
-            let values = word ^ repeated(b'0');
-            values | values.wrapping_add(repeated(0x80 - 10))
-        });
-        (end > start).then_some(end)
-    };
+    if let b'1'..=b'9' = bytes[start]
+        && let end = scan(bytes, start, is_no_digit)
+        && bytes[end] != b'.'
+    {
+        return Some(end);
+    }
+    end_of_bare_value(bytes, start)
+}
+
+fn is_no_digit(word: u64) -> u64 {
+    let values = word ^ repeated(b'0');
+    values | values.wrapping_add(repeated(0x80 - 10))
+}
+
+#[inline(never)]
+fn end_of_bare_value(bytes: &[u8], start: usize) -> Option<usize> {
+    let digits = |start| Some(scan(bytes, start, is_no_digit)).filter(|&end| end > start);
     let first = if bytes[start] == b'-' { start + 1 } else { start };
     let Some(end) = digits(first) else {
-        let words = ["true", "false", "null"].into_iter();
-        let word = words.into_iter().find(|word| bytes[start..].starts_with(word.as_bytes()))?;
-        return Some(start + word.len());
+        let is_there = |word: &&str| bytes[start..].starts_with(word.as_bytes());
+        return ["true", "false", "null"].into_iter().find(is_there).map(|word| start + word.len());
     };
-    if (bytes[first] == b'0') & (end > first + 1) {
+    if bytes[first] == b'0' && end > first + 1 {
         return None;
     }
     if bytes[end] == b'.' { digits(end + 1) } else { Some(end) }

@@ -5,19 +5,31 @@ use crate::diagnostic::Diagnostic;
 use crate::log::Decoder;
 use crate::log::cells::{Cell, Cells, lines};
 use crate::log::chunks::end_of_lines;
-use crate::model::Regex;
+use crate::model::{Regex, Scalar};
 
 pub(in crate::log) struct Pattern {
     regex: Regex,
     /// Each column that is read, with its group.
     wanted: Vec<(usize, usize)>,
+    /// The groups that have names, and the columns that are read as strings.
+    named: Vec<usize>,
+    texts: Vec<usize>,
 }
 
 impl Pattern {
     pub fn new(regex: &Regex, file: &str, decoder: &Decoder) -> Result<Self, Diagnostic> {
         let names: Vec<_> =
             regex.0.capture_names().map(|name| name.unwrap_or_default().to_owned()).collect();
-        Ok(Self { regex: regex.clone(), wanted: locate(decoder, file, "group", &names)? })
+        let fields = decoder.log.fields.iter().zip(&decoder.field_columns);
+        Ok(Self {
+            regex: regex.clone(),
+            wanted: locate(decoder, file, "group", &names)?,
+            named: (0..names.len()).filter(|&group| !names[group].is_empty()).collect(),
+            texts: fields
+                .filter(|it| it.0.scalar == Scalar::String && *it.1 > 0)
+                .map(|it| *it.1)
+                .collect(),
+        })
     }
 
     /// The start of the last whole line that matches, since lines to come may continue it.
@@ -37,7 +49,7 @@ impl Pattern {
     /// A line that does not match extends the group that reaches the end of the record before it.
     pub fn split(&self, text: &str, cells: &mut Cells) {
         let mut groups = self.regex.0.capture_locations();
-        let mut record_end = 0;
+        let mut open_end = None;
         for (line, range) in lines(text) {
             cells.remarks.line_count = line + 1;
             let written = &text[range.clone()];
@@ -52,14 +64,18 @@ impl Pattern {
                     }
                 }
                 cells.keep(line);
-                record_end = range.end;
+                // Of several that reach the end: one that is empty, or else the outermost.
+                let spans = self.named.iter().filter_map(|&group| groups.get(group));
+                let starts = spans.filter(|span| span.1 == written.len()).map(|span| span.0);
+                let start = starts.min_by_key(|&start| (start < written.len(), start));
+                open_end = start.map(|start| Cell::text(range.start + start..range.end));
             } else if let Some(latest) = cells.lines.len().checked_sub(1) {
-                // The time stays as it is, wherever it stands in the line.
-                let others = &mut cells.cells[latest * cells.width..][1..cells.width];
-                for cell in others.iter_mut().filter(|cell| cell.end as usize == record_end) {
-                    cell.end = range.end as u32;
+                let extended = open_end.map(|cell| Cell { end: range.end as u32, ..cell });
+                for &column in &self.texts {
+                    let cell = &mut cells.cells[latest * cells.width + column];
+                    *cell = extended.filter(|_| open_end == Some(*cell)).unwrap_or(*cell);
                 }
-                record_end = range.end;
+                open_end = extended;
                 cells.remarks.continuations += 1;
             } else if !is_banner(written) {
                 cells.refuse(line, "it does not match the `line` pattern, and continues no record");

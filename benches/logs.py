@@ -1,0 +1,144 @@
+"""`tspec validate` beside DuckDB, and with 50 rules against 50,000. See docs/benchmarks/logs.md."""
+
+import json
+import random
+import subprocess
+import sys
+from array import array
+from pathlib import Path
+
+from measure import ROOT, TSPEC, WORK, Command, Measurement, measure, table
+
+DUCKDB = "2.0.1"
+EVENTS = 2_000_000
+RUNS = 5
+PEERS = ROOT / "benches/peers"
+FOLDER = WORK / "logs"
+
+
+def validate(spec: Path, log: Path, *flags: str) -> Command:
+    return [TSPEC, "validate", spec, log, "--jobs", "1", *flags]
+
+
+def in_turns(commands: list[Command], runs: int = RUNS) -> list[Measurement]:
+    """The fastest run of each command. Taking turns spreads any disturbance over all of them."""
+    rounds = [[measure(command) for command in commands] for _ in range(runs)]
+    return [min(each, key=lambda run: run.seconds) for each in zip(*rounds, strict=True)]
+
+
+def duckdb(sql: str) -> Command:
+    """Prints how many rows the last statement gives."""
+    library = FOLDER / f"duckdb-{DUCKDB}"
+    if not library.exists():
+        install = ["pip", "install", "--quiet", "--target", str(library), f"duckdb=={DUCKDB}"]
+        subprocess.run([sys.executable, "-m", *install], check=True)
+    script = (
+        "import sys; sys.path.insert(0, sys.argv[1]); import duckdb;"
+        "print(len(duckdb.execute(sys.argv[2]).fetchall()))"
+    )
+    return [sys.executable, "-c", script, library, sql]
+
+
+def beside_duckdb() -> None:
+    truth_file = FOLDER / "link.truth.json"
+    if not truth_file.exists():
+        command: Command = [sys.executable, PEERS / "make_log.py", FOLDER / "link"]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    truth = {name: len(times) for name, times in json.loads(truth_file.read_text()).items()}
+    rows = []
+    for name, log in [("CSV", FOLDER / "link.csv"), ("JSON Lines", FOLDER / "link.jsonl")]:
+        command = validate(ROOT / "tests/specs/link.tspec", log, "--emit", "json")
+        sql = (PEERS / "link.sql").read_text().replace("$LOG", str(log))
+        interpreted = [*command, "--engine", "interpreter"]
+        ours, slow, peer, idle = in_turns([command, interpreted, duckdb(sql), duckdb("SELECT 1")])
+        rules = json.loads(ours.stdout)["rules"]
+        found = [rule["failed"] for rule in rules] + [rules[0]["pending"]]
+        assert found == [truth[key] for key in ("P1", "P2", "P3", "pending")], found
+        assert slow.stdout == ours.stdout
+        assert int(peer.stdout) == sum(found), peer
+        rows.append(
+            [
+                name,
+                f"{ours.seconds:.3f} s, {ours.megabytes:.0f} MB",
+                f"{peer.seconds:.2f} s, {peer.megabytes:.0f} MB",
+                f"{peer.seconds / ours.seconds:.1f}",
+                f"{(peer.seconds - idle.seconds) / ours.seconds:.1f}",
+                f"{ours.megabytes / peer.megabytes:.0%}",
+                f"{slow.seconds / ours.seconds:.1f}",
+            ]
+        )
+    header = ["Log", "tspec", "DuckDB", "Times faster", "Without its start-up", "Memory"]
+    table([*header, "JIT's gain"], rows)
+
+
+def write_spec(count: int) -> Path:
+    """Checks over distinct constants, ten to a test case and twenty cases to a suite."""
+    lines = [
+        "log Bus { time ts in us",
+        'event Command(conn: String, code: Int, id: Int) when type == "command"',
+        'event Ack(code: Int, id: Int) when type == "ack" }',
+    ]
+    for n in range(count):
+        lines.append(
+            f'rule r{n} {{ when c: Command where c.conn == "Y{n % 250}" and c.code == {n}'
+            f" then expect a: Ack where a.id == c.id and a.code == {n} within {50 + n % 20}ms }}"
+        )
+    for suite in range(0, count, 200):
+        lines.append(f'suite "FQT {suite // 200}" {{')
+        for case in range(suite, min(suite + 200, count), 10):
+            checks = ", ".join(f"r{n}" for n in range(case, case + 10))
+            lines.append(f'test "case {case // 10}" {{ check {checks} }}')
+        lines.append("}")
+    path = FOLDER / f"rules-{count}.tspec"
+    path.write_text("\n".join(lines))
+    return path
+
+
+def write_log(count: int, events: int) -> Path:
+    """Each command is for one rule, picked at random, and is answered twenty commands later."""
+    path = FOLDER / f"rules-{count}-{events}.csv"
+    if not path.exists():
+        # A child's peak memory starts at its parent's, so this process must stay small.
+        pick = random.Random(1).randrange
+        codes = array("i", (pick(count) for _ in range(events // 2)))
+        with path.open("w") as log:
+            log.write("ts,type,conn,code,id\n")
+            for n in range(len(codes) + 20):
+                if n < len(codes):
+                    log.write(f"{n * 1000},command,Y{codes[n] % 250},{codes[n]},{n}\n")
+                if n >= 20:
+                    log.write(f"{n * 1000 + 500},ack,,{codes[n - 20]},{n - 20}\n")
+    return path
+
+
+def many_rules() -> None:
+    costs, rows = [], []
+    for count in (50, 500, 5_000, 50_000):
+        spec, empty, log = write_spec(count), write_log(count, 2), write_log(count, EVENTS)
+        commands = [validate(spec, empty), validate(spec, log)]
+        if count in (50, 50_000):
+            commands.append(validate(spec, log, "--engine", "interpreter"))
+        start, whole, *slow = in_turns(commands)
+        assert whole.stderr.endswith(f": {count:,} passed\n"), whole.stderr
+        costs.append((whole.seconds - start.seconds) / EVENTS)
+        gain = [(run.seconds - start.seconds) / EVENTS / costs[-1] for run in slow]
+        rows.append(
+            [
+                f"{count:,}",
+                f"{start.seconds:.3f} s",
+                f"{start.seconds / count * 1e6:.0f} µs",
+                f"{costs[-1] * 1e9:.0f} ns",
+                f"{costs[-1] / costs[0]:.1f}",
+                f"{gain[0]:.1f}" if gain else "",
+                f"{whole.megabytes:.0f} MB",
+            ]
+        )
+    header = ["Rules", "Compile time", "Per rule", "An event", "Against 50 rules", "JIT's gain"]
+    table([*header, "Memory"], rows)
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    parts = {"duckdb": beside_duckdb, "rules": many_rules}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

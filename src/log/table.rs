@@ -1,0 +1,123 @@
+//! Turns a chunk's cells into words, one column at a time, so that each loop knows its scalar.
+
+use std::borrow::Cow;
+
+use super::cells::{Cell, Cells, Content, Remarks, TIME_ONLY, excerpt, load};
+use super::extraction::{State, value_word};
+use super::numbers;
+use super::time::Stamp;
+use crate::ir::Texts;
+
+/// In place of a record's line, when its time cannot be read.
+pub(super) const REFUSED: i64 = i64::MIN;
+
+/// Keeps a rare path from bloating a loop.
+#[inline(never)]
+pub(super) fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// A chunk's cells on their way to becoming records of `width` words.
+pub(super) struct Table<'a> {
+    pub text: &'a str,
+    pub cells: &'a Cells,
+    pub width: usize,
+    pub stamp: &'a Stamp,
+    pub separator: Option<u8>,
+}
+
+impl Table<'_> {
+    pub fn text(&self, cell: Cell) -> Option<Cow<'_, str>> {
+        match cell.content() {
+            Content::Absent => None,
+            Content::Number(number) => Some(number.to_string().into()),
+            Content::Text(range) => Some(self.text[range].into()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn fill(
+        &self,
+        column: usize,
+        field: usize,
+        records: &mut [i64],
+        mut convert: impl FnMut(Cell) -> (i64, State),
+    ) {
+        let rows = self.cells.cells.chunks_exact(self.cells.width);
+        for (record, cells) in records.chunks_exact_mut(self.width).zip(rows) {
+            let (word, state) = convert(cells[column]);
+            record[value_word(field)..][..2].copy_from_slice(&[word, state as i64]);
+        }
+    }
+
+    #[inline(never)]
+    pub fn times(&self, records: &mut [i64], remarks: &mut Remarks) {
+        let unit = self.stamp.unit();
+        let mut latest = (Cow::from(""), None);
+        let mut parse = |cell, line| {
+            let text = self.text(cell).unwrap_or_default();
+            // Neighbours often share a stamp, and a calendar's is slow to read.
+            if text != latest.0 {
+                let separator = self.separator.filter(|_| unit.is_some());
+                let time = self.stamp.parse(&numbers::with_point(text.trim(), separator));
+                latest = (text.clone(), time);
+            }
+            if latest.1.is_none() {
+                let complaint = match text.trim() {
+                    "" => "it has no time".to_owned(),
+                    text => format!("the time {} is not {}", excerpt(text), self.stamp.describe()),
+                };
+                remarks.malformed.push((line & !TIME_ONLY, complaint));
+            }
+            latest.1
+        };
+        let rows = self.cells.cells.chunks_exact(self.cells.width).zip(&self.cells.lines);
+        for (record, (cells, &line)) in records.chunks_exact_mut(self.width).zip(rows) {
+            let whole = || numbers::digits(self.text.as_bytes(), cells[0])?.checked_mul(unit?);
+            match whole().or_else(|| out_of_line(|| parse(cells[0], line))) {
+                // The lowest bit tells a first line that is only a time from a refused record.
+                Some(time) if line & TIME_ONLY != 0 => {
+                    record[..2].copy_from_slice(&[i64::from(line) << 32 | 1, time])
+                }
+                Some(time) => record[..2].copy_from_slice(&[i64::from(line) << 32, time]),
+                None => record[0] = REFUSED,
+            }
+        }
+    }
+
+    /// Without `needs_text`, a string that is none of the spec's constants is a word that equals none.
+    #[inline(never)]
+    pub fn strings(
+        &self,
+        column: usize,
+        field: usize,
+        needs_text: bool,
+        records: &mut [i64],
+        texts: &mut Texts,
+    ) {
+        let mut convert = |cell| {
+            let Some(text) = self.text(cell) else { return (0, State::Absent) };
+            let text = if self.separator.is_some() { text.trim() } else { &text };
+            let symbol =
+                if needs_text { texts.intern(text) } else { texts.find(text).unwrap_or(-1) };
+            let is_blank = text.is_empty() && self.separator.is_some();
+            (symbol, if is_blank { State::Blank } else { State::Present })
+        };
+        // Short strings fit a word with their length, and most columns have few of them.
+        let mut recent = [(0, (0, State::Absent)); 1024];
+        self.fill(column, field, records, |cell| {
+            let length = (cell.end as usize).wrapping_sub(cell.start as usize);
+            if length >= 8 {
+                return out_of_line(|| convert(cell));
+            }
+            let packed = load(self.text.as_bytes(), cell.start as usize) & ((1 << (8 * length)) - 1);
+            let packed = packed << 8 | (length as u64 + 1);
+            let mixed = packed ^ packed >> 32;
+            let entry = &mut recent[(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize];
+            if entry.0 != packed {
+                *entry = (packed, out_of_line(|| convert(cell)));
+            }
+            entry.1
+        });
+    }
+}

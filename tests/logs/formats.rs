@@ -1,0 +1,295 @@
+//! Each kind of log, as programs and people write it.
+
+use std::io::Write;
+
+use crate::support::{Scratch, tspec_in};
+use crate::{LINK, counts, judge, validate};
+
+const CLEAN: &str = "ts,type,id\n0,req,1\n10,req,2\n50,resp,1\n61,resp,2\n70,req,3\n";
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn a_table_reads_the_same_however_it_was_saved() {
+    let wide = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let variants = [
+        CLEAN.to_owned(),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', ";").replace("50;", "50,0;"),
+        CLEAN.replace(',', "|"),
+        CLEAN.replace(',', " , "),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', ",,\n,,,,\n\n"),
+        CLEAN.replace("ts,type,id", " TS ,Type,\"ID\""),
+        CLEAN.replace("req,", "\"req\",").replace(",1\n", ",0x1\n"),
+        CLEAN.trim_end().to_owned(),
+        format!("\u{feff}{CLEAN}"),
+        format!("Bench 4, run of Monday\n\n{CLEAN}# end\n"),
+        format!("sep=;\n# {}", CLEAN.replace(',', ";")),
+    ];
+    for log in variants.map(String::into_bytes).into_iter().chain([gzip(CLEAN), wide]) {
+        assert_eq!(counts(&judge(LINK, &log)), [[1, 1, 1]], "{}", String::from_utf8_lossy(&log));
+    }
+}
+
+#[test]
+fn columns_names_those_of_a_file_with_no_header() {
+    let spec = LINK.replace("time ts", "columns ts, type, id\ntime ts");
+    assert_eq!(counts(&judge(&spec, &CLEAN["ts,type,id\n".len()..])), [[1, 1, 1]]);
+    assert_eq!(counts(&judge(&spec, CLEAN)), [[1, 1, 1]]);
+}
+
+#[test]
+fn standard_input_is_read_sorted_and_quoted() {
+    let scratch = Scratch::with_spec(LINK);
+    let log = gzip("ts,type,id\n61,resp,2\n10,req,2\n");
+    let run = tspec_in(&scratch.path(""), &["validate", "spec.tspec", "-"], &log).exits(1);
+    assert!(run.says("<stdin>:3: time steps back").stdout.contains("3 | 10,req,2"));
+}
+
+#[test]
+fn json_lines_may_differ_in_order_spacing_and_escapes() {
+    let spec = r#"
+        log Api {
+            time at
+            event Call(user: String = who.name, code: Int?, ok: Bool, load: Float) when Kind == "call"
+        }
+        rule coded { when c: Call where has(c.code) then check c.code == -7 and c.ok and c.load == 2.5 }
+        rule named { when c: Call then check c.user == "Zoë \"Z\"" }
+    "#;
+    let log = r#"
+{"at":"2024-05-31T09:30:00Z","kind":"call","who":{"name":"Zoë \"Z\""},"code":-7,"ok":true,"load":2.5}
+{"at":"2024-05-31T09:30:01Z","kind":"call","who":{"name":"Zo\u00eb \"Z\""},"code":null,"ok":true,"load":1}
+{ "load" : 25e-1, "ok" : true, "code" : "-7", "who.name" : "Zoë", "kind" : "call", "at" : "2024-05-31 11:30:02+02:00" }
+{ "load" : 2.5, "ok" : true, "code" : "-7", "who.name" : "Zoë", "kind" : "call", "at" : "2024-05-31 09:30:03" }
+{"at":"2024-05-31T09:30:04Z","kind":"call","who":{"name":"b"},"code":1,"ok":true,"load":2.5,"x":[1,{"code":2}]}
+{"at":"2024-05-31T09:30:05Z","kind":"call","who":{"name":"b"},"code":null,"ok":false,"load":2.5,"x":[1,{"code":2}]}
+{"at":"2024-05-31T09:30:06Z","kind":"call","who":{"name":"b"},"code":-7,"ok":true,"load":2.5,"x":[null,{"code":2}]}
+{"at":"2024-05-31T09:30:07Z","kind":"other"}
+"#;
+    let verdicts = judge(spec, log);
+    assert_eq!(counts(&verdicts), [[4, 1, 0], [2, 5, 0]]);
+    assert_eq!((&verdicts["skipped"], &verdicts["notes"]), (&1.into(), &serde_json::json!([])));
+}
+
+#[test]
+fn a_bad_record_is_reported_with_its_line_and_cannot_pass() {
+    let json = "{\"ts\":0,\"type\":\"req\",\"id\":1}\n\n{\"ts\":1,\"type\":\"resp\",\"id\":1}\n";
+    let table = "ts,type,id\n0,req,1\n1,resp,1\n";
+    for (good, bad, reason) in [
+        (table, "2,req", "it has 2 cells"),
+        (table, "2,req,1,9", "it has 4 cells"),
+        (table, "2,req,x", "`id` is \"x\""),
+        (table, "2,req,1.5", "`id` is \"1.5\""),
+        (table, "2,req,99999999999999999999", "`id` is"),
+        (table, "2,req,", "`id` is \"\""),
+        (table, "2,\"req,1", "a quote is left open"),
+        (table, "soon,other,1", "the time \"soon\""),
+        (table, "9999999999999999,req,1", "the time"),
+        (json, "{\"ts\":2,\"type\":\"req\",\"id\":1", "it is not valid JSON"),
+        (json, "{\"ts\":2,\"type\":\"req\",\"id\":01}", "it is not valid JSON"),
+        (json, "{\"ts\":2,\"type\":\"req\",\"id\":1}}", "it is not valid JSON"),
+        (json, "{\"ts\":2,\"type\":\"req\",\"id\":null}", "`id` is missing"),
+        (json, "{\"type\":\"req\",\"id\":1}", "it has no time"),
+        (json, "[2]", "it is not a JSON object"),
+    ] {
+        let log = format!("{good}{bad}");
+        let run = validate(LINK, &log, &["--emit", "json"]).exits(1);
+        let verdicts = run.says(&format!("run.log:4: malformed record: {reason}")).json();
+        assert_eq!((&verdicts["verdict"], &verdicts["malformed"]), (&"failed".into(), &1.into()));
+        validate(LINK, &log, &["--skip-malformed"]).succeeds().says("run.log:4");
+    }
+}
+
+#[test]
+fn a_field_need_be_readable_only_where_it_decides() {
+    let spec = r#"
+        log Mixed { time ts in ms  event Hot() when value > 90 and name == "heat" or name == "alarm" }
+        rule hot { when Hot then check true }
+    "#;
+    let log = "ts,name,value\n0,mode,eco\n1,heat,95\n2,alarm,loud\n3,heat,20\n";
+    assert_eq!(counts(&judge(spec, log)), [[2, 0, 0]]);
+    validate(spec, format!("{log}4,heat,hot\n"), &[]).exits(1).says("run.log:6: malformed");
+}
+
+#[test]
+fn fields_have_the_spec_s_types() {
+    let spec = r#"
+        enum Gear { Park, Drive = 4 }
+        log Car {
+            time ts in s
+            event Sample(gear: Gear, volts: 0.0..=15.0 step 0.1, took: Duration, is_on: Bool, note: String?)
+        }
+        rule typed {
+            when s: Sample
+            then check s.gear == Drive and s.volts == 12.3 and s.took == 1500ms and s.is_on and not has(s.note)
+        }
+    "#;
+    let log = "ts,gear,volts,took,is_on,note\n0.5,Drive,12.3,1.5,true,\n1e0,4,12.30,1500ms,1,\n";
+    assert_eq!(counts(&judge(spec, log)), [[2, 0, 0]]);
+    let outside = format!("{log}2,Drive,15.1,1,1,\n");
+    validate(spec, outside, &[]).exits(1).says("`Sample.volts` is not in 0.0..=15.0 step 0.1");
+}
+
+#[test]
+fn a_log_with_no_events_never_passes() {
+    let spec = format!("{LINK} rule quiet {{ then forbid Request }}");
+    for log in ["", "\n\n", "ts,type,id\n", "ts,type,id\n1,other,2\n"] {
+        let verdicts = validate(&spec, log, &["--emit", "json"]).exits(1).says("E0725").json();
+        assert_eq!(verdicts["rules"][1]["verdict"], "not-triggered");
+        assert_eq!(verdicts["verdict"], "failed");
+    }
+    let whole = gzip(&CLEAN.repeat(50));
+    validate(LINK, &whole[..whole.len() - 9], &[]).exits(2).says("cannot read `run.log`");
+}
+
+/// Long enough for many chunks, with records that span lines, so that some span chunks.
+#[test]
+fn chunks_and_threads_change_nothing() {
+    let text = LINK
+        .replace("time ts", r#"line r"^(?<ts>\d+) (?<type>\w+) (?<id>\d+)(?<rest>.*)" time ts"#);
+    let filler = "x".repeat(90);
+    type Record<'a> = &'a dyn Fn(u64, &str, u64) -> String;
+    let table: Record = &|ts, kind, id| format!("{ts},{kind},{id},\"{filler}\n\"\"7,req,7\n\"\n");
+    let lines: Record = &|ts, kind, id| format!("{ts} {kind} {id}\r\n  {filler}\r\n  at 7\r\n");
+    let json: Record = &|ts, kind, id| {
+        format!("{{\"ts\":{ts},\"type\":\"{kind}\",\"id\":{id},\"x\":\"{filler}\"}}\n\n\n")
+    };
+    for (spec, head, record) in
+        [(LINK, "ts,type,id,x\n", table), (&text, "\n", lines), (LINK, "\n", json)]
+    {
+        let pair = |id| {
+            record(id * 9, "req", id)
+                + &record(id * 9 + 1, "resp", id + u64::from(id == 1900) * 9999)
+        };
+        let log = head.to_owned() + &(0..2000).map(pair).collect::<String>();
+        let alone = validate(spec, &log, &["--emit", "json", "--jobs", "1"]);
+        assert_eq!(alone, validate(spec, &log, &["--emit", "json", "--jobs", "4"]));
+        assert_eq!(alone, validate(spec, gzip(&log), &["--emit", "json"]));
+        let verdicts = alone.json();
+        assert_eq!(counts(&verdicts), [[1999, 1, 0]]);
+        let failure = &verdicts["rules"][0]["failures"][0];
+        assert_eq!(failure["line"], 2 + 6 * 1900);
+        assert_eq!(failure["text"].as_str(), record(17100, "req", 1900).lines().next());
+    }
+}
+
+#[test]
+fn a_line_that_does_not_match_continues_the_message() {
+    let spec = r#"
+        log App {
+            line r"^(?<time>[\d:]+) (?<level>\w+) (?<message>.*)$"
+            time time in "%H:%M:%S"
+            event Crash(cause: String) when message matches r"Caused by: (?<cause>\w+)"
+        }
+        rule known { when c: Crash then check c.cause == "Timeout" }
+    "#;
+    let log = "10:00:00 ERROR boom\r\n  at main\r\n\r\nCaused by: Timeout\r\n10:00:01 INFO fine";
+    assert_eq!(counts(&judge(spec, log)), [[1, 0, 0]]);
+    validate(spec, format!("  at lost\n{log}"), &[]).exits(1).says("run.log:1: malformed");
+}
+
+/// The time from a log's first stamp to its second.
+fn gap(format: &str, first: &str, second: &str) -> i64 {
+    let spec = format!(
+        "log L {{ time at {format} event E() }} rule r {{ then expect E every 1s tolerance 0s }}"
+    );
+    let verdicts = judge(&spec, format!("at;x\n{first};\n{second};\n"));
+    assert_eq!((counts(&verdicts).len(), &verdicts["notes"]), (1, &serde_json::json!([])));
+    verdicts["rules"][0]["gaps"]["least_ns"].as_i64().unwrap()
+}
+
+#[test]
+fn stamps_are_exact_and_roll_over() {
+    const SECOND: i64 = 1_000_000_000;
+    let dates = r#"in "%b %e %H:%M:%S""#;
+    assert_eq!(gap(dates, "Dec 31 23:59:59", "Jan  1 00:00:01"), 2 * SECOND);
+    assert_eq!(gap(dates, "Feb 28 23:59:59", "Mar  1 00:00:01"), 2 * SECOND);
+    assert_eq!(gap(dates, "Feb 29 23:59:59", "Mar  1 00:00:01"), 2 * SECOND);
+    assert_eq!(gap(r#"in "%I:%M %p""#, "11:59 PM", "12:01 AM"), 120 * SECOND);
+    assert_eq!(
+        gap(r#"in "%Y%m%d-%H:%M:%S:%L""#, "20171224-1:2:3:6", "20171224-1:2:3:106"),
+        SECOND / 10
+    );
+    assert_eq!(
+        gap(r#"in "%F %T,%f""#, "2015-07-29 17:41:44,747", "2015-07-29 17:41:45,000"),
+        253_000_000
+    );
+    assert_eq!(gap(r#"in "%s%.f""#, "1700000000.25", "1700000001.5"), 1_250_000_000);
+    assert_eq!(gap("", "2024-03-31T01:59:59+01:00", "2024-03-31T03:00:00.5+02:00"), 1_500_000_000);
+    assert_eq!(gap("in s", "1631416514.717133001", "1631416514.717133002"), 1);
+    assert_eq!(gap("in ns", "1631416514717133001", "1631416514717133008"), 7);
+    assert_eq!(gap("in min", "-0.5", "1"), 90 * SECOND);
+}
+
+#[test]
+fn the_standard_patterns_read_their_logs() {
+    for (format, fields, condition, log) in [
+        (
+            "line SYSLOG time time in SYSLOG_TIME",
+            "program: String?, pid: Int?, message: String",
+            r#"program == "sshd" and pid == 24 or not has(pid) and message == "up: yes""#,
+            "Dec  1 06:55:46 gate sshd[24]: hello\nDec 10 06:55:46.120 gate kernel: up: yes\n",
+        ),
+        (
+            "line SYSLOG_ISO time time",
+            "host: String, message: String",
+            r#"host == "gate" and message == "hello""#,
+            "2024-05-31T09:30:00.1+02:00 gate cron[1]: hello\n2024-05-31T09:30:00Z gate a: hello\n",
+        ),
+        (
+            "line SYSLOG_PROTOCOL time time",
+            "priority: Int, message: String",
+            r#"priority == 34 and message == "hello""#,
+            "<34>1 2024-05-31T09:30:00Z gate su - ID4 - hello\n<34>1 2024-05-31T09:30:01Z a b 1 - [x y=\"\\]\"] hello\n",
+        ),
+        (
+            "line ACCESS_LOG time time in ACCESS_LOG_TIME",
+            "path: String?, status: Int, bytes: Int?, agent: String?",
+            r#"path == "/a" and bytes == 23 and agent == "curl" or status == 400 and not has(bytes)"#,
+            "::1 - bo [10/Oct/2000:13:55:36 -0700] \"GET /a HTTP/1.0\" 200 23 \"-\" \"curl\"\n::1 - - [10/Oct/2000:13:55:37 -0700] \"\\x16\" 400 -\n",
+        ),
+        (
+            "line LOGCAT time time in LOGCAT_TIME",
+            "pid: Int, tag: String, message: String",
+            r#"pid == 17 and tag == "Wifi" and message == "a: b""#,
+            "--------- beginning of main\n03-17 16:13:38.811    17  2395 D Wifi    : a: b\n03-17 16:13:38.812    17  2395 E Wifi: a: b\n",
+        ),
+    ] {
+        let spec = format!(
+            "use std.logs log L {{ {format} event E({fields}) }} rule r {{ when E where {condition} then check true }}"
+        );
+        assert_eq!(counts(&judge(&spec, log)), [[2, 0, 0]], "{format}");
+    }
+}
+
+#[test]
+fn files_go_to_their_logs_and_are_merged_by_time() {
+    let scratch = Scratch::with_spec(
+        r#"
+        log Client { from "client*.csv"  time ts in ms  event Sent(id: Int) }
+        log Server { from "server/*.jsonl"  time at in s  event Got(id: Int) }
+        rule delivered { when s: Sent then expect g: Got where g.id == s.id within 1s }
+        "#,
+    );
+    scratch
+        .write("client1.csv", "ts,id\n0,1\n3000,3\n")
+        .write("client2.csv.gz", gzip("ts,id\n500,2\n"));
+    scratch.write("runs/server/a.jsonl", "{\"at\":1,\"id\":1}\n{\"at\":2,\"id\":2}\n");
+    let logs = ["client1.csv", "client2.csv.gz", "runs/server/a.jsonl"];
+    let verdicts =
+        scratch.tspec(&[&["validate", "spec.tspec", "--emit", "json"], &logs[..]].concat()).json();
+    assert_eq!(counts(&verdicts), [[1, 1, 1]]);
+    let message = verdicts["rules"][0]["failures"][0]["message"].as_str().unwrap();
+    assert!(message.ends_with("on line 2 of runs/server/a.jsonl"), "{message}");
+}
+
+#[test]
+fn a_log_is_never_written_over() {
+    validate(LINK, CLEAN, &["-o", "./run.log"]).exits(2).says("will not write over it");
+}
