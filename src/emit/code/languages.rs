@@ -83,9 +83,6 @@ pub(super) const RUST: Language = Language {
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (If, _) => "(if $0 { $1 } else { $2 })",
-            (Arithmetic(Add), true) => "i64::strict_add($0, $1)",
-            (Arithmetic(Subtract), true) => "i64::strict_sub($0, $1)",
-            (Arithmetic(Multiply), true) => "i64::strict_mul($0, $1)",
             (Arithmetic(Divide), false) => "finite(@0 / @1)",
             (Arithmetic(ShiftLeft), _) => "shift_left($0, $1)",
             (Builtin(Abs), true) => "i64::abs($0)",

@@ -21,7 +21,7 @@ use super::output::{File, Ownership, stems};
 use crate::diagnostic::{Code, Diagnostic, Sources};
 use crate::model::{Expression, Job, Term, Value};
 use crate::suite::{StepKind, Suite};
-use language::{Language, Role};
+use language::Language;
 use templates::Templates;
 use vocabulary::Vocabulary;
 
@@ -146,7 +146,6 @@ pub(crate) fn files(
             destination.folder,
         );
         let mut functions = vocabulary.scope();
-        functions.fresh(&stem, Role::Member);
         let tests = match target {
             Target::Gherkin => Serde(
                 tables.iter().map(|table| glossary.scenario(table, &spec)).collect::<Vec<_>>(),
