@@ -36,6 +36,8 @@ mod suite;
 
 mod generate;
 
+mod lock;
+
 mod log;
 
 mod monitor;

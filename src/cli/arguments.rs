@@ -51,7 +51,7 @@ fn limit(written: &str) -> Result<(Limit, u64), String> {
 }
 
 /// The flags of every command that generates suites.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Generation")]
 pub(super) struct Generation {
     /// Work only on the suite of this name; may be repeated

@@ -41,21 +41,29 @@ pub(super) fn write_result(path: &Path, contents: &[u8]) -> Result<(), Diagnosti
     replace(path, contents)
 }
 
-/// Writes beside the file and renames, so that a full disk or an interruption leaves the old one.
 pub(super) fn replace(path: &Path, contents: &[u8]) -> Result<(), Diagnostic> {
-    let write = || match std::fs::metadata(path) {
-        // A device or a pipe is written to, not replaced.
-        Ok(found) if !found.is_file() => std::fs::write(path, contents),
-        Ok(_) if std::fs::read(path).is_ok_and(|present| present == contents) => Ok(()),
-        Ok(found) => {
-            let target = path.canonicalize()?;
-            let staged = stage(&target, contents)?;
-            staged.as_file().set_permissions(found.permissions())?;
-            staged.persist(target).map(drop).map_err(|failure| failure.error)
-        }
-        Err(_) => stage(path, contents)?.persist(path).map(drop).map_err(|failure| failure.error),
-    };
-    write().map_err(|error| unwritable(path, &error))
+    replace_all([(path, contents)])
+}
+
+/// Writes each beside its file and only then renames them, so that a full disk leaves the old ones.
+pub(super) fn replace_all<'a>(files: impl IntoIterator<Item = (&'a Path, &'a [u8])>) -> Result<(), Diagnostic> {
+    let mut renames = Vec::new();
+    for (path, contents) in files {
+        let prepare = || match std::fs::metadata(path) {
+            // A device or a pipe is written to, not replaced.
+            Ok(found) if !found.is_file() => std::fs::write(path, contents).map(|()| None),
+            Ok(_) if std::fs::read(path).is_ok_and(|present| present == contents) => Ok(None),
+            Ok(found) => {
+                let target = path.canonicalize()?;
+                let staged = stage(&target, contents)?;
+                staged.as_file().set_permissions(found.permissions())?;
+                Ok(Some((staged.into_temp_path(), target)))
+            }
+            Err(_) => Ok(Some((stage(path, contents)?.into_temp_path(), path.to_owned()))),
+        };
+        renames.extend(prepare().map_err(|error| unwritable(path, &error))?);
+    }
+    renames.into_iter().try_for_each(|(staged, target)| staged.persist(&target).map_err(|failure| unwritable(&target, &failure.error)))
 }
 
 /// Writes a file unless it exists, and says whether it did.

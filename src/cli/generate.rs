@@ -7,8 +7,13 @@ use super::console::{Console, Outcome};
 use super::files;
 use crate::diagnostic::{Code, Diagnostic, Sources, listed};
 use crate::emit::code::{Destination, Override};
-use crate::emit::output::{self, File, Format, Ownership};
+use crate::emit::output::{self, Format};
+use super::folder::{Plan, is_marked, read_lock};
 use crate::generate::generate;
+use crate::import::{self, Input};
+use crate::lock::{self, fingerprint};
+use crate::model::Job;
+use crate::suite::Suite;
 use crate::load::{decode, read_file, unreadable};
 use crate::options::{Options, Word};
 
@@ -28,58 +33,121 @@ pub(super) struct Arguments {
     /// A Jinja template for each suite's file, or a folder of templates to use in place of the built-in ones
     #[arg(long, value_name = "PATH")]
     template: Option<PathBuf>,
+    /// Write nothing; list how the output differs from what is there, and exit with 1 if it does
+    #[arg(long, requires = "output", conflicts_with = "accept")]
+    check: bool,
+    /// Minimise again, instead of keeping the tests in the folder's lock file
+    #[arg(long, requires = "output")]
+    fresh: bool,
+    /// Accept the new wording of this requirement, or of all; may be repeated
+    #[arg(long, value_name = "ID", requires = "output", value_delimiter = ',')]
+    accept: Vec<String>,
     #[command(flatten)]
     generation: Generation,
 }
 
-pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
-    let Arguments { specs, emit: format, output, template, generation } = arguments;
-    let options = generation.apply(options);
+pub(super) fn run(mut arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
+    let options = arguments.generation.clone().apply(options);
+    let format = arguments.emit;
     let mut sources = Sources::default();
-    let overrides = match template {
+    let overrides = match &arguments.template {
         Some(_) if !format.is_code() => {
             let problem = MISUSE.message(format!("`{}` has no templates", format.word()));
-            return Err(problem
-                .hint("with `--template`, `--emit` names the language, as in `--emit pytest`")
-                .into());
+            return Err(problem.hint("with `--template`, `--emit` names the language, as in `--emit pytest`").into());
         }
-        Some(path) => templates(&path, &options, &mut sources)?,
+        Some(path) => console.located(templates(path, &options, &mut sources), &sources)?,
         None => Vec::new(),
     };
-    let spec = console.load(&specs, &options)?;
+    let spec = console.load(&arguments.specs, &options)?;
     spec.unknown_selection(&options).map_or(Ok(()), Err)?;
-    let job = spec.job(&options);
-    let suites = console.stage(job, generate)?;
 
-    let folder = output
-        .as_deref()
-        .filter(|path| is_folder(path) || format.is_code() && path.extension().is_none());
-    let beside = output.as_deref().and_then(Path::parent).unwrap_or(Path::new("."));
-    let destination =
-        Destination { folder: folder.unwrap_or(beside), overrides: &overrides, sources: &sources };
-    if let Some(folder) = folder {
-        for File { name, contents, ownership } in
-            console.located(output::folder(format, job, &suites, &destination), &sources)?
-        {
-            if ownership == Ownership::Skeleton {
-                files::create(&folder.join(name), &contents)?;
-            } else {
-                files::write_result(&folder.join(name), &contents)?;
-            }
-        }
-    } else {
-        let Some(contents) =
-            console.located(output::single(format, job, &suites, &destination), &sources)?
-        else {
-            let names = listed(suites.iter().map(|suite| &suite.header.name), "or");
-            let problem = MISUSE.message(format!("`{}` holds one suite to a file", format.word()));
-            return Err(problem
-                .hint(format!("name a folder, as in `-o tests/`, or choose {names} with `--only`"))
-                .into());
-        };
-        console.write(output.as_deref(), contents)?;
-    }
+    arguments.output.take_if(|path| path == Path::new("-"));
+    let output = arguments.output.as_deref();
+    let folder = output.filter(|path| is_folder(path) || format.is_code() && path.extension().is_none() && !path.exists());
+    let beside = output.and_then(Path::parent).unwrap_or(Path::new("."));
+    let destination = Destination { folder: folder.unwrap_or(beside), overrides: &overrides, sources: &sources };
+    let suites = match folder {
+        Some(_) => into_folder(&arguments, spec.job(&options), &destination, console)?,
+        None => into_file(&arguments, spec.job(&options), &destination, console)?,
+    };
     console.summarise(&suites);
+    Ok(())
+}
+
+fn into_folder(arguments: &Arguments, selected: Job, destination: &Destination, console: &mut Console) -> Outcome<Vec<Suite>> {
+    let mut lock = read_lock(destination.folder, selected.options, console)?;
+    lock.accept(&arguments.accept, selected.model)?;
+    // The files that a folder's suites share speak of them all, so `--only` leaves none of them out.
+    let mut options = selected.options.clone();
+    if !options.only.is_empty() {
+        options.only.extend(lock.suite_names().map(String::from));
+    }
+    let job = Job { options: &options, ..selected };
+    let is_fresh = |name: &str| arguments.fresh && selected.options.selects(name);
+    let suites = console.stage(job, |job, diagnostics| lock::generate(job, &lock, &is_fresh, diagnostics))?;
+    console.report(&lock.warnings(job.model, &suites), job.sources)?;
+
+    let files = console.located(output::folder(arguments.emit, job, &suites, destination), destination.sources)?;
+    let next = lock.updated(job.model, &suites);
+    let changes = lock.changes(&next);
+    let plan = Plan::new(destination.folder, arguments.emit.word(), files, next);
+    if arguments.check {
+        list_differences(&[changes, plan.differences()].concat(), console)?;
+    } else {
+        plan.apply(console)?;
+    }
+    Ok(suites)
+}
+
+fn into_file(arguments: &Arguments, job: Job, destination: &Destination, console: &mut Console) -> Outcome<Vec<Suite>> {
+    let (format, path) = (arguments.emit, arguments.output.as_deref());
+    if !arguments.accept.is_empty() {
+        return Err(MISUSE.message("only a folder has a lock file").hint("name one, as in `-o tests/`").into());
+    }
+    let suites = console.stage(job, generate)?;
+    let Some(contents) = console.located(output::single(format, job, &suites, destination), destination.sources)? else {
+        let names = listed(suites.iter().map(|suite| &suite.header.name), "or");
+        let problem = MISUSE.message(format!("`{}` holds one suite to a file", format.word()));
+        return Err(problem.hint(format!("name a folder, as in `-o tests/`, or choose {names} with `--only`")).into());
+    };
+    let present = path.filter(|path| path.is_file()).and_then(|path| std::fs::read(path).ok());
+    let is_current = present.as_ref().is_some_and(|present| fingerprint(present) == fingerprint(&contents));
+    match (path, present) {
+        (Some(path), _) if arguments.check => {
+            list_differences((!is_current).then(|| format!("stale file {}", path.display())).as_slice(), console)?;
+        }
+        (Some(path), Some(present)) if !is_current && is_users(path, &present, format, job) => return Err(files::not_ours(path).into()),
+        _ => console.write(path, contents)?,
+    }
+    Ok(suites)
+}
+
+/// Whether a file in the way is source code, one of the inputs, or a table with results filled in.
+fn is_users(path: &Path, present: &[u8], format: Format, job: Job) -> bool {
+    if format.is_code() {
+        return !present.is_empty() && !is_marked(present);
+    }
+    let real = path.canonicalize().ok();
+    job.sources.names().any(|name| Path::new(name).canonicalize().ok() == real) || holds_results(path, present, job.options)
+}
+
+fn holds_results(path: &Path, bytes: &[u8], options: &Options) -> bool {
+    if import::Format::of(path) != Some(import::Format::Table) {
+        return false;
+    }
+    let (sources, diagnostics) = (&mut Sources::default(), &mut Vec::new());
+    let sheets = import::table::read(&mut Input { path, bytes, options, sources, diagnostics }).unwrap_or_default();
+    sheets.iter().filter_map(|sheet| sheet.widest_table()).any(|table| {
+        table.column(&["result"]).is_some_and(|column| table.rows.iter().any(|row| !row.text(column).is_empty()))
+    })
+}
+
+fn list_differences(lines: &[String], console: &mut Console) -> Outcome {
+    if !lines.is_empty() {
+        console.finding();
+        console.write(None, lines.join("\n") + "\n")?;
+        console.say("the output is out of date: run this again without `--check`");
+    }
     Ok(())
 }
 

@@ -6,6 +6,7 @@ mod check;
 mod console;
 mod editor;
 mod files;
+mod folder;
 mod format;
 mod generate;
 mod graph;

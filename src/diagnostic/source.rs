@@ -64,6 +64,10 @@ impl Sources {
         &self.0[id.0 as usize]
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|source| source.name.as_str())
+    }
+
     pub fn line(&self, span: Span) -> usize {
         let starts = &self.get(span.source).line_starts;
         starts.partition_point(|&start| start <= span.start as usize)

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value as Json, json};
 
 use crate::diagnostic::Span;
-use crate::model::{Expression, Job, Model, Place, RequirementId, Term, Value};
+use crate::model::{Expression, Job, Model, Place, RequirementId, Term};
+pub(crate) use crate::model::json::value;
 use crate::options::Word;
 use crate::suite::{Check, Coverage, Step, StepKind, Suite, Test, Uncovered};
 use crate::syntax::{Operator, spell_duration};
@@ -109,21 +110,6 @@ pub(crate) fn ids(model: &Model, requirements: &[RequirementId]) -> Json {
 fn checks(model: &Model, checks: &[Check]) -> Json {
     let check = |Check { condition, covers }: &Check| json!({"text": condition.spell(model), "expr": expression(model, condition), "covers": ids(model, covers)});
     checks.iter().map(check).collect()
-}
-
-/// A variant is its name, a bad enum value its code, and a duration its nanoseconds. A decimal with
-/// more digits than a JSON number reliably keeps is a string.
-pub(crate) fn value(model: &Model, value: &Value) -> Json {
-    match *value {
-        Value::Bool(holds) => holds.into(),
-        Value::Int(number) | Value::Duration(number) => number.into(),
-        Value::Decimal { units, scale } if units.unsigned_abs() < 10_u64.pow(f64::DIGITS) => {
-            (units as f64 / 10_i64.pow(scale.into()) as f64).into()
-        }
-        Value::Float(bits) => f64::from_bits(bits).into(),
-        Value::Variant(id, code) if model[id].variant(code).is_none() => code.into(),
-        Value::Decimal { .. } | Value::String(_) | Value::Variant(..) => value.cell(model).into(),
-    }
 }
 
 fn argument(model: &Model, given: &Expression) -> Json {

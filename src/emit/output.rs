@@ -35,9 +35,7 @@ pub(crate) struct File {
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Ownership {
-    /// It holds the tests of the suite of this name.
-    Suite(String),
-    Shared,
+    Generated,
     /// Written once; from then on it is the user's.
     Skeleton,
 }
@@ -110,7 +108,7 @@ pub(crate) fn folder(
         Ok(File {
             name: format!("{stem}.{extension}"),
             contents,
-            ownership: Ownership::Suite(suite.header.name.clone()),
+            ownership: Ownership::Generated,
         })
     };
     suites.iter().zip(stems(suites)).map(file).collect()

@@ -13,8 +13,7 @@ pub(crate) fn finish(model: &Model, suite: &mut Suite) {
     let (mut names, mut ids) = (Names::default(), Names::default());
     for test in &mut suite.tests {
         test.name = names.fresh(&test.name);
-        let digest = Sha256::digest(stimuli(model, test));
-        let hash: String = digest[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = short_hash(&Sha256::digest(stimuli(model, test)));
         test.id = ids.fresh(&format!("{}-{hash}", suite.header.name));
 
         let checks = test.start.iter().chain(test.steps.iter().flat_map(|step| &step.expect));
@@ -25,6 +24,10 @@ pub(crate) fn finish(model: &Model, suite: &mut Suite) {
         test.covers.sort_unstable();
         test.covers.dedup();
     }
+}
+
+pub(crate) fn short_hash(digest: &[u8]) -> String {
+    digest[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// What a test does to the system, without what it expects: a changed expectation keeps the id.

@@ -7,7 +7,7 @@ pub(crate) mod machine;
 pub(crate) mod requirements;
 mod written;
 
-pub(crate) use identity::finish;
+pub(crate) use identity::{finish, short_hash};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Block, Header, Job};

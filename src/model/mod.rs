@@ -9,6 +9,7 @@ mod expression;
 mod factors;
 mod fold;
 mod job;
+pub(crate) mod json;
 mod machine;
 pub(crate) mod oracle;
 mod print;

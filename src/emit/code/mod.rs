@@ -162,7 +162,7 @@ pub(crate) fn files(
         let own = context! { name => suite.header.name.as_str(), doc => suite.header.doc.clone(), stem => stem.as_str(), summary, spec, tests };
         let template = if is_table && target != Target::Gherkin { "rows" } else { "suite" };
         let contents = templates.render(template, context! { suite => own, ..shared.clone() })?;
-        files.push(File { name, contents, ownership: Ownership::Suite(suite.header.name.clone()) });
+        files.push(File { name, contents, ownership: Ownership::Generated });
         entries.push(Entry {
             name: suite.header.name.clone(),
             stem,
@@ -176,7 +176,7 @@ pub(crate) fn files(
         let ownership = if name.to_lowercase().starts_with("driver.") {
             Ownership::Skeleton
         } else {
-            Ownership::Shared
+            Ownership::Generated
         };
         files.push(File {
             contents: templates.render(name, shared.clone())?,
