@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::arguments::word;
 use super::console::{Console, Outcome};
 use crate::api::Spec;
-use crate::diagnostic::{Diagnostic, counted, has_errors, render_json, tidy};
+use crate::diagnostic::{Diagnostic, counted, has_errors, describe, tidy};
 use crate::emit;
 use crate::load::Buffers;
 use crate::options::{Effort, Options, Word, words};
@@ -17,6 +17,7 @@ words! {
     enum Format {
         Text = "text",
         Json = "json",
+        Sarif = "sarif",
     }
 }
 
@@ -25,7 +26,7 @@ pub(super) struct Arguments {
     /// Spec files, folders of them, or files that `import` reads
     #[arg(required = true, value_name = "SPEC")]
     specs: Vec<PathBuf>,
-    /// With json, the diagnostics and the counts are one document on standard output
+    /// With json or sarif, the diagnostics are a document on standard output
     #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = word::<Format>())]
     emit: Format,
     /// Verify only the block of this name; may be repeated
@@ -47,13 +48,14 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     }
     tidy(&mut diagnostics);
 
-    if arguments.emit == Format::Json {
+    if arguments.emit != Format::Text {
         console.weigh(&diagnostics);
-        let document = json!({
-            "format": emit::json::FORMAT,
-            "diagnostics": render_json(&diagnostics, &spec.sources),
-            "blocks": findings.iter().map(as_json).collect::<Value>(),
-        });
+        let described: Vec<_> = diagnostics.iter().map(|diagnostic| describe(diagnostic, &spec.sources)).collect();
+        let blocks: Value = findings.iter().map(as_json).collect();
+        let document = match arguments.emit {
+            Format::Sarif => emit::annotations::sarif(&described),
+            _ => json!({"format": emit::json::FORMAT, "diagnostics": described, "blocks": blocks}),
+        };
         return console.write(None, emit::json::pretty(&document));
     }
     let outcome = console.report(&diagnostics, &spec.sources);

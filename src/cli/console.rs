@@ -11,7 +11,7 @@ use super::arguments::Common;
 use super::files;
 use crate::api::Spec;
 use crate::diagnostic::{
-    Diagnostic, Severity, Sources, counted, has_errors, render_json, render_text, tidy,
+    Diagnostic, Severity, Sources, counted, has_errors, describe, render_text, tidy,
 };
 use crate::emit;
 use crate::load::Buffers;
@@ -26,6 +26,8 @@ words! {
     pub(super) enum DiagnosticFormat {
         Text = "text",
         Json = "json",
+        Github = "github",
+        Sarif = "sarif",
     }
 }
 
@@ -49,7 +51,7 @@ pub(super) struct Console {
     pub strict: bool,
     format: DiagnosticFormat,
     bar: Option<ProgressBar>,
-    /// For JSON, which is one document at the end.
+    /// For the formats that are one document at the end.
     collected: Vec<serde_json::Value>,
     status: u8,
 }
@@ -86,6 +88,10 @@ impl Console {
         }))
     }
 
+    fn is_one_document(&self) -> bool {
+        matches!(self.format, DiagnosticFormat::Json | DiagnosticFormat::Sarif)
+    }
+
     fn clear_progress(&self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
@@ -117,11 +123,13 @@ impl Console {
         tidy(&mut diagnostics);
         self.weigh(&diagnostics);
         let outcome = if has_errors(&diagnostics) { Err(Stop::Reported) } else { Ok(()) };
-        if self.format == DiagnosticFormat::Json {
-            self.collected.extend(
-                render_json(&diagnostics, sources).as_array().into_iter().flatten().cloned(),
-            );
+        let described = || diagnostics.iter().map(|diagnostic| describe(diagnostic, sources));
+        if self.is_one_document() {
+            self.collected.extend(described());
             return outcome;
+        }
+        if self.format == DiagnosticFormat::Github {
+            described().for_each(|diagnostic| self.say(emit::annotations::github(&diagnostic)));
         }
         let hidden = diagnostics.len().saturating_sub(SHOWN);
         if hidden > 0 {
@@ -153,10 +161,16 @@ impl Console {
     /// A line for a person, on standard error.
     pub fn say(&self, line: impl std::fmt::Display) {
         self.clear_progress();
-        if self.format != DiagnosticFormat::Json {
+        if !self.is_one_document() {
             // Nothing is left to tell of a closed standard error.
             _ = writeln!(std::io::stderr(), "{line}");
         }
+    }
+
+    /// A question for a person, whatever the format of diagnostics.
+    pub fn ask(&self, question: &str) {
+        self.clear_progress();
+        _ = write!(std::io::stderr(), "{question} ");
     }
 
     /// Loads specs and shows their diagnostics.
@@ -200,9 +214,11 @@ impl Console {
             _ = self.report(&[Diagnostic { labels: Vec::new(), ..problem }], &Sources::default());
         }
         self.clear_progress();
-        if self.format == DiagnosticFormat::Json {
-            let document =
-                serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected});
+        if self.is_one_document() {
+            let document = match self.format {
+                DiagnosticFormat::Sarif => emit::annotations::sarif(&self.collected),
+                _ => serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected}),
+            };
             _ = std::io::stderr().write_all(emit::json::pretty(&document).as_bytes());
         }
         self.status.into()

@@ -8,8 +8,10 @@ use super::files;
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::emit::code::GENERATED;
 use crate::emit::output::{File, Ownership};
-use crate::load::{decode, read_file};
-use crate::lock::{FILE_NAME, Lock, fingerprint};
+use crate::load::{decode, read_file, unreadable};
+use crate::lock::{self, FILE_NAME, Lock, fingerprint};
+use crate::model::Job;
+use crate::suite::Suite;
 use crate::options::Options;
 
 /// The lock in a folder, or at this very path. An empty one if the folder has none.
@@ -22,6 +24,18 @@ pub(super) fn read_lock(path: &Path, options: &Options, console: &mut Console) -
     let source = read_file(&path, options).and_then(|bytes| decode(&path, &bytes, &mut sources));
     let lock = source.and_then(|source| Lock::parse(source, &sources));
     console.located(lock, &sources)
+}
+
+/// The suites as the lock file in `folder` keeps them, or by default one beside the first spec.
+pub(super) fn locked_suites(folder: Option<&Path>, specs: &[PathBuf], job: Job, console: &mut Console) -> Outcome<(Vec<Suite>, Lock)> {
+    if let Some(path) = folder.filter(|path| !path.is_file()).map(|folder| folder.join(FILE_NAME)) {
+        path.metadata().map_err(|error| unreadable(&path, &error))?;
+    }
+    let beside = if specs[0].is_dir() { &specs[0] } else { specs[0].parent().unwrap_or(Path::new(".")) };
+    let lock = read_lock(folder.unwrap_or(beside), job.options, console)?;
+    let suites = console.stage(job, |job, diagnostics| lock::generate(job, &lock, &|_| false, diagnostics))?;
+    console.report(&lock.warnings(job.model, &suites), job.sources)?;
+    Ok((suites, lock))
 }
 
 /// Whether a file says on its first line that tspec wrote it.

@@ -1,11 +1,186 @@
 //! `tspec run`
 
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use super::arguments::{Generation, word};
 use super::console::{Console, Outcome};
-use crate::options::Options;
+use super::folder::locked_suites;
+use crate::diagnostic::Code;
+use crate::emit::{json, results};
+use crate::model::Job;
+use crate::options::{Options, words};
+use crate::run::{self, Endpoint, Operator, Settings, TestResult};
+use crate::syntax::is_invisible;
+
+const NOTHING_SHOWN: Code = Code::error("E1303");
+
+words! {
+    enum Format {
+        Text = "text",
+        Json = "json",
+        Junit = "junit",
+    }
+}
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {}
+pub(super) struct Arguments {
+    /// Spec files, folders of them, or files that `import` reads
+    #[arg(required = true, value_name = "SPEC")]
+    specs: Vec<PathBuf>,
+    /// Start this driver; quotes work as in a shell, but no shell is run
+    #[arg(long, value_name = "COMMAND", required_unless_present = "connect", conflicts_with = "connect", value_parser = command)]
+    driver: Option<Words>,
+    /// Connect to a driver that listens there
+    #[arg(long, value_name = "HOST:PORT")]
+    connect: Option<String>,
+    /// What to write
+    #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = word::<Format>())]
+    emit: Format,
+    /// Write the results to this file
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Print the system's configurations, and run nothing
+    #[arg(long)]
+    list_configurations: bool,
+    /// Run in this configuration of the system
+    #[arg(long, value_name = "NAME")]
+    configuration: Option<String>,
+    /// Grant every request for consent without asking; `confirm` steps are still asked
+    #[arg(long)]
+    consent: bool,
+    /// Seconds that the driver may take over an answer
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    timeout: Duration,
+    /// Run part I of N
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+    /// Further runs to spend on shortening each failing machine test; 0 for none
+    #[arg(long, value_name = "RUNS", default_value_t = 200)]
+    shrink: usize,
+    /// Run the tests that this folder's lock file keeps
+    #[arg(long, value_name = "FOLDER")]
+    lock: Option<PathBuf>,
+    #[command(flatten)]
+    generation: Generation,
+}
 
-pub(super) fn run(_arguments: Arguments, _options: Options, _console: &mut Console) -> Outcome {
-    todo!()
+#[derive(Clone)]
+struct Words(Vec<String>);
+
+fn command(written: &str) -> Result<Words, &'static str> {
+    shlex::split(written).filter(|words| !words.is_empty()).map(Words).ok_or("write a command, and close its quotes")
+}
+
+fn seconds(written: &str) -> Result<Duration, &'static str> {
+    let seconds = written.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.filter(|seconds| !seconds.is_zero()).ok_or("write a number of seconds above 0")
+}
+
+fn shard(written: &str) -> Result<(usize, usize), &'static str> {
+    let parsed = written.split_once('/').and_then(|(part, parts)| part.parse().ok().zip(parts.parse().ok()));
+    parsed.filter(|&(part, parts)| (1..=parts).contains(&part)).ok_or("write I/N, with I from 1 to N")
+}
+
+pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
+    let options = arguments.generation.apply(options);
+    let spec = console.load(&arguments.specs, &options)?;
+    spec.unknown_selection(&options).map_or(Ok(()), Err)?;
+    let job = spec.job(&options);
+    let endpoint = match arguments.driver {
+        Some(Words(words)) => Endpoint::Command(words),
+        None => Endpoint::Address(arguments.connect.unwrap_or_default()),
+    };
+    let Arguments { timeout, configuration, shard, shrink: shrink_runs, emit: format, output, .. } = arguments;
+    let settings = Settings { endpoint, timeout, configuration, shard, shrink_runs };
+    let suites = match arguments.list_configurations {
+        true => Vec::new(),
+        false => locked_suites(arguments.lock.as_deref(), &arguments.specs, job, console)?.0,
+    };
+
+    // An interruption ends the run in good order: the driver is stopped and the results are written.
+    let cancelled = options.cancelled.clone();
+    _ = ctrlc::set_handler(move || cancelled.store(true, Ordering::Relaxed));
+    let is_streamed = format == Format::Text && output.is_none();
+    let mut terminal = Terminal { console, job, consents: arguments.consent, is_streamed };
+    if arguments.list_configurations {
+        let names = run::configurations(job, &settings, &mut terminal)?;
+        return console.write(output.as_deref(), names.iter().map(|name| format!("{name}\n")).collect::<String>());
+    }
+    let results = run::run(job, &suites, &settings, &mut terminal)?;
+
+    for ending in results.iter().map(|result| &result.ending) {
+        match ending.outcome {
+            run::Outcome::Passed if !ending.has_doubt => {}
+            run::Outcome::Failed | run::Outcome::Error => console.finding(),
+            _ => console.doubt(),
+        }
+    }
+    let contents = match format {
+        Format::Text if is_streamed => String::new(),
+        Format::Text => results.iter().map(|result| results::text(job, result)).collect(),
+        Format::Json => json::pretty(&results::document(job, &results, &settings)),
+        Format::Junit => results::junit(job, &results),
+    };
+    console.write(output.as_deref(), contents)?;
+    console.say(results::summary(&results));
+    if suites.iter().any(|suite| !suite.coverage.open.is_empty()) {
+        console.say("some goals are open, so no test covers them; `tspec gen` lists them");
+        console.doubt();
+    }
+    let is_undecided = |result: &TestResult| matches!(result.ending.outcome, run::Outcome::Skipped | run::Outcome::Manual);
+    if results.iter().all(is_undecided) && (shard.is_none() || suites.is_empty()) {
+        let problem = NOTHING_SHOWN.message("no test ran to its end, so nothing was shown");
+        return Err(problem.hint("a test needs calls or checks, and a `confirm` step needs a terminal").into());
+    }
+    Ok(())
+}
+
+struct Terminal<'a> {
+    console: &'a Console,
+    job: Job<'a>,
+    consents: bool,
+    /// Whether each result goes to standard output as it comes.
+    is_streamed: bool,
+}
+
+impl Operator for Terminal<'_> {
+    fn confirm(&mut self, question: &str) -> Option<bool> {
+        if !std::io::stdin().is_terminal() {
+            return None;
+        }
+        self.console.ask(&format!("{} [y/n]", question.replace(is_invisible, " ")));
+        // Read on the side, so that an interruption is noticed.
+        let (typed, answer) = channel();
+        std::thread::spawn(move || typed.send(std::io::stdin().lines().next()));
+        while !self.job.options.is_cancelled() {
+            match answer.recv_timeout(Duration::from_millis(100)) {
+                Err(RecvTimeoutError::Timeout) => {}
+                line => return Some(matches!(line.ok()??.ok()?.trim().to_lowercase().as_str(), "y" | "yes")),
+            }
+        }
+        None
+    }
+
+    fn consent(&mut self, question: &str) -> Option<bool> {
+        if !self.consents {
+            return self.confirm(question);
+        }
+        self.progress(&format!("consent given by `--consent`: {question}"));
+        Some(true)
+    }
+
+    fn progress(&mut self, text: &str) {
+        self.console.say(text.replace(is_invisible, " "));
+    }
+
+    fn finished(&mut self, result: &TestResult) {
+        if self.is_streamed {
+            // A failure to write shows again when the run ends.
+            _ = self.console.write(None, results::text(self.job, result));
+        }
+    }
 }

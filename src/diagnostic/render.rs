@@ -101,8 +101,8 @@ fn without_excerpt(diagnostic: &Diagnostic, sources: &Sources) -> String {
     lines.join("\n")
 }
 
-/// The array of diagnostics that `docs/schemas/diagnostics.json` describes.
-pub(crate) fn render_json(diagnostics: &[Diagnostic], sources: &Sources) -> Value {
+/// A diagnostic as `docs/schemas/diagnostics.json` describes it.
+pub(crate) fn describe(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     let place = |span: Span| {
         let source = sources.get(span.source);
         let (line, column) = source.position(span.start as usize);
@@ -110,7 +110,6 @@ pub(crate) fn render_json(diagnostics: &[Diagnostic], sources: &Sources) -> Valu
         json!({"file": source.name, "line": line, "column": column,
                "end_line": end_line, "end_column": end_column})
     };
-    let render = |diagnostic: &Diagnostic| {
         let labels = diagnostic.labels.iter();
         let labels =
             labels.map(|label| json!({"span": place(label.span), "message": label.message}));
@@ -128,6 +127,4 @@ pub(crate) fn render_json(diagnostics: &[Diagnostic], sources: &Sources) -> Valu
             "notes": diagnostic.notes,
             "hints": hints.collect::<Value>(),
         })
-    };
-    diagnostics.iter().map(render).collect()
 }

@@ -52,6 +52,8 @@ pub(super) struct Language {
     pub variant: fn(&str, &str) -> String,
     /// A code that is no variant's, from the name of its enum.
     pub bad_variant: &'static str,
+    /// Reads the output `$1` from the variable `$0`.
+    pub field: &'static str,
     /// Reads the observation `$0`.
     pub observe: &'static str,
     /// Turns a returned string `$0` into one that can be compared and passed on. If it does

@@ -26,7 +26,7 @@ pub(super) const PYTHON: Language = Language {
         finally for from global if import in is lambda nonlocal not or pass raise return try while with yield \
         abs bool float int len list max min round str self mro l O I \
         Driver IntEnum Path Protocol System NotImplementedError dataclass pytest time request \
-        system step confirm check_rules close wait logs quotient remainder decimal_remainder matches sqrt",
+        system step confirm check_rules close wait logs configure configurations verdict Operator Callable quotient remainder decimal_remainder matches sqrt",
     case: snake,
     types: ["bool", "int", "float", "str", "str"],
     truths: ["False", "True"],
@@ -34,6 +34,7 @@ pub(super) const PYTHON: Language = Language {
     escape: utf16_escape,
     variant: dotted,
     bad_variant: "$1",
+    field: "$0.$1",
     observe: "system.$0()",
     borrow_string: "$0",
     end_of_text: r"\Z",
@@ -77,6 +78,7 @@ pub(super) const RUST: Language = Language {
     escape: |character| character.escape_unicode().to_string(),
     variant: |owner, variant| format!("{owner}::{variant}"),
     bad_variant: "$0::Other($1)",
+    field: "$0.$1",
     observe: "system.$0()",
     borrow_string: "$0.as_str()",
     end_of_text: "$",
@@ -124,6 +126,7 @@ pub(super) const C: Language = Language {
     escape: |character| character.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
     variant: |owner, variant| format!("{owner}_{variant}"),
     bad_variant: "$1",
+    field: "$0.$1",
     observe: "driver_$0()",
     borrow_string: "$0.bytes",
     end_of_text: "$",
@@ -177,6 +180,7 @@ pub(super) const JAVA: Language = Language {
     escape: utf16_escape,
     variant: dotted,
     bad_variant: "new $0($1)",
+    field: "$0.$1()",
     observe: "system.$0()",
     borrow_string: "$0",
     end_of_text: r"\z",
@@ -228,6 +232,7 @@ pub(super) const TYPESCRIPT: Language = Language {
     escape: utf16_escape,
     variant: dotted,
     bad_variant: "(Number($1) as $0)",
+    field: "$0.$1",
     observe: "(await system.$0())",
     borrow_string: "$0",
     end_of_text: "$",

@@ -35,7 +35,7 @@ impl Target {
     fn templates(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Pytest => {
-                built_in! { "pytest": "suite" "rows" "_signature" "conftest.py" "interface.py" "support.py" "driver.py"; }
+                built_in! { "pytest": "suite" "rows" "_signature" "conftest.py" "interface.py" "support.py" "serve.py" "driver.py"; }
             }
             Self::Rust => {
                 built_in! { "rust": "suite" "rows" "main.rs" "interface.rs" "support.rs" "driver.rs"; }

@@ -1,1 +1,0 @@
-//! Results of a run as text, JSON and JUnit XML.

@@ -1,0 +1,206 @@
+//! Runs one test, step by step, and judges what the system gives back.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Map, Value as Json, json};
+
+use super::protocol::{Driver, Trouble};
+use super::{Ending, Outcome};
+use crate::diagnostic::{Diagnostic, listed};
+use crate::log::Source;
+use crate::model::{ActionId, Expression, Job, Place, RuleId, Scalar, Value, json};
+use crate::monitor::{self, Verdict, Verdicts};
+use crate::options::Word;
+use crate::suite::{Check, Step, StepKind, Test, spell_ids, with_ids};
+
+/// Why a test stops before its end.
+struct Halt(Outcome, String);
+
+impl From<Trouble> for Halt {
+    fn from(trouble: Trouble) -> Self {
+        let outcome = if matches!(trouble, Trouble::NoConsent(_)) { Outcome::Manual } else { Outcome::Error };
+        Self(outcome, trouble.to_string())
+    }
+}
+
+impl From<Diagnostic> for Halt {
+    fn from(problem: Diagnostic) -> Self {
+        let details = problem.labels.iter().map(|label| &label.message).chain(&problem.notes).filter(|text| !text.is_empty());
+        Self(Outcome::Error, details.fold(problem.message.clone(), |message, detail| format!("{message}; {detail}")))
+    }
+}
+
+pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Ending {
+    if test.is_idle() {
+        return Ending::new(Outcome::Skipped, "it makes no call and no check");
+    }
+    let mut run = Run { job, driver, known: BTreeMap::new(), step: None, logs: Vec::new(), doubts: Vec::new() };
+    let ran = run.driver.start(&test.id, &test.name).map_err(Halt::from).and_then(|()| run.test(test));
+    let step = run.step.filter(|_| ran.is_err());
+    let stopped = run.driver.stop().map_err(Halt::from);
+    let Run { logs, doubts, .. } = run;
+    let ending = match ran.and(stopped) {
+        Ok(()) => Ending { message: (!doubts.is_empty()).then(|| doubts.join("; ")), has_doubt: !doubts.is_empty(), ..Ending::new(Outcome::Passed, "") },
+        Err(Halt(outcome, message)) => match step {
+            Some(index) => Ending::new(outcome, format!("{}: {message}", test.steps[index].title(index, job.model))),
+            None => Ending::new(outcome, message),
+        },
+    };
+    Ending { step, logs, ..ending }
+}
+
+struct Run<'a, 'd> {
+    job: Job<'a>,
+    driver: &'a mut Driver<'d>,
+    /// Every step's outputs, and what has been read for the step at hand.
+    known: BTreeMap<Place, Value>,
+    step: Option<usize>,
+    logs: Vec<Verdicts>,
+    doubts: Vec<String>,
+}
+
+impl Run<'_, '_> {
+    fn test(&mut self, test: &Test) -> Result<(), Halt> {
+        self.check_all(&test.start).map_err(|Halt(outcome, message)| Halt(outcome, format!("at the start: {message}")))?;
+        for (index, step) in test.steps.iter().enumerate() {
+            self.step = Some(index);
+            self.take(index, step)?;
+        }
+        self.step = None;
+        let chooses_rules = test.steps.iter().any(|step| matches!(step.kind, StepKind::Check(_)));
+        if chooses_rules || self.job.model.rules.is_empty() {
+            return Ok(());
+        }
+        // No step asks for the log, so a test that left none does not fail for that.
+        match self.fetch_logs() {
+            Ok(sources) if !sources.is_empty() => self.judge(&sources, (0..self.job.model.rules.len()).map(RuleId).collect()),
+            Ok(_) | Err(Trouble::Unsupported(_)) => {
+                self.doubts.push("the driver gave no log, so no rule was judged".to_owned());
+                Ok(())
+            }
+            Err(trouble) => Err(trouble.into()),
+        }
+    }
+
+    fn take(&mut self, index: usize, step: &Step) -> Result<(), Halt> {
+        let first_lasting = Place::StepOutput { step: 0, action: ActionId(0), output: 0 };
+        self.known = self.known.split_off(&first_lasting);
+        for check in &step.expect {
+            self.observe(&check.condition, true)?;
+        }
+        match &step.kind {
+            StepKind::Call { action, arguments } => self.call(index, *action, arguments)?,
+            StepKind::Edge => {}
+            StepKind::Wait(nanoseconds) => {
+                let duration = Duration::from_nanos(nanoseconds.unsigned_abs());
+                self.driver.slow_request("wait", json!({"nanoseconds": nanoseconds}), duration)?;
+            }
+            StepKind::Confirm(question) => match self.driver.operator.confirm(question) {
+                Some(true) => {}
+                Some(false) => return Err(Halt(Outcome::Failed, format!("not confirmed: {question}"))),
+                None => return Err(Halt(Outcome::Manual, format!("there is no terminal to ask on: {question}"))),
+            },
+            StepKind::Check(rules) => {
+                let sources = self.fetch_logs()?;
+                if sources.is_empty() {
+                    return Err(Halt(Outcome::Error, "the driver gave no log".to_owned()));
+                }
+                self.judge(&sources, rules.clone())?;
+            }
+        }
+        self.check_all(&step.expect)
+    }
+
+    fn call(&mut self, step: usize, action: ActionId, arguments: &[Expression]) -> Result<(), Halt> {
+        let (model, mut inputs) = (self.job.model, Map::new());
+        for (input, argument) in model[action].inputs.iter().zip(arguments) {
+            self.observe(argument, false)?;
+            inputs.insert(input.header.name.clone(), json::value(model, &self.evaluate(argument)?));
+        }
+        let result = self.driver.request("call", json!({"action": model[action].header.name, "inputs": inputs}))?;
+        for (output, port) in model[action].outputs.iter().enumerate() {
+            let value = self.parse(&port.header.name, port.declared.scalar, &result[&port.header.name])?;
+            self.known.insert(Place::Output(output), value.clone());
+            self.known.insert(Place::StepOutput { step, action, output }, value);
+        }
+        Ok(())
+    }
+
+    fn parse(&self, name: &str, scalar: Scalar, given: &Json) -> Result<Value, Halt> {
+        json::parse(self.job.model, scalar, given).ok_or_else(|| {
+            Halt(Outcome::Error, format!("the driver gave {:.200} for `{name}`, which is no `{}`", given.to_string(), scalar.name(self.job.model)))
+        })
+    }
+
+    /// Reads, once for the step, the old or else the present observations that an expression needs.
+    fn observe(&mut self, expression: &Expression, is_before: bool) -> Result<(), Halt> {
+        for place in expression.places() {
+            let id = match place {
+                _ if self.known.contains_key(&place) => continue,
+                Place::OldObservation(id) if is_before => id,
+                Place::Observation(id) if !is_before => id,
+                _ => continue,
+            };
+            let observation = &self.job.model[id];
+            let given = self.driver.request("observe", json!({"name": observation.header.name}))?;
+            self.known.insert(place, self.parse(&observation.header.name, observation.declared.scalar, &given)?);
+        }
+        Ok(())
+    }
+
+    fn evaluate(&self, expression: &Expression) -> Result<Value, Halt> {
+        let model = self.job.model;
+        let closed = expression.substitute(&mut |place| Some(Expression::constant(self.known.get(&place)?.clone(), expression.span)));
+        let folded = closed.fold().map_err(|fault| fault.diagnostic(model))?;
+        folded.value().cloned().ok_or_else(|| Halt(Outcome::Error, format!("`{}` has no value here", folded.spell(model))))
+    }
+
+    fn check_all(&mut self, checks: &[Check]) -> Result<(), Halt> {
+        let model = self.job.model;
+        for Check { condition, covers } in checks {
+            self.observe(condition, false)?;
+            if self.evaluate(condition)? != Value::Bool(true) {
+                let actual = condition.walk().filter_map(|read| Some(format!("{} was {}", read.spell(model), self.known.get(&read.place()?)?.spell(model))));
+                let actual: indexmap::IndexSet<_> = actual.collect();
+                let expected = with_ids(format!("expected {}", condition.spell(model)), &spell_ids(covers, model));
+                return Err(Halt(Outcome::Failed, actual.iter().fold(expected, |message, part| format!("{message}; {part}"))));
+            }
+        }
+        Ok(())
+    }
+
+    /// The logs that have anything in them.
+    fn fetch_logs(&mut self) -> Result<Vec<Source>, Trouble> {
+        #[derive(Deserialize)]
+        struct Log {
+            name: String,
+            text: String,
+        }
+        let logs: Vec<Log> = serde_json::from_value(self.driver.request("logs", json!({}))?)
+            .map_err(|_| Trouble::Refused("`logs` did not give a list of names and texts".to_owned()))?;
+        Ok(logs.into_iter().filter(|log| !log.text.trim().is_empty()).map(|log| Source::bytes(log.name, log.text.into_bytes())).collect())
+    }
+
+    fn judge(&mut self, sources: &[Source], rules: Vec<RuleId>) -> Result<(), Halt> {
+        let model = self.job.model;
+        let settings = monitor::Settings { rules: Some(rules), ..monitor::Settings::default() };
+        let verdicts = self.logs.push_mut(monitor::validate(self.job, sources, &settings)?);
+        if let Some(failed) = verdicts.rules.iter().find(|rule| rule.verdict() == Verdict::Failed) {
+            let rule = &model[failed.rule];
+            let name = with_ids(format!("rule `{}` failed", rule.header.name), &spell_ids(&rule.covers, model));
+            let reasons = failed.failures.iter().take(1).map(|first| format!(": {}:{}: {}", first.opened.file, first.opened.line, first.message));
+            return Err(Halt(Outcome::Failed, name + &reasons.collect::<String>()));
+        }
+        if let Some(problem) = verdicts.diagnostics.iter().find(|problem| !problem.is_warning()) {
+            return Err(problem.clone().into());
+        }
+        for verdict in [Verdict::Pending, Verdict::NotTriggered] {
+            let rules = verdicts.rules.iter().filter(|rule| rule.verdict() == verdict);
+            let names: Vec<_> = rules.map(|rule| &model[rule.rule].header.name).collect();
+            self.doubts.extend((!names.is_empty()).then(|| format!("{}: {}", verdict.word(), listed(names, "and"))));
+        }
+        Ok(())
+    }
+}
