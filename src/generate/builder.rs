@@ -110,18 +110,24 @@ impl<'a> TestBuilder<'a> {
         let resolved =
             arguments.iter().map(|argument| self.resolve(argument)).collect::<Result<_, _>>()?;
         let mut step = Step::new(StepKind::Call { action, arguments: resolved }, span);
+        // Equal checks read the same place first, which keeps the search short among thousands.
+        let mut by_place = FxHashMap::<_, Vec<usize>>::default();
         for (condition, requirement) in conditions {
             let checks = self
                 .checks(&condition)
                 .map_err(|problem| problem.note(in_call(model, action, &arguments)))?;
             for check in checks {
-                match step.expect.iter_mut().find(|earlier| earlier.condition == check.condition) {
-                    Some(earlier) => {
-                        earlier.covers.extend(requirement.filter(|id| !earlier.covers.contains(id)))
+                let alike = by_place.entry(check.condition.places().next()).or_default();
+                match alike.iter().find(|&&at| step.expect[at].condition == check.condition) {
+                    Some(&earlier) => {
+                        let covers = &mut step.expect[earlier].covers;
+                        covers.extend(requirement.filter(|id| covers.last() != Some(id)));
                     }
-                    None => step
-                        .expect
-                        .push(Check { covers: requirement.into_iter().collect(), ..check }),
+                    None => {
+                        alike.push(step.expect.len());
+                        step.expect
+                            .push(Check { covers: requirement.into_iter().collect(), ..check });
+                    }
                 }
             }
         }
