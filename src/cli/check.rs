@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::arguments::word;
 use super::console::{Console, Outcome};
 use crate::api::Spec;
-use crate::diagnostic::{Diagnostic, counted, has_errors, describe, tidy};
+use crate::diagnostic::{Diagnostic, counted, describe, has_errors, tidy};
 use crate::emit;
 use crate::load::Buffers;
 use crate::options::{Effort, Options, Word, words};
@@ -50,7 +50,8 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
 
     if arguments.emit != Format::Text {
         console.weigh(&diagnostics);
-        let described: Vec<_> = diagnostics.iter().map(|diagnostic| describe(diagnostic, &spec.sources)).collect();
+        let described: Vec<_> =
+            diagnostics.iter().map(|diagnostic| describe(diagnostic, &spec.sources)).collect();
         let blocks: Value = findings.iter().map(as_json).collect();
         let document = match arguments.emit {
             Format::Sarif => emit::annotations::sarif(&described),

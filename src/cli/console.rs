@@ -11,7 +11,7 @@ use super::arguments::Common;
 use super::files;
 use crate::api::Spec;
 use crate::diagnostic::{
-    Diagnostic, Severity, Sources, counted, has_errors, describe, render_text, tidy,
+    Diagnostic, Severity, Sources, counted, describe, has_errors, render_text, tidy,
 };
 use crate::emit;
 use crate::load::Buffers;
@@ -217,7 +217,9 @@ impl Console {
         if self.is_one_document() {
             let document = match self.format {
                 DiagnosticFormat::Sarif => emit::annotations::sarif(&self.collected),
-                _ => serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected}),
+                _ => {
+                    serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected})
+                }
             };
             _ = std::io::stderr().write_all(emit::json::pretty(&document).as_bytes());
         }

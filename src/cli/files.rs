@@ -46,7 +46,9 @@ pub(super) fn replace(path: &Path, contents: &[u8]) -> Result<(), Diagnostic> {
 }
 
 /// Writes each beside its file and only then renames them, so that a full disk leaves the old ones.
-pub(super) fn replace_all<'a>(files: impl IntoIterator<Item = (&'a Path, &'a [u8])>) -> Result<(), Diagnostic> {
+pub(super) fn replace_all<'a>(
+    files: impl IntoIterator<Item = (&'a Path, &'a [u8])>,
+) -> Result<(), Diagnostic> {
     let mut renames = Vec::new();
     for (path, contents) in files {
         let prepare = || match std::fs::metadata(path) {
@@ -63,7 +65,9 @@ pub(super) fn replace_all<'a>(files: impl IntoIterator<Item = (&'a Path, &'a [u8
         };
         renames.extend(prepare().map_err(|error| unwritable(path, &error))?);
     }
-    renames.into_iter().try_for_each(|(staged, target)| staged.persist(&target).map_err(|failure| unwritable(&target, &failure.error)))
+    renames.into_iter().try_for_each(|(staged, target)| {
+        staged.persist(&target).map_err(|failure| unwritable(&target, &failure.error))
+    })
 }
 
 /// Writes a file unless it exists, and says whether it did.

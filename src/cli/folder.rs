@@ -11,8 +11,8 @@ use crate::emit::output::{File, Ownership};
 use crate::load::{decode, read_file, unreadable};
 use crate::lock::{self, FILE_NAME, Lock, fingerprint};
 use crate::model::Job;
-use crate::suite::Suite;
 use crate::options::Options;
+use crate::suite::Suite;
 
 /// The lock in a folder, or at this very path. An empty one if the folder has none.
 pub(super) fn read_lock(path: &Path, options: &Options, console: &mut Console) -> Outcome<Lock> {
@@ -27,13 +27,20 @@ pub(super) fn read_lock(path: &Path, options: &Options, console: &mut Console) -
 }
 
 /// The suites as the lock file in `folder` keeps them, or by default one beside the first spec.
-pub(super) fn locked_suites(folder: Option<&Path>, specs: &[PathBuf], job: Job, console: &mut Console) -> Outcome<(Vec<Suite>, Lock)> {
+pub(super) fn locked_suites(
+    folder: Option<&Path>,
+    specs: &[PathBuf],
+    job: Job,
+    console: &mut Console,
+) -> Outcome<(Vec<Suite>, Lock)> {
     if let Some(path) = folder.filter(|path| !path.is_file()).map(|folder| folder.join(FILE_NAME)) {
         path.metadata().map_err(|error| unreadable(&path, &error))?;
     }
-    let beside = if specs[0].is_dir() { &specs[0] } else { specs[0].parent().unwrap_or(Path::new(".")) };
+    let beside =
+        if specs[0].is_dir() { &specs[0] } else { specs[0].parent().unwrap_or(Path::new(".")) };
     let lock = read_lock(folder.unwrap_or(beside), job.options, console)?;
-    let suites = console.stage(job, |job, diagnostics| lock::generate(job, &lock, &|_| false, diagnostics))?;
+    let suites = console
+        .stage(job, |job, diagnostics| lock::generate(job, &lock, &|_| false, diagnostics))?;
     console.report(&lock.warnings(job.model, &suites), job.sources)?;
     Ok((suites, lock))
 }
@@ -58,7 +65,9 @@ impl Plan {
     /// `next` is the lock to be written, whose files for `format` are still the old ones.
     pub fn new(folder: &Path, format: &str, files: Vec<File>, mut next: Lock) -> Self {
         let old = next.files.remove(format).unwrap_or_default();
-        let is_ours = |name: &str, present: &[u8]| is_marked(present) || old.get(name) == Some(&fingerprint(present));
+        let is_ours = |name: &str, present: &[u8]| {
+            is_marked(present) || old.get(name) == Some(&fingerprint(present))
+        };
         let (mut plan, mut written) = (Self::default(), BTreeMap::new());
         for File { name, contents, ownership } in files {
             let path = folder.join(&name);
@@ -74,16 +83,26 @@ impl Plan {
             }
             written.insert(name, print);
         }
-        let is_wanted = |name: &String| written.contains_key(name) || next.files.values().any(|other| other.contains_key(name));
+        let is_wanted = |name: &String| {
+            written.contains_key(name) || next.files.values().any(|other| other.contains_key(name))
+        };
         // A name with a folder in it was put there by hand, and could lead anywhere.
-        for name in old.keys().filter(|name| !is_wanted(name) && Path::new(name).file_name() == Some(name.as_ref())) {
+        for name in old
+            .keys()
+            .filter(|name| !is_wanted(name) && Path::new(name).file_name() == Some(name.as_ref()))
+        {
             let path = folder.join(name);
-            plan.orphans.extend(std::fs::read(&path).is_ok_and(|present| is_ours(name, &present)).then_some(path));
+            plan.orphans.extend(
+                std::fs::read(&path).is_ok_and(|present| is_ours(name, &present)).then_some(path),
+            );
         }
 
         next.files.insert(format.to_owned(), written);
         let (path, text) = (folder.join(FILE_NAME), next.to_string());
-        if std::fs::read(&path).ok().is_none_or(|present| fingerprint(present) != fingerprint(&text)) {
+        if std::fs::read(&path)
+            .ok()
+            .is_none_or(|present| fingerprint(present) != fingerprint(&text))
+        {
             plan.writes.push((path, text.into_bytes()));
         }
         plan
@@ -94,16 +113,25 @@ impl Plan {
         let state = |path: &Path| if path.exists() { "stale" } else { "missing" };
         let writes = self.writes.iter().map(|(path, _)| (state(path), path));
         let others = [("edited", &self.obstacles), ("orphaned", &self.orphans)];
-        let others = others.into_iter().flat_map(|(state, paths)| paths.iter().map(move |path| (state, path)));
-        writes.chain(others).map(|(state, path)| format!("{state} file {}", path.display())).collect()
+        let others = others
+            .into_iter()
+            .flat_map(|(state, paths)| paths.iter().map(move |path| (state, path)));
+        writes
+            .chain(others)
+            .map(|(state, path)| format!("{state} file {}", path.display()))
+            .collect()
     }
 
     /// Nothing changes unless every file can be written.
     pub fn apply(self, console: &Console) -> Result<(), Diagnostic> {
         if let Some(path) = self.obstacles.first() {
-            return Err(files::not_ours(path).note("tspec did not write it, or it has been edited since"));
+            return Err(
+                files::not_ours(path).note("tspec did not write it, or it has been edited since")
+            );
         }
-        files::replace_all(self.writes.iter().map(|(path, contents)| (path.as_path(), contents.as_slice())))?;
+        files::replace_all(
+            self.writes.iter().map(|(path, contents)| (path.as_path(), contents.as_slice())),
+        )?;
         for (path, contents) in &self.skeletons {
             if files::create(path, contents)? {
                 console.say(format!("wrote {}: fill it in, it is yours", path.display()));

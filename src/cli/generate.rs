@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use super::arguments::{Generation, word};
 use super::console::{Console, Outcome};
 use super::files;
+use super::folder::{Plan, is_marked, read_lock};
 use crate::diagnostic::{Code, Diagnostic, Sources, listed};
 use crate::emit::code::{Destination, Override};
 use crate::emit::output::{self, Format};
-use super::folder::{Plan, is_marked, read_lock};
 use crate::generate::generate;
 use crate::import::{self, Input};
+use crate::load::{decode, read_file, unreadable};
 use crate::lock::{self, fingerprint};
 use crate::model::Job;
-use crate::suite::Suite;
-use crate::load::{decode, read_file, unreadable};
 use crate::options::{Options, Word};
+use crate::suite::Suite;
 
 const MISUSE: Code = Code::failure("E0008");
 
@@ -53,7 +53,9 @@ pub(super) fn run(mut arguments: Arguments, options: Options, console: &mut Cons
     let overrides = match &arguments.template {
         Some(_) if !format.is_code() => {
             let problem = MISUSE.message(format!("`{}` has no templates", format.word()));
-            return Err(problem.hint("with `--template`, `--emit` names the language, as in `--emit pytest`").into());
+            return Err(problem
+                .hint("with `--template`, `--emit` names the language, as in `--emit pytest`")
+                .into());
         }
         Some(path) => console.located(templates(path, &options, &mut sources), &sources)?,
         None => Vec::new(),
@@ -63,9 +65,12 @@ pub(super) fn run(mut arguments: Arguments, options: Options, console: &mut Cons
 
     arguments.output.take_if(|path| path == Path::new("-"));
     let output = arguments.output.as_deref();
-    let folder = output.filter(|path| is_folder(path) || format.is_code() && path.extension().is_none() && !path.exists());
+    let folder = output.filter(|path| {
+        is_folder(path) || format.is_code() && path.extension().is_none() && !path.exists()
+    });
     let beside = output.and_then(Path::parent).unwrap_or(Path::new("."));
-    let destination = Destination { folder: folder.unwrap_or(beside), overrides: &overrides, sources: &sources };
+    let destination =
+        Destination { folder: folder.unwrap_or(beside), overrides: &overrides, sources: &sources };
     let suites = match folder {
         Some(_) => into_folder(&arguments, spec.job(&options), &destination, console)?,
         None => into_file(&arguments, spec.job(&options), &destination, console)?,
@@ -74,7 +79,12 @@ pub(super) fn run(mut arguments: Arguments, options: Options, console: &mut Cons
     Ok(())
 }
 
-fn into_folder(arguments: &Arguments, selected: Job, destination: &Destination, console: &mut Console) -> Outcome<Vec<Suite>> {
+fn into_folder(
+    arguments: &Arguments,
+    selected: Job,
+    destination: &Destination,
+    console: &mut Console,
+) -> Outcome<Vec<Suite>> {
     let mut lock = read_lock(destination.folder, selected.options, console)?;
     lock.accept(&arguments.accept, selected.model)?;
     // The files that a folder's suites share speak of them all, so `--only` leaves none of them out.
@@ -84,10 +94,12 @@ fn into_folder(arguments: &Arguments, selected: Job, destination: &Destination, 
     }
     let job = Job { options: &options, ..selected };
     let is_fresh = |name: &str| arguments.fresh && selected.options.selects(name);
-    let suites = console.stage(job, |job, diagnostics| lock::generate(job, &lock, &is_fresh, diagnostics))?;
+    let suites = console
+        .stage(job, |job, diagnostics| lock::generate(job, &lock, &is_fresh, diagnostics))?;
     console.report(&lock.warnings(job.model, &suites), job.sources)?;
 
-    let files = console.located(output::folder(arguments.emit, job, &suites, destination), destination.sources)?;
+    let files = console
+        .located(output::folder(arguments.emit, job, &suites, destination), destination.sources)?;
     let next = lock.updated(job.model, &suites);
     let changes = lock.changes(&next);
     let plan = Plan::new(destination.folder, arguments.emit.word(), files, next);
@@ -99,24 +111,42 @@ fn into_folder(arguments: &Arguments, selected: Job, destination: &Destination, 
     Ok(suites)
 }
 
-fn into_file(arguments: &Arguments, job: Job, destination: &Destination, console: &mut Console) -> Outcome<Vec<Suite>> {
+fn into_file(
+    arguments: &Arguments,
+    job: Job,
+    destination: &Destination,
+    console: &mut Console,
+) -> Outcome<Vec<Suite>> {
     let (format, path) = (arguments.emit, arguments.output.as_deref());
     if !arguments.accept.is_empty() {
-        return Err(MISUSE.message("only a folder has a lock file").hint("name one, as in `-o tests/`").into());
+        return Err(MISUSE
+            .message("only a folder has a lock file")
+            .hint("name one, as in `-o tests/`")
+            .into());
     }
     let suites = console.stage(job, generate)?;
-    let Some(contents) = console.located(output::single(format, job, &suites, destination), destination.sources)? else {
+    let Some(contents) =
+        console.located(output::single(format, job, &suites, destination), destination.sources)?
+    else {
         let names = listed(suites.iter().map(|suite| &suite.header.name), "or");
         let problem = MISUSE.message(format!("`{}` holds one suite to a file", format.word()));
-        return Err(problem.hint(format!("name a folder, as in `-o tests/`, or choose {names} with `--only`")).into());
+        return Err(problem
+            .hint(format!("name a folder, as in `-o tests/`, or choose {names} with `--only`"))
+            .into());
     };
     let present = path.filter(|path| path.is_file()).and_then(|path| std::fs::read(path).ok());
-    let is_current = present.as_ref().is_some_and(|present| fingerprint(present) == fingerprint(&contents));
+    let is_current =
+        present.as_ref().is_some_and(|present| fingerprint(present) == fingerprint(&contents));
     match (path, present) {
         (Some(path), _) if arguments.check => {
-            list_differences((!is_current).then(|| format!("stale file {}", path.display())).as_slice(), console)?;
+            list_differences(
+                (!is_current).then(|| format!("stale file {}", path.display())).as_slice(),
+                console,
+            )?;
         }
-        (Some(path), Some(present)) if !is_current && is_users(path, &present, format, job) => return Err(files::not_ours(path).into()),
+        (Some(path), Some(present)) if !is_current && is_users(path, &present, format, job) => {
+            return Err(files::not_ours(path).into());
+        }
         _ => console.write(path, contents)?,
     }
     Ok(suites)
@@ -128,7 +158,8 @@ fn is_users(path: &Path, present: &[u8], format: Format, job: Job) -> bool {
         return !present.is_empty() && !is_marked(present);
     }
     let real = path.canonicalize().ok();
-    job.sources.names().any(|name| Path::new(name).canonicalize().ok() == real) || holds_results(path, present, job.options)
+    job.sources.names().any(|name| Path::new(name).canonicalize().ok() == real)
+        || holds_results(path, present, job.options)
 }
 
 fn holds_results(path: &Path, bytes: &[u8], options: &Options) -> bool {
@@ -136,9 +167,12 @@ fn holds_results(path: &Path, bytes: &[u8], options: &Options) -> bool {
         return false;
     }
     let (sources, diagnostics) = (&mut Sources::default(), &mut Vec::new());
-    let sheets = import::table::read(&mut Input { path, bytes, options, sources, diagnostics }).unwrap_or_default();
-    sheets.iter().filter_map(|sheet| sheet.widest_table()).any(|table| {
-        table.column(&["result"]).is_some_and(|column| table.rows.iter().any(|row| !row.text(column).is_empty()))
+    let sheets = import::table::read(&mut Input { path, bytes, options, sources, diagnostics })
+        .unwrap_or_default();
+    sheets.iter().map(|sheet| sheet.widest_table()).any(|table| {
+        table
+            .column(&["result"])
+            .is_some_and(|column| table.rows.iter().any(|row| !row.text(column).is_empty()))
     })
 }
 

@@ -72,17 +72,27 @@ pub(super) struct Arguments {
 struct Words(Vec<String>);
 
 fn command(written: &str) -> Result<Words, &'static str> {
-    shlex::split(written).filter(|words| !words.is_empty()).map(Words).ok_or("write a command, and close its quotes")
+    shlex::split(written)
+        .filter(|words| !words.is_empty())
+        .map(Words)
+        .ok_or("write a command, and close its quotes")
 }
 
 fn seconds(written: &str) -> Result<Duration, &'static str> {
-    let seconds = written.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let seconds = written
+        .trim_end_matches('s')
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.filter(|seconds| !seconds.is_zero()).ok_or("write a number of seconds above 0")
 }
 
 fn shard(written: &str) -> Result<(usize, usize), &'static str> {
-    let parsed = written.split_once('/').and_then(|(part, parts)| part.parse().ok().zip(parts.parse().ok()));
-    parsed.filter(|&(part, parts)| (1..=parts).contains(&part)).ok_or("write I/N, with I from 1 to N")
+    let parsed =
+        written.split_once('/').and_then(|(part, parts)| part.parse().ok().zip(parts.parse().ok()));
+    parsed
+        .filter(|&(part, parts)| (1..=parts).contains(&part))
+        .ok_or("write I/N, with I from 1 to N")
 }
 
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
@@ -94,7 +104,9 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         Some(Words(words)) => Endpoint::Command(words),
         None => Endpoint::Address(arguments.connect.unwrap_or_default()),
     };
-    let Arguments { timeout, configuration, shard, shrink: shrink_runs, emit: format, output, .. } = arguments;
+    let Arguments {
+        timeout, configuration, shard, shrink: shrink_runs, emit: format, output, ..
+    } = arguments;
     let settings = Settings { endpoint, timeout, configuration, shard, shrink_runs };
     let suites = match arguments.list_configurations {
         true => Vec::new(),
@@ -108,7 +120,10 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     let mut terminal = Terminal { console, job, consents: arguments.consent, is_streamed };
     if arguments.list_configurations {
         let names = run::configurations(job, &settings, &mut terminal)?;
-        return console.write(output.as_deref(), names.iter().map(|name| format!("{name}\n")).collect::<String>());
+        return console.write(
+            output.as_deref(),
+            names.iter().map(|name| format!("{name}\n")).collect::<String>(),
+        );
     }
     let results = run::run(job, &suites, &settings, &mut terminal)?;
 
@@ -131,10 +146,14 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         console.say("some goals are open, so no test covers them; `tspec gen` lists them");
         console.doubt();
     }
-    let is_undecided = |result: &TestResult| matches!(result.ending.outcome, run::Outcome::Skipped | run::Outcome::Manual);
+    let is_undecided = |result: &TestResult| {
+        matches!(result.ending.outcome, run::Outcome::Skipped | run::Outcome::Manual)
+    };
     if results.iter().all(is_undecided) && (shard.is_none() || suites.is_empty()) {
         let problem = NOTHING_SHOWN.message("no test ran to its end, so nothing was shown");
-        return Err(problem.hint("a test needs calls or checks, and a `confirm` step needs a terminal").into());
+        return Err(problem
+            .hint("a test needs calls or checks, and a `confirm` step needs a terminal")
+            .into());
     }
     Ok(())
 }
@@ -159,7 +178,12 @@ impl Operator for Terminal<'_> {
         while !self.job.options.is_cancelled() {
             match answer.recv_timeout(Duration::from_millis(100)) {
                 Err(RecvTimeoutError::Timeout) => {}
-                line => return Some(matches!(line.ok()??.ok()?.trim().to_lowercase().as_str(), "y" | "yes")),
+                line => {
+                    return Some(matches!(
+                        line.ok()??.ok()?.trim().to_lowercase().as_str(),
+                        "y" | "yes"
+                    ));
+                }
             }
         }
         None

@@ -7,7 +7,7 @@ mod render;
 mod source;
 mod suggest;
 
-pub(crate) use render::{describe, render_text};
+pub(crate) use render::{describe, render_json, render_text};
 pub(crate) use source::{SourceId, Sources, Span};
 pub(crate) use suggest::{counted, listed, nearest};
 

@@ -110,21 +110,24 @@ pub(crate) fn describe(diagnostic: &Diagnostic, sources: &Sources) -> Value {
         json!({"file": source.name, "line": line, "column": column,
                "end_line": end_line, "end_column": end_column})
     };
-        let labels = diagnostic.labels.iter();
-        let labels =
-            labels.map(|label| json!({"span": place(label.span), "message": label.message}));
-        let hints = diagnostic.hints.iter().map(|hint| {
-            let edit =
-                hint.edit.as_ref().map(|(span, text)| json!({"span": place(*span), "text": text}));
-            json!({"message": hint.message, "edit": edit})
-        });
-        json!({
-            "code": diagnostic.code.name,
-            "severity": severity_name(diagnostic),
-            "message": diagnostic.message,
-            "span": diagnostic.span().map(place),
-            "labels": labels.collect::<Value>(),
-            "notes": diagnostic.notes,
-            "hints": hints.collect::<Value>(),
-        })
+    let labels = diagnostic.labels.iter();
+    let labels = labels.map(|label| json!({"span": place(label.span), "message": label.message}));
+    let hints = diagnostic.hints.iter().map(|hint| {
+        let edit =
+            hint.edit.as_ref().map(|(span, text)| json!({"span": place(*span), "text": text}));
+        json!({"message": hint.message, "edit": edit})
+    });
+    json!({
+        "code": diagnostic.code.name,
+        "severity": severity_name(diagnostic),
+        "message": diagnostic.message,
+        "span": diagnostic.span().map(place),
+        "labels": labels.collect::<Value>(),
+        "notes": diagnostic.notes,
+        "hints": hints.collect::<Value>(),
+    })
+}
+
+pub(crate) fn render_json(diagnostics: &[Diagnostic], sources: &Sources) -> Value {
+    diagnostics.iter().map(|diagnostic| describe(diagnostic, sources)).collect()
 }

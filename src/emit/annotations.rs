@@ -16,7 +16,10 @@ fn text(string: &Json) -> &str {
 /// The message with its primary label, notes and hints, a line each.
 fn full_message(diagnostic: &Json) -> String {
     let hints = items(&diagnostic["hints"]).map(|hint| &hint["message"]);
-    let lines = [&diagnostic["message"], &diagnostic["labels"][0]["message"]].into_iter().chain(items(&diagnostic["notes"])).chain(hints);
+    let lines = [&diagnostic["message"], &diagnostic["labels"][0]["message"]]
+        .into_iter()
+        .chain(items(&diagnostic["notes"]))
+        .chain(hints);
     lines.map(text).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
@@ -37,8 +40,12 @@ pub(crate) fn github(diagnostic: &Json) -> String {
 }
 
 pub(crate) fn sarif(diagnostics: &[Json]) -> Json {
-    let codes: BTreeSet<_> = diagnostics.iter().map(|diagnostic| text(&diagnostic["code"])).collect();
-    let rules: Json = codes.into_iter().map(|code| json!({"id": code, "help": {"text": format!("Run `tspec explain {code}`.")}})).collect();
+    let codes: BTreeSet<_> =
+        diagnostics.iter().map(|diagnostic| text(&diagnostic["code"])).collect();
+    let rules: Json = codes
+        .into_iter()
+        .map(|code| json!({"id": code, "help": {"text": format!("Run `tspec explain {code}`.")}}))
+        .collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -60,7 +67,9 @@ fn result(diagnostic: &Json) -> Json {
         let replacement = json!({"deletedRegion": region(span), "insertedContent": {"text": new}});
         json!({"description": message(text(&hint["message"])), "artifactChanges": [{"artifactLocation": artifact(span), "replacements": [replacement]}]})
     });
-    let primary = items(&diagnostic["labels"]).take(1).map(|label| json!({"physicalLocation": place(&label["span"])}));
+    let primary = items(&diagnostic["labels"])
+        .take(1)
+        .map(|label| json!({"physicalLocation": place(&label["span"])}));
     json!({
         "ruleId": diagnostic["code"],
         "level": diagnostic["severity"],
@@ -89,6 +98,10 @@ fn artifact(span: &Json) -> Json {
         _ => format!("%{byte:02X}"),
     });
     let encoded: String = encoded.collect();
-    let uri = if Path::new(file).is_absolute() { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded };
+    let uri = if Path::new(file).is_absolute() {
+        format!("file:///{}", encoded.trim_start_matches('/'))
+    } else {
+        encoded
+    };
     json!({"uri": uri})
 }

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value as Json, json};
 
 use crate::diagnostic::Span;
-use crate::model::{Expression, Job, Model, Place, RequirementId, Term};
 pub(crate) use crate::model::json::value;
+use crate::model::{Expression, Job, Model, Place, RequirementId, Term};
 use crate::options::Word;
 use crate::suite::{Check, Coverage, Step, StepKind, Suite, Test, Uncovered};
 use crate::syntax::{Operator, spell_duration};

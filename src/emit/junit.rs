@@ -20,7 +20,9 @@ pub(super) fn document(title: &str, suites: &[(&str, Vec<Case>)]) -> String {
         for Case { name, properties, trouble, output } in cases {
             xml += &format!("    <testcase classname=\"{suite}\" name=\"{}\">\n", escape(name));
             if !properties.is_empty() {
-                let each = properties.iter().map(|(name, value)| format!("<property name=\"{name}\" value=\"{}\"/>", escape(value)));
+                let each = properties.iter().map(|(name, value)| {
+                    format!("<property name=\"{name}\" value=\"{}\"/>", escape(value))
+                });
                 xml += &format!("      <properties>{}</properties>\n", each.collect::<String>());
             }
             let (element, message) = match trouble {
@@ -36,7 +38,12 @@ pub(super) fn document(title: &str, suites: &[(&str, Vec<Case>)]) -> String {
 }
 
 fn counts<'a>(cases: impl Iterator<Item = &'a Case<'a>> + Clone) -> String {
-    let with = |element| cases.clone().filter(|case| case.trouble.as_ref().is_some_and(|trouble| trouble.0 == element)).count();
+    let with = |element| {
+        cases
+            .clone()
+            .filter(|case| case.trouble.as_ref().is_some_and(|trouble| trouble.0 == element))
+            .count()
+    };
     let [failures, errors, skipped] = ["failure", "error", "skipped"].map(with);
     let tests = cases.count();
     format!("tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"")
@@ -44,6 +51,9 @@ fn counts<'a>(cases: impl Iterator<Item = &'a Case<'a>> + Clone) -> String {
 
 /// XML has no way at all to write most control characters.
 pub(super) fn escape(text: &str) -> String {
-    let is_banned = |character| is_invisible(character) && !matches!(character, '\n' | '\t') || matches!(character, '\u{fffe}' | '\u{ffff}');
+    let is_banned = |character| {
+        is_invisible(character) && !matches!(character, '\n' | '\t')
+            || matches!(character, '\u{fffe}' | '\u{ffff}')
+    };
     html_escape::encode_double_quoted_attribute(&text.replace(is_banned, "\u{fffd}")).into_owned()
 }

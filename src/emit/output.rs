@@ -105,11 +105,7 @@ pub(crate) fn folder(
     let file = |(suite, stem): (&Suite, _)| {
         let contents =
             single(format, job, std::slice::from_ref(suite), destination)?.unwrap_or_default();
-        Ok(File {
-            name: format!("{stem}.{extension}"),
-            contents,
-            ownership: Ownership::Generated,
-        })
+        Ok(File { name: format!("{stem}.{extension}"), contents, ownership: Ownership::Generated })
     };
     suites.iter().zip(stems(suites)).map(file).collect()
 }

@@ -13,21 +13,38 @@ use crate::syntax::is_invisible;
 
 /// "12 passed, 1 failed"
 pub(crate) fn summary(results: &[TestResult]) -> String {
-    let count = |outcome: &Outcome| results.iter().filter(|result| result.ending.outcome == *outcome).count();
-    let outcomes = [Outcome::Passed, Outcome::Failed, Outcome::Error, Outcome::Manual, Outcome::Skipped];
-    let shown = outcomes.iter().filter(|outcome| count(outcome) > 0 || matches!(outcome, Outcome::Passed | Outcome::Failed));
-    let counts: Vec<_> = shown.map(|outcome| format!("{} {}", count(outcome), outcome.word())).collect();
+    let count = |outcome: &Outcome| {
+        results.iter().filter(|result| result.ending.outcome == *outcome).count()
+    };
+    let outcomes =
+        [Outcome::Passed, Outcome::Failed, Outcome::Error, Outcome::Manual, Outcome::Skipped];
+    let shown = outcomes.iter().filter(|outcome| {
+        count(outcome) > 0 || matches!(outcome, Outcome::Passed | Outcome::Failed)
+    });
+    let counts: Vec<_> =
+        shown.map(|outcome| format!("{} {}", count(outcome), outcome.word())).collect();
     format!("{}: {}", counted(results.len(), "test"), counts.join(", "))
 }
 
 pub(crate) fn text(job: Job, result: &TestResult) -> String {
     let TestResult { test, ending, .. } = result;
     let mut lines = vec![format!("{:<7} {} ({})", ending.outcome.word(), test.id, test.name)];
-    lines.extend(ending.message.iter().flat_map(|message| message.lines()).map(|line| format!("        {line}")));
+    lines.extend(
+        ending
+            .message
+            .iter()
+            .flat_map(|message| message.lines())
+            .map(|line| format!("        {line}")),
+    );
     if let Some(shrunk) = &result.shrunk {
         let length = if shrunk.is_shortest { "a shortest" } else { "the shortest found" };
         lines.push(format!("        {length} failing run:"));
-        lines.extend(steps(job.model, shrunk).iter().chain([&shrunk.message]).map(|line| format!("          {line}")));
+        lines.extend(
+            steps(job.model, shrunk)
+                .iter()
+                .chain([&shrunk.message])
+                .map(|line| format!("          {line}")),
+        );
     }
     // What a driver says must not drive the terminal.
     lines.iter().map(|line| line.replace(is_invisible, " ") + "\n").collect()
@@ -35,7 +52,9 @@ pub(crate) fn text(job: Job, result: &TestResult) -> String {
 
 fn steps(model: &Model, shrunk: &Shrunk) -> Vec<String> {
     let line = |(index, step): (usize, &crate::suite::Step)| match &step.kind {
-        StepKind::Call { action, arguments } => format!("step {}: {}", index + 1, model[*action].spell_call(arguments, model)),
+        StepKind::Call { action, arguments } => {
+            format!("step {}: {}", index + 1, model[*action].spell_call(arguments, model))
+        }
         _ => step.title(index, model),
     };
     shrunk.test.steps.iter().enumerate().map(line).collect()
@@ -44,7 +63,10 @@ fn steps(model: &Model, shrunk: &Shrunk) -> Vec<String> {
 pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) -> Json {
     let test = |TestResult { suite, test, ending, shrunk }: &TestResult| {
         let shrunk = shrunk.as_ref().map(|shrunk| json!({"steps": steps(job.model, shrunk), "message": shrunk.message, "is_shortest": shrunk.is_shortest}));
-        let logs = ending.logs.iter().map(|log| serde_json::from_str(&verdicts::json(job, log)).unwrap_or(Json::Null));
+        let logs = ending
+            .logs
+            .iter()
+            .map(|log| serde_json::from_str(&verdicts::json(job, log)).unwrap_or(Json::Null));
         json!({
             "id": test.id,
             "suite": suite.header.name,
@@ -66,24 +88,36 @@ pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) ->
 }
 
 pub(crate) fn junit(job: Job, results: &[TestResult]) -> String {
-    let suites = results.chunk_by(|left, right| std::ptr::eq(left.suite, right.suite)).map(|results| {
-        let cases = results.iter().map(|result| {
-            let element = match result.ending.outcome {
-                Outcome::Passed => None,
-                Outcome::Skipped | Outcome::Manual => Some("skipped"),
-                Outcome::Error => Some("error"),
-                Outcome::Failed => Some("failure"),
-            };
-            let message = format!("{}: {}", result.ending.outcome.word(), result.ending.message.as_deref().unwrap_or_default());
-            let covers = result.test.covers.iter().map(|&id| ("requirement", job.model[id].header.name.as_str()));
-            Case {
-                name: &result.test.name,
-                properties: [("tspec_id", result.test.id.as_str())].into_iter().chain(covers).collect(),
-                trouble: element.map(|element| (element, message)),
-                output: text(job, result),
-            }
+    let suites =
+        results.chunk_by(|left, right| std::ptr::eq(left.suite, right.suite)).map(|results| {
+            let cases = results.iter().map(|result| {
+                let element = match result.ending.outcome {
+                    Outcome::Passed => None,
+                    Outcome::Skipped | Outcome::Manual => Some("skipped"),
+                    Outcome::Error => Some("error"),
+                    Outcome::Failed => Some("failure"),
+                };
+                let message = format!(
+                    "{}: {}",
+                    result.ending.outcome.word(),
+                    result.ending.message.as_deref().unwrap_or_default()
+                );
+                let covers = result
+                    .test
+                    .covers
+                    .iter()
+                    .map(|&id| ("requirement", job.model[id].header.name.as_str()));
+                Case {
+                    name: &result.test.name,
+                    properties: [("tspec_id", result.test.id.as_str())]
+                        .into_iter()
+                        .chain(covers)
+                        .collect(),
+                    trouble: element.map(|element| (element, message)),
+                    output: text(job, result),
+                }
+            });
+            (results[0].suite.header.name.as_str(), cases.collect())
         });
-        (results[0].suite.header.name.as_str(), cases.collect())
-    });
     junit::document("tspec run", &suites.collect::<Vec<_>>())
 }

@@ -1,5 +1,7 @@
 //! Runs the IR: natively through Cranelift, or in the interpreter that is the JIT's oracle.
 
+#[cfg(test)]
+mod agreement;
 mod interpreter;
 pub(crate) mod jit;
 pub(crate) mod machine;

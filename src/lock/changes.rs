@@ -10,12 +10,17 @@ impl Lock {
         fn tests(lock: &Lock) -> impl Iterator<Item = &Test> {
             lock.suites.values().flatten()
         }
-        let [before, after] = [self, next].map(|lock| tests(lock).map(|test| (&test.id, test)).collect::<FxHashMap<_, _>>());
+        let [before, after] = [self, next]
+            .map(|lock| tests(lock).map(|test| (&test.id, test)).collect::<FxHashMap<_, _>>());
         let line = |change: &str, test: &Test| format!("{change} test {} ({})", test.id, test.name);
-        let removed = tests(self).filter(|test| !after.contains_key(&test.id)).map(|test| line("removed", test));
+        let removed = tests(self)
+            .filter(|test| !after.contains_key(&test.id))
+            .map(|test| line("removed", test));
         let others = tests(next).filter_map(|test| match before.get(&test.id) {
             None => Some(line("added", test)),
-            Some(old) if old.checks != test.checks || old.name != test.name => Some(line("changed", test)),
+            Some(old) if old.checks != test.checks || old.name != test.name => {
+                Some(line("changed", test))
+            }
             Some(_) => None,
         });
         removed.chain(others).collect()

@@ -16,14 +16,23 @@ impl fmt::Display for Lock {
 fn write(json: &Json, depth: usize, formatter: &mut fmt::Formatter) -> fmt::Result {
     let (open, close, members): (_, _, Vec<_>) = match json {
         Json::Array(items) => ('[', ']', items.iter().map(|item| (None, item)).collect()),
-        Json::Object(fields) => ('{', '}', fields.iter().map(|(key, value)| (Some(key), value)).collect()),
+        Json::Object(fields) => {
+            ('{', '}', fields.iter().map(|(key, value)| (Some(key), value)).collect())
+        }
         _ => return write!(formatter, "{json}"),
     };
-    let is_record = ["accepted", "id"].iter().any(|key| json.get(key).is_some_and(Json::is_string)) || depth > 2;
+    let is_record = ["accepted", "id"].iter().any(|key| json.get(key).is_some_and(Json::is_string))
+        || depth > 2;
     let is_spread = !members.is_empty() && (json.is_array() || !is_record);
     write!(formatter, "{open}")?;
     for (index, (key, value)) in members.into_iter().enumerate() {
-        formatter.write_str(if index == 0 { "" } else if is_spread { "," } else { ", " })?;
+        formatter.write_str(if index == 0 {
+            ""
+        } else if is_spread {
+            ","
+        } else {
+            ", "
+        })?;
         if is_spread {
             write!(formatter, "\n{:1$}", "", 2 * depth + 2)?;
         }

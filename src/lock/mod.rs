@@ -84,14 +84,20 @@ impl Lock {
         }
         let text = &sources.get(source).text;
         let damaged = |error: serde_json::Error| {
-            let start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let start: usize =
+                text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             let end = start + text[start..].lines().next().map_or(0, str::len);
-            let problem = BAD_LOCK.at(Span::new(source, start..end), "the lock file cannot be read").here(error.to_string());
+            let problem = BAD_LOCK
+                .at(Span::new(source, start..end), "the lock file cannot be read")
+                .here(error.to_string());
             problem.hint("after a merge conflict, take either side's file and run `tspec gen` again; or delete it to start afresh")
         };
         let Version { format } = serde_json::from_str(text).map_err(damaged)?;
         if format != FORMAT {
-            let problem = BAD_LOCK.at(Span::new(source, 0..0), format!("the lock file has format {format}, and this tspec reads {FORMAT}"));
+            let problem = BAD_LOCK.at(
+                Span::new(source, 0..0),
+                format!("the lock file has format {format}, and this tspec reads {FORMAT}"),
+            );
             return Err(problem.hint("use the tspec that wrote it, or a later one"));
         }
         serde_json::from_str(text).map_err(damaged)
@@ -103,7 +109,8 @@ impl Lock {
 
     /// The lock that follows this one, with the same files.
     pub fn updated(&self, model: &Model, suites: &[Suite]) -> Self {
-        let tests = |suite: &Suite| suite.tests.iter().map(|test| stored(model, suite, test)).collect();
+        let tests =
+            |suite: &Suite| suite.tests.iter().map(|test| stored(model, suite, test)).collect();
         Self {
             format: FORMAT,
             files: self.files.clone(),
@@ -119,10 +126,16 @@ fn stored(model: &Model, suite: &Suite, test: &suite::Test) -> Test {
         checks.extend(expect.iter().map(|check| format!("\t{}", check.condition.spell(model))));
         checks.push('\n');
     }
-    let is_replayed = matches!(suite.kind, suite::SuiteKind::Machine | suite::SuiteKind::Requirements);
+    let is_replayed =
+        matches!(suite.kind, suite::SuiteKind::Machine | suite::SuiteKind::Requirements);
     let is_own = |step: &&suite::Step| {
         // A strategy's `try` is a test's own call, and also names the strategy.
-        let is_tried = || test.steps.iter().find(|step| step.phase == Phase::Procedure).is_some_and(|first| std::ptr::eq(first, *step));
+        let is_tried = || {
+            test.steps
+                .iter()
+                .find(|step| step.phase == Phase::Procedure)
+                .is_some_and(|first| std::ptr::eq(first, *step))
+        };
         is_replayed && step.phase == Phase::Procedure && (step.strategy.is_none() || is_tried())
     };
     let step = |step: &suite::Step| {
@@ -130,8 +143,15 @@ fn stored(model: &Model, suite: &Suite, test: &suite::Test) -> Test {
         match &step.kind {
             StepKind::Call { action, arguments } => {
                 let inputs = model[*action].inputs.iter().zip(arguments);
-                let inputs = inputs.filter_map(|(input, given)| Some((input.header.name.clone(), json::value(model, given.value()?))));
-                Step { call: Some(model[*action].header.name.clone()), inputs: inputs.collect(), wait: None, to }
+                let inputs = inputs.filter_map(|(input, given)| {
+                    Some((input.header.name.clone(), json::value(model, given.value()?)))
+                });
+                Step {
+                    call: Some(model[*action].header.name.clone()),
+                    inputs: inputs.collect(),
+                    wait: None,
+                    to,
+                }
             }
             StepKind::Wait(nanoseconds) => Step { wait: Some(*nanoseconds), to, ..Step::default() },
             _ => Step { to, ..Step::default() },
@@ -141,7 +161,11 @@ fn stored(model: &Model, suite: &Suite, test: &suite::Test) -> Test {
         id: test.id.clone(),
         name: test.name.clone(),
         checks: fingerprint(checks),
-        row: test.row.iter().map(|(factor, value)| (factor.clone(), json::value(model, value))).collect(),
+        row: test
+            .row
+            .iter()
+            .map(|(factor, value)| (factor.clone(), json::value(model, value)))
+            .collect(),
         steps: test.steps.iter().filter(is_own).map(step).collect(),
     }
 }

@@ -38,8 +38,10 @@ pub(crate) fn parse(model: &Model, scalar: Scalar, json: &Json) -> Option<Value>
         }
         (Scalar::Decimal(scale), _) => {
             let units = json.as_f64()? * 10_i64.pow(scale.into()) as f64;
-            let is_whole = (units - units.round()).abs() <= units.abs().max(1.0) * 8.0 * f64::EPSILON;
-            (is_whole && units.abs() < 1e15).then(|| Value::Decimal { units: units.round() as i64, scale })
+            let is_whole =
+                (units - units.round()).abs() <= units.abs().max(1.0) * 8.0 * f64::EPSILON;
+            (is_whole && units.abs() < 1e15)
+                .then(|| Value::Decimal { units: units.round() as i64, scale })
         }
         _ => json.as_i64().map(|word| Value::from_word(scalar, word)),
     }

@@ -30,28 +30,39 @@ pub(super) struct Connection {
 impl Connection {
     /// A line of more than `longest` bytes is an error.
     pub fn open(endpoint: &Endpoint, timeout: Duration, longest: u64) -> io::Result<Self> {
-        let (peer, reader, mut writer): (_, Box<dyn Read + Send>, Box<dyn Write + Send>) = match endpoint {
-            Endpoint::Command(words) => {
-                let mut command = Command::new(&words[0]);
-                command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
-                #[cfg(unix)]
-                std::os::unix::process::CommandExt::process_group(&mut command, 0);
-                let mut child = command.spawn()?;
-                let (output, input) = child.stdout.take().zip(child.stdin.take()).expect("both are piped");
-                (Peer::Process(child), Box::new(output), Box::new(input))
-            }
-            Endpoint::Address(address) => {
-                let mut attempts = address.to_socket_addrs()?.map(|address| TcpStream::connect_timeout(&address, timeout));
-                let first = attempts.next().unwrap_or_else(|| Err(io::ErrorKind::NotFound.into()));
-                let socket = first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?;
-                socket.set_nodelay(true)?;
-                (Peer::Socket(socket.try_clone()?), Box::new(socket.try_clone()?), Box::new(socket))
-            }
-        };
+        let (peer, reader, mut writer): (_, Box<dyn Read + Send>, Box<dyn Write + Send>) =
+            match endpoint {
+                Endpoint::Command(words) => {
+                    let mut command = Command::new(&words[0]);
+                    command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
+                    #[cfg(unix)]
+                    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+                    let mut child = command.spawn()?;
+                    let (output, input) =
+                        child.stdout.take().zip(child.stdin.take()).expect("both are piped");
+                    (Peer::Process(child), Box::new(output), Box::new(input))
+                }
+                Endpoint::Address(address) => {
+                    let mut attempts = address
+                        .to_socket_addrs()?
+                        .map(|address| TcpStream::connect_timeout(&address, timeout));
+                    let first =
+                        attempts.next().unwrap_or_else(|| Err(io::ErrorKind::NotFound.into()));
+                    let socket =
+                        first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?;
+                    socket.set_nodelay(true)?;
+                    (
+                        Peer::Socket(socket.try_clone()?),
+                        Box::new(socket.try_clone()?),
+                        Box::new(socket),
+                    )
+                }
+            };
         let (outgoing, queued) = channel::<String>();
         let (arrived, incoming) = sync_channel(1);
         let connection = Self { peer, outgoing: Some(outgoing), incoming };
-        std::thread::Builder::new().spawn(move || queued.iter().try_for_each(|line| writer.write_all(line.as_bytes())))?;
+        std::thread::Builder::new()
+            .spawn(move || queued.iter().try_for_each(|line| writer.write_all(line.as_bytes())))?;
         std::thread::Builder::new().spawn(move || {
             let mut reader = BufReader::new(reader);
             while arrived.send(read_line(&mut reader, longest)).is_ok() {}
@@ -79,7 +90,10 @@ impl Connection {
         self.outgoing = None;
         let start = Instant::now();
         // Its output ends when it does. It is not waited for yet, so that its group's id stays its own.
-        while matches!(self.peer, Peer::Process(_)) && start.elapsed() < GRACE && self.receive(GRACE).is_ok() {}
+        while matches!(self.peer, Peer::Process(_))
+            && start.elapsed() < GRACE
+            && self.receive(GRACE).is_ok()
+        {}
     }
 }
 
@@ -87,9 +101,10 @@ fn read_line(reader: &mut impl BufRead, longest: u64) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
     match reader.take(longest.saturating_add(1)).read_until(b'\n', &mut line)? as u64 {
         0 => Err(io::ErrorKind::UnexpectedEof.into()),
-        length if length > longest => {
-            Err(io::Error::other(format!("it sent a line of over {longest} bytes; {}", Limit::FileSize.hint())))
-        }
+        length if length > longest => Err(io::Error::other(format!(
+            "it sent a line of over {longest} bytes; {}",
+            Limit::FileSize.hint()
+        ))),
         _ => Ok(line),
     }
 }

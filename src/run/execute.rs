@@ -20,15 +20,24 @@ struct Halt(Outcome, String);
 
 impl From<Trouble> for Halt {
     fn from(trouble: Trouble) -> Self {
-        let outcome = if matches!(trouble, Trouble::NoConsent(_)) { Outcome::Manual } else { Outcome::Error };
+        let outcome =
+            if matches!(trouble, Trouble::NoConsent(_)) { Outcome::Manual } else { Outcome::Error };
         Self(outcome, trouble.to_string())
     }
 }
 
 impl From<Diagnostic> for Halt {
     fn from(problem: Diagnostic) -> Self {
-        let details = problem.labels.iter().map(|label| &label.message).chain(&problem.notes).filter(|text| !text.is_empty());
-        Self(Outcome::Error, details.fold(problem.message.clone(), |message, detail| format!("{message}; {detail}")))
+        let details = problem
+            .labels
+            .iter()
+            .map(|label| &label.message)
+            .chain(&problem.notes)
+            .filter(|text| !text.is_empty());
+        Self(
+            Outcome::Error,
+            details.fold(problem.message.clone(), |message, detail| format!("{message}; {detail}")),
+        )
     }
 }
 
@@ -36,15 +45,30 @@ pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Ending {
     if test.is_idle() {
         return Ending::new(Outcome::Skipped, "it makes no call and no check");
     }
-    let mut run = Run { job, driver, known: BTreeMap::new(), step: None, logs: Vec::new(), doubts: Vec::new() };
-    let ran = run.driver.start(&test.id, &test.name).map_err(Halt::from).and_then(|()| run.test(test));
+    let mut run = Run {
+        job,
+        driver,
+        known: BTreeMap::new(),
+        step: None,
+        logs: Vec::new(),
+        doubts: Vec::new(),
+    };
+    let ran =
+        run.driver.start(&test.id, &test.name).map_err(Halt::from).and_then(|()| run.test(test));
     let step = run.step.filter(|_| ran.is_err());
     let stopped = run.driver.stop().map_err(Halt::from);
     let Run { logs, doubts, .. } = run;
     let ending = match ran.and(stopped) {
-        Ok(()) => Ending { message: (!doubts.is_empty()).then(|| doubts.join("; ")), has_doubt: !doubts.is_empty(), ..Ending::new(Outcome::Passed, "") },
+        Ok(()) => Ending {
+            message: (!doubts.is_empty()).then(|| doubts.join("; ")),
+            has_doubt: !doubts.is_empty(),
+            ..Ending::new(Outcome::Passed, "")
+        },
         Err(Halt(outcome, message)) => match step {
-            Some(index) => Ending::new(outcome, format!("{}: {message}", test.steps[index].title(index, job.model))),
+            Some(index) => Ending::new(
+                outcome,
+                format!("{}: {message}", test.steps[index].title(index, job.model)),
+            ),
             None => Ending::new(outcome, message),
         },
     };
@@ -63,7 +87,8 @@ struct Run<'a, 'd> {
 
 impl Run<'_, '_> {
     fn test(&mut self, test: &Test) -> Result<(), Halt> {
-        self.check_all(&test.start).map_err(|Halt(outcome, message)| Halt(outcome, format!("at the start: {message}")))?;
+        self.check_all(&test.start)
+            .map_err(|Halt(outcome, message)| Halt(outcome, format!("at the start: {message}")))?;
         for (index, step) in test.steps.iter().enumerate() {
             self.step = Some(index);
             self.take(index, step)?;
@@ -75,7 +100,9 @@ impl Run<'_, '_> {
         }
         // No step asks for the log, so a test that left none does not fail for that.
         match self.fetch_logs() {
-            Ok(sources) if !sources.is_empty() => self.judge(&sources, (0..self.job.model.rules.len()).map(RuleId).collect()),
+            Ok(sources) if !sources.is_empty() => {
+                self.judge(&sources, (0..self.job.model.rules.len()).map(RuleId).collect())
+            }
             Ok(_) | Err(Trouble::Unsupported(_)) => {
                 self.doubts.push("the driver gave no log, so no rule was judged".to_owned());
                 Ok(())
@@ -99,8 +126,15 @@ impl Run<'_, '_> {
             }
             StepKind::Confirm(question) => match self.driver.operator.confirm(question) {
                 Some(true) => {}
-                Some(false) => return Err(Halt(Outcome::Failed, format!("not confirmed: {question}"))),
-                None => return Err(Halt(Outcome::Manual, format!("there is no terminal to ask on: {question}"))),
+                Some(false) => {
+                    return Err(Halt(Outcome::Failed, format!("not confirmed: {question}")));
+                }
+                None => {
+                    return Err(Halt(
+                        Outcome::Manual,
+                        format!("there is no terminal to ask on: {question}"),
+                    ));
+                }
             },
             StepKind::Check(rules) => {
                 let sources = self.fetch_logs()?;
@@ -113,15 +147,23 @@ impl Run<'_, '_> {
         self.check_all(&step.expect)
     }
 
-    fn call(&mut self, step: usize, action: ActionId, arguments: &[Expression]) -> Result<(), Halt> {
+    fn call(
+        &mut self,
+        step: usize,
+        action: ActionId,
+        arguments: &[Expression],
+    ) -> Result<(), Halt> {
         let (model, mut inputs) = (self.job.model, Map::new());
         for (input, argument) in model[action].inputs.iter().zip(arguments) {
             self.observe(argument, false)?;
             inputs.insert(input.header.name.clone(), json::value(model, &self.evaluate(argument)?));
         }
-        let result = self.driver.request("call", json!({"action": model[action].header.name, "inputs": inputs}))?;
+        let result = self
+            .driver
+            .request("call", json!({"action": model[action].header.name, "inputs": inputs}))?;
         for (output, port) in model[action].outputs.iter().enumerate() {
-            let value = self.parse(&port.header.name, port.declared.scalar, &result[&port.header.name])?;
+            let value =
+                self.parse(&port.header.name, port.declared.scalar, &result[&port.header.name])?;
             self.known.insert(Place::Output(output), value.clone());
             self.known.insert(Place::StepOutput { step, action, output }, value);
         }
@@ -130,7 +172,14 @@ impl Run<'_, '_> {
 
     fn parse(&self, name: &str, scalar: Scalar, given: &Json) -> Result<Value, Halt> {
         json::parse(self.job.model, scalar, given).ok_or_else(|| {
-            Halt(Outcome::Error, format!("the driver gave {:.200} for `{name}`, which is no `{}`", given.to_string(), scalar.name(self.job.model)))
+            Halt(
+                Outcome::Error,
+                format!(
+                    "the driver gave {:.200} for `{name}`, which is no `{}`",
+                    given.to_string(),
+                    scalar.name(self.job.model)
+                ),
+            )
         })
     }
 
@@ -145,16 +194,23 @@ impl Run<'_, '_> {
             };
             let observation = &self.job.model[id];
             let given = self.driver.request("observe", json!({"name": observation.header.name}))?;
-            self.known.insert(place, self.parse(&observation.header.name, observation.declared.scalar, &given)?);
+            self.known.insert(
+                place,
+                self.parse(&observation.header.name, observation.declared.scalar, &given)?,
+            );
         }
         Ok(())
     }
 
     fn evaluate(&self, expression: &Expression) -> Result<Value, Halt> {
         let model = self.job.model;
-        let closed = expression.substitute(&mut |place| Some(Expression::constant(self.known.get(&place)?.clone(), expression.span)));
+        let closed = expression.substitute(&mut |place| {
+            Some(Expression::constant(self.known.get(&place)?.clone(), expression.span))
+        });
         let folded = closed.fold().map_err(|fault| fault.diagnostic(model))?;
-        folded.value().cloned().ok_or_else(|| Halt(Outcome::Error, format!("`{}` has no value here", folded.spell(model))))
+        folded.value().cloned().ok_or_else(|| {
+            Halt(Outcome::Error, format!("`{}` has no value here", folded.spell(model)))
+        })
     }
 
     fn check_all(&mut self, checks: &[Check]) -> Result<(), Halt> {
@@ -162,10 +218,22 @@ impl Run<'_, '_> {
         for Check { condition, covers } in checks {
             self.observe(condition, false)?;
             if self.evaluate(condition)? != Value::Bool(true) {
-                let actual = condition.walk().filter_map(|read| Some(format!("{} was {}", read.spell(model), self.known.get(&read.place()?)?.spell(model))));
+                let actual = condition.walk().filter_map(|read| {
+                    Some(format!(
+                        "{} was {}",
+                        read.spell(model),
+                        self.known.get(&read.place()?)?.spell(model)
+                    ))
+                });
                 let actual: indexmap::IndexSet<_> = actual.collect();
-                let expected = with_ids(format!("expected {}", condition.spell(model)), &spell_ids(covers, model));
-                return Err(Halt(Outcome::Failed, actual.iter().fold(expected, |message, part| format!("{message}; {part}"))));
+                let expected = with_ids(
+                    format!("expected {}", condition.spell(model)),
+                    &spell_ids(covers, model),
+                );
+                return Err(Halt(
+                    Outcome::Failed,
+                    actual.iter().fold(expected, |message, part| format!("{message}; {part}")),
+                ));
             }
         }
         Ok(())
@@ -179,8 +247,14 @@ impl Run<'_, '_> {
             text: String,
         }
         let logs: Vec<Log> = serde_json::from_value(self.driver.request("logs", json!({}))?)
-            .map_err(|_| Trouble::Refused("`logs` did not give a list of names and texts".to_owned()))?;
-        Ok(logs.into_iter().filter(|log| !log.text.trim().is_empty()).map(|log| Source::bytes(log.name, log.text.into_bytes())).collect())
+            .map_err(|_| {
+                Trouble::Refused("`logs` did not give a list of names and texts".to_owned())
+            })?;
+        Ok(logs
+            .into_iter()
+            .filter(|log| !log.text.trim().is_empty())
+            .map(|log| Source::bytes(log.name, log.text.into_bytes()))
+            .collect())
     }
 
     fn judge(&mut self, sources: &[Source], rules: Vec<RuleId>) -> Result<(), Halt> {
@@ -189,8 +263,13 @@ impl Run<'_, '_> {
         let verdicts = self.logs.push_mut(monitor::validate(self.job, sources, &settings)?);
         if let Some(failed) = verdicts.rules.iter().find(|rule| rule.verdict() == Verdict::Failed) {
             let rule = &model[failed.rule];
-            let name = with_ids(format!("rule `{}` failed", rule.header.name), &spell_ids(&rule.covers, model));
-            let reasons = failed.failures.iter().take(1).map(|first| format!(": {}:{}: {}", first.opened.file, first.opened.line, first.message));
+            let name = with_ids(
+                format!("rule `{}` failed", rule.header.name),
+                &spell_ids(&rule.covers, model),
+            );
+            let reasons = failed.failures.iter().take(1).map(|first| {
+                format!(": {}:{}: {}", first.opened.file, first.opened.line, first.message)
+            });
             return Err(Halt(Outcome::Failed, name + &reasons.collect::<String>()));
         }
         if let Some(problem) = verdicts.diagnostics.iter().find(|problem| !problem.is_warning()) {
@@ -199,7 +278,10 @@ impl Run<'_, '_> {
         for verdict in [Verdict::Pending, Verdict::NotTriggered] {
             let rules = verdicts.rules.iter().filter(|rule| rule.verdict() == verdict);
             let names: Vec<_> = rules.map(|rule| &model[rule.rule].header.name).collect();
-            self.doubts.extend((!names.is_empty()).then(|| format!("{}: {}", verdict.word(), listed(names, "and"))));
+            self.doubts.extend(
+                (!names.is_empty())
+                    .then(|| format!("{}: {}", verdict.word(), listed(names, "and"))),
+            );
         }
         Ok(())
     }

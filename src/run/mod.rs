@@ -84,13 +84,25 @@ pub(crate) struct Shrunk {
 
 impl Ending {
     fn new(outcome: Outcome, message: impl Into<String>) -> Self {
-        Self { outcome, message: Some(message.into()), step: None, logs: Vec::new(), has_doubt: false }
+        Self {
+            outcome,
+            message: Some(message.into()),
+            step: None,
+            logs: Vec::new(),
+            has_doubt: false,
+        }
     }
 }
 
 /// The configurations that the system offers.
-pub(crate) fn configurations(job: Job, settings: &Settings, operator: &mut dyn Operator) -> Result<Vec<String>, Diagnostic> {
-    Driver::new(settings, job.options, operator).configurations().map_err(|trouble| no_driver(&settings.endpoint, &trouble))
+pub(crate) fn configurations(
+    job: Job,
+    settings: &Settings,
+    operator: &mut dyn Operator,
+) -> Result<Vec<String>, Diagnostic> {
+    Driver::new(settings, job.options, operator)
+        .configurations()
+        .map_err(|trouble| no_driver(&settings.endpoint, &trouble))
 }
 
 fn no_driver(endpoint: &Endpoint, trouble: &Trouble) -> Diagnostic {
@@ -101,9 +113,15 @@ fn no_driver(endpoint: &Endpoint, trouble: &Trouble) -> Diagnostic {
 }
 
 /// A result for every test of the shard, whatever happens after the driver has first answered.
-pub(crate) fn run<'a>(job: Job, suites: &'a [Suite], settings: &Settings, operator: &mut dyn Operator) -> Result<Vec<TestResult<'a>>, Diagnostic> {
+pub(crate) fn run<'a>(
+    job: Job,
+    suites: &'a [Suite],
+    settings: &Settings,
+    operator: &mut dyn Operator,
+) -> Result<Vec<TestResult<'a>>, Diagnostic> {
     let mut driver = Driver::new(settings, job.options, operator);
-    let offered = driver.configurations().map_err(|trouble| no_driver(&settings.endpoint, &trouble))?;
+    let offered =
+        driver.configurations().map_err(|trouble| no_driver(&settings.endpoint, &trouble))?;
     driver.configuration = choose(settings.configuration.as_deref(), &offered)?;
 
     let (part, parts) = settings.shard.unwrap_or((1, 1));
@@ -131,15 +149,23 @@ fn choose(wanted: Option<&str>, offered: &[String]) -> Result<Option<String>, Di
     let choices = format!("pass `--configuration` with {}", listed(offered, "or"));
     match (wanted, offered) {
         (None, [] | [_]) => Ok(offered.first().cloned()),
-        (None, _) => Err(NO_SUCH_CONFIGURATION.message("the system has several configurations").hint(choices)),
-        (Some(wanted), _) if offered.iter().any(|name| name == wanted) => Ok(Some(wanted.to_owned())),
+        (None, _) => Err(NO_SUCH_CONFIGURATION
+            .message("the system has several configurations")
+            .hint(choices)),
+        (Some(wanted), _) if offered.iter().any(|name| name == wanted) => {
+            Ok(Some(wanted.to_owned()))
+        }
         (Some(wanted), _) => {
             let hint = match nearest(wanted, offered.iter().map(String::as_str)) {
                 Some(meant) => format!("did you mean `{meant}`?"),
-                None if offered.is_empty() => "it offers none: leave `--configuration` out".to_owned(),
+                None if offered.is_empty() => {
+                    "it offers none: leave `--configuration` out".to_owned()
+                }
                 None => choices,
             };
-            Err(NO_SUCH_CONFIGURATION.message(format!("the system has no configuration `{wanted}`")).hint(hint))
+            Err(NO_SUCH_CONFIGURATION
+                .message(format!("the system has no configuration `{wanted}`"))
+                .hint(hint))
         }
     }
 }

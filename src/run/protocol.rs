@@ -58,15 +58,32 @@ impl Drop for Driver<'_> {
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(settings: &'a Settings, options: &'a Options, operator: &'a mut dyn Operator) -> Self {
-        let (configuration, is_unattended, connection, is_configured, failed_attempts, last_id) = Default::default();
-        Self { settings, options, operator, configuration, is_unattended, connection, is_configured, failed_attempts, last_id }
+    pub fn new(
+        settings: &'a Settings,
+        options: &'a Options,
+        operator: &'a mut dyn Operator,
+    ) -> Self {
+        let (configuration, is_unattended, connection, is_configured, failed_attempts, last_id) =
+            Default::default();
+        Self {
+            settings,
+            options,
+            operator,
+            configuration,
+            is_unattended,
+            connection,
+            is_configured,
+            failed_attempts,
+            last_id,
+        }
     }
 
     pub fn configurations(&mut self) -> Result<Vec<String>, Trouble> {
         self.connect()?;
         match self.request("configurations", json!({})) {
-            Ok(names) => serde_json::from_value(names).map_err(|_| Trouble::Refused("`configurations` did not give a list of names".to_owned())),
+            Ok(names) => serde_json::from_value(names).map_err(|_| {
+                Trouble::Refused("`configurations` did not give a list of names".to_owned())
+            }),
             Err(Trouble::Unsupported(_)) => Ok(Vec::new()),
             Err(trouble) => Err(trouble),
         }
@@ -83,8 +100,14 @@ impl<'a> Driver<'a> {
             return Err(Trouble::Lost("not run: the driver cannot be reached any more".to_owned()));
         }
         self.failed_attempts += 1;
-        let opened = Connection::open(&self.settings.endpoint, self.settings.timeout, self.options.limit(Limit::FileSize));
-        self.connection = Some(opened.map_err(|error| Trouble::Lost(format!("the driver cannot be reached: {}", error.kind())))?);
+        let opened = Connection::open(
+            &self.settings.endpoint,
+            self.settings.timeout,
+            self.options.limit(Limit::FileSize),
+        );
+        self.connection = Some(opened.map_err(|error| {
+            Trouble::Lost(format!("the driver cannot be reached: {}", error.kind()))
+        })?);
         self.is_configured = false;
         let greeted = self.request("initialize", json!({"protocol": PROTOCOL}));
         greeted.inspect_err(|_| self.connection = None)?;
@@ -108,7 +131,10 @@ impl<'a> Driver<'a> {
 
     /// The verdict stands whether or not the driver takes it.
     pub fn send_verdict(&mut self, id: &str, ending: &Ending) {
-        _ = self.request("verdict", json!({"test": id, "outcome": ending.outcome.word(), "message": ending.message}));
+        _ = self.request(
+            "verdict",
+            json!({"test": id, "outcome": ending.outcome.word(), "message": ending.message}),
+        );
     }
 
     pub fn request(&mut self, method: &str, parameters: Json) -> Result<Json, Trouble> {
@@ -116,18 +142,32 @@ impl<'a> Driver<'a> {
     }
 
     /// A request that is meant to take `duration`.
-    pub fn slow_request(&mut self, method: &str, parameters: Json, duration: Duration) -> Result<Json, Trouble> {
-        let mut connection = self.connection.take().ok_or_else(|| Trouble::Lost("the driver is gone".to_owned()))?;
+    pub fn slow_request(
+        &mut self,
+        method: &str,
+        parameters: Json,
+        duration: Duration,
+    ) -> Result<Json, Trouble> {
+        let mut connection =
+            self.connection.take().ok_or_else(|| Trouble::Lost("the driver is gone".to_owned()))?;
         self.last_id += 1;
-        connection.send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": parameters}));
-        let answer = self.answer(&mut connection, method, self.settings.timeout.saturating_add(duration));
+        connection.send(
+            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": parameters}),
+        );
+        let answer =
+            self.answer(&mut connection, method, self.settings.timeout.saturating_add(duration));
         self.connection = Some(connection).filter(|_| !matches!(answer, Err(Trouble::Lost(_))));
         answer
     }
 
     /// Serves the driver's own messages until it answers. Only the operator's time is not counted,
     /// so a driver that keeps reporting progress still runs out of it.
-    fn answer(&mut self, connection: &mut Connection, method: &str, mut allowed: Duration) -> Result<Json, Trouble> {
+    fn answer(
+        &mut self,
+        connection: &mut Connection,
+        method: &str,
+        mut allowed: Duration,
+    ) -> Result<Json, Trouble> {
         const POLL: Duration = Duration::from_millis(50);
         let lost = |what: &str| Trouble::Lost(format!("the driver {what}"));
         let (start, mut refusal) = (Instant::now(), None);
@@ -141,11 +181,18 @@ impl<'a> Driver<'a> {
             let line = match connection.receive(POLL) {
                 Ok(Some(line)) if !line.trim_ascii().is_empty() => line,
                 Ok(_) => continue,
-                Err(error) if error.kind() == ErrorKind::Other => return Err(lost(&format!("failed: {error}"))),
+                Err(error) if error.kind() == ErrorKind::Other => {
+                    return Err(lost(&format!("failed: {error}")));
+                }
                 Err(_) => return Err(lost(&format!("ended before it answered `{method}`"))),
             };
             let text = encoding_rs::UTF_8.decode(&line).0;
-            let nonsense = || lost(&format!("answered `{method}` with {:.200}", crate::syntax::spell_string(text.trim())));
+            let nonsense = || {
+                lost(&format!(
+                    "answered `{method}` with {:.200}",
+                    crate::syntax::spell_string(text.trim())
+                ))
+            };
             let mut message: Json = serde_json::from_str(&text).map_err(|_| nonsense())?;
             let said = message["params"]["text"].as_str();
             match (message["method"].as_str(), message.get("id")) {
@@ -153,10 +200,14 @@ impl<'a> Driver<'a> {
                 (Some(_), None) => {}
                 (Some("consent"), Some(id)) => {
                     let (question, asked) = (said.ok_or_else(nonsense)?, Instant::now());
-                    let is_granted = !self.is_unattended && self.operator.consent(question) == Some(true);
+                    let is_granted =
+                        !self.is_unattended && self.operator.consent(question) == Some(true);
                     allowed = allowed.saturating_add(asked.elapsed());
-                    refusal = refusal.or((!is_granted).then(|| Trouble::NoConsent(question.to_owned())));
-                    connection.send(&json!({"jsonrpc": "2.0", "id": id, "result": {"granted": is_granted}}));
+                    refusal =
+                        refusal.or((!is_granted).then(|| Trouble::NoConsent(question.to_owned())));
+                    connection.send(
+                        &json!({"jsonrpc": "2.0", "id": id, "result": {"granted": is_granted}}),
+                    );
                 }
                 (Some(_), Some(id)) => {
                     let error = json!({"code": METHOD_NOT_FOUND, "message": "Method not found"});
@@ -169,10 +220,13 @@ impl<'a> Driver<'a> {
                     return match (refusal, error, message.get_mut("result")) {
                         (_, None, None) => Err(nonsense()),
                         (Some(refusal), ..) => Err(refusal),
-                        (_, Some(error), _) if error["code"] == METHOD_NOT_FOUND => Err(Trouble::Unsupported(method.to_owned())),
-                        (_, Some(error), _) => {
-                            Err(Trouble::Refused(format!("the driver failed in `{method}`: {}", error["message"].as_str().unwrap_or("no reason given"))))
+                        (_, Some(error), _) if error["code"] == METHOD_NOT_FOUND => {
+                            Err(Trouble::Unsupported(method.to_owned()))
                         }
+                        (_, Some(error), _) => Err(Trouble::Refused(format!(
+                            "the driver failed in `{method}`: {}",
+                            error["message"].as_str().unwrap_or("no reason given")
+                        ))),
                         (_, None, Some(result)) => Ok(result.take()),
                     };
                 }

@@ -16,9 +16,19 @@ use crate::verify::machine::{Reach, reach};
 /// Steps that may be replayed on the model, in finding runs that it allows.
 const MODEL_STEPS: usize = 500_000;
 
-pub(super) fn shrink(job: Job, failed: &TestResult, runs: usize, driver: &mut Driver) -> Option<Shrunk> {
-    let last = failed.ending.step.filter(|_| runs > 0 && failed.suite.kind == SuiteKind::Machine)?;
-    let machine = job.model.machines.iter().find(|machine| machine.header.name == failed.suite.header.name)?;
+pub(super) fn shrink(
+    job: Job,
+    failed: &TestResult,
+    runs: usize,
+    driver: &mut Driver,
+) -> Option<Shrunk> {
+    let last =
+        failed.ending.step.filter(|_| runs > 0 && failed.suite.kind == SuiteKind::Machine)?;
+    let machine = job
+        .model
+        .machines
+        .iter()
+        .find(|machine| machine.header.name == failed.suite.header.name)?;
     let reach = reach(job, machine, &mut Vec::new())?;
     let test = Test { steps: failed.test.steps[..=last].to_vec(), ..failed.test.clone() };
     let best = Shrunk { test, message: failed.ending.message.clone()?, is_shortest: false };
@@ -42,7 +52,13 @@ fn own_steps(test: &Test) -> impl Iterator<Item = &Step> {
 fn key(step: &Step) -> String {
     match &step.kind {
         crate::suite::StepKind::Call { action, arguments } => {
-            format!("{action:?}{:?}", arguments.iter().map(|argument| (argument.value(), argument.place())).collect::<Vec<_>>())
+            format!(
+                "{action:?}{:?}",
+                arguments
+                    .iter()
+                    .map(|argument| (argument.value(), argument.place()))
+                    .collect::<Vec<_>>()
+            )
         }
         other => format!("{other:?}{:?}", step.movement.as_ref().map(|movement| &movement.to)),
     }
@@ -64,11 +80,17 @@ impl Search<'_, '_> {
         self.model_steps = self.model_steps.checked_sub(steps.len() + 1)?;
         let mut replay = Replay::new(self.reach).ok()?;
         for step in steps {
-            if !replay.apply(&step.kind, step.movement.as_ref().map(|movement| movement.to.as_str())).ok()? {
+            if !replay
+                .apply(&step.kind, step.movement.as_ref().map(|movement| movement.to.as_str()))
+                .ok()?
+            {
                 return Some(None);
             }
         }
-        Some(Some(Test { id: self.best.test.id.clone(), ..replay.finish(self.best.test.name.clone()) }))
+        Some(Some(Test {
+            id: self.best.test.id.clone(),
+            ..replay.finish(self.best.test.name.clone())
+        }))
     }
 
     /// Whether the test fails at one of its steps, in which case it is the best so far.
@@ -94,7 +116,10 @@ impl Search<'_, '_> {
             let mut is_shorter = false;
             // The last step stays, since it is the one that fails.
             for start in (0..steps.len().saturating_sub(length)).step_by(length.div_ceil(8)) {
-                if let Some(shorter) = self.replay(&[&steps[..start], &steps[start + length..]].concat())? && self.fails(shorter)? {
+                if let Some(shorter) =
+                    self.replay(&[&steps[..start], &steps[start + length..]].concat())?
+                    && self.fails(shorter)?
+                {
                     is_shorter = true;
                     break;
                 }
@@ -112,7 +137,10 @@ impl Search<'_, '_> {
         let mut level: Vec<Vec<&Step>> = vec![Vec::new()];
         for _ in 1..own_steps(&self.best.test).count() {
             let mut longer = Vec::new();
-            for steps in level.iter().flat_map(|prefix| alphabet.iter().map(|&step| [&prefix[..], &[step]].concat())) {
+            for steps in level
+                .iter()
+                .flat_map(|prefix| alphabet.iter().map(|&step| [&prefix[..], &[step]].concat()))
+            {
                 let Some(test) = self.replay(&steps)? else { continue };
                 if self.fails(test)? {
                     return Some(());

@@ -269,7 +269,11 @@ impl Writer<'_> {
     ) -> Expression {
         let vocabulary = self.vocabulary;
         let output = |(step, action): (usize, ActionId), output: usize| {
-            fill(vocabulary.language.field, &[&self.variables[&step], &vocabulary.actions[action.0].outputs[output].name].map(Printed::atom))
+            fill(
+                vocabulary.language.field,
+                &[&self.variables[&step], &vocabulary.actions[action.0].outputs[output].name]
+                    .map(Printed::atom),
+            )
         };
         rename_reads(expression, &mut |place, name, scalar| {
             let code = match (place, own, held.iter().find(|(known, _)| *known == place)) {

@@ -1,0 +1,131 @@
+//! `init`, `check` and `gen`: their outputs, their flags, and what they leave alone.
+
+use serde_json::json;
+
+use crate::support::{Scratch, tspec};
+
+const SQLITE: &str = "examples/sqlite";
+
+#[test]
+fn init_writes_a_spec_that_generates_and_never_replaces_one() {
+    let scratch = Scratch::new();
+    scratch.tspec(&["init"]).succeeds();
+    scratch
+        .tspec(&["gen", "spec.tspec", "--strict"])
+        .succeeds()
+        .says("4 of 4 transitions covered, proved optimal");
+    scratch.write("spec.tspec", "mine").tspec(&["init"]).exits(2);
+    assert_eq!(scratch.read("spec.tspec"), "mine");
+}
+
+#[test]
+fn the_transactions_take_eight_steps_and_read_well() {
+    let run = tspec(&["gen", SQLITE, "--only", "Transactions", "--emit", "pytest"]).succeeds();
+    insta::assert_snapshot!(
+        run.says("Transactions: 1 test, 8 steps, 7 of 7 transitions covered, proved optimal")
+            .stdout
+    );
+}
+
+#[test]
+fn output_depends_on_neither_engine_nor_threads() {
+    let with = |flags: &[&str]| {
+        tspec(&[&["gen", SQLITE, "tests/specs/uart.tspec", "--emit", "json"], flags].concat())
+            .succeeds()
+    };
+    assert_eq!(with(&["--jobs", "1"]), with(&["--jobs", "3", "--engine", "interpreter"]));
+}
+
+#[test]
+fn strict_turns_a_warning_into_a_finding() {
+    let scratch = Scratch::with_spec("requirement #A refines #B");
+    scratch.tspec(&["check", "spec.tspec"]).succeeds().says("1 warning");
+    scratch.tspec(&["check", "spec.tspec", "--strict"]).exits(1);
+}
+
+#[test]
+fn diagnostics_come_as_json_annotations_and_sarif() {
+    let scratch = Scratch::new();
+    scratch.write("a b,c.tspec", "const 값 = 1\nconst 둘 = \"100%\" == 갑 const B = TRUE");
+    let found =
+        scratch.tspec(&["check", "a b,c.tspec", "--emit", "json"]).exits(1).json()["diagnostics"]
+            .take();
+    assert_eq!(
+        found[0]["span"],
+        json!({"file": "a b,c.tspec", "line": 2, "column": 21, "end_line": 2, "end_column": 22})
+    );
+    assert_eq!(found[1]["hints"][0]["edit"]["text"], "true");
+
+    let run = scratch.tspec(&["gen", "a b,c.tspec", "--diagnostics", "json"]).exits(1);
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&run.stderr).unwrap()["diagnostics"],
+        found
+    );
+    let run = scratch.tspec(&["check", "a b,c.tspec", "--diagnostics", "github"]).exits(1);
+    run.says("::error file=a b%2Cc.tspec,line=2,endLine=2,col=21,endColumn=22,title=tspec E0201::unknown name `갑`%0A");
+
+    let result = scratch.tspec(&["check", "a b,c.tspec", "--emit", "sarif"]).exits(1).json()["runs"][0]["results"][1].take();
+    assert_eq!((&result["ruleId"], &result["level"]), (&json!("E0201"), &json!("error")));
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "a%20b%2Cc.tspec"
+    );
+    assert_eq!(
+        result["fixes"][0]["artifactChanges"][0]["replacements"][0]["insertedContent"]["text"],
+        "true"
+    );
+}
+
+#[test]
+fn a_single_output_replaces_only_what_is_not_the_users() {
+    let scratch = Scratch::with_spec("factors F { factor a: Bool }");
+    let filled = "id,a,result\nF-1,true,pass\n";
+    scratch
+        .write("driver.py", "mine")
+        .write("filled.csv", filled)
+        .write("old.json", "{}")
+        .write("model.txt", "The lamp is lit.");
+    scratch.tspec(&["gen", "spec.tspec", "--emit", "pytest", "-o", "driver.py"]).exits(2);
+    scratch.tspec(&["gen", "spec.tspec", "--emit", "csv", "-o", "filled.csv"]).exits(2);
+    scratch.tspec(&["gen", "spec.tspec", "model.txt", "-o", "model.txt"]).exits(2);
+    assert_eq!(
+        [scratch.read("driver.py"), scratch.read("filled.csv"), scratch.read("model.txt")],
+        ["mine", filled, "The lamp is lit."]
+    );
+
+    let command = ["gen", "spec.tspec", "--emit", "json", "-o", "old.json"];
+    scratch.tspec(&[&command[..], &["--check"]].concat()).exits(1);
+    scratch.tspec(&command).succeeds();
+    scratch.tspec(&[&command[..], &["--check"]].concat()).succeeds();
+}
+
+#[test]
+fn a_users_templates_replace_and_add_files() {
+    let scratch = Scratch::with_spec(
+        "action go(n: 1..=2) -> (ok: Bool)  suite \"S\" { test \"a b\" { call go(n: 2) expect ok } }",
+    );
+    let suite = "{% for test in suite.tests %}{{ test.name }}: {{ test.steps[0].checks[0].code }}{% endfor %}";
+    scratch
+        .write("own/suite.jinja", suite)
+        .write("own/index.txt.jinja", "{{ suites[0].name | string }}");
+    scratch
+        .tspec(&["gen", "spec.tspec", "--emit", "junit5", "--template", "own", "-o", "out/"])
+        .succeeds();
+    assert_eq!(
+        [scratch.read("out/STest.java"), scratch.read("out/index.txt")],
+        ["testAB: go.ok()", "\"S\""]
+    );
+    let run = scratch
+        .tspec(&["gen", "spec.tspec", "--emit", "rust", "--template", "own/suite.jinja"])
+        .succeeds();
+    assert_eq!(run.stdout, "test_a_b: go.ok");
+}
+
+#[test]
+fn a_suites_name_cannot_lead_out_of_the_folder() {
+    let scratch = Scratch::with_spec(
+        "suite \"../../x\" { test \"t\" { wait 1s } }  suite \"X\" { test \"t\" { wait 1s } }",
+    );
+    scratch.tspec(&["gen", "spec.tspec", "-o", "out/"]).succeeds();
+    assert!(scratch.read("out/x.txt").contains("../../x") && scratch.path("out/x_2.txt").exists());
+}

@@ -1,0 +1,32 @@
+//! The code keeps the shape that `docs/architecture.md` describes.
+
+use std::fs;
+
+use regex::Regex;
+
+use crate::support::{files, root};
+
+#[test]
+fn each_folder_imports_only_from_those_above_it() {
+    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let rows = Regex::new(r"(?m)^\| `([a-z]+)` \|").unwrap();
+    let order: Vec<_> = rows.captures_iter(&page).map(|row| row[1].to_owned()).collect();
+    let rank = |name: &str| {
+        order
+            .iter()
+            .position(|known| known == name)
+            .unwrap_or_else(|| panic!("`{name}` is not listed"))
+    };
+    let import = Regex::new(r"\bcrate::([a-z]+)").unwrap();
+    for file in files("src", "rs") {
+        let first = file.strip_prefix(root().join("src")).unwrap().iter().next().unwrap();
+        let folder = first.to_str().unwrap().trim_end_matches(".rs");
+        // The engines' property test needs the whole front end.
+        if matches!(folder, "lib" | "main") || file.ends_with("agreement.rs") {
+            continue;
+        }
+        for used in import.captures_iter(&fs::read_to_string(&file).unwrap()) {
+            assert!(rank(&used[1]) <= rank(folder), "{} imports {}", file.display(), &used[1]);
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The front end and the command line, through the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod commands;
+mod expressions;
+mod layout;
+mod limits;
+mod manual;
+mod modules;

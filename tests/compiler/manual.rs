@@ -1,0 +1,78 @@
+//! The manual's examples, and the project's own specs, work as written.
+
+use std::fs;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+use crate::support::{Scratch, files, root, tspec};
+
+fn pages() -> Vec<std::path::PathBuf> {
+    [vec![root().join("README.md")], files("docs", "md")].concat()
+}
+
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let (mut found, mut is_inside) = (Vec::<String>::new(), false);
+    for event in Parser::new(page) {
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))) if *tag == *language => {
+                found.push(String::new());
+                is_inside = true;
+            }
+            Event::Text(text) if is_inside => found.last_mut().unwrap().push_str(&text),
+            _ => is_inside = false,
+        }
+    }
+    found
+}
+
+#[test]
+fn every_spec_in_the_manual_passes_check() {
+    let mut count = 0;
+    for page in pages() {
+        for block in blocks(&fs::read_to_string(&page).unwrap(), "tspec") {
+            let run = Scratch::with_spec(&block).tspec(&["check", "spec.tspec"]);
+            assert_eq!(run.status, 0, "in {}:\n{block}\n{}", page.display(), run.stderr);
+            count += 1;
+        }
+    }
+    assert!(count > 10);
+}
+
+#[test]
+fn every_link_in_the_manual_leads_to_a_file() {
+    for page in pages() {
+        for event in Parser::new(&fs::read_to_string(&page).unwrap()) {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            else {
+                continue;
+            };
+            let path = dest_url.split('#').next().unwrap();
+            let is_there =
+                path.is_empty() || path.contains("://") || page.with_file_name(path).exists();
+            assert!(is_there, "{} links to {dest_url}", page.display());
+        }
+    }
+}
+
+#[test]
+fn the_readme_shows_what_its_spec_yields() {
+    let readme = fs::read_to_string(root().join("README.md")).unwrap();
+    let run =
+        Scratch::with_spec(&blocks(&readme, "tspec")[0]).tspec(&["gen", "spec.tspec"]).succeeds();
+    let said = run.stdout + &run.stderr;
+    for line in blocks(&readme, "text")[0].lines() {
+        assert!(said.contains(line), "{line:?} is not in:\n{said}");
+    }
+}
+
+#[test]
+fn every_spec_of_the_project_passes_check() {
+    for spec in
+        ["tests/specs", "examples", "stdlib"].into_iter().flat_map(|folder| files(folder, "tspec"))
+    {
+        let run = tspec(&["check".as_ref(), spec.as_os_str()]).succeeds();
+        if spec.ends_with("specs/window.tspec") {
+            run.says("5,482,496 configurations");
+        }
+    }
+}
