@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::environment::{Environment, Local};
 use super::order::CYCLE;
-use super::scope::{DUPLICATE, Namespace, Symbol};
+use super::scope::{DUPLICATE, Namespace, Symbol, UNKNOWN_NAME};
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span};
 use crate::model::{Domain, EnumId, Expression, Place, Scalar, Type, Value, Variant};
@@ -20,6 +20,14 @@ const BUILT_IN: [(&str, Scalar); 5] = [
     ("Float", Scalar::Float),
     ("String", Scalar::String),
     ("Duration", Scalar::Duration),
+];
+
+/// What other languages call the built-in types.
+const FOREIGN: [(&str, &str); 4] = [
+    ("boolean", "Bool"),
+    ("integer long number", "Int"),
+    ("double real decimal", "Float"),
+    ("str text", "String"),
 ];
 
 pub(super) struct Definition<'a> {
@@ -225,6 +233,14 @@ impl Checker<'_> {
             return Some(whole(*scalar));
         }
         let Some(Symbol::Definition(index)) = self.find(Namespace::Type, name) else {
+            let habit = FOREIGN.iter().find(|(words, _)| {
+                words.split(' ').any(|word| word.eq_ignore_ascii_case(&name.text))
+            });
+            if let Some((_, meant)) = habit.filter(|_| !self.may_be_lost(&name.text)) {
+                let problem = UNKNOWN_NAME.at(name.span, format!("unknown type `{}`", name.text));
+                self.report(problem.fix(format!("did you mean `{meant}`?"), name.span, *meant));
+                return None;
+            }
             self.report_unknown_in(Namespace::Type, name, &BUILT_IN.map(|(built_in, _)| built_in));
             return None;
         };

@@ -20,8 +20,11 @@ pub(super) fn write_standard_output(contents: &[u8]) -> Result<(), Diagnostic> {
 }
 
 pub(super) fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
-    let problem =
-        UNWRITABLE.message(format!("cannot write `{}`: {}", path.display(), error.kind()));
+    let problem = UNWRITABLE.message(format!(
+        "cannot write `{}`: {}",
+        path.display(),
+        crate::diagnostic::reason(error)
+    ));
     problem.hint("check the path, its permissions and the free space")
 }
 

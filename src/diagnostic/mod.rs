@@ -9,7 +9,7 @@ mod suggest;
 
 pub(crate) use render::{describe, render_json, render_text};
 pub(crate) use source::{SourceId, Sources, Span};
-pub(crate) use suggest::{counted, listed, nearest};
+pub(crate) use suggest::{counted, listed, nearest, reason};
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -57,7 +57,11 @@ fn with_excerpt(diagnostic: &Diagnostic, excerpts: &mut Excerpts, colour: bool) 
     let mut report = Report::build(ReportKind::Custom(&heading, tint), place(diagnostic.span()?))
         .with_config(Config::new().with_color(colour).with_index_type(IndexType::Byte))
         .with_message(&diagnostic.message);
-    for (index, label) in diagnostic.labels.iter().enumerate() {
+    // ariadne starts a new excerpt for each label that lies above the one before it.
+    let mut labels: Vec<_> = diagnostic.labels.iter().enumerate().collect();
+    let primary = diagnostic.span()?.source;
+    labels.sort_by_key(|(_, label)| (label.span.source != primary, label.span));
+    for (index, label) in labels {
         // Without a message ariadne draws no underline, and plain text has no colour to stand in.
         let message = if label.message.is_empty() { "here" } else { &label.message };
         let tint = if index == 0 { tint } else { Color::Blue };

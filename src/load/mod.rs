@@ -86,7 +86,11 @@ pub(crate) fn spec_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
 }
 
 pub(crate) fn unreadable(path: &Path, error: &std::io::Error) -> Diagnostic {
-    let problem = UNREADABLE.message(format!("cannot read `{}`: {}", path.display(), error.kind()));
+    let problem = UNREADABLE.message(format!(
+        "cannot read `{}`: {}",
+        path.display(),
+        crate::diagnostic::reason(error)
+    ));
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let siblings = std::fs::read_dir(folder).into_iter().flatten().flatten();

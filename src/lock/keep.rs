@@ -6,9 +6,15 @@ use super::{Lock, Step, Test};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::generate::{self, factors, finish, machine, requirements};
 use crate::import::names::Names;
-use crate::model::{ActionId, Block, Factors, Job, Model, json};
+use crate::model::{ActionId, Block, Factors, Job, Model, RequirementId, json};
 use crate::options::Design;
 use crate::suite::{Kept, KeptKind, KeptStep, Suite, SuiteKind};
+
+/// Today's names.
+struct Known<'a> {
+    actions: FxHashMap<&'a str, ActionId>,
+    requirements: FxHashMap<&'a str, RequirementId>,
+}
 
 /// `is_fresh` says which suites are to be minimised again.
 pub(crate) fn generate(
@@ -25,9 +31,20 @@ pub(crate) fn generate(
     let model = job.model;
     let by_name: FxHashMap<_, _> =
         fresh.iter().map(|suite| (suite.header.name.as_str(), suite)).collect();
-    let actions = (0..model.actions.len())
-        .map(|index| (model.actions[index].header.name.as_str(), ActionId(index)))
-        .collect();
+    let known = Known {
+        actions: model
+            .actions
+            .iter()
+            .map(|action| action.header.name.as_str())
+            .zip((0..).map(ActionId))
+            .collect(),
+        requirements: model
+            .requirements
+            .iter()
+            .map(|each| each.header.name.as_str())
+            .zip((0..).map(RequirementId))
+            .collect(),
+    };
     let mut kept: Vec<_> = job.each_block(&job.blocks(), diagnostics, |block, diagnostics| {
         let name = block.header(model).name.as_str();
         let (fresh, stored) =
@@ -36,7 +53,7 @@ pub(crate) fn generate(
         let suite =
             match fresh.tests.iter().map(|test| &test.id).eq(stored.iter().map(|test| &test.id)) {
                 true => Some(fresh.clone()),
-                false => extend(job, block, stored, &actions, &mut found),
+                false => extend(job, block, stored, &known, &mut found),
             };
         diagnostics.extend(found.into_iter().filter(|problem| !problem.is_warning()));
         let mut suite = suite?;
@@ -58,21 +75,18 @@ fn extend(
     job: Job,
     block: Block,
     stored: &[Test],
-    actions: &FxHashMap<&str, ActionId>,
+    known: &Known,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
     let model = job.model;
-    let replayed = || -> Vec<Kept> {
-        let steps = |test: &Test| {
-            test.steps.iter().map(|step| kept_step(model, step, actions)).collect::<Option<_>>()
-        };
-        stored
-            .iter()
-            .filter(|test| test.row.is_empty())
-            .filter_map(steps)
-            .map(|steps| Kept { row: Vec::new(), steps })
-            .collect()
+    let kept = |test: &Test| {
+        let steps = test.steps.iter().map(|step| kept_step(model, step, &known.actions));
+        let covers =
+            test.covers.iter().filter_map(|id| known.requirements.get(id.as_str()).copied());
+        Some(Kept { covers: covers.collect(), steps: steps.collect::<Option<_>>()? })
     };
+    let replayed =
+        || stored.iter().filter(|test| test.row.is_empty()).filter_map(kept).collect::<Vec<_>>();
     match block {
         Block::Machine(_) => {
             replayed();

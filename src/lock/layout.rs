@@ -23,7 +23,8 @@ fn write(json: &Json, depth: usize, formatter: &mut fmt::Formatter) -> fmt::Resu
     };
     let is_record = ["accepted", "id"].iter().any(|key| json.get(key).is_some_and(Json::is_string))
         || depth > 2;
-    let is_spread = !members.is_empty() && (json.is_array() || !is_record);
+    let is_spread =
+        !members.is_empty() && if json.is_array() { json[0].is_object() } else { !is_record };
     write!(formatter, "{open}")?;
     for (index, (key, value)) in members.into_iter().enumerate() {
         formatter.write_str(if index == 0 {

@@ -45,6 +45,8 @@ struct Wording {
 struct Test {
     id: String,
     name: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    covers: Vec<String>,
     /// The fingerprint of what it expects and covers.
     checks: String,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
@@ -160,6 +162,7 @@ fn stored(model: &Model, suite: &Suite, test: &suite::Test) -> Test {
     Test {
         id: test.id.clone(),
         name: test.name.clone(),
+        covers: test.covers.iter().map(|&id| model[id].header.name.clone()).collect(),
         checks: fingerprint(checks),
         row: test
             .row

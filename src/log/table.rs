@@ -110,7 +110,8 @@ impl Table<'_> {
             if length >= 8 {
                 return out_of_line(|| convert(cell));
             }
-            let packed = load(self.text.as_bytes(), cell.start as usize) & ((1 << (8 * length)) - 1);
+            let packed =
+                load(self.text.as_bytes(), cell.start as usize) & ((1 << (8 * length)) - 1);
             let packed = packed << 8 | (length as u64 + 1);
             let mixed = packed ^ packed >> 32;
             let entry = &mut recent[(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize];

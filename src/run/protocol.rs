@@ -106,7 +106,10 @@ impl<'a> Driver<'a> {
             self.options.limit(Limit::FileSize),
         );
         self.connection = Some(opened.map_err(|error| {
-            Trouble::Lost(format!("the driver cannot be reached: {}", error.kind()))
+            Trouble::Lost(format!(
+                "the driver cannot be reached: {}",
+                crate::diagnostic::reason(&error)
+            ))
         })?);
         self.is_configured = false;
         let greeted = self.request("initialize", json!({"protocol": PROTOCOL}));

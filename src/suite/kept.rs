@@ -1,11 +1,11 @@
 //! A test that an earlier run stored, read against today's model. It is kept if it is still valid.
 
-use crate::model::{ActionId, Value};
+use crate::model::{ActionId, RequirementId, Value};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Kept {
-    /// In a `factors` suite, a value for each of today's factors; `None` for one that is new.
-    pub row: Vec<Option<Value>>,
+    /// The requirements that it covered, as far as they still exist. One with `given` owns the test.
+    pub covers: Vec<RequirementId>,
     /// Its own steps, without prerequisites and what strategies added.
     pub steps: Vec<KeptStep>,
 }

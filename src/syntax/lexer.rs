@@ -103,8 +103,13 @@ fn stray(lexer: &mut Lexer<Token>) -> Option<Token> {
 fn stray_character(written: &str, span: Span) -> Diagnostic {
     let mut characters = written.chars();
     let first = characters.next().unwrap_or_default();
-    let problem =
-        STRAY_CHARACTER.at(span, format!("unexpected character `{}`", first.escape_debug()));
+    let problem = STRAY_CHARACTER.at(
+        span,
+        format!(
+            "unexpected character `{}`",
+            super::spell_string(&first.to_string()).trim_matches('"')
+        ),
+    );
     match (first, characters.next_back()) {
         (_, Some(_)) => problem.fix(
             "put text in straight double quotes",

@@ -1,5 +1,7 @@
 //! Runs the grammar, and words its errors. Parsing always yields a tree.
 
+use std::ops::Range;
+
 use lalrpop_util::ParseError;
 
 use super::lexer::{Located, lex};
@@ -14,6 +16,9 @@ lalrpop_util::lalrpop_mod!(
     "/tspec.rs"
 );
 
+/// How many syntax errors of one file are reported. Each costs a pass over it.
+const PASSES: usize = 30;
+
 pub(crate) fn parse(text: &str, source: SourceId, diagnostics: &mut Vec<Diagnostic>) -> Module {
     let mut found = Vec::new();
     let all = lex(text, source, &mut found);
@@ -22,60 +27,89 @@ pub(crate) fn parse(text: &str, source: SourceId, diagnostics: &mut Vec<Diagnost
     let comments =
         comments.into_iter().map(|(start, _, end)| Span::new(source, start..end)).collect();
     let whole = Span::new(source, 0..text.len());
-    let Some(code) = brackets::balance(code, text, source, &mut found) else {
+    let Some(mut code) = brackets::balance(code, text, source, &mut found) else {
         diagnostics.append(&mut found);
         return Module { comments, skipped: vec![whole], ..Module::default() };
     };
 
-    let mut reader =
-        Reader { text, source, tokens: &all, diagnostics: found, recoveries: Vec::new() };
-    let items = grammar::FileParser::new().parse(&mut reader, code.iter().copied()).unwrap_or_else(
-        |error| {
-            reader.recoveries.push((Recovery { error, dropped_tokens: Vec::new() }, whole));
-            Vec::new()
-        },
-    );
-    let skipped = reader.recoveries.iter().map(|(_, skipped)| *skipped).collect();
-    let errors = syntax_errors(&reader, &code);
-    let doc = reader.module_doc();
-    diagnostics.extend(reader.diagnostics.into_iter().chain(errors));
-    Module { doc, items, comments, skipped }
-}
-
-/// One diagnostic for each mistake. The parser resumes as soon as it can, often in the middle of
-/// the broken member, so an error on a line that has one, or close behind another, is an echo.
-fn syntax_errors(reader: &Reader, code: &[Located]) -> Vec<Diagnostic> {
-    let line_starts: Vec<_> = memchr::memchr_iter(b'\n', reader.text.as_bytes()).collect();
-    let line = |offset: usize| line_starts.partition_point(|&end| end < offset);
-    let index = |offset: usize| code.partition_point(|&(start, ..)| start < offset);
-    let spoilt: rustc_hash::FxHashSet<_> = reader
-        .diagnostics
+    // The grammar recovers as soon as it can, often in the middle of the broken member, and then
+    // trips again or skips a later mistake. So only a pass's first error is believed: its member
+    // is taken out, as far as the layout shows, and the rest is parsed again.
+    let line = |offset: usize| text[..offset].rfind('\n');
+    let spoilt: Vec<_> = found
         .iter()
+        .take(PASSES)
         .filter_map(Diagnostic::span)
         .map(|span| line(span.start as usize))
         .collect();
-    let mut errors = Vec::new();
-    let mut resumed: Option<usize> = None;
-    for (recovery, skipped) in &reader.recoveries {
-        let (at, expected) = match &recovery.error {
-            ParseError::UnrecognizedToken { token, expected } => (index(token.0), &expected[..]),
-            ParseError::UnrecognizedEof { expected, .. } => (code.len(), &expected[..]),
-            _ => (index(skipped.start as usize), &[][..]),
+    let mut skipped = Vec::new();
+    loop {
+        let mut reader =
+            Reader { text, source, tokens: &all, diagnostics: Vec::new(), recoveries: Vec::new() };
+        let items = grammar::FileParser::new()
+            .parse(&mut reader, code.iter().copied())
+            .unwrap_or_else(|error| {
+                reader.recoveries.push((Recovery { error, dropped_tokens: Vec::new() }, whole));
+                Vec::new()
+            });
+        let first = reader.recoveries.iter().min_by_key(|(recovery, _)| culprit(recovery, text).0);
+        let Some((recovery, dropped)) = first.filter(|_| skipped.len() < PASSES) else {
+            skipped.extend(reader.recoveries.iter().map(|(_, dropped)| *dropped));
+            let doc = reader.module_doc();
+            diagnostics.extend(found.into_iter().chain(reader.diagnostics));
+            return Module { doc, items, comments, skipped };
         };
-        let offset = code.get(at).map_or(reader.text.len(), |found| found.0);
-        let is_echo = resumed.is_some_and(|end| {
-            line(end) == line(offset)
-                || index(skipped.start as usize) <= index(end)
-                    && !starts_line(reader.text, skipped.start as usize)
-                || at <= index(end)
-        });
+        let index = |offset: usize| code.partition_point(|&(start, ..)| start < offset);
+        let (offset, expected) = culprit(recovery, text);
+        let at = index(offset);
+        let broken = broken_member(
+            text,
+            &code,
+            index(dropped.start as usize).min(at).min(code.len().saturating_sub(1)),
+            at,
+        );
+        let span = reader.span(code[broken.start].0, code[broken.end - 1].2);
+        // What the lexer could not read, or what was taken out just before, explains this error.
         let previous_end = at.checked_sub(1).map_or(0, |previous| code[previous].2);
-        if !is_echo && !spoilt.contains(&line(offset)) && !spoilt.contains(&line(previous_end)) {
-            errors.push(syntax_error(reader, code, at, expected));
+        let follows_gap = skipped
+            .last()
+            .is_some_and(|gap: &Span| (span.start..=offset as u32).contains(&gap.start));
+        if !follows_gap && !spoilt.contains(&line(offset)) && !spoilt.contains(&line(previous_end))
+        {
+            found.push(syntax_error(&reader, &code, at, expected));
         }
-        resumed = Some((skipped.end as usize).max(offset));
+        skipped.push(span);
+        code.drain(broken);
     }
-    errors
+}
+
+/// Where a syntax error was noticed, and what could have stood there.
+fn culprit<'a>(recovery: &'a Recovery, text: &str) -> (usize, &'a [String]) {
+    match &recovery.error {
+        ParseError::UnrecognizedToken { token, expected } => (token.0, expected),
+        ParseError::UnrecognizedEof { expected, .. } => (text.len(), expected),
+        _ => (0, &[]),
+    }
+}
+
+/// The tokens from `first` to the end of the member that broke at the token `at`: the rest of that
+/// line, any lines indented under it, and any block that it opens. Never empty.
+fn broken_member(text: &str, code: &[Located], first: usize, at: usize) -> Range<usize> {
+    let indentation = |offset: usize| {
+        let line = &text[text[..offset].rfind('\n').map_or(0, |end| end + 1)..];
+        line.len() - line.trim_start_matches([' ', '\t']).len()
+    };
+    let (own, mut depth) = (indentation(code[first].0), 0);
+    let length = code[first..].iter().zip(first..).position(|(&(start, token, _), index)| {
+        let is_next = index >= at
+            && starts_line(text, start)
+            && indentation(start) <= own
+            && !matches!(token, Token::CloseParenthesis | Token::CloseBracket);
+        let is_end = index > first && depth <= 0 && (token == Token::CloseBrace || is_next);
+        depth += i32::from(token == Token::OpenBrace) - i32::from(token == Token::CloseBrace);
+        is_end
+    });
+    first..length.map_or(code.len(), |length| first + length)
 }
 
 fn starts_line(text: &str, offset: usize) -> bool {
@@ -126,11 +160,19 @@ fn syntax_error(reader: &Reader, code: &[Located], at: usize, expected: &[String
             return problem.suggest(previous_span, previous_word, keywords, TRANSITION);
         }
         // Likewise a keyword may be a name, so an unfinished expression swallows the next keyword.
-        if KEYWORDS.contains(&previous_word) && expected.contains(&"(") && expected.contains(&"==")
+        let wants_operand =
+            |before: &Located| OPERAND_AFTER.split(' ').any(|sign| sign == word(before).0);
+        if KEYWORDS.contains(&previous_word)
+            && at > 1
+            && wants_operand(&code[at - 2])
+            && starts_line(reader.text, previous.0)
         {
-            let problem = UNEXPECTED
-                .at(previous_span, format!("expected an expression, found `{previous_word}`"));
-            return problem.hint("finish the expression before it");
+            let (before, before_span) = word(&code[at - 2]);
+            let problem =
+                UNEXPECTED.at(before_span, format!("expected an expression after `{before}`"));
+            return problem
+                .label(previous_span, "this starts the next part")
+                .hint("finish the expression");
         }
     }
     let keywords = expected.iter().copied().filter(|terminal| KEYWORDS.contains(terminal));
@@ -171,6 +213,9 @@ fn syntax_error(reader: &Reader, code: &[Located], at: usize, expected: &[String
         }
     }
 }
+
+const OPERAND_AFTER: &str =
+    "= == != < <= > >= + - * / % and or not implies in when then else expect require";
 
 const TRANSITION: &str = "a transition is `From -> To`, then `on` or `auto`, `when`, `do`, `expect`, `covers` and `cost`, in that order";
 

@@ -121,7 +121,7 @@ impl<'a> Templates<'a> {
             Some(own) => problem.label(Span::new(own.source, error.range().unwrap_or(0..0)), ""),
             None => problem.note(error.to_string()),
         };
-        problem.hint("templates are Jinja; the manual's page on emitters lists what they are given")
+        problem.hint("templates are Jinja; `docs/code.md` lists what they are given")
     }
 }
 
