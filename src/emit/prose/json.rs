@@ -20,12 +20,22 @@ fn sentence(sentence: &Sentence, sources: &Sources) -> Value {
     let mut implications = sentence.implications.iter().map(|found| implication(found, sentence));
     let none = || json!({"causes": [], "effects": [], "formula": null, "negated_effects": []});
     let split = analysis.tree.iter().flat_map(Tree::parts).find_map(|part| match part {
-        Tree::Conditional(found) => Some((&text[found.condition.clone()], &text[found.result.clone()])),
+        Tree::Conditional(found) => {
+            Some((&text[found.condition.clone()], &text[found.result.clone()]))
+        }
         _ => None,
     });
-    let clauses = sentence.clauses().into_iter().zip(&sentence.nodes).map(|(found, node)| clause(found, *node, sentence));
-    let morphemes = analysis.morphemes.iter().map(|found| json!({"form": found.form, "tag": found.tag, "word": text[found.span.clone()]}));
-    let warnings = sentence.warnings.iter().map(|found| json!({"code": found.code.name, "message": found.message, "notes": found.notes}));
+    let clauses = sentence
+        .clauses()
+        .into_iter()
+        .zip(&sentence.nodes)
+        .map(|(found, node)| clause(found, *node, sentence));
+    let morphemes = analysis.morphemes.iter().map(
+        |found| json!({"form": found.form, "tag": found.tag, "word": text[found.span.clone()]}),
+    );
+    let warnings = sentence.warnings.iter().map(
+        |found| json!({"code": found.code.name, "message": found.message, "notes": found.notes}),
+    );
     let start = json!({"line": sources.line(sentence.span), "text": text});
     let first = implications.next().unwrap_or_else(none);
     let end = json!({
@@ -40,20 +50,31 @@ fn sentence(sentence: &Sentence, sources: &Sources) -> Value {
         "notes": analysis.notes,
         "warnings": warnings.collect::<Value>(),
     });
-    [start, first, end].iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key.clone(), value.clone())).collect()
+    [start, first, end]
+        .iter()
+        .filter_map(Value::as_object)
+        .flatten()
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
 }
 
 fn implication(implication: &Implication, sentence: &Sentence) -> Value {
     let clauses = sentence.clauses();
     let statement = |clause: usize| clauses[clause].statement.as_str();
     let causes: IndexSet<_> = implication.condition.leaves().into_iter().map(statement).collect();
-    let numbered = implication.condition.map(&|clause| causes.get_index_of(statement(clause)).unwrap_or_default());
-    let texts = |effects: &[Effect]| effects.iter().map(|effect| statement(effect.leaf)).collect::<Value>();
-    let negated = |effects: &[Effect]| (0..effects.len()).filter(|&index| !effects[index].holds).collect::<Value>();
+    let numbered = implication
+        .condition
+        .map(&|clause| causes.get_index_of(statement(clause)).unwrap_or_default());
+    let texts =
+        |effects: &[Effect]| effects.iter().map(|effect| statement(effect.leaf)).collect::<Value>();
+    let negated = |effects: &[Effect]| {
+        (0..effects.len()).filter(|&index| !effects[index].holds).collect::<Value>()
+    };
     let Implication { then, otherwise, .. } = implication;
     let mut value = json!({"causes": causes.iter().copied().collect::<Value>(), "effects": texts(then), "formula": formula(&numbered), "negated_effects": negated(then)});
     if !otherwise.is_empty() {
-        value["otherwise"] = json!({"effects": texts(otherwise), "negated_effects": negated(otherwise)});
+        value["otherwise"] =
+            json!({"effects": texts(otherwise), "negated_effects": negated(otherwise)});
     }
     value
 }
@@ -66,7 +87,9 @@ fn formula(whole: &Formula) -> String {
     match whole {
         Formula::Leaf(cause) => format!("c{cause}"),
         Formula::Not(inner) => format!("not {}", operand(inner)),
-        Formula::Joined(junction, parts) => parts.iter().map(operand).collect::<Vec<_>>().join(&format!(" {} ", junction.word())),
+        Formula::Joined(junction, parts) => {
+            parts.iter().map(operand).collect::<Vec<_>>().join(&format!(" {} ", junction.word()))
+        }
     }
 }
 

@@ -48,15 +48,30 @@ impl Graph {
         for (index, (sentence, keys)) in sentences.iter_mut().zip(keys).enumerate() {
             let node = |(key, clause): (Option<Key>, &super::language::Clause)| {
                 Some(*known.entry(key?).or_insert_with_key(|key| {
-                    let comparison = clause.comparison.clone().filter(|_| matches!(key, Key::Compared(_)));
-                    let statement = clause.deadline.as_ref().map_or(&clause.statement, |deadline| &deadline.event).clone();
-                    let (span, is_earlier) = (sentence.place(clause.span.clone()), matches!(key, Key::Earlier(_)));
-                    graph.nodes.push(GraphNode { text: clause.active.clone(), statement, span, comparison, default: None, is_earlier });
+                    let comparison =
+                        clause.comparison.clone().filter(|_| matches!(key, Key::Compared(_)));
+                    let statement = clause
+                        .deadline
+                        .as_ref()
+                        .map_or(&clause.statement, |deadline| &deadline.event)
+                        .clone();
+                    let (span, is_earlier) =
+                        (sentence.place(clause.span.clone()), matches!(key, Key::Earlier(_)));
+                    graph.nodes.push(GraphNode {
+                        text: clause.active.clone(),
+                        statement,
+                        span,
+                        comparison,
+                        default: None,
+                        is_earlier,
+                    });
                     graph.nodes.len() - 1
                 }))
             };
             let nodes: Vec<_> = keys.into_iter().zip(sentence.clauses()).map(node).collect();
-            let on_nodes = |implication: &Implication| (index, implication.map(&|clause| nodes[clause].unwrap_or_default()));
+            let on_nodes = |implication: &Implication| {
+                (index, implication.map(&|clause| nodes[clause].unwrap_or_default()))
+            };
             graph.implications.extend(sentence.implications.iter().map(on_nodes));
             sentence.nodes = nodes;
         }
@@ -70,7 +85,9 @@ impl Graph {
         let mut ranked = Vec::new();
         for (_, implication) in &self.implications {
             let is_concession = implication.force == Force::Concessive;
-            ranked.extend(implication.effects().map(|effect| (!is_concession, effect.holds, effect.leaf)));
+            ranked.extend(
+                implication.effects().map(|effect| (!is_concession, effect.holds, effect.leaf)),
+            );
         }
         ranked.sort_unstable();
         for (is_limiting, holds, node) in ranked {
@@ -81,7 +98,9 @@ impl Graph {
 
 /// For each clause of each sentence, if it is a cause or an effect.
 fn keys(sentences: &[Sentence]) -> Vec<Vec<Option<Key>>> {
-    let meant = |meaning: &Meaning, sentence| Key::Meant(meaning.clone(), meaning.is_local.then_some(sentence));
+    let meant = |meaning: &Meaning, sentence| {
+        Key::Meant(meaning.clone(), meaning.is_local.then_some(sentence))
+    };
     // "The door is opened" is "the system opens the door", if nobody else is said to open it.
     let mut doers: FxHashMap<&str, Option<(usize, &Meaning)>> = FxHashMap::default();
     for (index, sentence) in sentences.iter().enumerate() {
@@ -100,9 +119,17 @@ fn keys(sentences: &[Sentence]) -> Vec<Vec<Option<Key>>> {
                 keys[effect.leaf] = Some(meant(&clauses[effect.leaf].meaning, index));
             }
             for cause in implication.condition.leaves() {
-                let (meaning, comparison) = (&clauses[cause].meaning, clauses[cause].comparison.clone());
-                let done = doers.get(meaning.core.as_str()).copied().flatten().filter(|&(at, _)| at != index && meaning.agent.is_empty());
-                keys[cause] = Some(comparison.map_or_else(|| meant(done.map_or(meaning, |(_, done)| done), index), Key::Compared));
+                let (meaning, comparison) =
+                    (&clauses[cause].meaning, clauses[cause].comparison.clone());
+                let done = doers
+                    .get(meaning.core.as_str())
+                    .copied()
+                    .flatten()
+                    .filter(|&(at, _)| at != index && meaning.agent.is_empty());
+                keys[cause] = Some(comparison.map_or_else(
+                    || meant(done.map_or(meaning, |(_, done)| done), index),
+                    Key::Compared,
+                ));
             }
         }
         keys
@@ -111,7 +138,11 @@ fn keys(sentences: &[Sentence]) -> Vec<Vec<Option<Key>>> {
 }
 
 /// A cause that its own effect brings about is the state before: "if the pump runs dry, it shall not run".
-fn cut_cycles(sentences: &[Sentence], keys: &mut [Vec<Option<Key>>], diagnostics: &mut Vec<Diagnostic>) {
+fn cut_cycles(
+    sentences: &[Sentence],
+    keys: &mut [Vec<Option<Key>>],
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let (mut numbers, mut links) = (FxHashMap::default(), Vec::new());
     for (index, sentence) in sentences.iter().enumerate() {
         let mut number = |clause: usize| {
@@ -120,7 +151,11 @@ fn cut_cycles(sentences: &[Sentence], keys: &mut [Vec<Option<Key>>], diagnostics
         };
         for implication in &sentence.implications {
             for cause in implication.condition.leaves() {
-                links.extend(implication.effects().map(|effect| (index, cause, number(cause), number(effect.leaf))));
+                links.extend(
+                    implication
+                        .effects()
+                        .map(|effect| (index, cause, number(cause), number(effect.leaf))),
+                );
             }
         }
     }
@@ -134,8 +169,13 @@ fn cut_cycles(sentences: &[Sentence], keys: &mut [Vec<Option<Key>>], diagnostics
         if cycle_of[from] == cycle_of[to] && !matches!(key, Some(Key::Earlier(_))) {
             *key = key.take().map(|key| Key::Earlier(Box::new(key)));
             let span = sentences[index].place(sentences[index].clauses()[clause].span.clone());
-            let warning = CIRCULAR.at(span, "this condition is also among its own consequences").here("read as the state before, an input of its own");
-            diagnostics.push(warning.hint("if the sentences describe states and their changes, write a `machine`"));
+            let warning = CIRCULAR
+                .at(span, "this condition is also among its own consequences")
+                .here("read as the state before, an input of its own");
+            diagnostics.push(
+                warning
+                    .hint("if the sentences describe states and their changes, write a `machine`"),
+            );
         }
     }
 }

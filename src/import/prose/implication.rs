@@ -41,7 +41,9 @@ impl Formula {
         match self {
             Self::Leaf(leaf) => Self::Leaf(change(*leaf)),
             Self::Not(inner) => Self::Not(Box::new(inner.map(change))),
-            Self::Joined(junction, parts) => Self::Joined(*junction, parts.iter().map(|part| part.map(change)).collect()),
+            Self::Joined(junction, parts) => {
+                Self::Joined(*junction, parts.iter().map(|part| part.map(change)).collect())
+            }
         }
     }
 
@@ -83,8 +85,15 @@ impl Implication {
     }
 
     pub fn map(&self, change: &impl Fn(usize) -> usize) -> Self {
-        let effects = |effects: &[Effect]| effects.iter().map(|effect| Effect { leaf: change(effect.leaf), ..*effect }).collect();
-        Self { condition: self.condition.map(change), then: effects(&self.then), otherwise: effects(&self.otherwise), force: self.force }
+        let effects = |effects: &[Effect]| {
+            effects.iter().map(|effect| Effect { leaf: change(effect.leaf), ..*effect }).collect()
+        };
+        Self {
+            condition: self.condition.map(change),
+            then: effects(&self.then),
+            otherwise: effects(&self.otherwise),
+            force: self.force,
+        }
     }
 }
 
@@ -97,11 +106,18 @@ struct Unfolder {
 impl Unfolder {
     fn formula(&mut self, tree: &Tree) -> Formula {
         if let Tree::Joined(junction, parts) = tree {
-            return Formula::Joined(*junction, parts.iter().map(|part| self.formula(part)).collect());
+            return Formula::Joined(
+                *junction,
+                parts.iter().map(|part| self.formula(part)).collect(),
+            );
         }
         let leaf = Formula::Leaf(self.clauses);
         self.clauses += tree.clauses().len();
-        if matches!(tree, Tree::Clause(clause) if clause.is_negated) { leaf.negated() } else { leaf }
+        if matches!(tree, Tree::Clause(clause) if clause.is_negated) {
+            leaf.negated()
+        } else {
+            leaf
+        }
     }
 
     /// Unfolds the conditionals among some results, and returns the plain ones.
@@ -117,7 +133,8 @@ impl Unfolder {
             };
             let cause = self.formula(&conditional.cause);
             let cause = if conditional.is_negative { cause.negated() } else { cause };
-            let force = if context.is_empty() { conditional.force } else { force.min(conditional.force) };
+            let force =
+                if context.is_empty() { conditional.force } else { force.min(conditional.force) };
             let main = self.branch(&conditional.effect, context, cause.clone(), force);
             if let Some(otherwise) = &conditional.otherwise {
                 let other = self.branch(otherwise, context, cause.negated(), Force::Sufficient);
@@ -129,7 +146,13 @@ impl Unfolder {
         effects
     }
 
-    fn branch(&mut self, results: &Tree, context: &[Formula], cause: Formula, force: Force) -> usize {
+    fn branch(
+        &mut self,
+        results: &Tree,
+        context: &[Formula],
+        cause: Formula,
+        force: Force,
+    ) -> usize {
         let (index, context) = (self.found.len(), [context, &[cause]].concat());
         let condition = Formula::joined(Junction::And, context.iter().cloned());
         self.found.push(Implication { condition, then: Vec::new(), otherwise: Vec::new(), force });

@@ -87,7 +87,9 @@ impl Sentence {
                 .note(format!("read as: {taken}"))
                 .note(format!("it may also mean: {other}"))
                 .hint("group the clauses with brackets or \"either\", or write two sentences"),
-            Doubt::Guess { span, what } => GUESSED.at(self.place(span), what).hint("check the requirement, or reword the sentence as \"if …, then …\""),
+            Doubt::Guess { span, what } => GUESSED
+                .at(self.place(span), what)
+                .hint("check the requirement, or reword the sentence as \"if …, then …\""),
             Doubt::NotUnderstood { span, why } => NOT_UNDERSTOOD
                 .at(self.place(span), "this sentence stays text only")
                 .here(why)
@@ -109,7 +111,10 @@ impl Reading {
     }
 
     pub fn summary(&self) -> String {
-        let warned = self.sentences.iter().filter(|sentence| sentence.analysis.tree.is_some() && !sentence.warnings.is_empty());
+        let warned = self
+            .sentences
+            .iter()
+            .filter(|sentence| sentence.analysis.tree.is_some() && !sentence.warnings.is_empty());
         format!(
             "{}: {} conditional, {} timed, {} not conditional, {} not understood; {} ambiguous or guessed",
             counted(self.sentences.len(), "sentence"),
@@ -135,16 +140,29 @@ pub(crate) fn read(input: &mut Input) -> Reading {
         let span = Span::new(source, Passage::origin(&passage, 0..0));
         let analysis = Analysis::of(&passage.text);
         let implications = analysis.tree.as_ref().map(Implication::all_of).unwrap_or_default();
-        Sentence { id, passage, span, analysis, implications, nodes: Vec::new(), warnings: Vec::new(), item }
+        Sentence {
+            id,
+            passage,
+            span,
+            analysis,
+            implications,
+            nodes: Vec::new(),
+            warnings: Vec::new(),
+            item,
+        }
     };
     let mut sentences: Vec<_> = texts.into_par_iter().map(analyse).collect();
     limit_mentions(&mut sentences);
     for sentence in &mut sentences {
-        sentence.warnings = sentence.analysis.doubts.iter().map(|doubt| sentence.warning(doubt)).collect();
+        sentence.warnings =
+            sentence.analysis.doubts.iter().map(|doubt| sentence.warning(doubt)).collect();
         input.diagnostics.extend(sentence.warnings.iter().cloned());
         let doc = &mut module.items[sentence.item].doc;
         for note in sentence.analysis.notes.iter().filter(|_| !sentence.implications.is_empty()) {
-            *doc = Some(format!("{}Note: {note}.", doc.take().map_or_else(String::new, |doc| doc + "\n")));
+            *doc = Some(format!(
+                "{}Note: {note}.",
+                doc.take().map_or_else(String::new, |doc| doc + "\n")
+            ));
         }
     }
     let graph = Graph::of(&mut sentences, input.diagnostics);
@@ -156,13 +174,20 @@ fn limit_mentions(sentences: &mut [Sentence]) {
     let mut mentions = FxHashMap::<_, usize>::default();
     for sentence in sentences {
         let (clauses, mut most) = (sentence.clauses(), 0);
-        let meanings = sentence.implications.iter().flat_map(Implication::effects).map(|effect| &clauses[effect.leaf].meaning);
+        let meanings = sentence
+            .implications
+            .iter()
+            .flat_map(Implication::effects)
+            .map(|effect| &clauses[effect.leaf].meaning);
         for meaning in meanings.filter(|meaning| !meaning.is_local) {
-            most = most.max(*mentions.entry(meaning.clone()).and_modify(|count| *count += 1).or_insert(1));
+            most = most
+                .max(*mentions.entry(meaning.clone()).and_modify(|count| *count += 1).or_insert(1));
         }
         if most > MOST_MENTIONS {
-            let (span, why) = (0..sentence.passage.text.len(), "200 earlier sentences have the same effect");
-            (sentence.analysis.tree, sentence.analysis.doubts) = (None, vec![Doubt::NotUnderstood { span, why }]);
+            let (span, why) =
+                (0..sentence.passage.text.len(), "200 earlier sentences have the same effect");
+            (sentence.analysis.tree, sentence.analysis.doubts) =
+                (None, vec![Doubt::NotUnderstood { span, why }]);
             sentence.implications.clear();
         }
     }
@@ -183,8 +208,11 @@ fn from_requirements(format: Format, input: &mut Input) -> (Module, Vec<Unread>)
         let [Node { kind: Clause::Text(text), .. }] = &clauses[..] else { continue };
         // The text is not spelt in the file as it is here, so all of it has the place of the whole.
         for paragraph in document::paragraphs(layout::plain(&text.text)) {
-            texts.extend(paragraph.passage.sentences().into_iter().map(|sentence| {
-                Unread { item, id: id.text.clone(), source: text.span.source, passage: sentence.placed_at(text.span.range()) }
+            texts.extend(paragraph.passage.sentences().into_iter().map(|sentence| Unread {
+                item,
+                id: id.text.clone(),
+                source: text.span.source,
+                passage: sentence.placed_at(text.span.range()),
             }));
         }
     }
@@ -193,18 +221,29 @@ fn from_requirements(format: Format, input: &mut Input) -> (Module, Vec<Unread>)
 
 fn from_document(input: &mut Input) -> (Module, Vec<Unread>) {
     let (source, text) = input.text();
-    let is_markdown = input.path.extension().is_some_and(|found| found.eq_ignore_ascii_case("md") || found.eq_ignore_ascii_case("markdown"));
-    let paragraphs = document::paragraphs(if is_markdown { layout::markdown(&text) } else { layout::plain(&text) });
+    let is_markdown = input.path.extension().is_some_and(|found| {
+        found.eq_ignore_ascii_case("md") || found.eq_ignore_ascii_case("markdown")
+    });
+    let paragraphs = document::paragraphs(if is_markdown {
+        layout::markdown(&text)
+    } else {
+        layout::plain(&text)
+    });
     let (mut module, mut texts, mut ids) = (Module::default(), Vec::new(), Names::default());
     let mut own_id = |id: &Passage| {
         let (wanted, span) = (requirement_id(&id.text), Span::new(source, id.origin(0..0)));
         let id = ids.fresh(&wanted);
         if id != wanted {
-            input.diagnostics.push(GUESSED.at(span, format!("this id is taken, so it becomes `#{id}`")).hint("give each requirement an id of its own"));
+            input.diagnostics.push(
+                GUESSED
+                    .at(span, format!("this id is taken, so it becomes `#{id}`"))
+                    .hint("give each requirement an id of its own"),
+            );
         }
         id
     };
-    let given: Vec<_> = paragraphs.iter().map(|paragraph| paragraph.id.as_ref().map(&mut own_id)).collect();
+    let given: Vec<_> =
+        paragraphs.iter().map(|paragraph| paragraph.id.as_ref().map(&mut own_id)).collect();
     let (mut unnamed, mut section) = (0, None);
     for (paragraph, given) in paragraphs.iter().zip(given) {
         let sentences = paragraph.passage.sentences();
@@ -213,10 +252,24 @@ fn from_document(input: &mut Input) -> (Module, Vec<Unread>) {
             let id = given.clone().unwrap_or_else(|| ids.fresh(format!("R{unnamed}")));
             let whole = if given.is_some() { &paragraph.passage } else { &group[0] };
             let (item, span) = (module.items.len(), Span::new(source, whole.origin(0..0)));
-            texts.extend(group.iter().map(|sentence| Unread { item, id: id.clone(), source, passage: sentence.clone() }));
+            texts.extend(group.iter().map(|sentence| Unread {
+                item,
+                id: id.clone(),
+                source,
+                passage: sentence.clone(),
+            }));
             let clauses = vec![Node::new(Clause::Text(Text::new(&whole.text, span)), span)];
-            let requirement = Requirement { id: Name::new(id, span), action: None, tags: Vec::new(), refines: Vec::new(), clauses };
-            let doc = paragraph.section.clone().filter(|title| section.replace(title.clone()).as_ref() != Some(title));
+            let requirement = Requirement {
+                id: Name::new(id, span),
+                action: None,
+                tags: Vec::new(),
+                refines: Vec::new(),
+                clauses,
+            };
+            let doc = paragraph
+                .section
+                .clone()
+                .filter(|title| section.replace(title.clone()).as_ref() != Some(title));
             module.items.push(build::documented(Item::Requirement(requirement), doc, span));
         }
     }

@@ -12,8 +12,8 @@ pub(crate) struct Passage {
 }
 
 const ABBREVIATIONS: [&str; 22] = [
-    "e.g", "i.e", "cf", "vs", "fig", "figs", "no", "approx", "resp", "incl", "ref", "eq", "sec", "max", "min", "mr", "ms", "dr", "para",
-    "rev", "vol", "u.s",
+    "e.g", "i.e", "cf", "vs", "fig", "figs", "no", "approx", "resp", "incl", "ref", "eq", "sec",
+    "max", "min", "mr", "ms", "dr", "para", "rev", "vol", "u.s",
 ];
 
 impl Passage {
@@ -21,9 +21,15 @@ impl Passage {
     pub fn push(&mut self, text: &str, origin: Range<usize>) {
         for (offset, character) in text.char_indices() {
             let start = origin.start + offset;
-            let own = if text.len() == origin.len() { start..start + character.len_utf8() } else { origin.clone() };
+            let own = if text.len() == origin.len() {
+                start..start + character.len_utf8()
+            } else {
+                origin.clone()
+            };
             let is_space = character.is_whitespace() || character.is_control();
-            if !crate::syntax::is_invisible(character) && !is_space || is_space && !self.text.is_empty() && !self.text.ends_with(' ') {
+            if !crate::syntax::is_invisible(character) && !is_space
+                || is_space && !self.text.is_empty() && !self.text.ends_with(' ')
+            {
                 self.text.push(if is_space { ' ' } else { character });
                 self.origins.resize(self.text.len(), own.start as u32..own.end as u32);
             }
@@ -60,7 +66,8 @@ impl Passage {
 
     /// Where a part of the text stands in the file. An empty part stands for the whole.
     pub fn origin(&self, range: Range<usize>) -> Range<usize> {
-        let origins = self.origins.get(range).filter(|part| !part.is_empty()).unwrap_or(&self.origins);
+        let origins =
+            self.origins.get(range).filter(|part| !part.is_empty()).unwrap_or(&self.origins);
         let start = origins.iter().map(|origin| origin.start).min().unwrap_or(0);
         start as usize..origins.iter().map(|origin| origin.end).max().unwrap_or(0) as usize
     }
@@ -90,8 +97,15 @@ pub(super) fn opening(text: &str) -> &str {
 fn ends_sentence(before: &str, after: &str) -> bool {
     let Some(next) = after.strip_prefix(' ') else { return false };
     let word = before.rsplit([' ', '(']).next().unwrap_or_default();
-    let follows_number = before.strip_suffix(word).is_some_and(|rest| rest.trim_end().ends_with(|last: char| last.is_ascii_digit()));
-    let is_abbreviation = !follows_number && ABBREVIATIONS.iter().any(|short| short.eq_ignore_ascii_case(word));
-    let goes_on = word.ends_with(|last: char| last.is_ascii()) && next.starts_with(char::is_lowercase);
-    !(is_abbreviation || goes_on || next.starts_with('(') || Language::starts_alternative(opening(next)))
+    let follows_number = before
+        .strip_suffix(word)
+        .is_some_and(|rest| rest.trim_end().ends_with(|last: char| last.is_ascii_digit()));
+    let is_abbreviation =
+        !follows_number && ABBREVIATIONS.iter().any(|short| short.eq_ignore_ascii_case(word));
+    let goes_on =
+        word.ends_with(|last: char| last.is_ascii()) && next.starts_with(char::is_lowercase);
+    !(is_abbreviation
+        || goes_on
+        || next.starts_with('(')
+        || Language::starts_alternative(opening(next)))
 }

@@ -107,7 +107,9 @@ impl Analysis {
         };
         match tree.and_then(bounded) {
             Ok(tree) => analysis.accept(tree),
-            Err(why) => analysis.doubts = vec![Doubt::NotUnderstood { span: 0..sentence.len(), why }],
+            Err(why) => {
+                analysis.doubts = vec![Doubt::NotUnderstood { span: 0..sentence.len(), why }]
+            }
         }
         analysis
     }
@@ -143,10 +145,13 @@ impl Analysis {
 
 fn has_open_result(tree: &Tree) -> bool {
     let is_open = |result: &Tree| {
-        result.parts().iter().any(|part| matches!(part, Tree::Joined(..))) || has_open_result(result)
+        result.parts().iter().any(|part| matches!(part, Tree::Joined(..)))
+            || has_open_result(result)
     };
     tree.parts().iter().any(|part| match part {
-        Tree::Conditional(conditional) => conditional.otherwise.iter().chain([&conditional.effect]).any(is_open),
+        Tree::Conditional(conditional) => {
+            conditional.otherwise.iter().chain([&conditional.effect]).any(is_open)
+        }
         _ => false,
     })
 }

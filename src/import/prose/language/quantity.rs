@@ -65,7 +65,8 @@ impl Comparison {
     pub(super) fn new(quantity: String, bounds: Vec<(Relation, Amount)>) -> Option<Self> {
         let comparison = Self { quantity, bounds };
         let unit = comparison.unit();
-        let agree = comparison.bounds.iter().all(|(_, bound)| bound.unit.is_empty() || bound.unit == unit);
+        let agree =
+            comparison.bounds.iter().all(|(_, bound)| bound.unit.is_empty() || bound.unit == unit);
         (agree && comparison.quantity.contains(char::is_alphabetic)).then_some(comparison)
     }
 
@@ -87,7 +88,8 @@ impl Comparison {
 }
 
 const NUMBER_WORDS: [&str; 13] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "eleven", "twelve",
 ];
 
 /// Each unit's usual symbol, its other spellings, and its nanoseconds if it is one of time.
@@ -122,12 +124,15 @@ impl Amount {
         }
         let sign = if text.starts_with(['-', '−']) { -1 } else { 1 };
         let text = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
-        let (currency, text) = text.split_at(text.len() - text.trim_start_matches(['$', '€', '£', '₩']).len());
-        let unit = text.trim_start_matches(|next: char| next.is_ascii_digit() || ",.".contains(next));
+        let (currency, text) =
+            text.split_at(text.len() - text.trim_start_matches(['$', '€', '£', '₩']).len());
+        let unit =
+            text.trim_start_matches(|next: char| next.is_ascii_digit() || ",.".contains(next));
         let number = &text[..text.len() - unit.len()];
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         // "1,5" is a decimal to some and a list to others.
-        let has_thousands = whole.split(',').skip(1).all(|group| group.len() == 3) && !whole.starts_with("0,");
+        let has_thousands =
+            whole.split(',').skip(1).all(|group| group.len() == 3) && !whole.starts_with("0,");
         let digits = whole.replace(',', "") + fraction;
         if !has_thousands || digits.len() > MOST_DIGITS || fraction.len() > LARGEST_SCALE {
             return None;
@@ -138,19 +143,25 @@ impl Amount {
 
     fn with_unit(units: i64, scale: u8, unit: &str) -> Option<Self> {
         let lower = unit.to_lowercase();
-        let without_power = unit.strip_suffix(['2', '3']).filter(|base| base.ends_with(['m', 's', '^']));
+        let without_power =
+            unit.strip_suffix(['2', '3']).filter(|base| base.ends_with(['m', 's', '^']));
         let is_multiplier = is_among(lower.split(' ').next()?, "hundred thousand million billion")
             || unit.starts_with(['십', '백', '천', '만', '억']);
-        if is_multiplier || without_power.unwrap_or(unit).contains(|next: char| next.is_ascii_digit()) {
+        if is_multiplier
+            || without_power.unwrap_or(unit).contains(|next: char| next.is_ascii_digit())
+        {
             return None;
         }
-        let known = UNITS.iter().find(|(_, spellings, _)| !lower.contains(' ') && is_among(&lower, spellings));
+        let known = UNITS
+            .iter()
+            .find(|(_, spellings, _)| !lower.contains(' ') && is_among(&lower, spellings));
         Some(Self { units, scale, unit: known.map_or(unit, |&(symbol, ..)| symbol).to_owned() })
     }
 
     /// If it is a length of time.
     pub(super) fn nanoseconds(&self) -> Option<i64> {
-        let &(.., size) = UNITS.iter().find(|&&(symbol, _, size)| symbol == self.unit && size > 0)?;
+        let &(.., size) =
+            UNITS.iter().find(|&&(symbol, _, size)| symbol == self.unit && size > 0)?;
         let nanoseconds = self.units.checked_mul(size)? / 10_i64.pow(self.scale.into());
         (nanoseconds > 0).then_some(nanoseconds)
     }

@@ -152,9 +152,11 @@ impl Tree {
         match self {
             Self::Clause(clause) if clause.is_negated => format!("not \"{}\"", clause.statement),
             Self::Clause(clause) => format!("\"{}\"", clause.statement),
-            Self::Joined(junction, parts) => {
-                parts.iter().map(operand).collect::<Vec<_>>().join(&format!(" {} ", junction.word()))
-            }
+            Self::Joined(junction, parts) => parts
+                .iter()
+                .map(operand)
+                .collect::<Vec<_>>()
+                .join(&format!(" {} ", junction.word())),
             Self::Conditional(conditional) => {
                 format!("if {} then {}", operand(&conditional.cause), operand(&conditional.effect))
             }
@@ -165,7 +167,9 @@ impl Tree {
     pub fn restored(&self, language: Language) -> String {
         let linked = |left: String, english: &str, korean: &str, right: String| match language {
             Language::English => format!("{left} {english} {right}"),
-            Language::Korean => format!("{}{korean} {right}", left.strip_suffix('다').unwrap_or(&left)),
+            Language::Korean => {
+                format!("{}{korean} {right}", left.strip_suffix('다').unwrap_or(&left))
+            }
         };
         match self {
             Self::Clause(clause) if !clause.is_negated => clause.active.clone(),
@@ -176,7 +180,9 @@ impl Tree {
             Self::Joined(junction, parts) => {
                 let ending = if *junction == Junction::And { "고" } else { "거나" };
                 let parts = parts.iter().map(|part| part.restored(language));
-                parts.reduce(|all, part| linked(all, junction.word(), ending, part)).unwrap_or_default()
+                parts
+                    .reduce(|all, part| linked(all, junction.word(), ending, part))
+                    .unwrap_or_default()
             }
             Self::Conditional(conditional) => {
                 let cause = conditional.cause.restored(language);

@@ -116,7 +116,10 @@ pub(super) fn split(text: &str) -> Vec<Word> {
         position = end;
     }
     push(start..position);
-    while words.last().is_some_and(|last| last.is_punctuation() && last.text == "." || last.is("! ? 。")) {
+    while words
+        .last()
+        .is_some_and(|last| last.is_punctuation() && last.text == "." || last.is("! ? 。"))
+    {
         words.pop();
     }
     words
@@ -127,7 +130,9 @@ fn ends_clause(word: &str, rest: &str) -> bool {
     let rest = rest.trim_start();
     rest.is_empty()
         || word.ends_with(super::korean::is_syllable)
-        || ["Otherwise", "Else", "If not", "OTHERWISE", "ELSE"].iter().any(|cue| rest.starts_with(cue))
+        || ["Otherwise", "Else", "If not", "OTHERWISE", "ELSE"]
+            .iter()
+            .any(|cue| rest.starts_with(cue))
 }
 
 pub(super) fn join(words: &[Word]) -> String {

@@ -6,10 +6,12 @@ use super::classes::*;
 use super::comparison::{comparison, deadline};
 use super::verbs::{past_forms, third_person};
 
-const MASS_NOUNS: &str = "data information power fuel water traffic input output access feedback pressure
+const MASS_NOUNS: &str =
+    "data information power fuel water traffic input output access feedback pressure
     voltage current memory space time action equipment software hardware content activity";
 /// After their passives, "by" gives an amount or a means.
-const MEASURED: &str = "increase decrease reduce multiply divide delay extend limit follow precede replace sort
+const MEASURED: &str =
+    "increase decrease reduce multiply divide delay extend limit follow precede replace sort
     order identify define determine represent indicate exceed";
 
 #[derive(Clone, Debug, Default)]
@@ -22,14 +24,24 @@ pub(super) struct Parts {
 
 impl Parts {
     pub fn of(words: &[Word]) -> Self {
-        let verb = if is_imperative(words) { words.iter().position(|word| !word.is_adverb() && !word.is("please")) } else { main_verb(words).map(|(at, _)| at) };
-        let Some(verb) = verb.filter(|&verb| !is_elliptical(words) || words[verb].is_auxiliary()) else {
+        let verb = if is_imperative(words) {
+            words.iter().position(|word| !word.is_adverb() && !word.is("please"))
+        } else {
+            main_verb(words).map(|(at, _)| at)
+        };
+        let Some(verb) = verb.filter(|&verb| !is_elliptical(words) || words[verb].is_auxiliary())
+        else {
             return Self { rest: words.to_vec(), ..Self::default() };
         };
-        let is_before_verb = |word: &&Word| word.is_adverb() && !word.is("either both") || word.is("no longer");
+        let is_before_verb =
+            |word: &&Word| word.is_adverb() && !word.is("either both") || word.is("no longer");
         let start = verb - words[..verb].iter().rev().take_while(is_before_verb).count();
         let end = group_end(words, verb);
-        Self { subject: trimmed(&words[..start]).to_vec(), verbs: words[start..end].to_vec(), rest: words[end..].to_vec() }
+        Self {
+            subject: trimmed(&words[..start]).to_vec(),
+            verbs: words[start..end].to_vec(),
+            rest: words[end..].to_vec(),
+        }
     }
 
     fn words(&self) -> Vec<Word> {
@@ -45,7 +57,9 @@ impl Parts {
                 "are" => *verb = verb.respelt("is"),
                 "were" => *verb = verb.respelt("was"),
                 "have" | "do" => *verb = verb.respelt(&third_person(&verb.lower)),
-                base if verb.verb().is_some_and(|verb| verb.is_base) => *verb = verb.respelt(&third_person(base)),
+                base if verb.verb().is_some_and(|verb| verb.is_base) => {
+                    *verb = verb.respelt(&third_person(base))
+                }
                 _ => {}
             }
         }
@@ -53,14 +67,22 @@ impl Parts {
     }
 
     pub fn is_passive(&self) -> bool {
-        self.verbs.iter().any(|word| word.is(BE)) && self.verbs.last().is_some_and(Word::is_participle)
+        self.verbs.iter().any(|word| word.is(BE))
+            && self.verbs.last().is_some_and(Word::is_participle)
     }
 
     /// Whether it ends where no noun can be added to a list.
     pub fn is_closed(&self) -> bool {
         let is_copula = self.verbs.iter().any(|word| word.is(BE));
         match &self.rest[..] {
-            [] => is_copula || self.verbs.last().and_then(Word::verb).is_some_and(|verb| verb.is_intransitive()),
+            [] => {
+                is_copula
+                    || self
+                        .verbs
+                        .last()
+                        .and_then(Word::verb)
+                        .is_some_and(|verb| verb.is_intransitive())
+            }
             [only] => only.is_adjective() || only.is_adverb(),
             _ => false,
         }
@@ -68,7 +90,10 @@ impl Parts {
 
     /// Where the verbs are negated.
     pub fn negation(&self) -> Option<usize> {
-        let is_negation = |at: &usize| self.verbs[*at].is("not never neither no") && !self.verbs.get(at + 1).is_some_and(|next| next.is("only"));
+        let is_negation = |at: &usize| {
+            self.verbs[*at].is("not never neither no")
+                && !self.verbs.get(at + 1).is_some_and(|next| next.is("only"))
+        };
         (0..self.verbs.len()).find(is_negation)
     }
 
@@ -98,10 +123,14 @@ impl Parts {
             self.subject.remove(0);
         }
         let is_universal = self.subject.first().is_some_and(|first| first.is("all every both"));
-        let is_existential = self.subject.first().is_some_and(|first| first.is("any some either")) || phrase_length(&self.subject, "one of").is_some();
+        let is_existential = self.subject.first().is_some_and(|first| first.is("any some either"))
+            || phrase_length(&self.subject, "one of").is_some();
         let mut is_negated = self.remove_negation();
         if is_negated && (is_universal || is_existential) {
-            analysis.guess(span.clone(), "`not` is taken to deny the whole clause, with its `all` or `any`");
+            analysis.guess(
+                span.clone(),
+                "`not` is taken to deny the whole clause, with its `all` or `any`",
+            );
         }
         is_negated ^= affirm(&mut self.subject) ^ affirm(&mut self.rest);
         if self.words().is_empty() {
@@ -110,20 +139,32 @@ impl Parts {
         let words = self.words();
         if super::next_cue(&words).is_some() {
             analysis.guess(span.clone(), NESTED_CONDITION);
-        } else if words.last().is_some_and(|last| last.is("following follows")) || (0..words.len()).any(|at| phrase_length(&words[at..], "of the following").is_some()) {
+        } else if words.last().is_some_and(|last| last.is("following follows"))
+            || (0..words.len()).any(|at| phrase_length(&words[at..], "of the following").is_some())
+        {
             analysis.guess(span.clone(), LISTED_ELSEWHERE);
         } else if self.subject.iter().any(|word| word.is("not")) {
-            analysis.guess(span.clone(), "the `not` in this subject is kept as part of the statement");
+            analysis
+                .guess(span.clone(), "the `not` in this subject is kept as part of the statement");
         }
         let statement = join(&words);
         let comparison = comparison(&words);
-        let active = self.active().map_or_else(|| statement.clone(), |active| join(&active.words()));
+        let active =
+            self.active().map_or_else(|| statement.clone(), |active| join(&active.words()));
         let deadline = deadline(&words).map(|(deadline, untimed)| {
             self = Self::of(&untimed);
             deadline
         });
         let meaning = self.active().unwrap_or(self).meaning();
-        Tree::Clause(Box::new(Clause { span, statement, active, is_negated, meaning, comparison, deadline }))
+        Tree::Clause(Box::new(Clause {
+            span,
+            statement,
+            active,
+            is_negated,
+            meaning,
+            comparison,
+            deadline,
+        }))
     }
 
     /// "Negotiations are broken by them" is "they break negotiations".
@@ -132,20 +173,35 @@ impl Parts {
         let base = participle.verb().filter(|verb| !is_among(verb.base, MEASURED))?.base;
         let by = self.rest.iter().position(|word| word.is("by"))?;
         let after = &self.rest[by + 1..];
-        let length = after.iter().position(|word| word.is_preposition() && !word.is("of") || word.is_punctuation() || word.is_adverb());
+        let length = after.iter().position(|word| {
+            word.is_preposition() && !word.is("of") || word.is_punctuation() || word.is_adverb()
+        });
         let (agent, tail) = after.split_at(length.unwrap_or(after.len()));
-        let first = agent.first().filter(|first| !first.is_number() && !first.is_gerund() && !first.is("default means"))?;
-        if self.subject.is_empty() || self.rest[..by].iter().any(|word| word.is_participle() || word.is(RELATIVES)) {
+        let first = agent.first().filter(|first| {
+            !first.is_number() && !first.is_gerund() && !first.is("default means")
+        })?;
+        if self.subject.is_empty()
+            || self.rest[..by].iter().any(|word| word.is_participle() || word.is(RELATIVES))
+        {
             return None;
         }
         let recased = |words: &[Word], from: [&str; 5], to: [&str; 5]| -> Vec<Word> {
-            let recase = |word: &Word| from.iter().position(|pronoun| word.lower == *pronoun).map_or(word.clone(), |at| word.respelt(to[at]));
+            let recase = |word: &Word| {
+                from.iter()
+                    .position(|pronoun| word.lower == *pronoun)
+                    .map_or(word.clone(), |at| word.respelt(to[at]))
+            };
             words.iter().map(recase).collect()
         };
-        let (subjects, objects) = (["I", "he", "she", "we", "they"], ["me", "him", "her", "us", "them"]);
-        let subject = if agent.len() == 1 { recased(agent, objects, subjects) } else { agent.to_vec() };
+        let (subjects, objects) =
+            (["I", "he", "she", "we", "they"], ["me", "him", "her", "us", "them"]);
+        let subject =
+            if agent.len() == 1 { recased(agent, objects, subjects) } else { agent.to_vec() };
         let mut object = recased(&self.subject, subjects, objects);
-        if object[0].span.start == 0 && object[0].text.chars().skip(1).all(char::is_lowercase) && (object[0].is_determiner() || object[0].is_plural()) {
+        if object[0].span.start == 0
+            && object[0].text.chars().skip(1).all(char::is_lowercase)
+            && (object[0].is_determiner() || object[0].is_plural())
+        {
             object[0] = object[0].respelt(&object[0].lower);
         }
         let finite = &self.verbs[0];
@@ -162,8 +218,17 @@ impl Parts {
 
     fn meaning(&self) -> Meaning {
         let key = |words: &[Word]| {
-            let is_kept = |word: &&Word| !word.is_punctuation() && !(word.is_determiner() && word.is(ARTICLES)) && !word.is("immediately automatically then");
-            words.iter().filter(is_kept).map(|word| word.lower.as_str()).collect::<Vec<_>>().join(" ")
+            let is_kept = |word: &&Word| {
+                !word.is_punctuation()
+                    && !(word.is_determiner() && word.is(ARTICLES))
+                    && !word.is("immediately automatically then")
+            };
+            words
+                .iter()
+                .filter(is_kept)
+                .map(|word| word.lower.as_str())
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         let main = self.verbs.iter().rfind(|word| !word.is_adverb());
         let verb = main.map_or("", |word| match word.verb() {
@@ -173,20 +238,43 @@ impl Parts {
             None => &word.lower,
         });
         // What may happen is not what does.
-        let mood = if self.verbs.iter().any(|word| word.is("can could may might")) { "can" } else { "" };
-        let adverbs: Vec<_> = self.verbs.iter().filter(|word| word.is_adverb() && !word.is("only also")).cloned().collect();
-        let has_object = !self.is_passive() && verb != "be" && self.rest.first().is_some_and(|first| first.starts_object() || is_content(first) && !first.is_adjective());
-        let (agent, patient) = if has_object { (key(&self.subject), String::new()) } else { (String::new(), key(&self.subject)) };
-        let core = [mood, verb, &patient, &key(&self.rest), &key(&adverbs)].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
+        let mood =
+            if self.verbs.iter().any(|word| word.is("can could may might")) { "can" } else { "" };
+        let adverbs: Vec<_> = self
+            .verbs
+            .iter()
+            .filter(|word| word.is_adverb() && !word.is("only also"))
+            .cloned()
+            .collect();
+        let has_object = !self.is_passive()
+            && verb != "be"
+            && self.rest.first().is_some_and(|first| {
+                first.starts_object() || is_content(first) && !first.is_adjective()
+            });
+        let (agent, patient) = if has_object {
+            (key(&self.subject), String::new())
+        } else {
+            (String::new(), key(&self.subject))
+        };
+        let core = [mood, verb, &patient, &key(&self.rest), &key(&adverbs)]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ");
         let is_local = self.verbs.is_empty() && is_elliptical(&self.rest)
-            || self.subject.iter().chain(&self.rest).any(|word| word.is("it they them this these those its their he she so"));
+            || self
+                .subject
+                .iter()
+                .chain(&self.rest)
+                .any(|word| word.is("it they them this these those its their he she so"));
         Meaning { agent, core, is_local }
     }
 }
 
 fn is_plural(subject: &[Word]) -> bool {
     let head = subject.split(Word::is_preposition).next().unwrap_or_default();
-    head.iter().rfind(|word| !word.is_aside()).is_some_and(Word::is_plural) || head.iter().any(|word| word.is("and"))
+    head.iter().rfind(|word| !word.is_aside()).is_some_and(Word::is_plural)
+        || head.iter().any(|word| word.is("and"))
 }
 
 /// Takes the negation off the start of a phrase, and says whether there was one.
@@ -202,9 +290,16 @@ fn affirm(phrase: &mut Vec<Word>) -> bool {
         "no" => {
             let noun = phrase[1..].iter().take_while(|word| is_content(word)).last();
             let is_comparative = phrase.get(2).is_some_and(|word| word.is("than"));
-            match noun.filter(|noun| !is_comparative && !noun.is_plural() && !noun.is(MASS_NOUNS) && !noun.is_gerund()) {
+            match noun.filter(|noun| {
+                !is_comparative && !noun.is_plural() && !noun.is(MASS_NOUNS) && !noun.is_gerund()
+            }) {
                 Some(_) if phrase[1].is("further other more such") => "",
-                Some(_) if phrase[1].lower.starts_with(['a', 'e', 'i', 'o']) || phrase[1].lower.starts_with("un") => "an",
+                Some(_)
+                    if phrase[1].lower.starts_with(['a', 'e', 'i', 'o'])
+                        || phrase[1].lower.starts_with("un") =>
+                {
+                    "an"
+                }
                 Some(_) => "a",
                 None => "",
             }
@@ -223,16 +318,22 @@ fn affirm(phrase: &mut Vec<Word>) -> bool {
 
 /// "Should the pump fail" is "the pump fails".
 pub(super) fn uninverted(words: &[Word]) -> Vec<Word> {
-    let is_verb = |&at: &usize| !words[at - 1].needs_more() && (words[at].is("be have not") || words[at].verb().is_some_and(|verb| verb.is_base));
+    let is_verb = |&at: &usize| {
+        !words[at - 1].needs_more()
+            && (words[at].is("be have not") || words[at].verb().is_some_and(|verb| verb.is_base))
+    };
     let is_sure = |&at: &usize| words[at].verb().is_none_or(|verb| !verb.is_also_noun);
     let candidates = (1..words.len()).filter(is_verb);
-    let Some(at) = candidates.clone().find(is_sure).or(candidates.clone().next_back()) else { return words.to_vec() };
+    let Some(at) = candidates.clone().find(is_sure).or(candidates.clone().next_back()) else {
+        return words.to_vec();
+    };
     let (verb, is_many) = (&words[at], is_plural(&words[..at]));
     let negation = usize::from(verb.is("not"));
     let finite = match words.get(at + negation) {
         Some(next) if next.is("be") => {
             let be = verb.respelt(if is_many { "are" } else { "is" });
-            return [&words[..at], &[be], &words[at..at + negation], &words[at + negation + 1..]].concat();
+            return [&words[..at], &[be], &words[at..at + negation], &words[at + negation + 1..]]
+                .concat();
         }
         _ if negation == 1 => vec![verb.respelt(if is_many { "do" } else { "does" }), verb.clone()],
         _ if is_many => vec![verb.clone()],

@@ -38,7 +38,9 @@ const OR_LESS: &str = "less fewer lower below under shorter younger slower small
 const LINKS: &str = "become get go rise fall drop climb stay remain increase decrease grow";
 
 fn relation_at(words: &[Word]) -> Option<(usize, Relation)> {
-    let found = BEFORE_NUMBER.iter().filter_map(|&(relation, phrases)| Some((any_phrase(words, phrases)?, relation)));
+    let found = BEFORE_NUMBER
+        .iter()
+        .filter_map(|&(relation, phrases)| Some((any_phrase(words, phrases)?, relation)));
     found.max_by_key(|&(length, _)| length)
 }
 
@@ -48,14 +50,19 @@ pub(super) fn starts_comparison(words: &[Word]) -> bool {
 
 /// Whether the conjunction at `index` is that of "5 or more", "at or above" or "or not".
 pub(super) fn continues_comparison(words: &[Word], index: usize) -> bool {
-    let is_inside = |start: usize| relation_at(&words[start..]).is_some_and(|(length, _)| start + length > index + 1);
+    let is_inside = |start: usize| {
+        relation_at(&words[start..]).is_some_and(|(length, _)| start + length > index + 1)
+    };
     let (next, after) = (words.get(index + 1), words.get(index + 2));
     let follows_number = words[index.saturating_sub(4)..index].iter().any(Word::is_number);
-    let is_open_end = next.is_some_and(|next| next.is(OR_MORE) || next.is(OR_LESS) || next.is("later earlier so"))
+    let is_open_end = next
+        .is_some_and(|next| next.is(OR_MORE) || next.is(OR_LESS) || next.is("later earlier so"))
         && !after.is_some_and(|after| after.is("than") || after.is_number());
     (index.saturating_sub(2)..index).any(is_inside)
         || follows_number && is_open_end
-        || words[index].is("or") && next.is_some_and(|next| next.is("not")) && after.is_none_or(Word::is_punctuation)
+        || words[index].is("or")
+            && next.is_some_and(|next| next.is("not"))
+            && after.is_none_or(Word::is_punctuation)
 }
 
 /// A number and its unit, with nothing else.
@@ -72,54 +79,103 @@ fn bounds(words: &[Word]) -> Option<Vec<(Relation, Amount)>> {
     }
     let joint = words.iter().position(|word| word.is("and or to"))?;
     let (left, right) = (&words[..joint], &words[joint + 1..]);
-    if let Some(length) = any_phrase(left, "between | from | in the range | in the range of | within the range of") {
-        return Some(vec![(Relation::AtLeast, amount(&left[length..])?), (Relation::AtMost, amount(right)?)]);
+    if let Some(length) =
+        any_phrase(left, "between | from | in the range | in the range of | within the range of")
+    {
+        return Some(vec![
+            (Relation::AtLeast, amount(&left[length..])?),
+            (Relation::AtMost, amount(right)?),
+        ]);
     }
     let (direction, unit) = right.split_first()?;
-    let relation = [(OR_MORE, Relation::AtLeast), (OR_LESS, Relation::AtMost)].into_iter().find(|(list, _)| direction.is(list))?.1;
+    let relation = [(OR_MORE, Relation::AtLeast), (OR_LESS, Relation::AtMost)]
+        .into_iter()
+        .find(|(list, _)| direction.is(list))?
+        .1;
     Some(vec![(relation, amount(&[left, unit].concat())?)])
 }
 
 /// `words` are a positive clause.
 pub(super) fn comparison(words: &[Word]) -> Option<Comparison> {
-    let is_link = |word: &Word| word.is(BE) || word.is_auxiliary() || word.verb().is_some_and(|verb| is_among(verb.base, LINKS));
+    let is_link = |word: &Word| {
+        word.is(BE)
+            || word.is_auxiliary()
+            || word.verb().is_some_and(|verb| is_among(verb.base, LINKS))
+    };
     let name = |words: &[Word]| {
-        let kept = words.iter().filter(|word| !(word.is_determiner() && word.is(ARTICLES)) && !word.is_aside());
+        let kept = words
+            .iter()
+            .filter(|word| !(word.is_determiner() && word.is(ARTICLES)) && !word.is_aside());
         kept.map(|word| word.lower.as_str()).collect::<Vec<_>>().join(" ")
     };
     let compared = (1..words.len()).find_map(|at| {
         let is_value = words[at - 1].is("is are becomes");
-        let bounds = bounds(&words[at..]).or_else(|| Some(vec![(Relation::Equal, amount(&words[at..]).filter(|_| is_value && !words[0].is("there") && words.len() - at <= 2)?)]))?;
+        let bounds = bounds(&words[at..]).or_else(|| {
+            Some(vec![(
+                Relation::Equal,
+                amount(&words[at..])
+                    .filter(|_| is_value && !words[0].is("there") && words.len() - at <= 2)?,
+            )])
+        })?;
         let before = &words[..at];
-        let before = before.split_last().filter(|(last, rest)| last.is("to") && rest.last().is_some_and(is_link)).map_or(before, |(_, rest)| rest);
+        let before = before
+            .split_last()
+            .filter(|(last, rest)| last.is("to") && rest.last().is_some_and(is_link))
+            .map_or(before, |(_, rest)| rest);
         let links = before.iter().rev().take_while(|word| is_link(word)).count();
-        let is_whole = links > 0 && !words[0].is("there") && !words[at - 1].is("has have") || words[at].verb().is_some() || Relation::of_symbol(&words[at].text).is_some();
+        let is_whole = links > 0 && !words[0].is("there") && !words[at - 1].is("has have")
+            || words[at].verb().is_some()
+            || Relation::of_symbol(&words[at].text).is_some();
         // In "holds more than 5 items" the unit is what is counted.
-        let counted = if is_whole || bounds[0].1.nanoseconds().is_some() { "" } else { bounds[0].1.unit.as_str() };
-        let quantity = format!("{} {counted}", name(&before[..before.len() - if is_whole { links } else { 0 }]));
+        let counted = if is_whole || bounds[0].1.nanoseconds().is_some() {
+            ""
+        } else {
+            bounds[0].1.unit.as_str()
+        };
+        let quantity = format!(
+            "{} {counted}",
+            name(&before[..before.len() - if is_whole { links } else { 0 }])
+        );
         Comparison::new(quantity.trim().to_owned(), bounds.clone())
     });
-    let symbols = || Comparison::of_symbols(&join(words)).map(|found| Comparison { quantity: found.quantity.to_lowercase(), ..found });
-    compared.or_else(symbols).filter(|found| !found.quantity.split(' ').any(|word| is_among(word, "it they this and or")))
+    let symbols = || {
+        Comparison::of_symbols(&join(words))
+            .map(|found| Comparison { quantity: found.quantity.to_lowercase(), ..found })
+    };
+    compared.or_else(symbols).filter(|found| {
+        !found.quantity.split(' ').any(|word| is_among(word, "it they this and or not no"))
+    })
 }
 
 /// The deadline in a clause, and the clause without it.
 pub(super) fn deadline(words: &[Word]) -> Option<(Deadline, Vec<Word>)> {
-    const CUES: &str = "within | within at most | within a maximum of | in less than | in under | in at most
+    const CUES: &str =
+        "within | within at most | within a maximum of | in less than | in under | in at most
         | in no more than | no later than | not later than";
     (0..words.len()).find_map(|at| {
         let number = at + any_phrase(&words[at..], CUES)?;
-        let (end, nanoseconds) = (number + 1..=words.len().min(number + 2)).find_map(|end| Some((end, amount(&words[number..end])?.nanoseconds()?)))?;
+        let (end, nanoseconds) = (number + 1..=words.len().min(number + 2))
+            .find_map(|end| Some((end, amount(&words[number..end])?.nanoseconds()?)))?;
         let is_strict = words[number - 1].is("under") || number > 1 && words[number - 2].is("less");
         let (start, tail) = match words[end..].split_first() {
-            Some((first, start)) if first.is("of after from following") => (Some(join(start)), &[][..]),
+            Some((first, start)) if first.is("of after from following") => {
+                (Some(join(start)), &[][..])
+            }
             _ => (None, &words[end..]),
         };
         let untimed = [trimmed(&words[..at]), trimmed(tail)].concat();
         // "Shall respond to a request": the request starts the clock.
-        let answered = untimed.windows(2).position(|pair| pair[0].verb().is_some_and(|verb| is_among(verb.base, "respond reply react")) && pair[1].is("to"));
-        let start = start.or(answered.map(|at| join(&untimed[at + 2..]))).filter(|start| !start.is_empty());
-        let deadline = Deadline { nanoseconds: nanoseconds - i64::from(is_strict), event: join(&untimed), start };
+        let answered = untimed.windows(2).position(|pair| {
+            pair[0].verb().is_some_and(|verb| is_among(verb.base, "respond reply react"))
+                && pair[1].is("to")
+        });
+        let start =
+            start.or(answered.map(|at| join(&untimed[at + 2..]))).filter(|start| !start.is_empty());
+        let deadline = Deadline {
+            nanoseconds: nanoseconds - i64::from(is_strict),
+            event: join(&untimed),
+            start,
+        };
         (!untimed.is_empty()).then_some((deadline, untimed))
     })
 }

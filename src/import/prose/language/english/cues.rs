@@ -60,23 +60,31 @@ const ANYWHERE: [(Sense, &str); 5] = [
 /// Elsewhere they are prepositions, relatives or participles more often than cues.
 const LEADING: [(Sense, &str); 4] = [
     (Sense::If, "where | wherever | provided | providing | assuming | suppose | given | during"),
-    (Sense::After, "once | after | upon | on receipt of | on detection of | on receiving | on detecting"),
+    (
+        Sense::After,
+        "once | after | upon | on receipt of | on detection of | on receiving | on detecting",
+    ),
     (Sense::Before, "before | until"),
     (Sense::Because, "since"),
 ];
 
 /// After these, "if" means "whether".
-const ASKING: &str = "ask check determine decide see test verify know indicate tell detect evaluate query";
+const ASKING: &str =
+    "ask check determine decide see test verify know indicate tell detect evaluate query";
 
 pub(super) fn cue_at(words: &[Word], start: usize, is_leading: bool) -> Option<Cue> {
     let rest = &words[start..];
     let before = words[..start].last();
     let leading = LEADING.iter().filter(|&&(sense, _)| is_leading || trails(rest, before, sense));
-    let found = ANYWHERE.iter().chain(leading).filter_map(|&(sense, cues)| Some((any_phrase(rest, cues)?, sense)));
+    let found = ANYWHERE
+        .iter()
+        .chain(leading)
+        .filter_map(|&(sense, cues)| Some((any_phrase(rest, cues)?, sense)));
     let (length, sense) = found.max_by_key(|&(length, _)| length)?;
     let is_governed = before.is_some_and(|before| {
         let asks = before.verb().is_some_and(|verb| {
-            let is_noun_or_passive = start > 1 && words[start - 2].is_determiner() || verb.is_participle;
+            let is_noun_or_passive =
+                start > 1 && words[start - 2].is_determiner() || verb.is_participle;
             super::super::words::is_among(verb.base, ASKING) && !is_noun_or_passive
         });
         before.is("as than a of about") && !before.is_capitalised() || asks && rest[0].is("if when")
@@ -90,19 +98,31 @@ pub(super) fn cue_at(words: &[Word], start: usize, is_leading: bool) -> Option<C
 /// Whether a cue that mostly leads is one here, after its result.
 fn trails(rest: &[Word], before: Option<&Word>, sense: Sense) -> bool {
     let has_clause = || {
-        let clause = rest[1..].split(|word| word.is_comma() || word.is(CONJUNCTIONS)).next().unwrap_or_default();
-        main_verb(clause).is_some_and(|(at, found)| at > 0 && found == super::classes::Evidence::Strong && !clause[at].is(OBLIGATIONS))
+        let clause = rest[1..]
+            .split(|word| word.is_comma() || word.is(CONJUNCTIONS))
+            .next()
+            .unwrap_or_default();
+        main_verb(clause).is_some_and(|(at, found)| {
+            at > 0 && found == super::classes::Evidence::Strong && !clause[at].is(OBLIGATIONS)
+        })
     };
     let next = rest.get(1);
     match sense {
-        Sense::If if rest[0].is("where wherever") => {
-            next.is_some_and(|next| next.is("applicable possible necessary appropriate required needed"))
+        Sense::If if rest[0].is("where wherever") => next.is_some_and(|next| {
+            next.is("applicable possible necessary appropriate required needed")
+        }),
+        Sense::If => {
+            rest[0].is("provided providing assuming")
+                && next.is_some_and(Word::is_determiner)
+                && has_clause()
         }
-        Sense::If => rest[0].is("provided providing assuming") && next.is_some_and(Word::is_determiner) && has_clause(),
-        Sense::After if rest[0].is("upon on") => !before.is_some_and(|word| word.is("based depend depends depending agreed act acted called")),
+        Sense::After if rest[0].is("upon on") => !before
+            .is_some_and(|word| word.is("based depend depends depending agreed act acted called")),
         // After "5 seconds" it starts a clock, and after "at least" it counts.
         Sense::After | Sense::Because => {
-            rest[0].is("once after since") && has_clause() && !before.is_some_and(|word| word.is("least most") || is_time(word))
+            rest[0].is("once after since")
+                && has_clause()
+                && !before.is_some_and(|word| word.is("least most") || is_time(word))
         }
         _ => false,
     }

@@ -76,7 +76,8 @@ const IRREGULAR: &str = "arise arose arisen become became become begin began beg
     wake woke woken withdraw withdrew withdrawn write wrote written";
 
 /// Longer verbs whose last consonant is doubled.
-const STRESSED_LAST: &str = "admit begin commit control emit forbid forget format input occur omit output
+const STRESSED_LAST: &str =
+    "admit begin commit control emit forbid forget format input occur omit output
     overlap permit program refer reset retransmit submit transfer transmit unplug";
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -128,7 +129,9 @@ pub(super) fn third_person(base: &str) -> String {
     match without_consonant_y(base) {
         _ if base == "have" => "has".to_owned(),
         Some(stem) => format!("{stem}ies"),
-        None if ["s", "x", "z", "ch", "sh", "o"].iter().any(|end| base.ends_with(end)) => format!("{base}es"),
+        None if ["s", "x", "z", "ch", "sh", "o"].iter().any(|end| base.ends_with(end)) => {
+            format!("{base}es")
+        }
         None => format!("{base}s"),
     }
 }

@@ -22,16 +22,24 @@ const LINKS: &str = "되 떨어지 내려가 올라가 오르 상승하 하강�
 
 /// A number and a unit of one word.
 fn amount(text: &str) -> Option<Amount> {
-    Amount::parse(text).filter(|amount| !amount.unit.contains(' ') && amount.unit.chars().filter(|&letter| is_syllable(letter)).count() <= 4)
+    Amount::parse(text).filter(|amount| {
+        !amount.unit.contains(' ')
+            && amount.unit.chars().filter(|&letter| is_syllable(letter)).count() <= 4
+    })
 }
 
 /// 10 이상 20 미만, 50~80%
 fn range(text: &str) -> Option<Vec<(Relation, Amount)>> {
     let text = text.trim();
     if let Some((low, high)) = text.split_once('~') {
-        return Some(vec![(Relation::AtLeast, amount(low)?), (Relation::AtMost, amount(high.trim_end_matches("사이"))?)]);
+        return Some(vec![
+            (Relation::AtLeast, amount(low)?),
+            (Relation::AtMost, amount(high.trim_end_matches("사이"))?),
+        ]);
     }
-    let found = BOUNDS.iter().filter_map(|&(word, relation)| Some((text.find(word)?, word.len(), relation)));
+    let found = BOUNDS
+        .iter()
+        .filter_map(|&(word, relation)| Some((text.find(word)?, word.len(), relation)));
     let (at, length, relation) = found.min_by_key(|&(at, ..)| at)?;
     let mut bounds = vec![(relation, amount(&text[..at])?)];
     let rest = text[at + length..].trim_start_matches([',', ' ']);
@@ -43,12 +51,15 @@ fn range(text: &str) -> Option<Vec<(Relation, Amount)>> {
 
 pub(super) fn comparison(clause: &Simple) -> Option<Comparison> {
     let verb = clause.verb.as_ref()?.text.as_str();
-    let words: Vec<_> = clause.words.iter().filter(|word| !word.is_aside() && !word.is("더")).cloned().collect();
-    let number = words.iter().position(|word| word.text.starts_with(|first: char| first.is_ascii_digit()));
+    let words: Vec<_> =
+        clause.words.iter().filter(|word| !word.is_aside() && !word.is("더")).cloned().collect();
+    let number =
+        words.iter().position(|word| word.text.starts_with(|first: char| first.is_ascii_digit()));
     let Some(end) = subject(&words).map(|(end, _)| end).or(number).filter(|&end| end > 0) else {
         return Comparison::of_symbols(&format!("{} {}", join(&words), verb.strip_suffix('이')?));
     };
-    let quantity = join(&[&words[..end - 1], &[words[end - 1].respelt(noun(&words[end - 1]))]].concat());
+    let quantity =
+        join(&[&words[..end - 1], &[words[end - 1].respelt(noun(&words[end - 1]))]].concat());
     let value = join(&words[end..]);
     let bare = Particle::split(&value).map_or(&*value, |(noun, _)| noun);
     let one = |relation, text: &str| Some(vec![(relation, amount(text)?)]);
@@ -60,10 +71,19 @@ pub(super) fn comparison(clause: &Simple) -> Option<Comparison> {
                 None if !rest.is_empty() => return None,
                 _ => (or_equal.unwrap_or(verb), or_equal.is_some()),
             };
-            let relations = [(MORE, [Relation::Greater, Relation::AtLeast]), (LESS, [Relation::Less, Relation::AtMost])];
-            one(relations.iter().find(|(stems, _)| is_among(stem, stems))?.1[usize::from(is_inclusive)], number)
+            let relations = [
+                (MORE, [Relation::Greater, Relation::AtLeast]),
+                (LESS, [Relation::Less, Relation::AtMost]),
+            ];
+            one(
+                relations.iter().find(|(stems, _)| is_among(stem, stems))?.1
+                    [usize::from(is_inclusive)],
+                number,
+            )
         }
-        None if is_among(verb, "초과하 초과되 넘 넘어서 넘어가 넘기 상회하") => one(Relation::Greater, bare),
+        None if is_among(verb, "초과하 초과되 넘 넘어서 넘어가 넘기 상회하") => {
+            one(Relation::Greater, bare)
+        }
         None if is_among(verb, "밑돌 하회하") => one(Relation::Less, bare),
         None if verb == "같" => one(Relation::Equal, bare),
         None if is_among(verb, LINKS) => {
@@ -71,11 +91,19 @@ pub(super) fn comparison(clause: &Simple) -> Option<Comparison> {
             range(&target).or_else(|| one(Relation::Equal, bare).filter(|_| verb == "되"))
         }
         None => {
-            let text = format!("{value} {}", verb.strip_suffix('이').filter(|_| verb != "이").or((verb == "이하").then_some(verb)).or((verb == "이").then_some(""))?);
-            range(&text).or_else(|| one(Relation::Equal, &text).filter(|_| subject(&words).is_some()))
+            let text = format!(
+                "{value} {}",
+                verb.strip_suffix('이')
+                    .filter(|_| verb != "이")
+                    .or((verb == "이하").then_some(verb))
+                    .or((verb == "이").then_some(""))?
+            );
+            range(&text)
+                .or_else(|| one(Relation::Equal, &text).filter(|_| subject(&words).is_some()))
         }
     };
-    let symbols = || Comparison::of_symbols(&format!("{} {}", join(&words), verb.strip_suffix('이')?));
+    let symbols =
+        || Comparison::of_symbols(&format!("{} {}", join(&words), verb.strip_suffix('이')?));
     symbols().or_else(|| Comparison::new(quantity, bounds?))
 }
 
@@ -89,13 +117,16 @@ pub(super) fn deadline(clause: &Simple) -> Option<(Deadline, Simple)> {
         let time = ["이내", "내", "안"].into_iter().find_map(|cue| text.strip_suffix(cue))?;
         Some((start, end, amount(time)?.nanoseconds()?))
     };
-    let (start, end, nanoseconds) = (0..words.len()).find_map(|start| (1..=3).find_map(|length| find(start, start + length)))?;
+    let (start, end, nanoseconds) = (0..words.len())
+        .find_map(|start| (1..=3).find_map(|length| find(start, start + length)))?;
     let start = start - usize::from(start > 0 && words[start - 1].is("최대"));
     // 요청 수신 후 10ms 이내에: the request starts the clock.
     let has_origin = words[..start].last().is_some_and(|before| before.is("후 이후 뒤"));
-    let origin = if has_origin { subject(&words[..start]).map_or(0, |(end, _)| end) } else { start };
+    let origin =
+        if has_origin { subject(&words[..start]).map_or(0, |(end, _)| end) } else { start };
     let from = has_origin.then(|| join(&words[origin..start - 1])).filter(|from| !from.is_empty());
     let rest: Vec<Word> = [&words[..origin], &words[end..]].concat();
     let untimed = Simple { words: rest, ..clause.clone() };
-    (!untimed.text().is_empty()).then(|| (Deadline { nanoseconds, event: untimed.text(), start: from }, untimed))
+    (!untimed.text().is_empty())
+        .then(|| (Deadline { nanoseconds, event: untimed.text(), start: from }, untimed))
 }

@@ -64,13 +64,19 @@ fn infinitives(stem: &str, linking: &str) -> Vec<String> {
     let Some((head, syllable)) = Syllable::ending(stem) else { return Vec::new() };
     let harmony = |vowel| if matches!(vowel, 'ㅏ' | 'ㅗ' | 'ㅑ') { 'ㅏ' } else { 'ㅓ' };
     let with_vowel = |vowel, head: &str| Syllable { vowel, last: None, ..syllable }.after(head);
-    let added = |stem: &str| Syllable { initial: 'ㅇ', vowel: harmony(syllable.vowel), last: None }.after(stem);
+    let added = |stem: &str| {
+        Syllable { initial: 'ㅇ', vowel: harmony(syllable.vowel), last: None }.after(stem)
+    };
     let before = Syllable::ending(head).map_or('ㅓ', |(_, before)| harmony(before.vowel));
     match (syllable.vowel, syllable.last) {
         _ if stem.ends_with('하') => vec![format!("{head}해"), format!("{stem}여")],
-        _ if is_among(stem, IRREGULAR_REU) => vec![with_vowel(before, &with_last(head, Some('ㄹ')))],
+        _ if is_among(stem, IRREGULAR_REU) => {
+            vec![with_vowel(before, &with_last(head, Some('ㄹ')))]
+        }
         _ if is_among(stem, IRREGULAR_H) => vec![with_vowel('ㅐ', head)],
-        _ if is_among(stem, IRREGULAR_B) => vec![format!("{}{}", with_last(stem, None), if stem == "돕" { '와' } else { '워' })],
+        _ if is_among(stem, IRREGULAR_B) => {
+            vec![format!("{}{}", with_last(stem, None), if stem == "돕" { '와' } else { '워' })]
+        }
         (_, Some(_)) => vec![added(linking.strip_suffix('으').unwrap_or(linking))],
         ('ㅡ', _) => vec![with_vowel(before, head)],
         ('ㅏ' | 'ㅓ', _) => vec![stem.to_owned()],
@@ -87,7 +93,8 @@ fn infinitives(stem: &str, linking: &str) -> Vec<String> {
 fn listed(text: &str, form: Form) -> Option<String> {
     const LONGEST_FORM: usize = 6;
     static STEMS: LazyLock<HashMap<Form, HashMap<String, &str>>> = LazyLock::new(|| {
-        let lists = [SUFFIXES, REGULAR, IRREGULAR_B, IRREGULAR_D, IRREGULAR_S, IRREGULAR_H, IRREGULAR_REU];
+        let lists =
+            [SUFFIXES, REGULAR, IRREGULAR_B, IRREGULAR_D, IRREGULAR_S, IRREGULAR_H, IRREGULAR_REU];
         let mut stems = HashMap::<_, HashMap<_, _>>::new();
         for stem in lists.into_iter().flat_map(str::split_whitespace) {
             for (form, text) in forms(stem) {
@@ -100,8 +107,12 @@ fn listed(text: &str, form: Form) -> Option<String> {
     text.char_indices().skip(skipped).find_map(|(start, _)| {
         let (head, stem) = (&text[..start], *STEMS[&form].get(&text[start..])?);
         // 덮어-쓰다 and 높아-지다 are verbs; 참-고 has only a verb's sound.
-        let is_compound = || stem.chars().count() > 1 || head.chars().count() < LONGEST_FORM && listed(head, Form::Infinitive).is_some();
-        (head.is_empty() || is_among(stem, SUFFIXES) || is_compound()).then(|| format!("{head}{stem}"))
+        let is_compound = || {
+            stem.chars().count() > 1
+                || head.chars().count() < LONGEST_FORM && listed(head, Form::Infinitive).is_some()
+        };
+        (head.is_empty() || is_among(stem, SUFFIXES) || is_compound())
+            .then(|| format!("{head}{stem}"))
     })
 }
 
@@ -125,7 +136,8 @@ pub(super) fn stem_of(text: &str, form: Form) -> Option<(String, bool)> {
         (Some(plain), _) => Some((stem_of(plain, Form::Plain)?.0, true)),
         (_, 'ㅆ') => {
             let infinitive = with_last(closed, None);
-            let unlisted = || infinitive.strip_suffix(['아', '어']).unwrap_or(&infinitive).to_owned();
+            let unlisted =
+                || infinitive.strip_suffix(['아', '어']).unwrap_or(&infinitive).to_owned();
             Some((listed(&infinitive, Form::Infinitive).unwrap_or_else(unlisted), true))
         }
         // No noun ends in 으, so the stem need not be listed.

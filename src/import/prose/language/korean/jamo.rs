@@ -20,7 +20,8 @@ pub(super) struct Syllable {
 impl Syllable {
     /// What comes before the last syllable of `text`, and that syllable.
     pub fn ending(text: &str) -> Option<(&str, Self)> {
-        let (start, character) = text.char_indices().next_back().filter(|&(_, last)| is_syllable(last))?;
+        let (start, character) =
+            text.char_indices().next_back().filter(|&(_, last)| is_syllable(last))?;
         let index = (u32::from(character) - FIRST) as usize;
         let syllable = Self {
             initial: INITIALS.chars().nth(index / 588)?,
@@ -31,8 +32,12 @@ impl Syllable {
     }
 
     pub fn after(self, head: &str) -> String {
-        let place = |letters: &str, letter| letters.chars().position(|found| found == letter).unwrap_or(0) as u32;
-        let index = place(INITIALS, self.initial) * 588 + place(VOWELS, self.vowel) * 28 + place(FINALS, self.last.unwrap_or('_'));
+        let place = |letters: &str, letter| {
+            letters.chars().position(|found| found == letter).unwrap_or(0) as u32
+        };
+        let index = place(INITIALS, self.initial) * 588
+            + place(VOWELS, self.vowel) * 28
+            + place(FINALS, self.last.unwrap_or('_'));
         head.chars().chain(char::from_u32(FIRST + index)).collect()
     }
 }
@@ -43,7 +48,10 @@ pub(super) fn last_consonant(text: &str) -> Option<char> {
 
 /// `text` with another last consonant, or none.
 pub(super) fn with_last(text: &str, last: Option<char>) -> String {
-    Syllable::ending(text).map_or_else(|| text.to_owned(), |(head, syllable)| Syllable { last, ..syllable }.after(head))
+    Syllable::ending(text).map_or_else(
+        || text.to_owned(),
+        |(head, syllable)| Syllable { last, ..syllable }.after(head),
+    )
 }
 
 /// Whether it is spoken with a last consonant. Of a foreign word, that is a guess.

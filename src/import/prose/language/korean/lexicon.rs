@@ -14,11 +14,13 @@ pub(super) const REGULAR: &str = "가 가지 가리 가리키 가져오 갖 갖�
     줄어들 지 지나 지우 지키 짧 차 찾 채우 치 커지 켜 켜지 크 타 터지 틀리 펴 펼치 풀 풀리 흔들리 따르 치르";
 
 /// Stems that change before a vowel, by the letter that changes.
-pub(super) const IRREGULAR_B: &str = "가깝 가볍 눕 덥 돕 뜨겁 무겁 새롭 쉽 어둡 어렵 줍 차갑 춥 더럽 자유롭 시끄럽";
+pub(super) const IRREGULAR_B: &str =
+    "가깝 가볍 눕 덥 돕 뜨겁 무겁 새롭 쉽 어둡 어렵 줍 차갑 춥 더럽 자유롭 시끄럽";
 pub(super) const IRREGULAR_D: &str = "걷 깨닫 듣 묻 싣";
 pub(super) const IRREGULAR_S: &str = "긋 낫 붓 잇 젓 짓";
 pub(super) const IRREGULAR_H: &str = "그렇 이렇 까맣 노랗 빨갛 파랗 하얗";
-pub(super) const IRREGULAR_REU: &str = "가르 거르 고르 기르 누르 다르 마르 머무르 모르 부르 빠르 오르 올바르 이르 자르 흐르";
+pub(super) const IRREGULAR_REU: &str =
+    "가르 거르 고르 기르 누르 다르 마르 머무르 모르 부르 빠르 오르 올바르 이르 자르 흐르";
 
 /// Passive or causative, and then the plain verb.
 pub(super) const PASSIVES: &str = "열리 열 닫히 닫 눌리 누르 밟히 밟 잠기 잠그 끊기 끊 막히 막 잡히 잡 읽히 읽 쓰이 쓰 놓이 놓 쌓이 쌓
@@ -31,7 +33,8 @@ pub(super) const NOUNS: &str = "화면 표면 후면 도면 노면 계면 휴면
     승인 원인 요인 로그인 라인 도메인 파일 메일 동일 이해 피해 방해 손해 침해 오해";
 
 /// Nouns, unless a word with a case particle comes before.
-pub(super) const HOMOGRAPHS: &str = "가면 내면 서면 지면 수면 사면 배면 대면 외면 저면 구면 이면 라면 하면";
+pub(super) const HOMOGRAPHS: &str =
+    "가면 내면 서면 지면 수면 사면 배면 대면 외면 저면 구면 이면 라면 하면";
 
 /// They end like a particle.
 pub(super) const UNMARKED: &str = "추가 증가 평가 허가 불가 국가 부가 단가 인가 참가 길이 높이 깊이 넓이 없이 같이 많이 전이 결과 초과 통과
@@ -46,10 +49,12 @@ pub(super) const ACTIONS: &str = "발생 감지 검출 수신 송신 전송 입�
     저장 접속 연결 해제 실행 호출 주행 정차 정지 충전 방전 제동 가속 감속 작동 동작 충돌 진입 이탈 만료 복구 부팅 로그인 로그아웃 인증 취소 확인
     사용 설정 누락 손실 상실 차단 개방 전환 조회 수정 검색 결제 승인 거부 초기화 활성화 불일치 일치 경과 저하 상승 하강 후진 시동 인가 탐지";
 
-pub(super) const STATES: &str = "오류 에러 고장 장애 비상 이상 정전 화재 과열 필요 미만 이하 타임아웃";
+pub(super) const STATES: &str =
+    "오류 에러 고장 장애 비상 이상 정전 화재 과열 필요 미만 이하 타임아웃";
 
 /// They qualify the noun that ends a list: 좌측 및 우측 센서.
 pub(super) const MODIFIERS: &str = "좌 우 좌측 우측 왼쪽 오른쪽 전방 후방 앞 뒤 앞쪽 뒤쪽 상단 하단 내부 외부 주 보조 최소 최대 운전석 조수석";
 
 /// They relate the members of a list, and say nothing of each alone.
-pub(super) const COLLECTIVE: &str = "같 다르 일치하 불일치하 동일하 비교하 충돌하 연결되 연결하 겹치 통신하";
+pub(super) const COLLECTIVE: &str =
+    "같 다르 일치하 불일치하 동일하 비교하 충돌하 연결되 연결하 겹치 통신하";

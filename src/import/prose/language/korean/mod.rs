@@ -48,14 +48,21 @@ pub(super) fn is_unfinished(line: &[Word]) -> bool {
 fn alternatives(words: &[Word], topic: &mut Vec<Word>, analysis: &mut Analysis) -> Parsed {
     let is_alternative = |&at: &usize| {
         let ends_result = |before: &[Word]| {
-            let role = before.len().checked_sub(1).and_then(|last| Predicate::at(before, last)).map(|found| found.role);
+            let role = before
+                .len()
+                .checked_sub(1)
+                .and_then(|last| Predicate::at(before, last))
+                .map(|found| found.role);
             matches!(role, Some(Role::Final | Role::Conjunction(Junction::And) | Role::Contrast))
         };
-        alternative_length(&words[at..]).is_some() && (at == 0 || !words[at].is("아니면") || ends_result(trimmed(&words[..at])))
+        alternative_length(&words[at..]).is_some()
+            && (at == 0 || !words[at].is("아니면") || ends_result(trimmed(&words[..at])))
     };
     let at = (0..words.len()).find(is_alternative);
     let mut segments = segments::segments(trimmed(&words[..at.unwrap_or(words.len())]));
-    if at.is_some() && let Some(last) = segments.last_mut() {
+    if at.is_some()
+        && let Some(last) = segments.last_mut()
+    {
         last.role = Role::Final;
     }
     settle_roles(&mut segments, analysis);
@@ -78,10 +85,15 @@ fn settle_roles(segments: &mut Vec<Segment>, analysis: &mut Analysis) {
         let has_earlier = segments[..index].iter().any(Segment::is_condition);
         let segment = &mut segments[index];
         match segment.role {
-            Role::Either(junction) if has_later || has_earlier => segment.role = Role::Conjunction(junction),
+            Role::Either(junction) if has_later || has_earlier => {
+                segment.role = Role::Conjunction(junction)
+            }
             Role::Either(_) => segment.role = Role::Condition(Force::Sufficient),
             Role::Condition(Force::Concessive) if has_later => {
-                analysis.guess(segment.span.clone(), "the result holds with or without this, so it is no cause");
+                analysis.guess(
+                    segment.span.clone(),
+                    "the result holds with or without this, so it is no cause",
+                );
                 segments.remove(index);
             }
             Role::Condition(Force::Concessive) => analysis.note(HOLDS_ANYWAY),
@@ -97,20 +109,37 @@ fn statements(segments: &[Segment], analysis: &mut Analysis) -> Parsed {
     let Some(first) = segments.iter().position(Segment::is_condition) else {
         return side(segments, Side::Result, analysis);
     };
-    let end = segments[..first].iter().rposition(Segment::is_demand).or_else(|| end_of_result(segments, first, analysis));
+    let end = segments[..first]
+        .iter()
+        .rposition(Segment::is_demand)
+        .or_else(|| end_of_result(segments, first, analysis));
     if let Some(end) = end {
-        let parts = vec![statements(&segments[..=end], analysis)?, statements(&segments[end + 1..], analysis)?];
+        let parts = vec![
+            statements(&segments[..=end], analysis)?,
+            statements(&segments[end + 1..], analysis)?,
+        ];
         return Ok(Tree::joined(Junction::And, parts));
     }
     let (conditions, results) = segments.split_at(first + 1);
-    let extent = |segments: &[Segment]| Some(segments.first()?.span.start..segments.last()?.span.end);
-    let (condition, result) = (extent(conditions).ok_or(NO_CONDITION)?, extent(results).ok_or(NO_RESULT)?);
-    let (cause, effect) = (side(conditions, Side::Condition, analysis)?, statements(results, analysis)?);
+    let extent =
+        |segments: &[Segment]| Some(segments.first()?.span.start..segments.last()?.span.end);
+    let (condition, result) =
+        (extent(conditions).ok_or(NO_CONDITION)?, extent(results).ok_or(NO_RESULT)?);
+    let (cause, effect) =
+        (side(conditions, Side::Condition, analysis)?, statements(results, analysis)?);
     let (force, is_negative) = match segments[first].role {
         Role::Condition(force) => (force, false),
         _ => (Force::Sufficient, true),
     };
-    Ok(Tree::Conditional(Box::new(Conditional { cause, effect, otherwise: None, is_negative, force, condition, result })))
+    Ok(Tree::Conditional(Box::new(Conditional {
+        cause,
+        effect,
+        otherwise: None,
+        is_negative,
+        force,
+        condition,
+        result,
+    })))
 }
 
 /// Where the result of the condition at `first` ends, if another conditional follows it.
@@ -124,16 +153,23 @@ fn end_of_result(segments: &[Segment], first: usize, analysis: &mut Analysis) ->
         return Some(demand);
     }
     let is_parallel = segments[first].cue == segments[second].cue;
-    let has_own_subject = segments[first + 1].words.iter().any(|word| Particle::of(word) == Some(Particle::Subject));
+    let has_own_subject =
+        segments[first + 1].words.iter().any(|word| Particle::of(word) == Some(Particle::Subject));
     if !is_parallel && has_own_subject {
-        analysis.guess(segments[first + 1].span.clone(), "this is read as a further condition, not as a result");
+        analysis.guess(
+            segments[first + 1].span.clone(),
+            "this is read as a further condition, not as a result",
+        );
         return None;
     }
     let mut commas = between.clone().filter(|&at| segments[at].level == precedence::Level::Comma);
     let comma = commas.next().filter(|_| commas.next().is_none());
     let end = comma.unwrap_or(first + 1);
     if !is_parallel || comma.is_none() && between.len() > 1 {
-        analysis.guess(segments[end + 1].span.clone(), "a second conditional is taken to start here, apart from the first");
+        analysis.guess(
+            segments[end + 1].span.clone(),
+            "a second conditional is taken to start here, apart from the first",
+        );
     }
     Some(end)
 }
@@ -142,18 +178,36 @@ fn side(segments: &[Segment], side: Side, analysis: &mut Analysis) -> Parsed {
     let (mut trees, mut joints) = (Vec::new(), Vec::new());
     let mut choice: Vec<Word> = Vec::new();
     for segment in segments {
-        let junction = if segment.role == Role::Conjunction(Junction::Or) { Junction::Or } else { Junction::And };
+        let junction = if segment.role == Role::Conjunction(Junction::Or) {
+            Junction::Or
+        } else {
+            Junction::And
+        };
         // One of two results cannot be expected of a test, so the choice is one effect.
-        if side == Side::Result && junction == Junction::Or && let Some(verb) = &segment.verb {
+        if side == Side::Result
+            && junction == Junction::Or
+            && let Some(verb) = &segment.verb
+        {
             analysis.guess(segment.span.clone(), "a choice of results is kept as one effect");
-            choice.extend(segment.words.iter().filter(|word| !choice.contains(word)).cloned().collect::<Vec<_>>());
+            choice.extend(
+                segment
+                    .words
+                    .iter()
+                    .filter(|word| !choice.contains(word))
+                    .cloned()
+                    .collect::<Vec<_>>(),
+            );
             choice.push(verb.respelt(&format!("{}거나", verb.text)));
             continue;
         }
         let own = segment.words.iter().filter(|word| !choice.contains(word));
         let words = choice.iter().chain(own).cloned().collect();
         choice.clear();
-        trees.push(nouns::distribute(simple::Simple::of(words, segment.verb.clone(), side), side, analysis));
+        trees.push(nouns::distribute(
+            simple::Simple::of(words, segment.verb.clone(), side),
+            side,
+            analysis,
+        ));
         joints.push(Joint { junction: Some(junction), level: segment.level });
     }
     joints.pop().ok_or(NO_RESULT)?;

@@ -88,14 +88,21 @@ impl Predicate {
     pub fn at(words: &[Word], index: usize) -> Option<Self> {
         let text = words.get(index)?.text.as_str();
         let before = words[..index].last();
-        let follows_case = before.is_some_and(|word| Particle::of(word).is_some() || word.text.ends_with(['에', '로']) || !word.text.ends_with(is_syllable) && text.starts_with(['이', '라']));
-        let is_noun = NOUNS.split_whitespace().any(|noun| text.ends_with(noun)) || !follows_case && is_among(text, HOMOGRAPHS);
+        let follows_case = before.is_some_and(|word| {
+            Particle::of(word).is_some()
+                || word.text.ends_with(['에', '로'])
+                || !word.text.ends_with(is_syllable) && text.starts_with(['이', '라'])
+        });
+        let is_noun = NOUNS.split_whitespace().any(|noun| text.ends_with(noun))
+            || !follows_case && is_among(text, HOMOGRAPHS);
         if is_noun || !text.ends_with(is_syllable) || is_among(text, UNMARKED) {
             return None;
         }
         let mut endings: Vec<_> = ENDINGS
             .iter()
-            .flat_map(|&(role, form, endings)| endings.split(' ').map(move |ending| (ending.trim_matches('_'), form, role)))
+            .flat_map(|&(role, form, endings)| {
+                endings.split(' ').map(move |ending| (ending.trim_matches('_'), form, role))
+            })
             .filter(|(ending, ..)| text.ends_with(ending))
             .collect();
         endings.sort_by_key(|(ending, ..)| std::cmp::Reverse(ending.len()));
@@ -110,16 +117,26 @@ impl Predicate {
             let is_copula = found.0.ends_with('이') && !is_among(&found.0, REGULAR);
             // 이나 joins nouns, 라면 follows only the copula, and 한들 is as often a plural.
             let fits = match ending {
-                "나" => !is_copula && (base.ends_with('으') || base.ends_with(['하', '되']) && base.chars().count() > 1),
+                "나" => {
+                    !is_copula
+                        && (base.ends_with('으')
+                            || base.ends_with(['하', '되']) && base.chars().count() > 1)
+                }
                 "라면" => is_copula || found.0 == "아니",
                 "려면" => !is_among(&format!("{base}리"), REGULAR),
-                "들" | "데" | "도" | "서" | "지" | "게" => base.chars().count() > 1 || follows_case,
+                "들" | "데" | "도" | "서" | "지" | "게" => {
+                    base.chars().count() > 1 || follows_case
+                }
                 _ => true,
             };
             fits.then_some(found)
         });
         let is_sure = known.as_ref().is_some_and(|known| !known.ending.is_empty());
-        let unlisted = || analyse(&|base, ending, _| Some((unlisted_stem(base, ending, before.filter(|_| follows_case))?, false)));
+        let unlisted = || {
+            analyse(&|base, ending, _| {
+                Some((unlisted_stem(base, ending, before.filter(|_| follows_case))?, false))
+            })
+        };
         if is_sure { known } else { unlisted().or(known) }
     }
 
@@ -133,7 +150,8 @@ fn unlisted_stem(base: &str, ending: &str, marked: Option<&Word>) -> Option<Stri
     let is_open = matches!(last_consonant(base), None | Some('ㄹ'));
     let has_object = marked.and_then(Particle::of) == Some(Particle::Object);
     // After a vowel the copula 이 is silent: 상태면, 상태라면.
-    let is_noun = !base.ends_with(is_syllable) || ["상태", "모드", "이하", "초과", "이내"].iter().any(|noun| base.ends_with(noun));
+    let is_noun = !base.ends_with(is_syllable)
+        || ["상태", "모드", "이하", "초과", "이내"].iter().any(|noun| base.ends_with(noun));
     let stem = if is_noun || ending == "라면" { format!("{base}이") } else { base.to_owned() };
     let fits = match ending {
         "라면" | "다면" | "거나" | "지만" | "더라도" | "면서" | "자마자" => true,
@@ -169,25 +187,46 @@ impl Particle {
 
     /// The noun and its particle, whose form must fit the noun's last letter.
     pub fn split(text: &str) -> Option<(&str, Self)> {
-        if UNMARKED.split_whitespace().any(|noun| text.ends_with(noun) && (text == noun || !noun.starts_with(['하', '전']))) {
+        if UNMARKED
+            .split_whitespace()
+            .any(|noun| text.ends_with(noun) && (text == noun || !noun.starts_with(['하', '전'])))
+        {
             return None;
         }
         PARTICLES.iter().find_map(|&(particle, after_consonant, after_vowel, _)| {
             let fits = |form, needs_consonant| {
                 let noun = text.strip_suffix(form).filter(|noun: &&str| !noun.is_empty())?;
-                (!noun.ends_with(is_syllable) || ends_in_consonant(noun) == needs_consonant).then_some(noun)
+                (!noun.ends_with(is_syllable) || ends_in_consonant(noun) == needs_consonant)
+                    .then_some(noun)
             };
             let noun = fits(after_consonant, true).or(fits(after_vowel, false))?;
             // 받는 is a verb, and 에는 marks no subject.
-            let is_verb = || [Form::Continuous, Form::Adnominal].iter().any(|&form| stem_of(text, form).is_some_and(|(stem, _)| !stem.ends_with('이') && !is_among(&stem, "차 비 주 입 적")));
-            let is_other = particle == Self::Topic && (noun.ends_with(['에', '께']) || ["에서", "으로", "에게", "부터", "까지", "보다"].iter().any(|end| noun.ends_with(end)) || is_verb());
+            let is_verb = || {
+                [Form::Continuous, Form::Adnominal].iter().any(|&form| {
+                    stem_of(text, form).is_some_and(|(stem, _)| {
+                        !stem.ends_with('이') && !is_among(&stem, "차 비 주 입 적")
+                    })
+                })
+            };
+            let is_other = particle == Self::Topic
+                && (noun.ends_with(['에', '께'])
+                    || ["에서", "으로", "에게", "부터", "까지", "보다"]
+                        .iter()
+                        .any(|end| noun.ends_with(end))
+                    || is_verb());
             (!is_other).then_some((noun, particle))
         })
     }
 
     pub fn after(self, noun: &str) -> String {
         let forms = PARTICLES.iter().find(|(particle, ..)| *particle == self);
-        let form = forms.map_or("", |&(_, after_consonant, after_vowel, _)| if ends_in_consonant(noun) { after_consonant } else { after_vowel });
+        let form =
+            forms.map_or(
+                "",
+                |&(_, after_consonant, after_vowel, _)| {
+                    if ends_in_consonant(noun) { after_consonant } else { after_vowel }
+                },
+            );
         format!("{noun}{form}")
     }
 }
@@ -200,13 +239,24 @@ pub(super) fn noun(word: &Word) -> &str {
 pub(super) fn morphemes(words: &[Word]) -> Vec<Morpheme> {
     let mut morphemes = Vec::new();
     for (index, word) in words.iter().enumerate() {
-        let mut push = |form: &str, tag| morphemes.push(Morpheme { form: form.to_owned(), tag, span: word.span.clone() });
+        let mut push = |form: &str, tag| {
+            morphemes.push(Morpheme { form: form.to_owned(), tag, span: word.span.clone() })
+        };
         let noun_tag = |noun: &str| if noun.contains(is_syllable) { "NNG" } else { "SL" };
         let particle = Particle::split(&word.text);
         // Without its ending a stem is too short to tell from a noun.
-        let is_clear = |found: &Predicate| !found.ending.is_empty() || particle.is_none() && !found.stem.ends_with('이') && (word.text.chars().count() > 1 || found.is("하 되"));
+        let is_clear = |found: &Predicate| {
+            !found.ending.is_empty()
+                || particle.is_none()
+                    && !found.stem.ends_with('이')
+                    && (word.text.chars().count() > 1 || found.is("하 되"))
+        };
         if let Some(predicate) = Predicate::at(words, index).filter(is_clear) {
-            let suffix = ["하", "되", "시키", "이"].into_iter().find(|suffix| predicate.stem.ends_with(suffix) && !predicate.is(REGULAR) && !predicate.is(SUFFIXES));
+            let suffix = ["하", "되", "시키", "이"].into_iter().find(|suffix| {
+                predicate.stem.ends_with(suffix)
+                    && !predicate.is(REGULAR)
+                    && !predicate.is(SUFFIXES)
+            });
             match suffix {
                 Some(suffix) => {
                     let root = &predicate.stem[..predicate.stem.len() - suffix.len()];
@@ -235,7 +285,10 @@ pub(super) fn morphemes(words: &[Word]) -> Vec<Morpheme> {
             push(&format!("{start}{}", predicate.ending), tag);
         } else if let Some((noun, particle)) = particle {
             push(noun, noun_tag(noun));
-            push(&word.text[noun.len()..], PARTICLES.iter().find(|found| found.0 == particle).map_or("JX", |found| found.3));
+            push(
+                &word.text[noun.len()..],
+                PARTICLES.iter().find(|found| found.0 == particle).map_or("JX", |found| found.3),
+            );
         } else {
             push(&word.text, if word.is_punctuation() { "SP" } else { noun_tag(&word.text) });
         }

@@ -42,9 +42,17 @@ fn list(words: &[Word], from: usize) -> Option<List> {
         let word = words.get(end)?;
         end += 1;
         let is_verb = end == words.len();
-        let is_adverbial = ["의", "에", "에서", "로", "에게", "부터", "보다"].iter().any(|end| word.text.ends_with(end)) && end > first + 1;
-        let is_clause = Predicate::at(words, end - 1).is_some_and(|found| found.role != Role::Adnominal && !found.ending.is_empty());
-        if !is_verb && (is_adverbial || is_clause || word.is("간 사이 중 등 함께 같이 같은 달리 동일한 다른")) {
+        let is_adverbial = ["의", "에", "에서", "로", "에게", "부터", "보다"]
+            .iter()
+            .any(|end| word.text.ends_with(end))
+            && end > first + 1;
+        let is_clause = Predicate::at(words, end - 1)
+            .is_some_and(|found| found.role != Role::Adnominal && !found.ending.is_empty());
+        if !is_verb
+            && (is_adverbial
+                || is_clause
+                || word.is("간 사이 중 등 함께 같이 같은 달리 동일한 다른"))
+        {
             return None;
         }
         let joins = junction(word).filter(|_| !is_verb);
@@ -66,8 +74,15 @@ fn list(words: &[Word], from: usize) -> Option<List> {
         }
     };
     // 서버와 통신하다 has a partner and no list.
-    let is_whole = case.is_some() || members.last()?.len() > 1 || words[end - 1].text.ends_with('이');
-    (is_whole && (2..=MOST_MEMBERS).contains(&members.len()) && start >= from).then_some(List { start, end, members, joints, case })
+    let is_whole =
+        case.is_some() || members.last()?.len() > 1 || words[end - 1].text.ends_with('이');
+    (is_whole && (2..=MOST_MEMBERS).contains(&members.len()) && start >= from).then_some(List {
+        start,
+        end,
+        members,
+        joints,
+        case,
+    })
 }
 
 pub(super) fn distribute(clause: Simple, side: Side, analysis: &mut Analysis) -> Tree {
@@ -75,11 +90,22 @@ pub(super) fn distribute(clause: Simple, side: Side, analysis: &mut Analysis) ->
 }
 
 fn distribute_from(clause: Simple, from: usize, side: Side, analysis: &mut Analysis) -> Tree {
-    let Some(verb) = clause.verb.clone().filter(|verb| !verb.is(COLLECTIVE)) else { return clause.clause(analysis) };
+    let Some(verb) = clause.verb.clone().filter(|verb| !verb.is(COLLECTIVE)) else {
+        return clause.clause(analysis);
+    };
     let words = [&clause.words[..], &[verb]].concat();
-    let is_choice = |list: &List| list.joints.iter().any(|joint| joint.junction == Some(Junction::Or));
-    let is_qualifier = |list: &List| (list.end..clause.words.len()).any(|at| Predicate::at(&words, at).is_some_and(|found| found.role == Role::Adnominal && !found.stem.ends_with('이')) && Particle::of(&words[at]).is_none());
-    let Some(list) = list(&words, from).filter(|list| !is_qualifier(list) && (side == Side::Condition || is_choice(list) && clause.is_negated)) else {
+    let is_choice =
+        |list: &List| list.joints.iter().any(|joint| joint.junction == Some(Junction::Or));
+    let is_qualifier = |list: &List| {
+        (list.end..clause.words.len()).any(|at| {
+            Predicate::at(&words, at)
+                .is_some_and(|found| found.role == Role::Adnominal && !found.stem.ends_with('이'))
+                && Particle::of(&words[at]).is_none()
+        })
+    };
+    let Some(list) = list(&words, from).filter(|list| {
+        !is_qualifier(list) && (side == Side::Condition || is_choice(list) && clause.is_negated)
+    }) else {
         return clause.clause(analysis);
     };
     let last = &list.members[list.members.len() - 1];
@@ -100,11 +126,20 @@ fn distribute_from(clause: Simple, from: usize, side: Side, analysis: &mut Analy
             None => member.push(head),
         }
         let done = list.start + member.len();
-        let tail = clause.words.get(list.end..).unwrap_or_default().iter().filter(|word| !word.is("모두 둘 다"));
+        let tail = clause
+            .words
+            .get(list.end..)
+            .unwrap_or_default()
+            .iter()
+            .filter(|word| !word.is("모두 둘 다"));
         let words = clause.words[..list.start].iter().chain(&member).chain(tail).cloned().collect();
         let part = Simple { words, verb, is_negated: false };
         // Two lists in a clause multiply, so a third is left whole.
-        trees.push(if from == 0 && done > 0 && list.case.is_some() { distribute_from(part, done, side, analysis) } else { part.clause(analysis) });
+        trees.push(if from == 0 && done > 0 && list.case.is_some() {
+            distribute_from(part, done, side, analysis)
+        } else {
+            part.clause(analysis)
+        });
     }
     let tree = combine(&trees, &list.joints, analysis);
     if !clause.is_negated {
@@ -113,7 +148,11 @@ fn distribute_from(clause: Simple, from: usize, side: Side, analysis: &mut Analy
     // 문과 창이 열리지 않다 says it of each, and A 또는 B가 아니다 of both.
     let (each, all) = (tree.rejoined().negated(), tree.negated());
     let is_subject = matches!(list.case, Some(Particle::Subject | Particle::Topic));
-    let (taken, other) = if side == Side::Condition && (is_subject || !is_choice(&list)) { (each, all) } else { (all, each) };
+    let (taken, other) = if side == Side::Condition && (is_subject || !is_choice(&list)) {
+        (each, all)
+    } else {
+        (all, each)
+    };
     if side == Side::Condition && list.case.is_some() {
         analysis.readings(&taken, &other);
     }

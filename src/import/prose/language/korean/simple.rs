@@ -34,18 +34,31 @@ impl Simple {
         let inner = Predicate::at(&self.words, last);
         let role = inner.as_ref().map(|inner| inner.role);
         let is_denial = before.is("안 못 아니");
-        let forbidden = Predicate::at(&self.words, last.saturating_sub(1)).filter(|found| is_denial && verb.is("되") && matches!(found.ending, "면" | "서는" | "도"));
+        let forbidden = Predicate::at(&self.words, last.saturating_sub(1)).filter(|found| {
+            is_denial && verb.is("되") && matches!(found.ending, "면" | "서는" | "도")
+        });
         let (stem, length, negates) = match verb.text.as_str() {
             _ if forbidden.is_some() => (forbidden?.stem, 2, true),
             stem if is_denial => (stem.to_owned(), 1, true),
-            "않" | "못하" | "아니하" | "말" if role == Some(Role::Negating) => (inner?.stem, 1, true),
+            "않" | "못하" | "아니하" | "말" if role == Some(Role::Negating) => {
+                (inner?.stem, 1, true)
+            }
             "아니" => (format!("{}이", noun(before)), 1, true),
-            "하" | "되" if side == Side::Result && role == Some(Role::Condition(Force::Necessary)) => (inner?.stem, 1, false),
-            // 표시하도록 한다 is a way of saying "shall", and 않도록 one of "shall not".
-            "하" if inner.as_ref().is_some_and(|inner| inner.ending == "도록") && voice::causee(&self.words).is_none() || inner.as_ref().is_some_and(|inner| inner.is("않") && verb.is("하")) => {
+            "하" | "되"
+                if side == Side::Result && role == Some(Role::Condition(Force::Necessary)) =>
+            {
                 (inner?.stem, 1, false)
             }
-            "상태이" if role == Some(Role::Adnominal) && Particle::of(before).is_none() => (inner?.stem, 1, false),
+            // 표시하도록 한다 is a way of saying "shall", and 않도록 one of "shall not".
+            "하" if inner.as_ref().is_some_and(|inner| inner.ending == "도록")
+                && voice::causee(&self.words).is_none()
+                || inner.as_ref().is_some_and(|inner| inner.is("않") && verb.is("하")) =>
+            {
+                (inner?.stem, 1, false)
+            }
+            "상태이" if role == Some(Role::Adnominal) && Particle::of(before).is_none() => {
+                (inner?.stem, 1, false)
+            }
             _ => return None,
         };
         let first = self.words.len() - length;
@@ -62,16 +75,30 @@ impl Simple {
 
     pub fn clause(self, analysis: &mut Analysis) -> Tree {
         let span = span_of(&self.words.iter().chain(&self.verb).cloned().collect::<Vec<_>>());
-        if self.words.iter().any(|word| word.is("다음 다음의 아래 아래의 다음과")) && self.words.iter().any(|word| word.text.starts_with("조건") || word.is("중 같이 같은")) {
+        if self.words.iter().any(|word| word.is("다음 다음의 아래 아래의 다음과"))
+            && self
+                .words
+                .iter()
+                .any(|word| word.text.starts_with("조건") || word.is("중 같이 같은"))
+        {
             analysis.guess(span.clone(), LISTED_ELSEWHERE);
         }
         let agentive = voice::without_passive(&self);
         let plain = agentive.as_ref().unwrap_or(&self);
         let statement = plain.text();
-        let active = voice::without_causative(plain).map_or_else(|| statement.clone(), |active| active.text());
+        let active = voice::without_causative(plain)
+            .map_or_else(|| statement.clone(), |active| active.text());
         let timed = deadline(plain);
         let meaning = voice::meaning(timed.as_ref().map_or(plain, |(_, untimed)| untimed));
         let (comparison, deadline) = (comparison(&self), timed.map(|(deadline, _)| deadline));
-        Tree::Clause(Box::new(Clause { span, statement, active, is_negated: self.is_negated, meaning, comparison, deadline }))
+        Tree::Clause(Box::new(Clause {
+            span,
+            statement,
+            active,
+            is_negated: self.is_negated,
+            meaning,
+            comparison,
+            deadline,
+        }))
     }
 }
