@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use petgraph::unionfind::UnionFind;
 
 use super::graph::Graph;
-use super::variables::{Variables, name_of};
+use super::variables::Variables;
 use super::{Effect, Formula, Implication, Sentence, conflicts, deadlines};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::import::names::Names;
+use crate::import::names::{Names, identifier};
 use crate::syntax::{Action, Clause, Item, Module, Name, Node, Requirement, Text};
 
 /// Fills in a module whose requirements have only their texts.
@@ -126,9 +126,10 @@ fn actions(
         let (outputs, inputs): (Vec<_>, Vec<_>) =
             fields.into_iter().partition(|field| field.kind.value.is_some());
         let first = outputs.first().filter(|_| !is_alone);
-        let name = names.fresh(
-            first.map_or_else(|| name_of(stem), |first| format!("decide_{}", first.kind.name.text)),
-        );
+        let name = names.fresh(first.map_or_else(
+            || identifier(stem, "spec"),
+            |first| format!("decide_{}", first.kind.name.text),
+        ));
         let (tags, needs, requires) = Default::default();
         let action =
             Action { name: Name::new(&name, span), inputs, outputs, tags, needs, requires };
