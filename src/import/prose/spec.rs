@@ -127,7 +127,7 @@ fn actions(
             fields.into_iter().partition(|field| field.kind.value.is_some());
         let first = outputs.first().filter(|_| !is_alone);
         let name = names.fresh(first.map_or_else(
-            || identifier(stem, "spec"),
+            || identifier(&stem.to_lowercase(), "spec"),
             |first| format!("decide_{}", first.kind.name.text),
         ));
         let (tags, needs, requires) = Default::default();

@@ -146,6 +146,12 @@ impl Parts {
         } else if self.subject.iter().any(|word| word.is("not")) {
             analysis
                 .guess(span.clone(), "the `not` in this subject is kept as part of the statement");
+        } else if words
+            .windows(2)
+            .any(|pair| pair[1].is(": where") || pair[0].is(", such") && pair[1].is("which that"))
+        {
+            analysis
+                .guess(span.clone(), "a further clause in here is kept as part of the statement");
         }
         let statement = join(&words);
         let comparison = comparison(&words);

@@ -109,11 +109,14 @@ fn statements(segments: &[Segment], analysis: &mut Analysis) -> Parsed {
     let Some(first) = segments.iter().position(Segment::is_condition) else {
         return side(segments, Side::Result, analysis);
     };
-    let end = segments[..first]
-        .iter()
-        .rposition(Segment::is_demand)
-        .or_else(|| end_of_result(segments, first, analysis));
-    if let Some(end) = end {
+    let unconditional = segments[..first].iter().rposition(Segment::is_demand);
+    let end = unconditional.or_else(|| end_of_result(segments, first, analysis));
+    // Conditionals side by side repeat their cue. Under another cue the second lies within the first.
+    let nested = end.filter(|&end| {
+        let second = segments[end + 1..].iter().find(|segment| segment.is_condition());
+        !segments[end].is_demand() && second.is_some_and(|second| second.cue != segments[first].cue)
+    });
+    if let Some(end) = end.filter(|_| nested.is_none()) {
         let parts = vec![
             statements(&segments[..=end], analysis)?,
             statements(&segments[end + 1..], analysis)?,
@@ -125,8 +128,14 @@ fn statements(segments: &[Segment], analysis: &mut Analysis) -> Parsed {
         |segments: &[Segment]| Some(segments.first()?.span.start..segments.last()?.span.end);
     let (condition, result) =
         (extent(conditions).ok_or(NO_CONDITION)?, extent(results).ok_or(NO_RESULT)?);
-    let (cause, effect) =
-        (side(conditions, Side::Condition, analysis)?, statements(results, analysis)?);
+    let cause = side(conditions, Side::Condition, analysis)?;
+    let effect = match nested {
+        Some(end) => {
+            let plain = side(&segments[first + 1..=end], Side::Result, analysis)?;
+            Tree::joined(Junction::And, vec![plain, statements(&segments[end + 1..], analysis)?])
+        }
+        None => statements(results, analysis)?,
+    };
     let (force, is_negative) = match segments[first].role {
         Role::Condition(force) => (force, false),
         _ => (Force::Sufficient, true),
@@ -166,10 +175,8 @@ fn end_of_result(segments: &[Segment], first: usize, analysis: &mut Analysis) ->
     let comma = commas.next().filter(|_| commas.next().is_none());
     let end = comma.unwrap_or(first + 1);
     if !is_parallel || comma.is_none() && between.len() > 1 {
-        analysis.guess(
-            segments[end + 1].span.clone(),
-            "a second conditional is taken to start here, apart from the first",
-        );
+        analysis
+            .guess(segments[end + 1].span.clone(), "a second conditional is taken to start here");
     }
     Some(end)
 }
