@@ -27,6 +27,7 @@ use crate::model::{ActionId, Header, Model, RequirementId};
 use crate::options::Options;
 use crate::syntax::{Item, Name, Node};
 
+pub(crate) use builtin::SIGNATURES;
 use definition::Definition;
 use scope::{Declaration, Scope, Symbol};
 

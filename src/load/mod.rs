@@ -1,6 +1,6 @@
 //! Paths to syntax trees: folders, `use`, the standard library, imported formats and an editor's buffers.
 
-mod library;
+pub(crate) mod library;
 
 use std::collections::BTreeMap;
 use std::io::Read;
