@@ -1,1 +1,10 @@
-//! Machines and cause-effect graphs as SVG, DOT and Mermaid.
+//! Pictures: a general [`Drawing`], its three formats, and what is drawn of a spec.
+
+mod dot;
+mod drawing;
+mod layout;
+mod mermaid;
+mod svg;
+mod text;
+
+pub(crate) use drawing::*;

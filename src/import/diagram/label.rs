@@ -1,0 +1,86 @@
+//! The UML label of an arrow: `event [guard] / effect`.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::chart::{Edge, Trigger};
+use super::script::{Script, split_outside_brackets};
+
+pub(super) struct Label<'a> {
+    pub event: &'a str,
+    pub guard: Option<&'a str>,
+    pub effect: Option<&'a str>,
+}
+
+impl<'a> Label<'a> {
+    pub fn split(text: &'a str) -> Self {
+        let before = split_outside_brackets(text, &['/'])[0];
+        let effect = text.get(before.len() + 1..).map(str::trim);
+        let before = before.trim();
+        match before.strip_suffix(']').and_then(|rest| rest.split_once('[')) {
+            Some((event, guard)) => Self { event: event.trim(), guard: Some(guard), effect },
+            None => Self { event: before, guard: None, effect },
+        }
+    }
+
+    /// The edge with this label, once for each event of a list.
+    pub fn edges(&self, edge: Edge) -> Vec<Edge> {
+        let script = Script::default();
+        let guard = self.guard.and_then(|guard| script.guard(guard, edge.span));
+        let effects = script.statements(self.effect.unwrap_or_default(), edge.span);
+        let mut events: Vec<_> = self.event.split(',').map(str::trim).collect();
+        if !events.iter().all(|event| is_word(event)) {
+            events = vec![self.event];
+        }
+        let with_event = |event: &str| Edge {
+            trigger: self.trigger(event),
+            guard: guard.clone(),
+            effects: effects.clone(),
+            ..edge.clone()
+        };
+        events.into_iter().map(with_event).collect()
+    }
+
+    fn trigger(&self, event: &str) -> Trigger {
+        if event.is_empty() {
+            return if self.guard.is_some() { Trigger::Auto } else { Trigger::Plain };
+        }
+        let timed = event.get(..5).filter(|word| word.eq_ignore_ascii_case("after"));
+        let delay = timed.and_then(|_| duration(event[5..].trim_matches([' ', '(', ')'])));
+        // `deposit(amount) [amount > 0]` is the event `deposit`, but `press(A)` is not `press(B)`.
+        let is_read = |name: &str| {
+            let mut words = self.guard.unwrap_or_default().split(|found| !is_word_part(found));
+            name.is_empty() || words.any(|word| word == name)
+        };
+        let call = event.strip_suffix(')').and_then(|call| call.split_once('('));
+        let call = call.filter(|(_, names)| names.split(',').map(str::trim).all(is_read));
+        let name = call.map_or(event, |(name, _)| name.trim());
+        delay.map_or_else(|| Trigger::Event(name.to_owned()), Trigger::After)
+    }
+}
+
+fn is_word_part(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+pub(super) fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(is_word_part)
+}
+
+/// Nanoseconds, from such as `500ms` or `2 seconds`.
+pub(super) fn duration(text: &str) -> Option<i64> {
+    static DURATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^([0-9]*\.?[0-9]+)\s*([A-Za-z]+)$").unwrap());
+    let (_, [number, unit]) = DURATION.captures(text.trim())?.extract();
+    let unit = match unit.to_lowercase().as_str() {
+        "ms" | "msec" | "millisecond" | "milliseconds" => 1e6,
+        "s" | "sec" | "secs" | "second" | "seconds" => 1e9,
+        "m" | "min" | "mins" | "minute" | "minutes" => 60e9,
+        "h" | "hour" | "hours" => 3600e9,
+        "d" | "day" | "days" => 86400e9,
+        _ => return None,
+    };
+    let nanoseconds = (number.parse::<f64>().ok()? * unit).round();
+    (1.0..9e18).contains(&nanoseconds).then_some(nanoseconds as i64)
+}

@@ -1,0 +1,165 @@
+//! Which states stay states, and which become the values of variables.
+//!
+//! A *track* is a tree of states of which one leaf is active. The first region of a parallel state
+//! continues its parent's track; each other region starts one. Track 0 gives the machine's states.
+
+use crate::import::diagram::chart::{Chart, Kind, ROOT};
+
+pub(super) const MAIN: usize = 0;
+
+/// What holds one state: the active leaf of a track, or a history's memory of one track.
+pub(super) struct Slot {
+    /// The region that starts the track, or the history state.
+    pub owner: usize,
+    pub track: usize,
+    /// The root stands for "nothing remembered".
+    pub values: Vec<usize>,
+    /// Its value while its track is not active, or before anything is remembered.
+    pub resting: usize,
+}
+
+pub(super) struct Regions {
+    /// The real states in each state.
+    pub children: Vec<Vec<usize>>,
+    pub outgoing: Vec<Vec<usize>>,
+    /// Each state's start marker.
+    pub initial: Vec<Option<usize>>,
+    pub track: Vec<usize>,
+    /// The tracks, and after them the memories.
+    pub slots: Vec<Slot>,
+    pub track_count: usize,
+    /// The memories that are written when each state is left.
+    pub memories: Vec<Vec<usize>>,
+    /// Whether anything happens on leaving a state or one inside it.
+    pub has_exit_work: Vec<bool>,
+}
+
+impl Regions {
+    pub fn of(chart: &Chart) -> Self {
+        let count = chart.states.len();
+        let mut regions = Self {
+            children: chart.children(),
+            outgoing: chart.outgoing(),
+            initial: vec![None; count],
+            track: vec![MAIN; count],
+            slots: vec![Slot { owner: ROOT, track: MAIN, values: Vec::new(), resting: ROOT }],
+            track_count: 0,
+            memories: vec![Vec::new(); count],
+            has_exit_work: vec![false; count],
+        };
+        regions.assign_tracks(chart, ROOT);
+        regions.track_count = regions.slots.len();
+        for track in 0..regions.track_count {
+            regions.slots[track].resting = regions.first_leaf(chart, regions.slots[track].owner);
+        }
+        for (index, state) in chart.states.iter().enumerate() {
+            if let Kind::History { is_deep } = state.kind {
+                regions.add_memories(chart, index, is_deep);
+            }
+        }
+        for (index, state) in chart.states.iter().enumerate() {
+            if !state.exit.is_empty() || !regions.memories[index].is_empty() {
+                chart.lineage(index).for_each(|outer| regions.has_exit_work[outer] = true);
+            }
+        }
+        regions
+    }
+
+    fn assign_tracks(&mut self, chart: &Chart, state: usize) {
+        let track = self.track[state];
+        let mut real = Vec::new();
+        for child in std::mem::take(&mut self.children[state]) {
+            self.track[child] = track;
+            let kind = chart.states[child].kind;
+            if kind == Kind::Initial && !self.outgoing[child].is_empty() {
+                self.initial[state] = Some(child);
+            }
+            if !kind.is_real() {
+                continue;
+            }
+            if chart.states[state].kind == Kind::Parallel && !real.is_empty() {
+                let track = self.slots.len();
+                self.track[child] = track;
+                self.slots.push(Slot { owner: child, track, values: Vec::new(), resting: child });
+            }
+            real.push(child);
+            self.assign_tracks(chart, child);
+        }
+        if real.is_empty() {
+            self.slots[track].values.push(state);
+        }
+        self.children[state] = real;
+    }
+
+    /// The children of `state` on its own track.
+    pub fn inner<'a>(&'a self, chart: &Chart, state: usize) -> &'a [usize] {
+        let children = &self.children[state];
+        let is_parallel = chart.states[state].kind == Kind::Parallel;
+        &children[..if is_parallel { children.len().min(1) } else { children.len() }]
+    }
+
+    /// The child that is entered with `state`, or the first if that depends on anything.
+    pub fn first_child(&self, chart: &Chart, state: usize) -> Option<usize> {
+        let inner = self.inner(chart, state);
+        let target = self.initial[state].and_then(|marker| self.sole_target(chart, marker));
+        let marked = target.and_then(|target| chart.child_toward(state, target));
+        marked.filter(|child| inner.contains(child)).or(inner.first().copied())
+    }
+
+    pub fn first_leaf(&self, chart: &Chart, state: usize) -> usize {
+        self.first_child(chart, state).map_or(state, |child| self.first_leaf(chart, child))
+    }
+
+    /// Where a marker leads, if it has one arrow, which does nothing else.
+    fn sole_target(&self, chart: &Chart, marker: usize) -> Option<usize> {
+        let [edge] = self.outgoing[marker][..] else { return None };
+        let edge = &chart.edges[edge];
+        let [target] = edge.targets[..] else { return None };
+        edge.guard.is_none().then_some(target)
+    }
+
+    fn add_memories(&mut self, chart: &Chart, history: usize, is_deep: bool) {
+        let parent = chart.states[history].parent;
+        let own = self.track[parent];
+        let inside = |track: &usize| *track == own || chart.holds(parent, self.slots[*track].owner);
+        let tracks: Vec<_> = match chart.states[parent].kind {
+            _ if is_deep => (0..self.track_count).filter(inside).collect(),
+            Kind::Parallel => Vec::new(),
+            _ => vec![own],
+        };
+        for &track in &tracks {
+            let mut values =
+                if is_deep { &self.slots[track].values } else { &self.children[parent] }.clone();
+            values.retain(|&state| chart.holds(parent, state));
+            // A memory that starts at the default needs no value for "nothing yet".
+            let default = self.default_of(chart, history, &values).filter(|_| tracks.len() == 1);
+            if default.is_none() {
+                values.insert(0, ROOT);
+            }
+            self.memories[parent].push(self.slots.len());
+            self.slots.push(Slot {
+                owner: history,
+                track,
+                values,
+                resting: default.unwrap_or(ROOT),
+            });
+        }
+    }
+
+    /// The one of `values` that an empty history leads to, if nothing happens on the way.
+    fn default_of(&self, chart: &Chart, history: usize, values: &[usize]) -> Option<usize> {
+        let has_arrow = !self.outgoing[history].is_empty();
+        let mut marker =
+            if has_arrow { history } else { self.initial[chart.states[history].parent]? };
+        loop {
+            let target = self.sole_target(chart, marker)?;
+            let is_idle = chart.edges[self.outgoing[marker][0]].effects.is_empty();
+            let leads_in = target != chart.states[marker].parent
+                && chart.holds(chart.states[marker].parent, target);
+            if !is_idle || !leads_in || values.contains(&target) {
+                return (is_idle && leads_in).then_some(target);
+            }
+            marker = self.initial[target]?;
+        }
+    }
+}

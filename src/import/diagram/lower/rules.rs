@@ -1,0 +1,188 @@
+//! Finds every case of every step, and merges the cases that have one outcome into transitions.
+
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::regions::{MAIN, Regions};
+use super::step::{Context, Event, Outcome, Question, Run, Stop};
+use super::variables::Variables;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::import::diagram::TOO_INTRICATE;
+use crate::import::diagram::chart::{Chart, Kind, ROOT, Rivals, Trigger};
+use crate::options::{Limit, Options};
+
+/// Each question, and the answers for which a rule applies.
+pub(super) type Conditions = Vec<(Question, BTreeSet<usize>)>;
+
+pub(super) struct Rule {
+    pub leaves: Vec<usize>,
+    pub conditions: Conditions,
+    pub outcome: Outcome,
+}
+
+/// What is left of the limit on expansion. Each question of each case counts.
+pub(super) struct Budget(u64);
+
+impl Budget {
+    pub fn new(options: &Options) -> Self {
+        Self(options.limit(Limit::Expansion))
+    }
+
+    fn spend(&mut self, amount: usize, span: Span) -> Result<(), Diagnostic> {
+        self.0 = self.0.checked_sub(amount as u64).ok_or_else(|| {
+            let problem = TOO_INTRICATE.at(span, "the diagram splits into too many cases");
+            problem.note("regions that react to one event multiply").hint(Limit::Expansion.hint())
+        })?;
+        Ok(())
+    }
+}
+
+fn context<'a>(chart: &'a Chart, regions: &'a Regions, variables: &'a Variables) -> Context<'a> {
+    let (candidates, listening) = Default::default();
+    let mut context = Context { chart, regions, variables, candidates, listening };
+    for (index, edge) in chart.edges.iter().enumerate() {
+        context.candidates.entry((edge.source, &edge.trigger)).or_default().push(index);
+        context.listening.extend(chart.lineage(edge.source).map(|outer| (outer, &edge.trigger)));
+    }
+    for edges in context.candidates.values_mut().filter(|_| chart.rivals != Rivals::InOrder) {
+        edges.sort_by_key(|&edge| chart.edges[edge].guard.is_none());
+    }
+    context
+}
+
+/// How the chart starts, unless that depends on an input.
+pub(super) fn start(
+    chart: &Chart,
+    regions: &Regions,
+    variables: &Variables,
+    budget: &mut Budget,
+) -> Result<Option<Outcome>, Diagnostic> {
+    let mut cases = cases(&context(chart, regions, variables), ROOT, None, budget)?;
+    let only =
+        cases.pop().filter(|(_, conditions)| cases.is_empty() && conditions == &[Vec::new()]);
+    Ok(only.map(|(outcome, _)| outcome))
+}
+
+/// In the order of the chart's edges.
+pub(super) fn all(
+    chart: &Chart,
+    regions: &Regions,
+    variables: &Variables,
+    budget: &mut Budget,
+) -> Result<Vec<Rule>, Diagnostic> {
+    let context = context(chart, regions, variables);
+    // An edge in a further region is open wherever the parallel state around it is active.
+    let mut anchored = vec![Vec::new(); chart.states.len()];
+    for (index, edge) in chart.edges.iter().enumerate() {
+        let anchor = chart.lineage(edge.source).find(|&outer| regions.track[outer] == MAIN);
+        if chart.states[edge.source].kind.is_real() {
+            anchored[anchor.unwrap_or(ROOT)].push(index);
+        }
+    }
+    let mut rules: IndexMap<_, Vec<usize>, FxBuildHasher> = IndexMap::default();
+    for &leaf in &regions.slots[MAIN].values {
+        let mut tried = FxHashSet::default();
+        for &index in chart.lineage(leaf).flat_map(|outer| &anchored[outer]) {
+            let edge = &chart.edges[index];
+            budget.spend(usize::from(edge.source != leaf), edge.span)?;
+            let event = match &edge.trigger {
+                Trigger::Plain => Event::Edge(index),
+                Trigger::Raised(_) => continue,
+                trigger if tried.insert(trigger) => Event::Trigger(trigger),
+                _ => continue,
+            };
+            for (outcome, alternatives) in cases(&context, leaf, Some(&event), budget)? {
+                for conditions in merged(alternatives, regions) {
+                    rules.entry((outcome.clone(), conditions)).or_default().push(leaf);
+                }
+            }
+        }
+    }
+    let rule = |((outcome, conditions), leaves)| Rule { leaves, conditions, outcome };
+    let mut rules: Vec<_> = rules.into_iter().map(rule).collect();
+    rules.sort_by_key(|rule| rule.outcome.edges[0]);
+    Ok(rules)
+}
+
+/// Each outcome of an event, or else of starting, with the lists of answers that lead to it.
+fn cases(
+    context: &Context,
+    leaf: usize,
+    event: Option<&Event>,
+    budget: &mut Budget,
+) -> Result<IndexMap<Outcome, Vec<Conditions>, FxBuildHasher>, Diagnostic> {
+    let mut cases: IndexMap<_, Vec<_>, _> = IndexMap::default();
+    let mut choices = Vec::new();
+    loop {
+        let mut run = Run::new(context, leaf, choices);
+        let result = match event {
+            Some(event) => run.step(event),
+            None => run.start(),
+        };
+        let first = run.outcome.edges.first().map(|&edge| context.chart.edges[edge].span);
+        let span = first.unwrap_or(context.chart.states[leaf].span);
+        budget.spend(run.answers.len(), span)?;
+        match result {
+            Ok(()) if first.is_some() => {
+                let needed =
+                    run.answers.into_iter().filter(|(question, _)| !run.implied.contains(question));
+                let conditions =
+                    needed.map(|(question, answer)| (question, BTreeSet::from([answer])));
+                cases.entry(run.outcome).or_default().push(conditions.collect());
+            }
+            Ok(()) | Err(Stop::Stuck) => {}
+            Err(Stop::Endless) => {
+                let problem = TOO_INTRICATE.at(span, "what this sets off does not come to rest");
+                return Err(problem.hint("put a state into each loop of choices or raised events"));
+            }
+        }
+        choices = run.choices;
+        while choices.pop_if(|(choice, count)| *choice + 1 == *count).is_some() {}
+        let Some((choice, _)) = choices.last_mut() else { return Ok(cases) };
+        *choice += 1;
+    }
+}
+
+/// Joins the lists that differ in one answer, and drops a question whose answer does not matter.
+fn merged(mut alternatives: Vec<Conditions>, regions: &Regions) -> Vec<Conditions> {
+    let asked = alternatives.iter().flatten().map(|(question, _)| question.clone());
+    let questions: IndexSet<_> = asked.collect();
+    for question in questions.iter().rev() {
+        let possible = match question {
+            Question::Slot(slot) => regions.slots[*slot].values.len(),
+            Question::Holds(_) => 2,
+        };
+        let mut by_rest: IndexMap<_, BTreeSet<usize>> = IndexMap::new();
+        for mut conditions in alternatives {
+            let place = conditions.iter().position(|(asked, _)| asked == question);
+            let answers = place.map(|place| conditions.remove(place).1).unwrap_or_default();
+            by_rest.entry((conditions, place)).or_default().extend(answers);
+        }
+        let restore =
+            |((mut conditions, place), answers): ((Conditions, Option<usize>), BTreeSet<_>)| {
+                if let Some(place) = place.filter(|_| answers.len() < possible) {
+                    conditions.insert(place, (question.clone(), answers));
+                }
+                conditions
+            };
+        alternatives = by_rest.into_iter().map(restore).collect();
+    }
+    alternatives.into_iter().collect::<IndexSet<_>>().into_iter().collect()
+}
+
+/// An edge that no rule takes would otherwise vanish in silence.
+pub(super) fn report_untaken(chart: &mut Chart, start: &Outcome, rules: &[Rule]) {
+    let outcomes = rules.iter().map(|rule| &rule.outcome).chain([start]);
+    let taken = outcomes.flat_map(|outcome| &outcome.edges).map(|&edge| chart.edges[edge].span);
+    let taken: FxHashSet<_> = taken.collect();
+    let is_default =
+        |source: usize| matches!(chart.states[source].kind, Kind::Initial | Kind::History { .. });
+    let untaken =
+        chart.edges.iter().filter(|edge| !taken.contains(&edge.span) && !is_default(edge.source));
+    for span in untaken.map(|edge| edge.span).collect::<IndexSet<_>>() {
+        let hint = "look for a transition that always wins over it, or a choice with no way out";
+        chart.leave_out(span, "this transition can never be taken, and is left out", hint);
+    }
+}

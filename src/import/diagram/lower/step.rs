@@ -1,0 +1,442 @@
+//! One step of a chart, by the algorithm of the SCXML recommendation (appendix D), with variables
+//! left symbolic. Where it needs a value that it does not know, it takes the next of the given
+//! choices, so that running it for every list of choices finds every case.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use indexmap::IndexMap;
+
+use super::regions::{MAIN, Regions};
+use super::variables::Variables;
+use crate::import::diagram::chart::{Chart, Effect, Kind, ROOT, Rivals, Statement, Trigger};
+use crate::import::diagram::term::Term;
+
+/// A step that takes more edges, or builds a larger term, is taken never to end.
+const MOST_EDGES: usize = 200;
+const LARGEST_TERM: usize = 1000;
+const MOST_QUESTIONS: usize = 500;
+
+/// Something about the moment before the step.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Question {
+    /// Answered with a state.
+    Slot(usize),
+    /// Answered with 0 or 1.
+    Holds(Term),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Outcome {
+    /// The edges taken, in order.
+    pub edges: Vec<usize>,
+    pub assignments: Vec<(String, Term)>,
+    /// New values of slots.
+    pub moves: BTreeMap<usize, usize>,
+}
+
+pub(super) enum Stop {
+    /// A choice had no open branch.
+    Stuck,
+    Endless,
+}
+
+/// The edges that one event may take.
+pub(super) enum Event<'a> {
+    /// A plain edge, which is an event of its own.
+    Edge(usize),
+    Trigger(&'a Trigger),
+}
+
+/// What every run of one chart shares.
+pub(super) struct Context<'a> {
+    pub chart: &'a Chart,
+    pub regions: &'a Regions,
+    pub variables: &'a Variables,
+    /// The edges from a state on a trigger, in the order in which they are tried.
+    pub candidates: rustc_hash::FxHashMap<(usize, &'a Trigger), Vec<usize>>,
+    /// The regions in which anything waits for a trigger.
+    pub listening: rustc_hash::FxHashSet<(usize, &'a Trigger)>,
+}
+
+pub(super) struct Run<'a> {
+    context: &'a Context<'a>,
+    chart: &'a Chart,
+    regions: &'a Regions,
+    /// The main track's leaf before the step; the root before the chart has started.
+    leaf: usize,
+    /// Each choice made, and how many there were to choose from.
+    pub choices: Vec<(usize, usize)>,
+    made: usize,
+    pub answers: IndexMap<Question, usize>,
+    /// The answers that a guard which was met is trusted to imply.
+    pub implied: Vec<Question>,
+    pub outcome: Outcome,
+    values: rustc_hash::FxHashMap<String, Term>,
+    /// Choices that have been entered, and must be left before the step ends.
+    passing: VecDeque<usize>,
+    raised: VecDeque<Trigger>,
+    is_endless: bool,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(context: &'a Context<'a>, leaf: usize, choices: Vec<(usize, usize)>) -> Self {
+        Self {
+            context,
+            chart: context.chart,
+            regions: context.regions,
+            leaf,
+            choices,
+            made: 0,
+            answers: IndexMap::new(),
+            implied: Vec::new(),
+            outcome: Outcome::default(),
+            values: Default::default(),
+            passing: VecDeque::new(),
+            raised: VecDeque::new(),
+            is_endless: false,
+        }
+    }
+
+    /// Starts the chart. The outcome's assignments are then each variable's first value.
+    pub fn start(&mut self) -> Result<(), Stop> {
+        let tracked = || self.context.variables.0.iter().filter(|(_, found)| found.is_tracked);
+        self.values = tracked().map(|(name, found)| (name.clone(), found.first_value())).collect();
+        self.execute(&self.chart.setup);
+        self.enter_below(ROOT, &[]);
+        self.settle()?;
+        let value = |name: &String| (name.clone(), self.values[name].clone());
+        let tracked = self.context.variables.0.iter().filter(|(_, found)| found.is_tracked);
+        self.outcome.assignments = tracked.map(|(name, _)| value(name)).collect();
+        Ok(())
+    }
+
+    pub fn step(&mut self, event: &Event) -> Result<(), Stop> {
+        let edges = match *event {
+            Event::Trigger(trigger) => self.select(ROOT, trigger),
+            Event::Edge(edge) if self.is_active(self.chart.edges[edge].source) => {
+                Vec::from_iter(self.first_open(&[edge]))
+            }
+            Event::Edge(_) => Vec::new(),
+        };
+        edges.into_iter().for_each(|edge| self.take(edge));
+        self.settle()?;
+        let mut moves = std::mem::take(&mut self.outcome.moves);
+        moves.retain(|&slot, state| slot == MAIN || self.known_before(slot) != Some(*state));
+        self.outcome.moves = moves;
+        Ok(())
+    }
+
+    /// Passes choices, and handles the events that the chart has raised. With none of those left,
+    /// the machine's own `auto` transitions do the rest.
+    fn settle(&mut self) -> Result<(), Stop> {
+        while !self.is_endless && self.outcome.edges.len() <= MOST_EDGES {
+            let edges = if let Some(choice) = self.passing.pop_front() {
+                if !self.is_active(choice) {
+                    continue;
+                }
+                vec![self.branch(choice).ok_or(Stop::Stuck)?]
+            } else if let Some(raised) = self.raised.front().cloned() {
+                let mut edges = self.select(ROOT, &Trigger::Auto);
+                if edges.is_empty() {
+                    self.raised.pop_front();
+                    edges = self.select(ROOT, &raised);
+                }
+                edges
+            } else {
+                return Ok(());
+            };
+            edges.into_iter().for_each(|edge| self.take(edge));
+        }
+        Err(Stop::Endless)
+    }
+
+    fn ask(&mut self, question: Question, possible: &[usize]) -> usize {
+        if let Some(&answer) = self.answers.get(&question) {
+            return answer;
+        }
+        if self.made == self.choices.len() {
+            self.choices.push((0, possible.len()));
+        }
+        let answer = possible[self.choices[self.made].0];
+        self.made += 1;
+        self.is_endless |= self.made > MOST_QUESTIONS;
+        self.answers.insert(question, answer);
+        answer
+    }
+
+    fn known_before(&self, slot: usize) -> Option<usize> {
+        let held = &self.regions.slots[slot];
+        let is_resting = || {
+            let on_main =
+                self.chart.lineage(held.owner).find(|&outer| self.regions.track[outer] == MAIN);
+            slot < self.regions.track_count
+                && on_main.is_some_and(|outer| !self.chart.holds(outer, self.leaf))
+        };
+        match held.values[..] {
+            _ if slot == MAIN => Some(self.leaf),
+            [] | [_] => Some(held.resting),
+            _ if self.leaf == ROOT || is_resting() => Some(held.resting),
+            _ => self.answers.get(&Question::Slot(slot)).copied(),
+        }
+    }
+
+    fn current(&mut self, slot: usize) -> usize {
+        let known = self.outcome.moves.get(&slot).copied().or_else(|| self.known_before(slot));
+        known.unwrap_or_else(|| self.ask(Question::Slot(slot), &self.regions.slots[slot].values))
+    }
+
+    fn is_active(&mut self, state: usize) -> bool {
+        let track = self.regions.track[state];
+        let region = self.regions.slots[track].owner;
+        (track == MAIN || self.is_active(self.chart.states[region].parent))
+            && (state == region || self.chart.holds(state, self.current(track)))
+    }
+
+    /// The term with the states that it asks about looked up.
+    fn located(&mut self, term: &Term) -> Term {
+        term.replaced(&mut |leaf| match leaf {
+            Term::In(state) => Some(Term::Bool(self.is_active(*state))),
+            _ => None,
+        })
+    }
+
+    /// The term's present value, in terms of the values before the step.
+    fn value(&mut self, term: &Term) -> Term {
+        let value = self.located(term).replaced(&mut |leaf| match leaf {
+            Term::Variable(name) => self.values.get(name).cloned(),
+            _ => None,
+        });
+        let is_huge = value.parts().nth(LARGEST_TERM).is_some();
+        self.is_endless |= is_huge;
+        if is_huge { Term::Bool(false) } else { value }
+    }
+
+    fn holds(&mut self, condition: &Term) -> bool {
+        match self.value(condition).polarised() {
+            (Term::Bool(known), _) => known,
+            _ if self.is_endless => false,
+            (term, is_positive) => (self.ask(Question::Holds(term), &[1, 0]) == 1) == is_positive,
+        }
+    }
+
+    fn first_open(&mut self, edges: &[usize]) -> Option<usize> {
+        let asked_before = self.answers.len();
+        let mut is_tracked = true;
+        for &edge in edges {
+            let Some(guard) = &self.chart.edges[edge].guard else { return Some(edge) };
+            is_tracked &= self.context.variables.inputs(&guard.term).next().is_none();
+            let refused = asked_before..self.answers.len();
+            if self.holds(&guard.term) {
+                // The author says that these guards exclude each other, and the checker will see.
+                if is_tracked
+                    && self.chart.rivals != Rivals::InOrder
+                    && self.answers.len() > refused.end
+                {
+                    let refused = self.answers[refused]
+                        .keys()
+                        .filter(|found| matches!(found, Question::Holds(_)));
+                    self.implied.extend(refused.cloned());
+                }
+                return Some(edge);
+            }
+        }
+        None
+    }
+
+    fn branch(&mut self, choice: usize) -> Option<usize> {
+        self.first_open(self.context.candidates.get(&(choice, &Trigger::Plain))?)
+    }
+
+    /// The edges that `trigger` takes from the active `state`: those of inner states, or its own.
+    fn select(&mut self, state: usize, trigger: &Trigger) -> Vec<usize> {
+        let mut selected: Vec<usize> = Vec::new();
+        for child in self.active_children(state) {
+            if !self.context.listening.contains(&(child, trigger)) {
+                continue;
+            }
+            for edge in self.select(child, trigger) {
+                let leaves = |first: usize, second: usize| {
+                    self.domain(first).is_some_and(|domain| {
+                        self.chart.holds(domain, self.chart.edges[second].source)
+                    })
+                };
+                if !selected.iter().any(|&other| leaves(edge, other) || leaves(other, edge)) {
+                    selected.push(edge);
+                }
+            }
+        }
+        if selected.is_empty() {
+            let own = self.context.candidates.get(&(state, trigger)).cloned().unwrap_or_default();
+            selected.extend(self.first_open(&own));
+        }
+        selected
+    }
+
+    fn active_children(&mut self, state: usize) -> Vec<usize> {
+        let children = &self.regions.children[state];
+        if children.is_empty() || self.chart.states[state].kind == Kind::Parallel {
+            return children.clone();
+        }
+        Vec::from_iter(self.chart.child_toward(state, self.current(self.regions.track[state])))
+    }
+
+    /// The innermost state that an edge stays inside; none if it leaves no state.
+    fn domain(&self, edge: usize) -> Option<usize> {
+        let edge = &self.chart.edges[edge];
+        let encloses = |outer: &usize| {
+            let is_inside = |&target: &usize| target != *outer && self.chart.holds(*outer, target);
+            self.chart.states[*outer].kind != Kind::Parallel && edge.targets.iter().all(is_inside)
+        };
+        let mut around = self.chart.lineage(edge.source).skip(usize::from(!edge.is_local));
+        (!edge.targets.is_empty()).then(|| around.find(encloses).unwrap_or(ROOT))
+    }
+
+    fn take(&mut self, index: usize) {
+        let domain = self.domain(index);
+        domain.into_iter().for_each(|domain| self.leave_below(domain));
+        let targets = self.follow(index);
+        domain.into_iter().for_each(|domain| self.enter_below(domain, &targets));
+    }
+
+    /// Does what an edge does. The result is its targets, with each history looked up.
+    fn follow(&mut self, index: usize) -> Vec<usize> {
+        let edge = &self.chart.edges[index];
+        self.outcome.edges.push(index);
+        self.execute(&edge.effects);
+        let mut targets = Vec::new();
+        for &target in &edge.targets {
+            let state = &self.chart.states[target];
+            if !matches!(state.kind, Kind::History { .. }) {
+                targets.push(target);
+                continue;
+            }
+            let memories = self.regions.memories[state.parent].iter();
+            let own = memories.filter(|&&slot| self.regions.slots[slot].owner == target);
+            let own: Vec<_> = own.copied().collect();
+            let remembered: Vec<_> = own
+                .into_iter()
+                .map(|slot| self.current(slot))
+                .filter(|&found| found != ROOT)
+                .collect();
+            if !remembered.is_empty() {
+                targets.extend(remembered);
+            } else if let Some(default) =
+                self.branch(target).filter(|edge| !self.outcome.edges.contains(edge))
+            {
+                targets.extend(self.follow(default));
+            } else {
+                targets.push(state.parent);
+            }
+        }
+        targets
+    }
+
+    fn leave_below(&mut self, state: usize) {
+        for child in self.active_children(state).into_iter().rev() {
+            for &memory in &self.regions.memories[child] {
+                self.remember(child, memory);
+            }
+            let track = self.regions.track[child];
+            let is_region = self.regions.slots[track].owner == child;
+            if self.regions.has_exit_work[child] || !is_region {
+                self.leave_below(child);
+                self.execute(&self.chart.states[child].exit);
+            }
+            let tracks = self.regions.slots[..self.regions.track_count].iter();
+            for inner in tracks.filter(|inner| is_region && self.chart.holds(child, inner.owner)) {
+                self.outcome.moves.insert(inner.track, inner.resting);
+            }
+        }
+    }
+
+    fn remember(&mut self, state: usize, memory: usize) {
+        let slot = &self.regions.slots[memory];
+        let mut value = ROOT;
+        if self.is_active(self.regions.slots[slot.track].owner) {
+            let mut around = self.chart.lineage(self.current(slot.track));
+            value = around
+                .find(|outer| *outer != state && slot.values.contains(outer))
+                .unwrap_or(slot.resting);
+        }
+        self.outcome.moves.insert(memory, value);
+    }
+
+    fn enter(&mut self, index: usize, targets: &[usize]) {
+        let state = &self.chart.states[index];
+        self.outcome.moves.insert(self.regions.track[index], index);
+        self.execute(&state.entry);
+        if !state.kind.is_real() {
+            self.passing.push_back(index);
+        }
+        self.enter_below(index, targets);
+        if state.kind == Kind::Final && state.parent != ROOT {
+            self.announce_end(state.parent);
+        }
+    }
+
+    fn enter_below(&mut self, state: usize, targets: &[usize]) {
+        let toward = |targets: &[usize]| {
+            targets.iter().find_map(|&target| self.chart.child_toward(state, target))
+        };
+        if self.chart.states[state].kind == Kind::Parallel {
+            self.regions.children[state].iter().for_each(|&region| self.enter(region, targets));
+        } else if let Some(child) = toward(targets) {
+            self.enter(child, targets);
+        } else if let Some(marker) = self.regions.initial[state] {
+            let [edge] = self.regions.outgoing[marker][..] else { return self.enter(marker, &[]) };
+            if self.chart.edges[edge].guard.is_some() || self.domain(edge) != Some(state) {
+                return self.enter(marker, &[]);
+            }
+            let targets = self.follow(edge);
+            let child = targets.iter().find_map(|&target| self.chart.child_toward(state, target));
+            if let Some(child) = child.or(self.regions.children[state].first().copied()) {
+                self.enter(child, &targets);
+            }
+        }
+    }
+
+    /// Raises SCXML's `done.state` events.
+    fn announce_end(&mut self, state: usize) {
+        let done =
+            |state: usize| Trigger::Raised(format!("done.state.{}", self.chart.states[state].name));
+        let outer = self.chart.states[state].parent;
+        let (own, of_outer) = (done(state), done(outer));
+        self.raise(own);
+        if self.chart.states[outer].kind != Kind::Parallel
+            || !self.context.listening.contains(&(ROOT, &of_outer))
+        {
+            return;
+        }
+        let is_end = |child: &usize| self.chart.states[*child].kind == Kind::Final;
+        let ends = |&region: &usize| {
+            Term::any(self.regions.children[region].iter().copied().filter(is_end).map(Term::In))
+        };
+        if self.holds(&Term::all(self.regions.children[outer].iter().map(ends))) {
+            self.raise(of_outer);
+        }
+    }
+
+    fn raise(&mut self, event: Trigger) {
+        if self.context.listening.contains(&(ROOT, &event)) {
+            self.raised.push_back(event);
+        }
+    }
+
+    fn execute(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            match &statement.effect {
+                Effect::Assign(name, term) => {
+                    let (located, value) = (self.located(term), self.value(term));
+                    self.outcome.assignments.push((name.clone(), located));
+                    self.values.insert(name.clone(), value);
+                }
+                Effect::If(condition, then, otherwise) => {
+                    let taken = if self.holds(condition) { then } else { otherwise };
+                    self.execute(taken);
+                }
+                Effect::Raise(event) => self.raise(Trigger::Raised(event.clone())),
+                Effect::Opaque(_) => {}
+            }
+        }
+    }
+}

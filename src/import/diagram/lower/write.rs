@@ -1,0 +1,517 @@
+//! The syntax tree of a lowered chart.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+
+use super::regions::{MAIN, Regions};
+use super::rules::Rule;
+use super::step::{Outcome, Question};
+use super::variables::{Sort, Variable, Variables};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::import::build::{self, documented};
+use crate::import::diagram::ASSUMED;
+use crate::import::diagram::chart::{self, Chart, Effect, Kind, ROOT, Statement};
+use crate::import::diagram::script::unscoped;
+use crate::import::diagram::term::Term;
+use crate::import::names::{Names, identifier, quotable, requirement_id};
+use crate::options::Word;
+use crate::syntax::*;
+
+/// The one output of each action of a Mealy machine.
+const OUTPUT: &str = "output";
+/// The value of a history that has nothing to remember.
+const NOTHING: &str = "";
+
+#[derive(Default)]
+struct Signature {
+    inputs: IndexSet<String>,
+    has_output: bool,
+    doc: Option<String>,
+    span: Span,
+}
+
+struct Writer<'a> {
+    chart: &'a Chart,
+    regions: &'a Regions,
+    variables: &'a Variables,
+    /// Of all but states and requirements.
+    names: Names,
+    state_names: Vec<String>,
+    leaf_counts: Vec<usize>,
+    /// Where the machine starts.
+    first_leaf: usize,
+    actions: IndexMap<String, Signature>,
+    observations: IndexMap<String, Span>,
+    requirement_ids: Names,
+    requirements: IndexMap<String, Span>,
+    warnings: Vec<Diagnostic>,
+}
+
+pub(super) fn module(
+    chart: &mut Chart,
+    regions: &Regions,
+    variables: &Variables,
+    start: &Outcome,
+    rules: &[Rule],
+) -> Module {
+    let mut writer = Writer::new(chart, regions, variables, start.moves[&MAIN]);
+    let transitions: Vec<_> = rules.iter().map(|rule| writer.transition(rule)).collect();
+    let mut members = writer.declare_variables(start);
+    members.extend(writer.states(ROOT));
+    members.extend(transitions);
+    let root = &chart.states[ROOT];
+    let cover = |criterion: crate::options::Criterion| {
+        MachineMember::Cover(Name::new(criterion.word(), root.span))
+    };
+    members.extend(chart.criterion.map(|criterion| Node::new(cover(criterion), root.span)));
+
+    let name = Name::new(writer.names.fresh(identifier(&root.name, "Machine")), root.span);
+    let mut notes = root.notes.clone();
+    let on_start = start.edges.iter().flat_map(|&edge| &chart.edges[edge].effects);
+    notes.extend(remarks("At the start", chart.setup.iter().chain(on_start)));
+    let mut items = writer.declarations();
+    items.push(documented(Item::Machine { name, members }, doc(notes), root.span));
+    let mut warnings = writer.warnings;
+    chart.warnings.append(&mut warnings);
+    Module { items, ..Module::default() }
+}
+
+fn doc(lines: impl IntoIterator<Item = String>) -> Option<String> {
+    Some(Vec::from_iter(lines).join("\n")).filter(|text| !text.trim().is_empty())
+}
+
+/// A line for a comment, with the code that could not be carried over.
+fn remarks<'a>(
+    heading: &str,
+    statements: impl IntoIterator<Item = &'a Statement>,
+) -> Option<String> {
+    fn opaque(statement: &Statement) -> Vec<&str> {
+        match &statement.effect {
+            Effect::Opaque(_) => vec![&statement.text],
+            Effect::If(_, then, otherwise) => {
+                then.iter().chain(otherwise).flat_map(opaque).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+    let code: Vec<_> = statements.into_iter().flat_map(opaque).collect();
+    (!code.is_empty()).then(|| format!("{heading}: {}", code.join("; ")))
+}
+
+impl<'a> Writer<'a> {
+    fn new(
+        chart: &'a Chart,
+        regions: &'a Regions,
+        variables: &'a Variables,
+        first_leaf: usize,
+    ) -> Self {
+        let mut states = Names::default();
+        let mut state_names = vec![NOTHING.to_owned(); chart.states.len()];
+        for (name, state) in state_names.iter_mut().zip(&chart.states).skip(1) {
+            if state.kind.is_real() {
+                *name = states.fresh(identifier(&state.name, "s"));
+            }
+        }
+        let mut leaf_counts = vec![0; chart.states.len()];
+        for outer in regions.slots[MAIN].values.iter().flat_map(|&leaf| chart.lineage(leaf)) {
+            leaf_counts[outer] += 1;
+        }
+        let mut names = Names::default();
+        ["Bool", "Int", "Float", "String", "Duration"].iter().for_each(|name| names.reserve(name));
+        Self {
+            chart,
+            regions,
+            variables,
+            names,
+            state_names,
+            leaf_counts,
+            first_leaf,
+            actions: IndexMap::new(),
+            observations: IndexMap::new(),
+            requirement_ids: Names::default(),
+            requirements: IndexMap::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    fn variable_name(&mut self, variable: &str, span: Span) -> Name {
+        let wanted = || identifier(&in_words(unscoped(variable)), "value");
+        Name::new(self.names.of(&format!("variable {variable}"), wanted), span)
+    }
+
+    fn slot_name(&mut self, slot: usize, span: Span) -> Name {
+        let wanted =
+            || identifier(&self.chart.states[self.regions.slots[slot].owner].name, "region");
+        Name::new(self.names.of(&format!("slot {slot}"), wanted), span)
+    }
+
+    fn state_value(&self, state: usize, span: Span) -> Expression {
+        build::string(&self.state_names[state], span)
+    }
+
+    fn declarations(&mut self) -> Vec<Node<Item>> {
+        let mut items = Vec::new();
+        for (name, Signature { inputs, has_output, doc, span }) in std::mem::take(&mut self.actions)
+        {
+            let input = |input: &String| {
+                let declared = declared_type(&self.variables.0[input], None);
+                build::field(self.variable_name(input, span), declared)
+            };
+            let output =
+                || build::field(Name::new(OUTPUT, span), build::named_type("String", span));
+            let action = Action {
+                name: Name::new(name, span),
+                inputs: inputs.iter().map(input).collect(),
+                outputs: Vec::from_iter(has_output.then(output)),
+                tags: Vec::new(),
+                needs: Vec::new(),
+                requires: Vec::new(),
+            };
+            items.push(documented(Item::Action(action), doc, span));
+        }
+        for (name, &span) in &self.observations {
+            let (name, declared) = (Name::new(name, span), build::named_type("Bool", span));
+            items.push(Node::new(Item::Observation { name, declared }, span));
+        }
+        for (id, &span) in &self.requirements {
+            let (tags, refines, clauses) = Default::default();
+            let requirement =
+                Requirement { id: Name::new(id, span), action: None, tags, refines, clauses };
+            items.push(Node::new(Item::Requirement(requirement), span));
+        }
+        items
+    }
+
+    fn declare_variables(&mut self, start: &Outcome) -> Vec<Node<MachineMember>> {
+        let mut members = Vec::new();
+        for (key, value) in &start.assignments {
+            let variable = &self.variables.0[key];
+            let span = variable.span;
+            let (name, declared) =
+                (self.variable_name(key, span), declared_type(variable, Some(value)));
+            if variable.is_counter {
+                let (low, high) = range(variable, Some(value));
+                let message = format!(
+                    "`{}` has no stated range, so tests keep it in {low}..={high}",
+                    name.text
+                );
+                self.warnings
+                    .push(ASSUMED.at(span, message).hint("set its range in the imported spec"));
+            }
+            let initial = Some(self.expression(value, span));
+            members.push(Node::new(
+                MachineMember::Variable { name, bounded: variable.is_counter, declared, initial },
+                span,
+            ));
+        }
+        for (index, slot) in
+            self.regions.slots.iter().enumerate().skip(1).filter(|(_, slot)| slot.values.len() > 1)
+        {
+            let owner = &self.chart.states[slot.owner];
+            let (span, outer) = (owner.span, &self.chart.states[owner.parent].name);
+            let mut notes = vec![match owner.kind {
+                Kind::History { .. } => format!("Where {outer} was when it was last left."),
+                _ => format!("The state of a region of {outer}."),
+            }];
+            let of_track =
+                (1..self.chart.states.len()).filter(|&state| self.regions.track[state] == index);
+            for state in of_track {
+                let name = &self.chart.states[state].name;
+                notes.extend(
+                    self.state_notes(state).into_iter().map(|note| format!("{name}: {note}")),
+                );
+            }
+            let values = slot.values.iter().map(|&state| self.state_value(state, span)).collect();
+            let variable = MachineMember::Variable {
+                name: self.slot_name(index, span),
+                bounded: false,
+                declared: build::list_type(values, span),
+                initial: Some(
+                    self.state_value(*start.moves.get(&index).unwrap_or(&slot.resting), span),
+                ),
+            };
+            members.push(documented(variable, doc(notes), span));
+        }
+        members
+    }
+
+    fn state_notes(&self, state: usize) -> Vec<String> {
+        let state = &self.chart.states[state];
+        let code = [remarks("On entry", &state.entry), remarks("On exit", &state.exit)];
+        state.notes.iter().cloned().chain(code.into_iter().flatten()).collect()
+    }
+
+    /// The child that the machine enters with `state`: toward the first leaf, or the chart's own.
+    fn initial_child(&self, state: usize) -> Option<usize> {
+        self.chart
+            .child_toward(state, self.first_leaf)
+            .or_else(|| self.regions.first_child(self.chart, state))
+    }
+
+    fn states(&mut self, outer: usize) -> Vec<Node<MachineMember>> {
+        let initial = self.initial_child(outer);
+        let mut members = Vec::new();
+        for &index in self.regions.inner(self.chart, outer) {
+            let chart::State { kind, checks, span, .. } = &self.chart.states[index];
+            let observe = |check: &String| {
+                let name = self.names.of(&format!("check {check}"), || identifier(check, "v"));
+                self.observations.entry(name.clone()).or_insert(*span);
+                build::name(name, *span)
+            };
+            let state = State {
+                expect: build::all(checks.iter().map(observe)),
+                name: Name::new(&self.state_names[index], *span),
+                is_initial: initial == Some(index),
+                is_final: *kind == Kind::Final && outer == ROOT,
+                members: self.states(index),
+            };
+            members.push(documented(
+                MachineMember::State(state),
+                doc(self.state_notes(index)),
+                *span,
+            ));
+        }
+        members
+    }
+
+    /// The leaves, with a state in place of all the leaves in it, up to the edge's own source.
+    fn sources(&self, leaves: &[usize], written: usize) -> IndexSet<usize> {
+        let mut counts: FxHashMap<usize, usize> = FxHashMap::default();
+        for outer in leaves.iter().flat_map(|&leaf| self.chart.lineage(leaf)) {
+            *counts.entry(outer).or_default() += 1;
+        }
+        let limit = self
+            .chart
+            .lineage(written)
+            .find(|&outer| self.regions.track[outer] == MAIN)
+            .unwrap_or(ROOT);
+        let is_whole = |outer: &usize| {
+            *outer != ROOT
+                && counts[outer] == self.leaf_counts[*outer]
+                && self.chart.holds(limit, *outer)
+        };
+        leaves
+            .iter()
+            .map(|&leaf| self.chart.lineage(leaf).take_while(is_whole).last().unwrap_or(leaf))
+            .collect()
+    }
+
+    fn transition(&mut self, rule: &Rule) -> Node<MachineMember> {
+        let edges: Vec<_> =
+            rule.outcome.edges.iter().map(|&edge| &self.chart.edges[edge]).collect();
+        let (first, span) = (edges[0], edges[0].span);
+        let mut assignments = Vec::new();
+        for (variable, value) in &rule.outcome.assignments {
+            assignments.push(self.assignment(variable, value, span));
+        }
+        for (&slot, &state) in rule.outcome.moves.iter().filter(|(slot, _)| **slot != MAIN) {
+            let (variable, value) = (self.slot_name(slot, span), self.state_value(state, span));
+            assignments.push(Assignment { variable, operator: AssignmentOperator::Set, value });
+        }
+        let ids: IndexSet<_> = edges.iter().flat_map(|edge| &edge.covers).collect();
+        let cover = |id: &String| {
+            let id = self.requirement_ids.of(id, || requirement_id(id));
+            self.requirements.entry(id.clone()).or_insert(span);
+            Name::new(id, span)
+        };
+        let covers = ids.into_iter().map(cover).collect();
+        let state = |state: usize| Name::new(&self.state_names[state], span);
+        let is_output =
+            |text: &String| build::equals(build::name(OUTPUT, span), build::string(text, span));
+        let transition = Transition {
+            sources: self.sources(&rule.leaves, first.source).into_iter().map(state).collect(),
+            target: rule.outcome.moves.get(&MAIN).map(|&leaf| state(self.target(leaf, &edges))),
+            trigger: self.trigger(rule, first),
+            guard: self.guard(rule, span),
+            assignments,
+            expect: first.output.as_ref().map(is_output),
+            covers,
+            cost: first.cost.map(|cost| build::integer(cost, span)),
+        };
+        let effects = remarks("Does", edges.iter().flat_map(|edge| &edge.effects));
+        documented(MachineMember::Transition(Box::new(transition)), effects, span)
+    }
+
+    /// The state that the diagram names, if entering that leads to `leaf`.
+    fn target(&self, leaf: usize, edges: &[&chart::Edge]) -> usize {
+        let leads_to_leaf = |&state: &usize| {
+            let path = std::iter::successors(Some(state), |&outer| self.initial_child(outer));
+            self.chart.states[state].kind.is_real() && path.last() == Some(leaf)
+        };
+        edges
+            .iter()
+            .flat_map(|edge| edge.targets.iter().copied())
+            .find(leads_to_leaf)
+            .unwrap_or(leaf)
+    }
+
+    /// Only a call has inputs, so a step that needs some becomes one.
+    fn trigger(&mut self, rule: &Rule, edge: &chart::Edge) -> Trigger {
+        let span = edge.span;
+        let terms = rule.conditions.iter().filter_map(|(question, _)| match question {
+            Question::Holds(term) => Some(term),
+            Question::Slot(_) => None,
+        });
+        let inputs: Vec<_> = terms.flat_map(|term| self.variables.inputs(term)).cloned().collect();
+        let (name, doc) = match &edge.trigger {
+            chart::Trigger::Event(event) => {
+                let wanted = || {
+                    if self.chart.has_symbols {
+                        quotable(event)
+                    } else {
+                        identifier(event, "event_")
+                    }
+                };
+                let name = self.names.of(&format!("event {event}"), wanted);
+                let doc = (name != *event).then(|| event.clone());
+                (name, doc)
+            }
+            _ if !inputs.is_empty() => {
+                let source = &self.chart.states[edge.source].name;
+                let wanted = || identifier(&format!("leave {source}"), "");
+                let key = format!("edge {}", rule.outcome.edges[0]);
+                let wait = if let chart::Trigger::After(delay) = edge.trigger {
+                    format!(" after {}", spell_duration(delay))
+                } else {
+                    String::new()
+                };
+                (
+                    self.names.of(&key, wanted),
+                    Some(format!("Lets the system go on from {source}{wait}.")),
+                )
+            }
+            chart::Trigger::After(delay) => {
+                return Trigger::Wait(Expression::literal(Literal::Duration(*delay), span));
+            }
+            chart::Trigger::Plain => return Trigger::Plain,
+            chart::Trigger::Auto | chart::Trigger::Raised(_) => return Trigger::Auto,
+        };
+        let signature = self.actions.entry(name.clone()).or_insert(Signature {
+            doc,
+            span,
+            ..Signature::default()
+        });
+        signature.inputs.extend(inputs);
+        signature.has_output |= edge.output.is_some();
+        Trigger::Call { action: Name::new(name, span), arguments: Vec::new() }
+    }
+
+    fn guard(&mut self, rule: &Rule, span: Span) -> Option<Expression> {
+        // `x == 2` says all that `x != 1 and x == 2` does.
+        fn equated(question: &Question) -> Option<&Term> {
+            match question {
+                Question::Holds(Term::Binary(
+                    Operator::Compare(Comparison::Equal),
+                    left,
+                    right,
+                )) => right.is_constant().then_some(left),
+                _ => None,
+            }
+        }
+        let met = rule.conditions.iter().filter(|(_, answers)| answers.contains(&1));
+        let fixed: Vec<_> = met.filter_map(|(question, _)| equated(question)).collect();
+        let mut conditions = Vec::new();
+        for (question, answers) in &rule.conditions {
+            conditions.push(match question {
+                Question::Holds(term) if answers.contains(&1) => self.expression(term, span),
+                _ if equated(question).is_some_and(|term| fixed.contains(&term)) => continue,
+                Question::Holds(term) => self.expression(&term.clone().negated(), span),
+                Question::Slot(slot) => {
+                    let name = Expression::name(self.slot_name(*slot, span));
+                    let mut values: Vec<_> =
+                        answers.iter().map(|&state| self.state_value(state, span)).collect();
+                    match values.len() {
+                        1 => build::equals(name, values.remove(0)),
+                        _ => Expression::binary(
+                            Operator::In,
+                            name,
+                            Expression::new(ExpressionKind::List(values), span),
+                        ),
+                    }
+                }
+            });
+        }
+        build::all(conditions)
+    }
+
+    fn assignment(&mut self, variable: &str, value: &Term, span: Span) -> Assignment {
+        let is_itself = |term: &Term| matches!(term, Term::Variable(name) if name == variable);
+        let (operator, value) = match value {
+            Term::Binary(Operator::Arithmetic(Arithmetic::Add), old, amount) if is_itself(old) => {
+                (AssignmentOperator::Add, &**amount)
+            }
+            Term::Binary(Operator::Arithmetic(Arithmetic::Subtract), old, amount)
+                if is_itself(old) =>
+            {
+                (AssignmentOperator::Subtract, &**amount)
+            }
+            _ => (AssignmentOperator::Set, value),
+        };
+        Assignment {
+            variable: self.variable_name(variable, span),
+            operator,
+            value: self.expression(value, span),
+        }
+    }
+
+    fn expression(&mut self, term: &Term, span: Span) -> Expression {
+        let mut part = |term: &Term| Box::new(self.expression(term, span));
+        let kind = match term {
+            Term::Bool(value) => return build::boolean(*value, span),
+            Term::Int(value) => return build::integer(*value, span),
+            Term::Text(text) => return build::string(text, span),
+            Term::Variable(name) => ExpressionKind::Name(self.variable_name(name, span)),
+            Term::In(_) => unreachable!("a step looks up each state that its terms ask about"),
+            Term::Not(operand) => ExpressionKind::Not(part(operand)),
+            Term::Binary(operator, left, right) => {
+                ExpressionKind::Binary(*operator, part(left), part(right))
+            }
+            Term::If(condition, then, otherwise) => {
+                ExpressionKind::If(part(condition), part(then), part(otherwise))
+            }
+        };
+        Expression::new(kind, span)
+    }
+}
+
+/// A condition that becomes a name keeps the sense of its signs.
+fn in_words(condition: &str) -> String {
+    let signs = [
+        (">=", " at least "),
+        ("<=", " at most "),
+        ("!=", " is not "),
+        ("==", " is "),
+        (">", " above "),
+        ("<", " below "),
+        ("&&", " and "),
+        ("||", " or "),
+        ("!", " not "),
+    ];
+    signs.iter().fold(condition.to_owned(), |text, (sign, words)| text.replace(sign, words))
+}
+
+fn range(variable: &Variable, first: Option<&Term>) -> (i64, i64) {
+    let first = if let Some(Term::Int(value)) = first { *value } else { variable.low };
+    (variable.low.min(first), variable.high.max(first))
+}
+
+/// An input has no `first` value. As a text, it may also be one that no guard names.
+fn declared_type(variable: &Variable, first: Option<&Term>) -> Type {
+    let span = variable.span;
+    match variable.sort {
+        Some(Sort::Int) => {
+            let (low, high) = range(variable, first);
+            build::range_type(low, high, span)
+        }
+        Some(Sort::Text) => {
+            let further = if let Some(Term::Text(text)) = first { text } else { "other" };
+            let texts: IndexSet<_> =
+                variable.texts.iter().map(String::as_str).chain([further]).collect();
+            build::list_type(
+                texts.into_iter().map(|text| build::string(text, span)).collect(),
+                span,
+            )
+        }
+        _ => build::named_type("Bool", span),
+    }
+}
