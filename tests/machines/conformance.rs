@@ -12,7 +12,8 @@ fn behave_alike(left: &Mealy, right: &Mealy, inputs: &HashSet<&String>) -> bool 
             continue;
         }
         for &input in inputs {
-            let (first, second) = (&left.table[&(pair.0, input.clone())], &right.table[&(pair.1, input.clone())]);
+            let (first, second) =
+                (&left.table[&(pair.0, input.clone())], &right.table[&(pair.1, input.clone())]);
             if first.0 != second.0 {
                 return false;
             }
@@ -29,10 +30,12 @@ fn catch_mutants(machine: &Mealy, suite: &serde_json::Value) -> usize {
     let inputs = machine.table.keys().map(|(_, input)| input).collect();
     let takes: Vec<_> = tests.chunks(1).map(|test| machine.run(test).unwrap()).collect();
     for (key, (output, target)) in &machine.table {
-        let wrong_targets = (0..machine.states).filter(|it| it != target).map(|it| (output.clone(), it));
+        let wrong_targets =
+            (0..machine.states).filter(|it| it != target).map(|it| (output.clone(), it));
         for wrong in wrong_targets.chain([("wrong".to_owned(), *target)]) {
             mutant.table.insert(key.clone(), wrong.clone());
-            let mut concerned = tests.chunks(1).zip(&takes).filter(|(_, taken)| taken.contains(key));
+            let mut concerned =
+                tests.chunks(1).zip(&takes).filter(|(_, taken)| taken.contains(key));
             let fails = concerned.any(|(test, _)| mutant.run(test).is_none());
             assert_eq!(fails, !behave_alike(machine, &mutant, &inputs), "{key:?} gives {wrong:?}");
             caught += usize::from(fails);
@@ -47,11 +50,18 @@ fn mutants_of_random_machines_are_caught() {
     let mut caught = 0;
     for seed in seeds(12) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut machine = Mealy { initial: 0, states: random.usize(2..8), table: Default::default() };
-        let mut spec = String::from("action a() -> (out: String) action b() -> (out: String)\nmachine M { initial ");
+        let mut machine =
+            Mealy { initial: 0, states: random.usize(2..8), table: Default::default() };
+        let mut spec = String::from(
+            "action a() -> (out: String) action b() -> (out: String)\nmachine M { initial ",
+        );
         spec.extend((0..machine.states).map(|state| format!("state S{state}\n")));
         for (state, input) in (0..machine.states).flat_map(|state| [(state, "a"), (state, "b")]) {
-            let target = if input == "a" { (state + 1) % machine.states } else { random.usize(..machine.states) };
+            let target = if input == "a" {
+                (state + 1) % machine.states
+            } else {
+                random.usize(..machine.states)
+            };
             let output = if random.u8(..4) == 0 { "yes" } else { "no" };
             spec += &format!("S{state} -> S{target} on {input} expect out == \"{output}\"\n");
             machine.table.insert((state, input.to_owned()), (output.to_owned(), target));
@@ -68,7 +78,8 @@ fn states_that_no_check_tells_apart_are_reported() {
          machine M { initial state A state B  A -> B on go expect count > 0  B -> A on stop  cover conformance }",
         &[],
     );
-    let open: Vec<_> = list(&suite["coverage"]["open"]).iter().map(|it| text(&it["goal"])).collect();
+    let open: Vec<_> =
+        list(&suite["coverage"]["open"]).iter().map(|it| text(&it["goal"])).collect();
     assert_eq!(open, ["telling A from B"]);
 }
 
@@ -80,7 +91,8 @@ fn mutants_of_tls_and_mqtt_are_caught() {
     assert_eq!(rows.len(), 5);
     for row in rows {
         let file = &row["file"];
-        let suite = suite_of(&support::data().join("machines").join(file), &["--cover", "conformance"]);
+        let suite =
+            suite_of(&support::data().join("machines").join(file), &["--cover", "conformance"]);
         assert_eq!(suite["coverage"]["covered"], suite["coverage"]["goals"]);
         let machine = Mealy::read(file, &row["initial"]);
         assert_eq!(catch_mutants(&machine, &suite), machine.table.len() * machine.states, "{file}");

@@ -46,11 +46,16 @@ fn number(random: &mut Rng, names: &[&str], depth: u8) -> String {
 
 fn condition(random: &mut Rng, names: &[&str], depth: u8) -> String {
     match random.u8(..if depth == 0 { 6 } else { 8 }) {
-        0 => pick(random, &["flag", "not flag", "shade != Red", "tone == \"hi\"", "len(tone) > 1"]).to_owned(),
+        0 => pick(random, &["flag", "not flag", "shade != Red", "tone == \"hi\"", "len(tone) > 1"])
+            .to_owned(),
         1 => format!("{} in [0, 2, 1000]", number(random, names, depth)),
         2..6 => {
             let comparison = pick(random, &["<", "<=", "==", "!=", ">"]);
-            format!("{} + 0 {comparison} {}", number(random, names, depth), number(random, names, 0))
+            format!(
+                "{} + 0 {comparison} {}",
+                number(random, names, depth),
+                number(random, names, 0)
+            )
         }
         _ => {
             let [left, right] = [(); 2].map(|()| condition(random, names, depth - 1));
@@ -60,7 +65,9 @@ fn condition(random: &mut Rng, names: &[&str], depth: u8) -> String {
 }
 
 fn machine(random: &mut Rng) -> String {
-    let mut spec = format!("{PRELUDE}machine M {{\nvar flag: Bool var shade: Colour var tone: [\"a\", \"hi\"]\n");
+    let mut spec = format!(
+        "{PRELUDE}machine M {{\nvar flag: Bool var shade: Colour var tone: [\"a\", \"hi\"]\n"
+    );
     for name in ["a", "b"] {
         let (declared, first) = TYPES[random.usize(..TYPES.len())];
         let role = if random.u8(..4) > 0 { "bounded " } else { "" };
@@ -80,17 +87,23 @@ fn machine(random: &mut Rng) -> String {
             ("on pair", &["x", "y"]),
         ][random.usize(..9)];
         let names = [&["a", "b"], inputs, inputs].concat();
-        let [from, to] = [["A", "B", "C", "P", "any", "A, C"], ["A", "B", "C", "P", "same", "same"]];
+        let [from, to] =
+            [["A", "B", "C", "P", "any", "A, C"], ["A", "B", "C", "P", "same", "same"]];
         _ = write!(spec, "{} -> {} {trigger}", pick(random, &from), pick(random, &to));
         if random.u8(..4) > 0 || trigger == "auto" {
             _ = write!(spec, " when {}", condition(random, &names, 2));
-            spec += if trigger == "on big" && random.bool() { " and contains(word, tone)" } else { "" };
+            spec +=
+                if trigger == "on big" && random.bool() { " and contains(word, tone)" } else { "" };
         }
         let assignments = (0..random.u8(1..=2)).map(|_| match random.u8(..6) {
             0 => format!("flag = {}", condition(random, &names, 1)),
             1 if trigger.starts_with("on put") => "shade = colour".to_owned(),
             1 => "tone = if flag then \"a\" else \"hi\"".to_owned(),
-            _ => format!("{} = ({} + b + 1) % 5", pick(random, &["a", "b"]), number(random, &names, 1)),
+            _ => format!(
+                "{} = ({} + b + 1) % 5",
+                pick(random, &["a", "b"]),
+                number(random, &names, 1)
+            ),
         });
         _ = writeln!(spec, " do {}", assignments.collect::<Vec<_>>().join(", "));
     }
@@ -109,8 +122,9 @@ fn both_engines_give_the_same_output() {
         let spec = machine(&mut Rng::with_seed(seed));
         let scratch = Scratch::with_spec(&spec);
         let run = |command: &[&str]| {
-            let [native, interpreted] = ["jit", "interpreter"]
-                .map(|engine| scratch.tspec(&[command, &["spec.tspec", "--engine", engine]].concat()));
+            let [native, interpreted] = ["jit", "interpreter"].map(|engine| {
+                scratch.tspec(&[command, &["spec.tspec", "--engine", engine]].concat())
+            });
             assert_eq!(native, interpreted, "seed {seed}:\n{spec}");
             native
         };

@@ -10,18 +10,21 @@ use crate::{assert_complete_and_optimal, size, suite, suite_of, support, tests, 
 const STACK: &str = "2 4, 1 2 3, 2 4 5, 5,";
 const BRAILLE: &str = "2 11, 3, 4 6, 5 12 15, 17, 7 8 9 10, 3, 3, 3, 3, 17, 13, 14, 4, 16, 5,";
 const MICROWAVE: &str = "2, 3 4, 4 5, 3 5, 6 7, 7, 8, 6 9, 10,";
-const ATM: &str = "4, 8, 2, 5 7, 6 9, 3 5 10 12, 8, 4 18, 8, 13, 8, 11, 9 16, 10 11, 14, 3 15 17, 10,";
+const ATM: &str =
+    "4, 8, 2, 5 7, 6 9, 3 5 10 12, 8, 4 18, 8, 13, 8, 11, 9 16, 10 11, 14, 3 15 17, 10,";
 
 fn edges(graph: &str) -> BTreeSet<(usize, usize)> {
     let rows = (1..).zip(graph.split(','));
-    rows.flat_map(|(from, row)| row.split_whitespace().map(move |to| (from, to.parse().unwrap()))).collect()
+    rows.flat_map(|(from, row)| row.split_whitespace().map(move |to| (from, to.parse().unwrap())))
+        .collect()
 }
 
 /// The states are declared in reverse, since their numbers should not depend on it.
 fn spec(graph: &str) -> String {
     let last = graph.split(',').count();
     let states: String = (2..last).rev().map(|state| format!("state S{state}\n")).collect();
-    let edges: String = edges(graph).iter().map(|(from, to)| format!("S{from} -> S{to}\n")).collect();
+    let edges: String =
+        edges(graph).iter().map(|(from, to)| format!("S{from} -> S{to}\n")).collect();
     format!("machine Graph {{\nfinal state S{last}\n{states}initial state S1\n{edges}}}")
 }
 
@@ -109,8 +112,15 @@ pub struct Mealy {
 
 impl Mealy {
     pub fn read(file: &str, initial: &str) -> Self {
-        let edge = regex::Regex::new(r#"(?m)^\s*"?(\w+)"?\s*->\s*"?(\w+)"?\s*\[.*?label\s*=\s*"([^"/]*)/([^"]*)""#);
+        let edge = regex::Regex::new(
+            r#"(?m)^\s*"?(\w+)"?\s*->\s*"?(\w+)"?\s*\[.*?label\s*=\s*"([^"/]*)/([^"]*)""#,
+        );
         let dot = std::fs::read_to_string(support::data().join("machines").join(file)).unwrap();
+        // Some labels are tables of HTML, with the input, a slash and the output in their cells.
+        let dot = regex::Regex::new("<<table[^>]*><tr><td>|</td></tr></table>>")
+            .unwrap()
+            .replace_all(&dot, "\"");
+        let dot = dot.replace("</td><td>", "");
         let mut states = indexmap::IndexSet::from([initial.to_owned()]);
         let mut table = HashMap::new();
         for found in edge.unwrap().captures_iter(&dot) {
@@ -177,8 +187,10 @@ fn the_papers_files_give_its_optima_and_its_suites() {
         paths(graph, &suite);
         assert_eq!(size(&suite), optimum);
         if ["stack", "microwave"].contains(&name) {
-            let rows = printed.lines().filter_map(|line| line.strip_prefix(&format!("{name}\tMFO\t")));
-            let rows = rows.map(|row| row.split_whitespace().map(|it| it[1..].parse().unwrap()).collect());
+            let rows =
+                printed.lines().filter_map(|line| line.strip_prefix(&format!("{name}\tMFO\t")));
+            let rows =
+                rows.map(|row| row.split_whitespace().map(|it| it[1..].parse().unwrap()).collect());
             assert_eq!(paths(graph, &suite_of(&file, &["--search", "moth-flame"])), rows.collect());
         }
     }

@@ -27,9 +27,11 @@ impl Criterion {
         let goals = match name {
             "states" => (0..toy.leaves).map(|leaf| vec![leaf]).collect(),
             "transitions" => all.map(|index| vec![index]).collect(),
-            "pairs" => (all.clone().flat_map(|first| all.clone().map(move |next| vec![first, next])))
-                .filter(|pair| moves[pair[0]].2 == moves[pair[1]].1)
-                .collect(),
+            "pairs" => {
+                (all.clone().flat_map(|first| all.clone().map(move |next| vec![first, next])))
+                    .filter(|pair| moves[pair[0]].2 == moves[pair[1]].1)
+                    .collect()
+            }
             _ => {
                 let fired = meaning.steps.values().flatten().flat_map(|step| &step.moves);
                 let live = fired.chain(&meaning.opening).map(|it| vec![it.1, it.2]).collect();
@@ -40,7 +42,11 @@ impl Criterion {
         Self { are_states: matches!(name, "states" | "paths"), moves, goals }
     }
 
-    fn advance(&self, (mut met, mut latest): Progress, symbols: impl Iterator<Item = usize>) -> Progress {
+    fn advance(
+        &self,
+        (mut met, mut latest): Progress,
+        symbols: impl Iterator<Item = usize>,
+    ) -> Progress {
         for symbol in symbols {
             latest.push(symbol);
             for (bit, goal) in self.goals.iter().enumerate() {
@@ -55,11 +61,17 @@ impl Criterion {
 
     fn step(&self, progress: Progress, moves: &[Move]) -> Progress {
         let number = |taken: &Move| self.moves.iter().position(|each| each == taken).unwrap();
-        self.advance(progress, moves.iter().map(|it| if self.are_states { it.2 } else { number(it) }))
+        self.advance(
+            progress,
+            moves.iter().map(|it| if self.are_states { it.2 } else { number(it) }),
+        )
     }
 
     fn open(&self, met: u128, meaning: &Meaning) -> Progress {
-        self.step(self.advance((met, Vec::new()), self.are_states.then_some(0).into_iter()), &meaning.opening)
+        self.step(
+            self.advance((met, Vec::new()), self.are_states.then_some(0).into_iter()),
+            &meaning.opening,
+        )
     }
 }
 
@@ -71,21 +83,35 @@ fn prime_paths(edges: &BTreeSet<Vec<usize>>) -> Vec<Vec<usize>> {
     while let Some(path) = simple.get(next).cloned() {
         let is_open = path.len() == 1 || path.first() != path.last();
         let onward = edges.iter().filter(|edge| is_open && path.last() == Some(&edge[0]));
-        simple.extend(onward.filter(|it| !path[1..].contains(&it[1])).map(|it| [&path[..], &it[1..]].concat()));
+        simple.extend(
+            onward
+                .filter(|it| !path[1..].contains(&it[1]))
+                .map(|it| [&path[..], &it[1..]].concat()),
+        );
         next += 1;
     }
     let is_within = |path: &[usize], other: &[usize]| {
         other.len() > path.len() && other.windows(path.len()).any(|part| part == path)
     };
-    simple.iter().filter(|path| !simple.iter().any(|other| is_within(path, other))).cloned().collect()
+    simple
+        .iter()
+        .filter(|path| !simple.iter().any(|other| is_within(path, other)))
+        .cloned()
+        .collect()
 }
 
 /// Dijkstra's algorithm over everything. For each set of goals that a suite meets, cheapest first, gives
 /// its cost and tests. Only the goals in `heeded` are remembered. Gives `None` past `room` positions.
-fn suites(toy: &Toy, meaning: &Meaning, criterion: &Criterion, heeded: u128) -> Option<Vec<(u128, (u64, usize))>> {
+fn suites(
+    toy: &Toy,
+    meaning: &Meaning,
+    criterion: &Criterion,
+    heeded: u128,
+) -> Option<Vec<(u128, (u64, usize))>> {
     const ROOM: usize = 6000;
     let opening = toy.reset_cost + toy.cost(&meaning.opening);
-    let mut heap = BinaryHeap::from([Reverse(((opening, 1), meaning.start, criterion.open(0, meaning), 0))]);
+    let mut heap =
+        BinaryHeap::from([Reverse(((opening, 1), meaning.start, criterion.open(0, meaning), 0))]);
     let (mut seen, mut found) = (HashSet::new(), Vec::new());
     while let Some(Reverse(((cost, tests), at, (met, latest), steps))) = heap.pop() {
         let progress = (met & heeded, latest);
@@ -96,13 +122,25 @@ fn suites(toy: &Toy, meaning: &Meaning, criterion: &Criterion, heeded: u128) -> 
         }
         if toy.is_end(at) {
             found.push((progress.0, (cost, tests)));
-            heap.push(Reverse(((cost + opening, tests + 1), meaning.start, criterion.open(met, meaning), 0)));
+            heap.push(Reverse((
+                (cost + opening, tests + 1),
+                meaning.start,
+                criterion.open(met, meaning),
+                0,
+            )));
         }
         let mut distinct = BTreeSet::new();
-        let allowed = meaning.steps[&at].iter().filter(|_| toy.limit.is_none_or(|most| steps < most));
+        let allowed =
+            meaning.steps[&at].iter().filter(|_| toy.limit.is_none_or(|most| steps < most));
         for step in allowed.filter(|step| distinct.insert((&step.moves, step.target))) {
-            let (price, steps) = ((cost + toy.cost(&step.moves), tests), steps + usize::from(toy.limit.is_some()));
-            heap.push(Reverse((price, step.target, criterion.step(progress.clone(), &step.moves), steps)));
+            let (price, steps) =
+                ((cost + toy.cost(&step.moves), tests), steps + usize::from(toy.limit.is_some()));
+            heap.push(Reverse((
+                price,
+                step.target,
+                criterion.step(progress.clone(), &step.moves),
+                steps,
+            )));
         }
     }
     Some(found)
@@ -115,12 +153,17 @@ fn replay(toy: &Toy, meaning: &Meaning, criterion: &Criterion, suite: &Value) ->
         let (mut at, mut progress) = (meaning.start, criterion.open(met, meaning));
         cost += toy.reset_cost + toy.cost(&meaning.opening);
         for step in steps {
-            let trigger = text(&step["action"]).chars().next().map_or(Trigger::Plain, Trigger::Call);
+            let trigger =
+                text(&step["action"]).chars().next().map_or(Trigger::Plain, Trigger::Call);
             let x = step["inputs"]["x"].as_i64().unwrap_or(0);
-            let mut candidates = meaning.steps[&at].iter().filter(|it| (it.trigger, it.x) == (trigger, x));
+            let mut candidates =
+                meaning.steps[&at].iter().filter(|it| (it.trigger, it.x) == (trigger, x));
             let taken = candidates.find(|it| step["line"] == Toy::line(it.moves[0].0));
             let taken = taken.unwrap_or_else(|| panic!("{step} is not possible in {at:?}"));
-            assert_eq!([&step["from"], &step["to"]].map(text), [at.0, taken.target.0].map(|it| format!("S{it}")));
+            assert_eq!(
+                [&step["from"], &step["to"]].map(text),
+                [at.0, taken.target.0].map(|it| format!("S{it}"))
+            );
             (at, progress) = (taken.target, criterion.step(progress, &taken.moves));
             cost += toy.cost(&taken.moves);
         }
@@ -164,15 +207,28 @@ fn check_suite(toy: &Toy, meaning: &Meaning, name: &str, search: &str) -> bool {
 
 fn check_mistakes(toy: &Toy, mistakes: &[(&str, usize)]) {
     let run = Scratch::with_spec(&toy.spec()).tspec(&["check", "spec.tspec"]).exits(1);
-    let told = regex::Regex::new(r"(?s)(E04\d\d).*?(?:shortest run takes (\d+)|from the start|before the first)");
-    let told: Vec<_> = told.unwrap().captures_iter(&run.stderr).map(|found| {
-        (found[1].to_owned(), found.get(2).map_or(0, |steps| steps.as_str().parse::<usize>().unwrap()))
-    }).collect();
+    let told = regex::Regex::new(
+        r"(?s)(E04\d\d).*?(?:shortest run takes (\d+)|from the start|before the first)",
+    );
+    let told: Vec<_> = told
+        .unwrap()
+        .captures_iter(&run.stderr)
+        .map(|found| {
+            (
+                found[1].to_owned(),
+                found.get(2).map_or(0, |steps| steps.as_str().parse::<usize>().unwrap()),
+            )
+        })
+        .collect();
     let is_cut_short = mistakes.iter().any(|&(code, _)| code == "E0404");
     for code in ["E0401", "E0402", "E0403", "E0404"] {
         let expected = mistakes.iter().filter(|it| it.0 == code).map(|it| it.1).min();
         let found = told.iter().filter(|it| it.0 == code).map(|it| it.1).min();
-        assert!(found == expected || is_cut_short && found.is_none(), "{code} {expected:?}:\n{}", run.stderr);
+        assert!(
+            found == expected || is_cut_short && found.is_none(),
+            "{code} {expected:?}:\n{}",
+            run.stderr
+        );
     }
 }
 
@@ -183,7 +239,8 @@ fn mistakes_and_suites_agree_with_brute_force() {
         let mut random = fastrand::Rng::with_seed(seed);
         let toy = Toy::new(&mut random);
         let name = ["transitions", "transitions", "states", "pairs", "paths"][random.usize(..5)];
-        let search = ["moth-flame", "firefly", "ant-colony"].get(random.usize(..10)).unwrap_or(&"optimal");
+        let search =
+            ["moth-flame", "firefly", "ant-colony"].get(random.usize(..10)).unwrap_or(&"optimal");
         let outcome = std::panic::catch_unwind(|| match toy.meaning() {
             Ok(meaning) => (0, usize::from(check_suite(&toy, &meaning, name, search))),
             Err(mistakes) => {
@@ -191,7 +248,8 @@ fn mistakes_and_suites_agree_with_brute_force() {
                 (1, 0)
             }
         });
-        let counts = outcome.unwrap_or_else(|_| panic!("seed {seed}, {name}, {search}:\n{}", toy.spec()));
+        let counts =
+            outcome.unwrap_or_else(|_| panic!("seed {seed}, {name}, {search}:\n{}", toy.spec()));
         (mistaken, solved) = (mistaken + counts.0, solved + counts.1);
     }
     assert!(mistaken >= 20 && solved >= 30, "{mistaken} had mistakes and {solved} were solved");

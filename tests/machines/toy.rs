@@ -88,8 +88,12 @@ impl Toy {
             let comparison = ["<", "<=", "==", "!=", ">"][random.usize(..5)];
             let guard = match random.u8(..4) {
                 0 | 1 if has_input => Some((vec![2], comparison, random.i64(0..=20))),
-                2 if has_input && has_variables => Some((vec![2, 0], comparison, random.i64(0..=22))),
-                0 | 1 if has_variables => Some((vec![random.usize(..2)], comparison, random.i64(0..=2))),
+                2 if has_input && has_variables => {
+                    Some((vec![2, 0], comparison, random.i64(0..=22)))
+                }
+                0 | 1 if has_variables => {
+                    Some((vec![random.usize(..2)], comparison, random.i64(0..=2)))
+                }
                 _ => None,
             };
             let change = match random.u8(..6) {
@@ -113,7 +117,8 @@ impl Toy {
     }
 
     pub fn spec(&self) -> String {
-        let state = |leaf| format!("{}state S{leaf}", if self.is_final(leaf) { "final " } else { "" });
+        let state =
+            |leaf| format!("{}state S{leaf}", if self.is_final(leaf) { "final " } else { "" });
         let fourth = if self.leaves > 3 { state(3) } else { String::new() };
         let mut spec = format!(
             "action p() action q() action r(x: 0..=20)\nmachine Toy {{\n\
@@ -188,7 +193,12 @@ impl Toy {
     }
 
     /// The transitions enabled for a trigger, each with its depth.
-    fn enabled(&self, (leaf, [a, b]): Configuration, trigger: Trigger, x: i64) -> Vec<(usize, usize)> {
+    fn enabled(
+        &self,
+        (leaf, [a, b]): Configuration,
+        trigger: Trigger,
+        x: i64,
+    ) -> Vec<(usize, usize)> {
         let holds = |(sum, comparison, constant): &(Vec<usize>, &str, i64)| {
             let order = sum.iter().map(|&name| [a, b, x][name]).sum::<i64>().cmp(constant);
             match *comparison {
@@ -205,7 +215,12 @@ impl Toy {
             .collect()
     }
 
-    fn winner(&self, from: Configuration, trigger: Trigger, x: i64) -> Result<Option<usize>, &'static str> {
+    fn winner(
+        &self,
+        from: Configuration,
+        trigger: Trigger,
+        x: i64,
+    ) -> Result<Option<usize>, &'static str> {
         let mut enabled = self.enabled(from, trigger, x);
         enabled.sort_unstable();
         match enabled[..] {
@@ -242,7 +257,8 @@ impl Toy {
     pub fn meaning(&self) -> Result<Meaning, Vec<(&'static str, usize)>> {
         let at = |target, trigger, x| Step { trigger, x, moves: Vec::new(), target };
         let first = self.winner((0, [0, 0]), Trigger::Auto, 0);
-        let opening = first.and_then(|first| self.fire(at((0, [0, 0]), Trigger::Auto, 0), first)?.ok_or("E0402"));
+        let opening = first
+            .and_then(|first| self.fire(at((0, [0, 0]), Trigger::Auto, 0), first)?.ok_or("E0402"));
         let Step { moves: opening, target: start, .. } = opening.map_err(|code| vec![(code, 0)])?;
 
         let (mut steps, mut mistakes) = (BTreeMap::new(), Vec::new());
@@ -257,7 +273,9 @@ impl Toy {
             let calls = calls.map(|(trigger, x)| (trigger, x, self.winner(from, trigger, x)));
             let edges = self.enabled(from, Trigger::Plain, 0).into_iter();
             let mut found = Vec::new();
-            for (trigger, x, winner) in calls.chain(edges.map(|it| (Trigger::Plain, 0, Ok(Some(it.1))))) {
+            for (trigger, x, winner) in
+                calls.chain(edges.map(|it| (Trigger::Plain, 0, Ok(Some(it.1)))))
+            {
                 match winner.and_then(|winner| self.fire(at(from, trigger, x), winner)) {
                     Ok(step) => found.extend(step.filter(|step| !step.moves.is_empty())),
                     Err(code) => mistakes.push((code, depth + 1)),

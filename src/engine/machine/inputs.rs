@@ -217,7 +217,8 @@ impl Lowering<'_> {
             let expressions = readers.iter().copied().chain(survey.pattern.iter().flatten());
             let written: Vec<_> =
                 expressions.flat_map(Expression::walk).filter_map(Expression::value).collect();
-            let variables = self.machine.variables.iter().filter(|each| each.role != Role::Held);
+            let variables = (self.machine.variables.iter())
+                .filter(|each| each.role != Role::Held && each.declared.scalar == Scalar::String);
             let is_new = |text: &Value| {
                 !written.contains(&text) && !variables.clone().any(|it| it.declared.contains(text))
             };

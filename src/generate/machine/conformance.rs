@@ -23,7 +23,7 @@ const NOT_MEALY: Code = Code::error("E0410");
 pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> {
     require_calls_and_constants(reach)?;
     let Some(mealy) = Mealy::new(reach)? else {
-        let mut outcome = tour::generate(reach, Criterion::Transitions)?;
+        let mut outcome = tour::generate(reach, Criterion::Transitions, &[])?;
         let reason = format!(
             "the machine is too large, so its transitions are only toured; {}",
             Limit::Goals.hint()
@@ -79,10 +79,11 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
             leave_open(&mut outcome, goal, reason.to_owned(), others + 1);
         }
     }
+    let mut uses = vec![0; reach.automaton.moves.len()];
     for (symbols, purpose) in plan.tests() {
         let mut replay = Replay::new(reach)?;
         for symbol in symbols {
-            let is_allowed = replay.apply(&mealy.stimuli[symbol as usize], None)?;
+            let is_allowed = replay.apply(&mealy.stimuli[symbol as usize], &mut uses)?;
             assert!(is_allowed, "the table holds only what the machine allows");
         }
         assert!(replay.is_whole(), "the plan holds only what can end");

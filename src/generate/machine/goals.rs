@@ -72,6 +72,7 @@ impl<'a> Goals<'a> {
             Self { reach, are_states, sequences, unlisted, joined, matcher: Matcher::default() };
         let hopeful = (0..goals.len()).filter(|&goal| goals.is_hopeful(goal));
         goals.matcher = Matcher::new(hopeful.map(|goal| (goal as u32, &goals.sequences[goal][..])));
+        goals.matcher.remembers_goals = criterion == Criterion::Paths;
         goals
     }
 
@@ -133,11 +134,14 @@ struct Matcher {
     /// For each node of the trie, the node of its longest proper suffix, and the goal that ends there.
     nodes: Vec<(u32, Option<u32>)>,
     children: FxHashMap<(u32, Symbol), u32>,
+    /// A finished goal that is forgotten at once lies on a single arc of a network, which is all that a
+    /// flow needs. But a path can be finished in several ways, so it is remembered, and is a node.
+    remembers_goals: bool,
 }
 
 impl Matcher {
     fn new<'s>(goals: impl Iterator<Item = (u32, &'s [Symbol])>) -> Self {
-        let mut matcher = Self { nodes: vec![(0, None)], children: FxHashMap::default() };
+        let mut matcher = Self { nodes: vec![(0, None)], ..Self::default() };
         // The trie grows a level at a time, so that every suffix is there when it is wanted.
         let mut growing: Vec<_> = goals.map(|(goal, rest)| (goal, rest, 0)).collect();
         while !growing.is_empty() {
@@ -167,12 +171,11 @@ impl Matcher {
         }
     }
 
-    /// A finished goal is forgotten at once, which leaves each goal on a single arc of a network.
     fn advance(&self, node: u32, symbol: Symbol, met: &mut GoalList) -> u32 {
         let next = self.descend(node, symbol);
         let (suffix, goal) = self.nodes[next as usize];
         met.extend(goal);
-        if goal.is_some() { suffix } else { next }
+        if goal.is_some() && !self.remembers_goals { suffix } else { next }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{Label, Offer, Packed, Step};
 use crate::model::{Comparison, Expression, Place, StateId, Term, Trigger, Value, oracle};
 use crate::options::Limit;
-use crate::suite::StepKind;
+use crate::suite::{KeptKind, KeptStep};
 use crate::verify::machine::{Groups, Reach};
 
 /// An index into the table's `stimuli`.
@@ -36,7 +36,7 @@ pub(super) struct Mealy<'a> {
     parents: Vec<u32>,
     pub edges: Vec<Edge>,
     /// Each distinct call or wait, and how it is spelt.
-    pub stimuli: Vec<StepKind>,
+    pub stimuli: Vec<KeptStep>,
     spellings: IndexSet<String, FxBuildHasher>,
     responses: IndexSet<Response, FxBuildHasher>,
     /// For each node and symbol, its edge or `NONE`.
@@ -108,11 +108,15 @@ impl<'a> Mealy<'a> {
         response.sort_by_key(|&(place, _)| place);
 
         let (symbol, is_new) = self.spellings.insert_full(reach.narrator().call(offer, inputs));
-        self.stimuli.extend(is_new.then(|| match &transition.trigger {
-            Trigger::Call(call) => StepKind::Call { action: call.action, arguments },
-            Trigger::Wait(duration) => StepKind::Wait(*duration),
-            Trigger::Plain | Trigger::Auto => StepKind::Edge,
-        }));
+        let kind = match &transition.trigger {
+            Trigger::Call(call) => {
+                let arguments = arguments.iter().map(|each| each.value().cloned()).collect();
+                KeptKind::Call { action: call.action, arguments }
+            }
+            Trigger::Wait(duration) => KeptKind::Wait(*duration),
+            Trigger::Plain | Trigger::Auto => KeptKind::Edge,
+        };
+        self.stimuli.extend(is_new.then_some(KeptStep { kind, to: None }));
         let (to, is_new) = self.configurations.insert_full(step.target);
         self.parents.extend(is_new.then_some(self.edges.len() as u32));
         let response = self.responses.insert_full(response).0 as u32;

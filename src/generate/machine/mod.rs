@@ -17,13 +17,13 @@ mod router;
 mod swarm;
 mod tour;
 
-pub(crate) use replay::Replay;
+use replay::Replay;
 
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::engine::machine::Label;
 use crate::model::{Job, Machine, StateId};
 use crate::options::{Criterion, Effort, Limit, Options, Word};
-use crate::suite::{Coverage, Suite, SuiteKind, Uncovered};
+use crate::suite::{Coverage, Kept, Suite, SuiteKind, Uncovered};
 use crate::verify::machine::{Reach, reach};
 
 const NO_TEST_FITS: Code = Code::error("E0406");
@@ -34,11 +34,22 @@ pub(crate) fn generate(
     block: &Machine,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
+    extend(job, block, &[], diagnostics)
+}
+
+/// The kept tests that are still whole runs of the machine, and then tests for the goals that they
+/// leave. A conformance suite proves something only as a whole, so it is always made afresh.
+pub(crate) fn extend(
+    job: Job,
+    block: &Machine,
+    kept: &[Kept],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Suite> {
     let reach = reach(job, block, diagnostics)?;
     let criterion = job.options.cover.unwrap_or(block.criterion);
     let outcome = match criterion {
         Criterion::Conformance => conformance::generate(&reach),
-        _ => tour::generate(&reach, criterion),
+        _ => tour::generate(&reach, criterion, kept),
     };
     let outcome = outcome.map_err(|problem| diagnostics.push(problem)).ok()?;
     Some(outcome.into_suite(&reach, criterion))

@@ -26,7 +26,8 @@ impl Relaxation {
         if states.horizon.is_some() {
             return Self { bound: 0, estimate: None };
         }
-        states.restrict(|goal| network.is_coverable[goal as usize]);
+        let wanted: FxHashSet<_> = network.wanted.iter().map(|&(goal, _)| goal).collect();
+        states.restrict(|goal| wanted.contains(&goal));
         let demands = necessities(&states);
         let flow = Circulation::new(&states, demands.iter().flatten().copied());
         let estimate = (network.wanted.len() <= exact::MOST_GOALS).then(|| {

@@ -9,12 +9,12 @@ use super::network::cost;
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{self, Chain, Input, Interpreter, Offer};
 use crate::generate::builder::{Expect, TestBuilder};
-use crate::ir::Texts;
+use crate::ir::{Node, Texts};
 use crate::model::{Call, Expression, Place, Role, Trigger, Value};
-use crate::suite::{Check, Movement, Step, StepKind, Test};
+use crate::suite::{Check, KeptKind, KeptStep, Movement, Step, StepKind, Test};
 use crate::verify::machine::{Expectation, Reach, Run};
 
-pub(crate) struct Replay<'a> {
+pub(super) struct Replay<'a> {
     reach: &'a Reach<'a>,
     run: Run<'a>,
     builder: TestBuilder<'a>,
@@ -37,57 +37,48 @@ impl<'a> Replay<'a> {
     }
 
     /// Takes the step that a call, a wait or an edge gives, and says whether the machine allows it.
-    /// Only an edge needs `to`, the name of the state where it comes to rest. A suite's
-    /// prerequisite steps are not the machine's, and come back by themselves.
-    pub fn apply(&mut self, kind: &StepKind, to: Option<&str>) -> Result<bool, Diagnostic> {
+    /// Parallel edges, and calls that differ only in earlier outputs, are stored alike: of those it
+    /// takes the one that `uses`, a count for each move, shows to have been taken least.
+    pub fn apply(&mut self, stored: &KeptStep, uses: &mut [u32]) -> Result<bool, Diagnostic> {
         let Reach { machine, automaton, .. } = self.reach;
-        for offer in &automaton.steps[self.run.state().0] {
-            let Some(inputs) = self.inputs(offer, kind) else { continue };
+        let offers = automaton.steps[self.run.state().0].iter();
+        let steps = offers.filter_map(|offer| {
+            let inputs = self.inputs(offer, &stored.kind)?;
             let interpreter = Interpreter { automaton, texts: &self.texts };
-            let Ok(Some(step)) = interpreter.call(&self.run.configuration, offer, &inputs) else {
-                continue;
-            };
+            let step = interpreter.call(&self.run.configuration, offer, &inputs).ok()??;
             let arrival = &machine[automaton.layout.state_of(&step.target)].header.name;
-            let is_meant = *kind != StepKind::Edge || to.is_none_or(|name| name == arrival);
-            if is_meant && automaton.left_out(&step.chain).is_none() {
-                self.take(step, &inputs)?;
-                return Ok(true);
-            }
-        }
-        Ok(false)
+            let is_meant = !matches!(stored.kind, KeptKind::Edge)
+                || stored.to.as_ref().is_none_or(|name| name == arrival);
+            (is_meant && automaton.left_out(&step.chain).is_none()).then_some((step, inputs))
+        });
+        let Some((step, inputs)) = steps.min_by_key(|it| uses[it.0.chain[0] as usize]) else {
+            return Ok(false);
+        };
+        uses[step.chain[0] as usize] += 1;
+        self.take(step, &inputs).map(|()| true)
     }
 
     /// A word for each input, if the offer is of this kind of step.
-    fn inputs(&mut self, offer: &Offer, kind: &StepKind) -> Option<Vec<i64>> {
-        let (action, arguments) =
-            match (&self.reach.machine.transitions[offer.transition].trigger, kind) {
-                (Trigger::Plain, StepKind::Edge) => return Some(Vec::new()),
-                (Trigger::Wait(own), StepKind::Wait(asked)) => {
-                    return (own == asked).then(Vec::new);
-                }
-                (Trigger::Call(call), StepKind::Call { action, arguments })
-                    if call.action == *action =>
-                {
-                    (&self.run.model[*action], arguments)
-                }
-                _ => return None,
-            };
-        if arguments.len() != action.inputs.len() {
-            return None;
-        }
-        let each = action.inputs.iter().zip(&offer.inputs).zip(arguments).map(
-            |((port, input), passed)| {
-                if let Input::Opaque(written) = input {
-                    let own = self.run.evaluate(written, &[], &[]).ok()?;
-                    return (own == *passed || reads_latest(&own) && passed.value().is_none())
-                        .then_some(0);
-                }
-                let value =
-                    passed.value().filter(|value| value.scalar() == port.declared.scalar)?;
-                let is_allowed = matches!(input, Input::Given(_)) || port.declared.contains(value);
-                is_allowed.then(|| value.word().unwrap_or_else(|| self.texts.to_mut().word(value)))
-            },
-        );
+    fn inputs(&mut self, offer: &Offer, kind: &KeptKind) -> Option<Vec<i64>> {
+        let trigger = &self.reach.machine.transitions[offer.transition].trigger;
+        let (action, arguments) = match (trigger, kind) {
+            (Trigger::Plain, KeptKind::Edge) => return Some(Vec::new()),
+            (Trigger::Wait(own), KeptKind::Wait(asked)) => return (own == asked).then(Vec::new),
+            (Trigger::Call(call), KeptKind::Call { action, arguments })
+                if call.action == *action =>
+            {
+                (&self.run.model[*action], arguments)
+            }
+            _ => return None,
+        };
+        let inputs = action.inputs.iter().zip(&offer.inputs).zip(arguments);
+        let each = inputs.map(|((port, input), passed)| match (input, passed) {
+            (Input::Opaque(_), None) => Some(0),
+            (Input::Idle(word) | Input::Given(Node::Constant(word)), None) => Some(*word),
+            (Input::Opaque(_), Some(_)) | (_, None) => None,
+            (_, Some(value)) => (matches!(input, Input::Given(_)) || port.declared.contains(value))
+                .then(|| value.word().unwrap_or_else(|| self.texts.to_mut().word(value))),
+        });
         each.collect()
     }
 

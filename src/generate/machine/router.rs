@@ -116,7 +116,8 @@ impl<'a> Router<'a> {
         }
         self.end_test(&mut draft);
         if draft.ended.is_empty() {
-            draft.ended.push(Vec::new());
+            self.go_to_end(&mut draft);
+            draft.ended.push(draft.walk);
         }
         draft.ended
     }
@@ -161,10 +162,16 @@ impl<'a> Router<'a> {
     }
 
     fn end_test(&self, draft: &mut Draft) {
+        if !draft.walk.is_empty() {
+            self.go_to_end(draft);
+            draft.end_test();
+        }
+    }
+
+    fn go_to_end(&self, draft: &mut Draft) {
         while !self.network.is_end(draft.node()) {
             draft.take(self.exits[draft.node() as usize].1);
         }
-        draft.end_test();
     }
 
     /// Under a limit, distance is counted in steps, so that no way which fits is overlooked.

@@ -10,22 +10,41 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
 use crate::model::Trigger;
 use crate::options::{Criterion, Search};
+use crate::suite::Kept;
 use crate::verify::machine::{Reach, Unfolding};
 
 pub(super) fn generate<'a>(
     reach: &'a Reach,
     criterion: Criterion,
+    kept: &[Kept],
 ) -> Result<Outcome<'a>, Diagnostic> {
     let allowance = Allowance::new(reach.job.options);
     let goals = Goals::new(reach, criterion);
-    let (unfolding, network) = unfold(reach, &goals, allowance);
+    let (unfolding, mut network) = unfold(reach, &goals, allowance);
     if !network.has_tests() {
         return Err(no_test_fits(reach));
     }
-    let (walks, lower_bound) = search(reach, &goals, &network, allowance);
+    let (mut outcome, mut is_covered) = (Outcome::default(), vec![false; goals.len()]);
+    let mut uses = vec![0; reach.automaton.moves.len()];
+    for test in kept {
+        let mut replay = Replay::new(reach)?;
+        let mut steps = test.steps.iter();
+        if steps.all(|step| replay.apply(step, &mut uses) == Ok(true)) && replay.is_whole() {
+            let purpose = tally(reach, &goals, &replay, &mut is_covered);
+            outcome.add(replay, purpose);
+        }
+    }
+    let (walks, lower_bound) = if outcome.replays.is_empty() {
+        let (walks, lower_bound) = search(reach, &goals, &network, allowance);
+        (walks, Some(lower_bound))
+    } else {
+        network.restrict(|goal| !is_covered[goal as usize]);
+        let found =
+            (!network.wanted.is_empty()).then(|| search(reach, &goals, &network, allowance));
+        (found.unwrap_or_default().0, None)
+    };
 
-    let mut outcome = Outcome::default();
-    let (mut is_covered, mut steps) = (vec![false; goals.len()], 0);
+    let mut steps = 0;
     for walk in walks {
         if steps > allowance.most_steps {
             break;
@@ -60,7 +79,7 @@ pub(super) fn generate<'a>(
     }
     // A bound on covering some of the goals would pass for one on covering all.
     is_cut_short |= !reach.is_exhaustive() && !coverage.open.is_empty();
-    coverage.lower_bound = (!is_cut_short).then_some(lower_bound);
+    coverage.lower_bound = lower_bound.filter(|_| !is_cut_short);
     coverage.open.extend(goals.unlisted.clone());
     Ok(outcome)
 }

@@ -120,7 +120,7 @@ impl<'a> Run<'a> {
     }
 
     /// Folds an expression over the variables, which had the values `old` before the step.
-    pub fn evaluate(
+    fn evaluate(
         &self,
         expression: &Expression,
         arguments: &[Expression],
