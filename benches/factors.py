@@ -113,51 +113,53 @@ def classics() -> None:
     table(["Shape", "tspec", "Best known", "PICT"], lines)
 
 
-def speed(cpu_limit: int) -> None:
+def speed(families: tuple[str, ...], cpu_limit: int, every: int) -> None:
     python = install_pict()
     # PICT runs inside Python, whose start is no part of its work.
-    start = measure([python, "-c", "import pypict.cmd"], runs=5).seconds
+    start = measure([python, "-c", "import pypict.capi"], runs=5).seconds
     lines = []
-    for families in (STANDARD, ("ctcomp23",)):
-        for strength in (2, 3):
-            chosen = models(families, strength)
-            ours = [tspec(model, "quick") for model in chosen]
-            theirs = [
-                run([python, "-m", "pypict", model.path, f"/o:{strength}"], cpu_limit)
-                for model in chosen
+    for strength in (2, 3):
+        chosen = models(families, strength)[:: every if strength == 3 else 1]
+        ours = [tspec(model, "quick") for model in chosen]
+        theirs = [
+            run([python, "-m", "pypict", model.path, f"/o:{strength}"], cpu_limit)
+            for model in chosen
+        ]
+        both = [(a[0], b.rows) for a, b in zip(ours, theirs, strict=True) if b.rows]
+        our_time = sum(seconds for _, seconds in ours)
+        their_time = sum(max(result.seconds - start, 0) for result in theirs)
+        lines.append(
+            [
+                " and ".join(families),
+                strength,
+                f"{len(both)} of {len(chosen)}",
+                f"{sum(rows for rows, _ in both):,}",
+                f"{sum(rows for _, rows in both):,}",
+                f"{our_time:.2f} s",
+                f"{their_time:.2f} s",
+                f"{our_time / their_time:.3f}",
+                f"{max(seconds for _, seconds in ours):.2f} s",
             ]
-            both = [(a[0], b.rows) for a, b in zip(ours, theirs, strict=True) if b.rows]
-            our_time = sum(seconds for _, seconds in ours)
-            their_time = sum(max(result.seconds - start, 0) for result in theirs)
-            lines.append(
-                [
-                    " and ".join(families),
-                    strength,
-                    f"{len(both)} of {len(chosen)}",
-                    f"{sum(rows for rows, _ in both):,}",
-                    f"{sum(rows for _, rows in both):,}",
-                    f"{our_time:.2f} s",
-                    f"{their_time:.2f} s",
-                    f"{our_time / their_time:.3f}",
-                    f"{max(seconds for _, seconds in ours):.2f} s",
-                ]
-            )
+        )
     header = ["Models", "Strength", "PICT finished", "Rows: tspec", "PICT", "Time: tspec", "PICT"]
     table([*header, "Ratio", "tspec's longest"], lines)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", choices=["sizes", "classics", "speed"], help="run only this")
+    parser.add_argument("--part", choices=["sizes", "classics", "speed", "competition"])
     parser.add_argument("--effort", action="append", help="for the sizes; may be repeated")
     parser.add_argument("--pict-seconds", type=int, default=10, help="stop PICT after this long")
+    parser.add_argument("--every", type=int, default=1, help="time each Nth model at strength 3")
     arguments = parser.parse_args()
     if arguments.part in (None, "sizes"):
         sizes(arguments.effort or ["quick", "normal", "deep"])
     if arguments.part in (None, "classics"):
         classics()
     if arguments.part in (None, "speed"):
-        speed(arguments.pict_seconds)
+        speed(STANDARD, arguments.pict_seconds, arguments.every)
+    if arguments.part in (None, "competition"):
+        speed(("ctcomp23",), arguments.pict_seconds, arguments.every)
 
 
 if __name__ == "__main__":

@@ -79,9 +79,14 @@ impl<'a> Space<'a> {
         wanted: &[Choice],
     ) -> bool {
         let before = self.constraints.work;
-        let verdict = self.request(row, is_held, wanted, self.credit > 0);
+        let verdict = self.request(row, is_held, wanted, !self.is_strained());
         self.credit += CREDIT_PER_REQUEST - (self.constraints.work - before) as i64;
         verdict == Verdict::Possible(())
+    }
+
+    /// Whether offers have been costing more than they are allowed.
+    pub fn is_strained(&self) -> bool {
+        self.credit <= 0
     }
 
     fn request(

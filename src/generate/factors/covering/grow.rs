@@ -8,6 +8,8 @@ use super::layout::{Layout, Tuple, for_each_subset};
 use super::{Cell, Row, Watch, bits};
 use crate::verify::factors::{Choice, Level, Space, Verdict};
 
+const STRAINED_ROWS: usize = 8;
+
 /// Completes `rows` to hold every tuple that the solver finds feasible. `None` if told to stop.
 pub(super) fn grow(
     layout: &Layout,
@@ -251,10 +253,16 @@ impl Growth<'_> {
         if (0..words).any(|at| tuple.iter().fold(!0, |all, bit| all & holders(at, bit)) != 0) {
             return;
         }
-        for at in 0..words {
-            let room = tuple.iter().zip(&wanted).fold(!0, |all, (&bit, &(factor, _))| {
-                all & (self.with_level[bit as usize][at] | self.with_free[factor][at])
-            });
+        // Where refusals are dear, only the newest rows are asked: they have most cells free.
+        let oldest =
+            if space.is_strained() { self.rows.len().saturating_sub(STRAINED_ROWS) } else { 0 };
+        for at in oldest / 64..words {
+            let room = tuple.iter().zip(&wanted).fold(
+                bits::from(oldest, at),
+                |all, (&bit, &(factor, _))| {
+                    all & (self.with_level[bit as usize][at] | self.with_free[factor][at])
+                },
+            );
             if bits::in_word(at, room).any(|row| self.try_set(space, row, &wanted)) {
                 return;
             }
