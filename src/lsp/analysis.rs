@@ -1,0 +1,140 @@
+//! What the front end knows of one file and of those that it uses.
+
+use std::path::{Path, PathBuf};
+
+use lsp_types::Range;
+use rustc_hash::FxHashMap;
+
+use super::outline::{Declaration, Kind, Outline};
+use super::position;
+use crate::check::check;
+use crate::diagnostic::{Diagnostic, SourceId, Sources, Span, tidy};
+use crate::load::{Buffers, load};
+use crate::model::Model;
+use crate::options::Options;
+use crate::syntax::lexer::{Located, lex};
+use crate::syntax::token::Token;
+use crate::syntax::{Item, LogMember, Use};
+
+pub(super) struct Analysis {
+    pub sources: Sources,
+    /// The file itself.
+    pub root: SourceId,
+    pub model: Model,
+    pub diagnostics: Vec<Diagnostic>,
+    pub outline: Outline,
+    /// The file's own tokens, without comments.
+    pub tokens: Vec<Located>,
+    /// From each name, declared or used, to the name that declares it.
+    pub definitions: FxHashMap<Span, Span>,
+    /// From a declared name to its place in the outline.
+    declared: FxHashMap<Span, usize>,
+    /// Where the file names other files.
+    pub links: Vec<(Span, PathBuf)>,
+}
+
+impl Analysis {
+    /// `None` if the file cannot be read.
+    pub fn of(path: &Path, buffers: &Buffers, options: &Options) -> Option<Self> {
+        let mut diagnostics = Vec::new();
+        let loaded = load(&[path.to_owned()], buffers, options, &mut diagnostics);
+        // A file is read before those that it uses, and finished after them.
+        let (root, tree) = (SourceId::default(), &loaded.modules.last()?.tree);
+        let checked = check(&loaded, options, &mut diagnostics);
+        tidy(&mut diagnostics);
+
+        let mut outline = Outline::default();
+        let items = || loaded.modules.iter().flat_map(|module| &module.tree.items);
+        items().for_each(|item| outline.item(item));
+        let declared: FxHashMap<_, _> = outline.0.iter().map(|each| each.name.span).zip(0..).collect();
+        let mut definitions: FxHashMap<_, _> = declared.keys().map(|&span| (span, span)).collect();
+        for mention in &checked.mentions {
+            definitions.entry(mention.definition).or_insert(mention.definition);
+            definitions.insert(mention.span, mention.definition);
+        }
+
+        let text = &loaded.sources.get(root).text;
+        let mut tokens = lex(text, root, &mut Vec::new());
+        tokens.retain(|(_, token, _)| *token != Token::Comment);
+        // The checker leaves the ids after `refines` alone, as they may live in another document.
+        let requirements = outline.0.iter().filter(|each| each.kind == Kind::Requirement);
+        let ids: FxHashMap<_, _> = requirements.map(|each| (each.name.text.as_str(), each.name.span)).collect();
+        for &(start, _, end) in tokens.iter().filter(|(_, token, _)| *token == Token::Id) {
+            if let Some(&definition) = ids.get(&text[start + 1..end]) {
+                definitions.entry(Span::new(root, start..end)).or_insert(definition);
+            }
+        }
+
+        let mut links = Vec::new();
+        for item in &tree.items {
+            match &item.kind {
+                Item::Use(Use::File(file)) => links.push(file),
+                Item::Log { members, .. } => links.extend(members.iter().filter_map(|member| match &member.kind {
+                    LogMember::Dbc { path, .. } => Some(path),
+                    _ => None,
+                })),
+                _ => {}
+            }
+        }
+        let folder = path.parent().unwrap_or(path);
+        let links = links.iter().map(|file| (file.span, position::canonical(&folder.join(&file.text)))).collect();
+        let (sources, model) = (loaded.sources, checked.model);
+        Some(Self { sources, root, model, diagnostics, outline, tokens, definitions, declared, links })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.sources.get(self.root).text
+    }
+
+    pub fn written(&self, span: Span) -> &str {
+        self.sources.get(span.source).text.get(span.range()).unwrap_or_default()
+    }
+
+    pub fn word(&self, &(start, _, end): &Located) -> &str {
+        &self.text()[start..end]
+    }
+
+    pub fn range(&self, span: Span) -> Range {
+        position::range(&self.sources, span)
+    }
+
+    pub fn path(&self, source: SourceId) -> PathBuf {
+        position::canonical(Path::new(&self.sources.get(source).name))
+    }
+
+    /// The tokens that start before the cursor.
+    pub fn before(&self, cursor: u32) -> &[Located] {
+        &self.tokens[..self.tokens.partition_point(|&(start, ..)| start < cursor as usize)]
+    }
+
+    /// The known name that the cursor touches, and its definition.
+    pub fn name_at(&self, cursor: u32) -> Option<(Span, Span)> {
+        let near = self.before(cursor + 1).iter().rev().take(2);
+        near.filter(|&&(.., end)| end >= cursor as usize).find_map(|&(start, _, end)| {
+            let span = Span::new(self.root, start..end);
+            Some((span, *self.definitions.get(&span)?))
+        })
+    }
+
+    /// A factor that stands for an action's input is declared twice; this is the first time.
+    pub fn origin(&self, definition: Span) -> Span {
+        self.definitions.get(&definition).copied().unwrap_or(definition)
+    }
+
+    pub fn declaration(&self, name: Span) -> Option<&Declaration> {
+        self.declared.get(&name).map(|&index| &self.outline.0[index])
+    }
+
+    /// The file's own declarations, each with its place in the outline.
+    pub fn own(&self) -> impl Iterator<Item = (usize, &Declaration)> {
+        self.outline.0.iter().enumerate().filter(|(_, each)| each.name.span.source == self.root)
+    }
+
+    /// A declaration as written, without its block.
+    pub fn heading(&self, declaration: &Declaration) -> &str {
+        let written = self.written(declaration.extent);
+        let tokens = lex(written, self.root, &mut Vec::new());
+        let block = tokens.iter().find(|(_, token, _)| *token == Token::OpenBrace && declaration.kind != Kind::Enum);
+        written[..block.map_or(written.len(), |&(start, ..)| start)].trim_end()
+    }
+}
