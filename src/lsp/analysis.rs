@@ -46,7 +46,8 @@ impl Analysis {
         let mut outline = Outline::default();
         let items = || loaded.modules.iter().flat_map(|module| &module.tree.items);
         items().for_each(|item| outline.item(item));
-        let declared: FxHashMap<_, _> = outline.0.iter().map(|each| each.name.span).zip(0..).collect();
+        let declared: FxHashMap<_, _> =
+            outline.0.iter().map(|each| each.name.span).zip(0..).collect();
         let mut definitions: FxHashMap<_, _> = declared.keys().map(|&span| (span, span)).collect();
         for mention in &checked.mentions {
             definitions.entry(mention.definition).or_insert(mention.definition);
@@ -58,7 +59,8 @@ impl Analysis {
         tokens.retain(|(_, token, _)| *token != Token::Comment);
         // The checker leaves the ids after `refines` alone, as they may live in another document.
         let requirements = outline.0.iter().filter(|each| each.kind == Kind::Requirement);
-        let ids: FxHashMap<_, _> = requirements.map(|each| (each.name.text.as_str(), each.name.span)).collect();
+        let ids: FxHashMap<_, _> =
+            requirements.map(|each| (each.name.text.as_str(), each.name.span)).collect();
         for &(start, _, end) in tokens.iter().filter(|(_, token, _)| *token == Token::Id) {
             if let Some(&definition) = ids.get(&text[start + 1..end]) {
                 definitions.entry(Span::new(root, start..end)).or_insert(definition);
@@ -69,17 +71,32 @@ impl Analysis {
         for item in &tree.items {
             match &item.kind {
                 Item::Use(Use::File(file)) => links.push(file),
-                Item::Log { members, .. } => links.extend(members.iter().filter_map(|member| match &member.kind {
-                    LogMember::Dbc { path, .. } => Some(path),
-                    _ => None,
-                })),
+                Item::Log { members, .. } => {
+                    links.extend(members.iter().filter_map(|member| match &member.kind {
+                        LogMember::Dbc { path, .. } => Some(path),
+                        _ => None,
+                    }))
+                }
                 _ => {}
             }
         }
         let folder = path.parent().unwrap_or(path);
-        let links = links.iter().map(|file| (file.span, position::canonical(&folder.join(&file.text)))).collect();
+        let links = links
+            .iter()
+            .map(|file| (file.span, position::canonical(&folder.join(&file.text))))
+            .collect();
         let (sources, model) = (loaded.sources, checked.model);
-        Some(Self { sources, root, model, diagnostics, outline, tokens, definitions, declared, links })
+        Some(Self {
+            sources,
+            root,
+            model,
+            diagnostics,
+            outline,
+            tokens,
+            definitions,
+            declared,
+            links,
+        })
     }
 
     pub fn text(&self) -> &str {
@@ -134,7 +151,9 @@ impl Analysis {
     pub fn heading(&self, declaration: &Declaration) -> &str {
         let written = self.written(declaration.extent);
         let tokens = lex(written, self.root, &mut Vec::new());
-        let block = tokens.iter().find(|(_, token, _)| *token == Token::OpenBrace && declaration.kind != Kind::Enum);
+        let block = tokens
+            .iter()
+            .find(|(_, token, _)| *token == Token::OpenBrace && declaration.kind != Kind::Enum);
         written[..block.map_or(written.len(), |&(start, ..)| start)].trim_end()
     }
 }

@@ -14,15 +14,22 @@ use crate::syntax;
 pub(super) fn format(analysis: &Analysis) -> Option<Vec<Value>> {
     let (text, mut diagnostics) = (analysis.text(), Vec::new());
     let tree = syntax::parse(text, analysis.root, &mut diagnostics);
-    let formatted = (!has_errors(&diagnostics)).then(|| syntax::format::print(&tree, Some(text)))?;
+    let formatted =
+        (!has_errors(&diagnostics)).then(|| syntax::format::print(&tree, Some(text)))?;
     let whole = analysis.range(Span::new(analysis.root, 0..text.len()));
-    Some((formatted != text).then(|| json!({"range": whole, "newText": formatted})).into_iter().collect())
+    Some(
+        (formatted != text)
+            .then(|| json!({"range": whole, "newText": formatted}))
+            .into_iter()
+            .collect(),
+    )
 }
 
 /// Over each block what it yields, and over each requirement what covers it.
 pub(super) fn lenses(analysis: &Analysis, checks: Option<&Checks>) -> Value {
     let suites = checks.map_or(&[][..], |checks| &checks.suites);
-    let mut titles: Vec<_> = suites.iter().map(|suite| (suite.header.span, yielded(suite))).collect();
+    let mut titles: Vec<_> =
+        suites.iter().map(|suite| (suite.header.span, yielded(suite))).collect();
 
     let mut covering = FxHashMap::<&str, Vec<String>>::default();
     for suite in suites {
@@ -31,7 +38,11 @@ pub(super) fn lenses(analysis: &Analysis, checks: Option<&Checks>) -> Value {
             *counts.entry(&analysis.model[id].header.name).or_default() += 1;
         }
         for (id, count) in counts {
-            covering.entry(id).or_default().push(format!("{} of {}", counted(count, "test"), suite.header.name));
+            covering.entry(id).or_default().push(format!(
+                "{} of {}",
+                counted(count, "test"),
+                suite.header.name
+            ));
         }
     }
     for rule in analysis.outline.0.iter().filter(|each| each.kind == Kind::Rule) {
@@ -58,7 +69,9 @@ pub(super) fn lenses(analysis: &Analysis, checks: Option<&Checks>) -> Value {
 fn yielded(suite: &Suite) -> String {
     let tests = counted(suite.tests.len(), "test");
     match suite.coverage.open.iter().map(|goals| goals.count).sum() {
-        0 if suite.kind != SuiteKind::Written && suite.coverage.is_optimal() => format!("{tests}, optimal"),
+        0 if suite.kind != SuiteKind::Written && suite.coverage.is_optimal() => {
+            format!("{tests}, optimal")
+        }
         0 => tests,
         open => format!("{tests}, {} open", counted(open, "goal")),
     }

@@ -20,23 +20,37 @@ struct Choices<'a> {
 pub(super) fn complete(analysis: &Analysis, cursor: u32) -> Value {
     let mut before = analysis.before(cursor);
     let mut start = cursor as usize;
-    if let [earlier @ .., last] = before && last.2 >= start {
+    if let [earlier @ .., last] = before
+        && last.2 >= start
+    {
         if last.1 == Token::String {
             return json!([]);
         }
-        if analysis.word(last).starts_with(|first: char| first.is_alphanumeric() || "_#`".contains(first)) {
+        if analysis
+            .word(last)
+            .starts_with(|first: char| first.is_alphanumeric() || "_#`".contains(first))
+        {
             (before, start) = (earlier, last.0);
         }
     }
     let gap = &analysis.text()[before.last().map_or(0, |last| last.2.min(start))..start];
-    if gap.rsplit('\n').next().is_some_and(|line| line.contains("//")) || gap.rfind("/*") > gap.rfind("*/") {
+    if gap.rsplit('\n').next().is_some_and(|line| line.contains("//"))
+        || gap.rfind("/*") > gap.rfind("*/")
+    {
         return json!([]);
     }
     start -= usize::from(gap.ends_with('#'));
 
-    let item = analysis.own().filter(|(_, each)| each.parent.is_none() && each.extent.start < cursor).last();
+    let item = analysis
+        .own()
+        .filter(|(_, each)| each.parent.is_none() && each.extent.start < cursor)
+        .last();
     let context = Context { analysis, before, item: item.map(|(index, _)| index) };
-    let choices = if analysis.text()[start..].starts_with('#') { context.all(&[Kind::Requirement]) } else { context.choices() };
+    let choices = if analysis.text()[start..].starts_with('#') {
+        context.all(&[Kind::Requirement])
+    } else {
+        context.choices()
+    };
     let range = analysis.range(Span::new(analysis.root, start..cursor as usize));
     let mut seen = rustc_hash::FxHashSet::default();
     let declared = choices.declared.iter().map(|each| {
@@ -46,7 +60,10 @@ pub(super) fn complete(analysis: &Analysis, cursor: u32) -> Value {
         };
         (label, each.kind.looks().1, analysis.heading(each), each.prose.join("\n\n"))
     });
-    let words = choices.words.iter().map(|&word| (word.to_owned(), lsp_types::CompletionItemKind::KEYWORD, "", String::new()));
+    let words = choices
+        .words
+        .iter()
+        .map(|&word| (word.to_owned(), lsp_types::CompletionItemKind::KEYWORD, "", String::new()));
     let items = declared.chain(words).filter(|(label, ..)| seen.insert(label.clone()));
     items.map(|(label, kind, detail, prose)| {
         json!({"label": label, "kind": kind, "detail": detail, "documentation": prose, "textEdit": {"range": range, "newText": label}})
@@ -68,22 +85,40 @@ impl<'a> Context<'a> {
         let (in_machine, in_rule) = (block == Some(Kind::Machine), block == Some(Kind::Rule));
         let with = |words: &[&'static str], choices| Choices { words: words.to_vec(), ..choices };
         let call = open_call(self.analysis, self.before).filter(|call| call.argument.is_empty());
-        if let Some(callee) = call.and_then(|call| outline.find(Kind::Action, call.callee).or(outline.find(Kind::Event, call.callee))) {
+        if let Some(callee) = call.and_then(|call| {
+            outline.find(Kind::Action, call.callee).or(outline.find(Kind::Event, call.callee))
+        }) {
             return self.within(Some(callee), &[Kind::Input, Kind::Field]);
         }
         match self.before {
-            [.., (_, Covers | Refines, _)] | [.., (_, Id, _), (_, Comma, _)] => self.all(&[Kind::Requirement]),
-            [.., (_, Arrow, _)] if in_machine => with(&["same"], self.within(self.item, &[Kind::State])),
+            [.., (_, Covers | Refines, _)] | [.., (_, Id, _), (_, Comma, _)] => {
+                self.all(&[Kind::Requirement])
+            }
+            [.., (_, Arrow, _)] if in_machine => {
+                with(&["same"], self.within(self.item, &[Kind::State]))
+            }
             [.., (_, On, _)] => with(&["wait"], self.all(&[Kind::Action])),
             [.., (_, Do, _)] => self.within(self.item, &[Kind::Variable]),
             [.., (_, Strength, _), _, (_, For, _)] => self.within(self.item, &[Kind::Factor]),
             [.., (_, Call | Needs | For, _)] => self.all(&[Kind::Action]),
             [.., (_, Is, _)] if !in_machine => self.all(&[Kind::Tag]),
-            [.., (_, Cover, _)] => Choices { words: Criterion::words().collect(), ..Choices::default() },
-            [.., (_, Design, _)] => Choices { words: crate::options::Design::words().collect(), ..Choices::default() },
+            [.., (_, Cover, _)] => {
+                Choices { words: Criterion::words().collect(), ..Choices::default() }
+            }
+            [.., (_, Design, _)] => {
+                Choices { words: crate::options::Design::words().collect(), ..Choices::default() }
+            }
             [.., name, (_, Dot, _)] => self.members(name),
-            [.., (_, When | Expect | Forbid | Earlier | Until | Of | Emit | Colon, _)] if in_rule => self.all(&[Kind::Event]),
-            [.., name, (_, Equal | NotEqual | Colon | Assign, _)] if let Some(found) = self.enum_of(name) => self.within(Some(found), &[Kind::Variant]),
+            [.., (_, When | Expect | Forbid | Earlier | Until | Of | Emit | Colon, _)]
+                if in_rule =>
+            {
+                self.all(&[Kind::Event])
+            }
+            [.., name, (_, Equal | NotEqual | Colon | Assign, _)]
+                if let Some(found) = self.enum_of(name) =>
+            {
+                self.within(Some(found), &[Kind::Variant])
+            }
             _ => self.anything(),
         }
     }
@@ -103,9 +138,16 @@ impl<'a> Context<'a> {
     fn members(&self, name: &Located) -> Choices<'a> {
         let (outline, name) = (&self.analysis.outline, self.analysis.word(name).trim_matches('`'));
         let bindings = self.within(self.item, &[Kind::Binding]).declared;
-        let bound = bindings.iter().find(|each| each.name.text == name).and_then(|each| each.subject.as_deref());
+        let bound = bindings
+            .iter()
+            .find(|each| each.name.text == name)
+            .and_then(|each| each.subject.as_deref());
         // The member that binds the name may be the very one that does not parse yet.
-        let typed = self.before.windows(3).rev().find(|three| three[1].1 == Token::Colon && self.analysis.word(&three[0]) == name);
+        let typed = self
+            .before
+            .windows(3)
+            .rev()
+            .find(|three| three[1].1 == Token::Colon && self.analysis.word(&three[0]) == name);
         let event = bound.or(typed.map(|three| self.analysis.word(&three[2])));
         let owner = event.and_then(|event| outline.find(Kind::Event, event));
         let owner = owner.or(outline.find(Kind::Enum, name)).or(outline.find(Kind::Action, name));
@@ -140,7 +182,11 @@ impl<'a> Context<'a> {
         let builtins = SIGNATURES.iter().map(|(name, _)| *name);
         Choices {
             declared: groups.into_iter().flat_map(|group| group.declared).collect(),
-            words: ["Bool", "Int", "Float", "String", "Duration"].into_iter().chain(builtins).chain(KEYWORDS.iter().copied()).collect(),
+            words: ["Bool", "Int", "Float", "String", "Duration"]
+                .into_iter()
+                .chain(builtins)
+                .chain(KEYWORDS.iter().copied())
+                .collect(),
         }
     }
 }

@@ -16,7 +16,9 @@ pub(super) fn hover(analysis: &Analysis, cursor: u32) -> Option<Value> {
         heading = format!("{}.{heading}", analysis.outline.0[parent].name.text);
     }
     let value = format!("````tspec\n{heading}\n````\n\n{}", declaration.prose.join("\n\n"));
-    Some(json!({"range": analysis.range(span), "contents": {"kind": "markdown", "value": value.trim_end()}}))
+    Some(
+        json!({"range": analysis.range(span), "contents": {"kind": "markdown", "value": value.trim_end()}}),
+    )
 }
 
 /// The innermost call that is still open after `tokens`.
@@ -41,7 +43,11 @@ pub(super) fn open_call<'a>(analysis: &'a Analysis, tokens: &'a [Located]) -> Op
             }
             Token::OpenParenthesis => {
                 let callee = analysis.word(tokens[..index].last()?).trim_matches('`');
-                return Some(OpenCall { callee, commas, argument: argument.unwrap_or(&tokens[index + 1..]) });
+                return Some(OpenCall {
+                    callee,
+                    commas,
+                    argument: argument.unwrap_or(&tokens[index + 1..]),
+                });
             }
             _ => {}
         }
@@ -52,19 +58,28 @@ pub(super) fn open_call<'a>(analysis: &'a Analysis, tokens: &'a [Located]) -> Op
 pub(super) fn signature(analysis: &Analysis, cursor: u32) -> Option<Value> {
     let OpenCall { callee, commas, argument } = open_call(analysis, analysis.before(cursor))?;
     let outline = &analysis.outline;
-    let declared = [Kind::Function, Kind::Action, Kind::Event].into_iter().find_map(|kind| outline.find(kind, callee));
+    let declared = [Kind::Function, Kind::Action, Kind::Event]
+        .into_iter()
+        .find_map(|kind| outline.find(kind, callee));
     let (parameters, active, prose) = match declared {
         Some(index) => {
-            let inputs = outline.inside(index).map(|(_, each)| each).filter(|each| each.kind != Kind::Output);
+            let inputs = outline
+                .inside(index)
+                .map(|(_, each)| each)
+                .filter(|each| each.kind != Kind::Output);
             let inputs: Vec<_> = inputs.collect();
             let named = match argument {
-                [name, (_, Token::Colon, _), ..] => inputs.iter().position(|input| input.name.text == analysis.word(name)),
+                [name, (_, Token::Colon, _), ..] => {
+                    inputs.iter().position(|input| input.name.text == analysis.word(name))
+                }
                 _ => None,
             };
             let written = inputs.iter().map(|input| analysis.heading(input)).collect();
             (written, named.unwrap_or(commas), outline.0[index].prose.join("\n\n"))
         }
-        None => (SIGNATURES.iter().find(|(name, _)| *name == callee)?.1.to_vec(), commas, String::new()),
+        None => {
+            (SIGNATURES.iter().find(|(name, _)| *name == callee)?.1.to_vec(), commas, String::new())
+        }
     };
     // By offsets, since one parameter's text may occur within another's or in the callee.
     let mut start = callee.encode_utf16().count() + 1;

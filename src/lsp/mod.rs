@@ -39,7 +39,8 @@ pub(crate) fn serve(options: Options) -> Fallible<()> {
     let connection = Connection { sender: sender.clone(), receiver: receiver.clone() };
     let (id, client) = connection.initialize_start()?;
     let server = json!({"name": "tspec", "version": env!("CARGO_PKG_VERSION")});
-    connection.initialize_finish(id, json!({"capabilities": capabilities(), "serverInfo": server}))?;
+    connection
+        .initialize_finish(id, json!({"capabilities": capabilities(), "serverInfo": server}))?;
     drop(connection);
 
     let (post, events) = mpsc::channel();
@@ -49,7 +50,8 @@ pub(crate) fn serve(options: Options) -> Fallible<()> {
         _ = post.send(Event::Disconnected);
     });
 
-    let refreshes_lenses = client["capabilities"]["workspace"]["codeLens"]["refreshSupport"] == true;
+    let refreshes_lenses =
+        client["capabilities"]["workspace"]["codeLens"]["refreshSupport"] == true;
     let (mut is_shut_down, mut refreshes) = (false, 0);
     let notify = |method: &str, parameters: Value| {
         sender.send(Notification::new(method.to_owned(), parameters).into())
@@ -72,7 +74,10 @@ pub(crate) fn serve(options: Options) -> Fallible<()> {
             }
             Event::Message(Message::Notification(Notification { method, params })) => {
                 if let Err(error) = notice(&mut workspace, &method, params) {
-                    notify("window/logMessage", json!({"type": 1, "message": format!("{method}: {error}")}))?;
+                    notify(
+                        "window/logMessage",
+                        json!({"type": 1, "message": format!("{method}: {error}")}),
+                    )?;
                 }
             }
             Event::Message(Message::Response(_)) => {}
@@ -118,7 +123,11 @@ fn capabilities() -> Value {
 fn respond(workspace: &mut Workspace, Request { id, method, params }: Request) -> Response {
     match answer(workspace, &method, &params) {
         Ok(Some(result)) => Response::new_ok(id, result),
-        Ok(None) => Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("tspec does not serve `{method}`")),
+        Ok(None) => Response::new_err(
+            id,
+            ErrorCode::MethodNotFound as i32,
+            format!("tspec does not serve `{method}`"),
+        ),
         Err(error) => Response::new_err(id, ErrorCode::RequestFailed as i32, error.to_string()),
     }
 }

@@ -17,13 +17,19 @@ use crate::syntax::token::Token;
 
 pub(super) fn definition(workspace: &Workspace, analysis: &Analysis, cursor: u32) -> Option<Value> {
     match analysis.links.iter().find(|(span, _)| span.range().contains(&(cursor as usize))) {
-        Some((_, path)) => Some(json!({"uri": workspace.uri(path), "range": lsp_types::Range::default()})),
+        Some((_, path)) => {
+            Some(json!({"uri": workspace.uri(path), "range": lsp_types::Range::default()}))
+        }
         None => Some(workspace.location(analysis, analysis.name_at(cursor)?.1)),
     }
 }
 
 /// For each spec that sees `definition`, the places in that file which name it.
-fn occurrences(workspace: &Workspace, analysis: &Analysis, definition: Span) -> Vec<(Arc<Analysis>, BTreeSet<Span>)> {
+fn occurrences(
+    workspace: &Workspace,
+    analysis: &Analysis,
+    definition: Span,
+) -> Vec<(Arc<Analysis>, BTreeSet<Span>)> {
     let origin = analysis.origin(definition);
     let home = analysis.path(origin.source);
     let mut specs: Vec<_> = workspace.specs().collect();
@@ -32,20 +38,30 @@ fn occurrences(workspace: &Workspace, analysis: &Analysis, definition: Span) -> 
         specs.extend(Analysis::of(&home, &workspace.buffers, &workspace.options).map(Arc::new));
     }
     let found = specs.into_iter().filter_map(|spec| {
-        let is_origin = |span: &&Span| span.range() == origin.range() && spec.path(span.source) == home;
+        let is_origin =
+            |span: &&Span| span.range() == origin.range() && spec.path(span.source) == home;
         let origin = *spec.definitions.values().find(is_origin)?;
-        let names = spec.definitions.iter().filter(|&(name, &named)| name.source == spec.root && spec.origin(named) == origin);
+        let names = spec
+            .definitions
+            .iter()
+            .filter(|&(name, &named)| name.source == spec.root && spec.origin(named) == origin);
         let names = names.map(|(&name, _)| name).collect();
         Some((spec, names))
     });
     found.collect()
 }
 
-pub(super) fn references(workspace: &Workspace, analysis: &Analysis, cursor: u32, with_declaration: bool) -> Value {
+pub(super) fn references(
+    workspace: &Workspace,
+    analysis: &Analysis,
+    cursor: u32,
+    with_declaration: bool,
+) -> Value {
     let Some((_, definition)) = analysis.name_at(cursor) else { return Value::Null };
     let mut locations = Vec::new();
     for (spec, names) in occurrences(workspace, analysis, definition) {
-        let wanted = names.into_iter().filter(|name| with_declaration || spec.definitions[name] != *name);
+        let wanted =
+            names.into_iter().filter(|name| with_declaration || spec.definitions[name] != *name);
         locations.extend(wanted.map(|name| workspace.location(&spec, name)));
     }
     locations.into()
@@ -56,9 +72,12 @@ fn renamable(analysis: &Analysis, cursor: u32) -> Fallible<(Span, Span)> {
     let (name, definition) = analysis.name_at(cursor).ok_or("there is no name here")?;
     let source = analysis.origin(definition).source;
     let path = analysis.path(source);
-    let is_spec = source == analysis.root || path.extension().is_some_and(|found| found.eq_ignore_ascii_case("tspec"));
+    let is_spec = source == analysis.root
+        || path.extension().is_some_and(|found| found.eq_ignore_ascii_case("tspec"));
     if library_file(analysis, source).is_some() || !is_spec {
-        return Err(format!("this is declared in `{}`, and cannot be renamed", path.display()).into());
+        return Err(
+            format!("this is declared in `{}`, and cannot be renamed", path.display()).into()
+        );
     }
     if analysis.written(name).starts_with(['"']) {
         return Err("nothing refers to this title: edit it in place".into());
@@ -70,12 +89,21 @@ pub(super) fn prepare_rename(analysis: &Analysis, cursor: u32) -> Fallible<lsp_t
     Ok(analysis.range(renamable(analysis, cursor)?.0))
 }
 
-pub(super) fn rename(workspace: &Workspace, analysis: &Analysis, cursor: u32, wanted: &str) -> Fallible {
+pub(super) fn rename(
+    workspace: &Workspace,
+    analysis: &Analysis,
+    cursor: u32,
+    wanted: &str,
+) -> Fallible {
     let (name, definition) = renamable(analysis, cursor)?;
     let kind = analysis.declaration(definition).map_or(Kind::Variable, |found| found.kind);
     let is_id = analysis.written(name).starts_with('#');
     let bare = wanted.trim().trim_matches('`');
-    let spelling = if is_id { format!("#{}", bare.trim_start_matches('#')) } else { spell_name(bare, kind.role()).into_owned() };
+    let spelling = if is_id {
+        format!("#{}", bare.trim_start_matches('#'))
+    } else {
+        spell_name(bare, kind.role()).into_owned()
+    };
     let mut mistakes = Vec::new();
     let tokens = lex(&spelling, analysis.root, &mut mistakes);
     let is_one_token = matches!(tokens[..], [(0, token, end)] if end == spelling.len() && (token == Token::Id) == is_id);
@@ -88,12 +116,19 @@ pub(super) fn rename(workspace: &Workspace, analysis: &Analysis, cursor: u32, wa
     for (spec, names) in found.iter().filter(|(_, names)| !names.is_empty()) {
         let (path, mut text) = (spec.path(spec.root), spec.text().to_owned());
         names.iter().rev().for_each(|name| text.replace_range(name.range(), &spelling));
-        let edits = names.iter().map(|&name| json!({"range": spec.range(name), "newText": spelling}));
+        let edits =
+            names.iter().map(|&name| json!({"range": spec.range(name), "newText": spelling}));
         changes.insert(workspace.uri(&path), edits.collect());
         buffers.insert(path, text);
     }
     // A clash, or a use that was missed, shows as a new error.
-    let errors = |spec: &Analysis| spec.diagnostics.iter().filter(|found| !found.is_warning()).map(|found| found.message.clone()).collect::<Vec<_>>();
+    let errors = |spec: &Analysis| {
+        spec.diagnostics
+            .iter()
+            .filter(|found| !found.is_warning())
+            .map(|found| found.message.clone())
+            .collect::<Vec<_>>()
+    };
     for (spec, _) in &found {
         let renamed = Analysis::of(&spec.path(spec.root), &buffers, &workspace.options);
         let (before, after) = (errors(spec), renamed.as_ref().map(errors).unwrap_or_default());
@@ -108,16 +143,27 @@ pub(super) fn rename(workspace: &Workspace, analysis: &Analysis, cursor: u32, wa
 /// Editors refuse a symbol whose name is blank.
 fn label<'a>(analysis: &'a Analysis, declaration: &'a Declaration) -> &'a str {
     let name = &declaration.name;
-    if declaration.kind == Kind::Requirement || name.text.trim().is_empty() { analysis.written(name.span) } else { &name.text }
+    if declaration.kind == Kind::Requirement || name.text.trim().is_empty() {
+        analysis.written(name.span)
+    } else {
+        &name.text
+    }
 }
 
 pub(super) fn document_symbols(analysis: &Analysis) -> Value {
-    analysis.own().filter(|(_, each)| each.parent.is_none()).map(|(index, _)| symbol(analysis, index)).collect()
+    analysis
+        .own()
+        .filter(|(_, each)| each.parent.is_none())
+        .map(|(index, _)| symbol(analysis, index))
+        .collect()
 }
 
 fn symbol(analysis: &Analysis, index: usize) -> Value {
     let declaration = &analysis.outline.0[index];
-    let children = analysis.outline.inside(index).filter(|(_, each)| each.parent == Some(index) && each.name.span.source == analysis.root);
+    let children = analysis
+        .outline
+        .inside(index)
+        .filter(|(_, each)| each.parent == Some(index) && each.name.span.source == analysis.root);
     json!({
         "name": label(analysis, declaration),
         "detail": declaration.prose.last().and_then(|prose| prose.lines().next()),

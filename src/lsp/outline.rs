@@ -4,14 +4,36 @@ use lsp_types::{CompletionItemKind, SymbolKind};
 
 use crate::diagnostic::Span;
 use crate::syntax::{
-    Clause, Event, FactorsMember, Field, Item, LogMember, MachineMember, Name, NameRole, Node, Pattern,
-    RuleMember, StrategyMember, Window,
+    Clause, Event, FactorsMember, Field, Item, LogMember, MachineMember, Name, NameRole, Node,
+    Pattern, RuleMember, StrategyMember, Window,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
-    Type, Constant, Function, Enum, Variant, Action, Input, Output, Observation, Tag, Requirement,
-    Strategy, Machine, State, Variable, Factors, Factor, Log, Event, Field, Rule, Binding, Suite, Test,
+    Type,
+    Constant,
+    Function,
+    Enum,
+    Variant,
+    Action,
+    Input,
+    Output,
+    Observation,
+    Tag,
+    Requirement,
+    Strategy,
+    Machine,
+    State,
+    Variable,
+    Factors,
+    Factor,
+    Log,
+    Event,
+    Field,
+    Rule,
+    Binding,
+    Suite,
+    Test,
 }
 
 impl Kind {
@@ -21,7 +43,7 @@ impl Kind {
             Self::State => NameRole::State,
             Self::Event | Self::Rule | Self::Binding => NameRole::Event,
             Self::Action => NameRole::Trigger,
-            _ => NameRole::Plain,
+            _ => NameRole::Other,
         }
     }
 
@@ -33,15 +55,21 @@ impl Kind {
             Self::Enum => (Symbol::ENUM, Item::ENUM, "enum"),
             Self::Variant | Self::State => (Symbol::ENUM_MEMBER, Item::ENUM_MEMBER, "enumMember"),
             Self::Constant => (Symbol::CONSTANT, Item::CONSTANT, "variable"),
-            Self::Function | Self::Rule | Self::Strategy => (Symbol::FUNCTION, Item::FUNCTION, "function"),
+            Self::Function | Self::Rule | Self::Strategy => {
+                (Symbol::FUNCTION, Item::FUNCTION, "function")
+            }
             Self::Action | Self::Test => (Symbol::METHOD, Item::METHOD, "method"),
             Self::Input | Self::Binding => (Symbol::VARIABLE, Item::VARIABLE, "parameter"),
-            Self::Output | Self::Field | Self::Observation => (Symbol::FIELD, Item::FIELD, "property"),
+            Self::Output | Self::Field | Self::Observation => {
+                (Symbol::FIELD, Item::FIELD, "property")
+            }
             Self::Variable | Self::Factor => (Symbol::VARIABLE, Item::VARIABLE, "variable"),
             Self::Tag => (Symbol::INTERFACE, Item::INTERFACE, "interface"),
             Self::Requirement => (Symbol::KEY, Item::REFERENCE, "macro"),
             Self::Event => (Symbol::EVENT, Item::EVENT, "event"),
-            Self::Machine | Self::Factors | Self::Log | Self::Suite => (Symbol::MODULE, Item::MODULE, "namespace"),
+            Self::Machine | Self::Factors | Self::Log | Self::Suite => {
+                (Symbol::MODULE, Item::MODULE, "namespace")
+            }
         }
     }
 }
@@ -182,7 +210,9 @@ impl Outline {
     fn machine(&mut self, members: &[Node<MachineMember>], parent: usize) {
         for member in members {
             match &member.kind {
-                MachineMember::Variable { name, .. } => _ = self.add(name, Kind::Variable, member, Some(parent)),
+                MachineMember::Variable { name, .. } => {
+                    _ = self.add(name, Kind::Variable, member, Some(parent))
+                }
                 MachineMember::State(state) => {
                     let index = self.add(&state.name, Kind::State, member, Some(parent));
                     self.machine(&state.members, index);
@@ -195,9 +225,13 @@ impl Outline {
     fn bindings(&mut self, member: &Node<RuleMember>, rule: usize) {
         use RuleMember::*;
         let (pattern, until) = match &member.kind {
-            Expect { pattern, window: Window::Until(end) } | Forbid { pattern, window: Window::Until(end) } => (pattern, Some(end)),
+            Expect { pattern, window: Window::Until(end) }
+            | Forbid { pattern, window: Window::Until(end) } => (pattern, Some(end)),
             Periodic { pattern, until, .. } => (pattern, until.as_deref()),
-            When(pattern) | Expect { pattern, .. } | Forbid { pattern, .. } | Count { pattern, .. } => (pattern, None),
+            When(pattern)
+            | Expect { pattern, .. }
+            | Forbid { pattern, .. }
+            | Count { pattern, .. } => (pattern, None),
             Check(_) | Emit { .. } => return,
         };
         for Pattern { name, event, .. } in std::iter::once(pattern).chain(until) {

@@ -9,7 +9,10 @@ use super::workspace::{Checks, Workspace};
 use crate::diagnostic::{Diagnostic, Span};
 
 /// Each diagnostic that concerns the file, with the place in it at which to show it.
-fn placed<'a>(analysis: &'a Analysis, checks: Option<&'a Checks>) -> impl Iterator<Item = (&'a Diagnostic, Span)> {
+fn placed<'a>(
+    analysis: &'a Analysis,
+    checks: Option<&'a Checks>,
+) -> impl Iterator<Item = (&'a Diagnostic, Span)> {
     let later = checks.into_iter().flat_map(|checks| &checks.diagnostics);
     analysis.diagnostics.iter().chain(later).filter_map(|found| {
         let mut spans = found.labels.iter().map(|label| label.span);
@@ -32,7 +35,9 @@ fn render(workspace: &Workspace, analysis: &Analysis, found: &Diagnostic, span: 
     for label in &found.labels {
         if label.span != span {
             let message = if label.message.is_empty() { &found.message } else { &label.message };
-            related.push(json!({"location": workspace.location(analysis, label.span), "message": message}));
+            related.push(
+                json!({"location": workspace.location(analysis, label.span), "message": message}),
+            );
         } else if !label.message.is_empty() {
             lines.push(label.message.clone());
         }
@@ -49,11 +54,20 @@ fn render(workspace: &Workspace, analysis: &Analysis, found: &Diagnostic, span: 
     })
 }
 
-pub(super) fn published(workspace: &Workspace, analysis: &Analysis, checks: Option<&Checks>) -> Value {
+pub(super) fn published(
+    workspace: &Workspace,
+    analysis: &Analysis,
+    checks: Option<&Checks>,
+) -> Value {
     placed(analysis, checks).map(|(found, span)| render(workspace, analysis, found, span)).collect()
 }
 
-pub(super) fn quick_fixes(workspace: &Workspace, analysis: &Analysis, checks: Option<&Checks>, selected: RangeInclusive<u32>) -> Value {
+pub(super) fn quick_fixes(
+    workspace: &Workspace,
+    analysis: &Analysis,
+    checks: Option<&Checks>,
+    selected: RangeInclusive<u32>,
+) -> Value {
     let is_selected = |span: &Span| span.start <= *selected.end() && *selected.start() <= span.end;
     let uri = workspace.uri(&analysis.path(analysis.root));
     let mut fixes = Vec::new();

@@ -7,8 +7,18 @@ use super::outline::Kind;
 use crate::diagnostic::Span;
 
 pub(super) const TYPES: [&str; 12] = [
-    "variable", "type", "enum", "enumMember", "function", "method", "parameter", "property",
-    "interface", "macro", "event", "namespace",
+    "variable",
+    "type",
+    "enum",
+    "enumMember",
+    "function",
+    "method",
+    "parameter",
+    "property",
+    "interface",
+    "macro",
+    "event",
+    "namespace",
 ];
 
 /// Five numbers a token, each position relative to the one before.
@@ -25,7 +35,13 @@ pub(super) fn tokens(analysis: &Analysis) -> Vec<u32> {
         let column = start.character - if start.line == last.line { last.character } else { 0 };
         let length = analysis.written(span).encode_utf16().count() as u32;
         let look = TYPES.iter().position(|&name| name == kind.looks().2).unwrap_or_default();
-        data.extend([start.line - last.line, column, length, look as u32, (span == definition).into()]);
+        data.extend([
+            start.line - last.line,
+            column,
+            length,
+            look as u32,
+            (span == definition).into(),
+        ]);
         last = start;
     }
     data

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::analysis::Analysis;
 use super::{Event, Fallible, position, problems};
 use crate::diagnostic::{Diagnostic, SourceId, Span, has_errors, tidy};
-use crate::load::{Buffers, spec_files};
+use crate::load::{Buffers, library, spec_files};
 use crate::model::Job;
 use crate::options::Options;
 use crate::suite::Suite;
@@ -118,14 +118,18 @@ impl Workspace {
 
     pub fn analysis(&mut self, uri: &str) -> Fallible<(Arc<Analysis>, Option<Arc<Checks>>)> {
         self.analyse();
-        let document = self.documents.get(&position::path(uri)).ok_or("the document is not open")?;
+        let document =
+            self.documents.get(&position::path(uri)).ok_or("the document is not open")?;
         Ok((document.analysis.clone().ok_or("the document is no spec")?, document.checks.clone()))
     }
 
     /// Every spec that is open or in the workspace's folders. Unrelated ones may share names, so each is analysed alone.
     pub fn specs(&self) -> impl Iterator<Item = Arc<Analysis>> {
         let files = self.folders.iter().flat_map(|folder| spec_files(folder).unwrap_or_default());
-        let mut paths: Vec<_> = files.map(|file| position::canonical(&file)).chain(self.documents.keys().cloned()).collect();
+        let mut paths: Vec<_> = files
+            .map(|file| position::canonical(&file))
+            .chain(self.documents.keys().cloned())
+            .collect();
         paths.sort();
         paths.dedup();
         paths.into_iter().filter_map(|path| {
@@ -137,7 +141,8 @@ impl Workspace {
     /// The diagnostics that the editor has not been told of.
     pub fn news(&mut self) -> Vec<Value> {
         self.analyse();
-        let mut news: Vec<_> = self.closed.drain(..).map(|uri| json!({"uri": uri, "diagnostics": []})).collect();
+        let mut news: Vec<_> =
+            self.closed.drain(..).map(|uri| json!({"uri": uri, "diagnostics": []})).collect();
         for document in self.documents.values().filter(|document| !document.is_published) {
             let Some(analysis) = &document.analysis else { continue };
             let diagnostics = problems::published(self, analysis, document.checks.as_deref());
@@ -152,7 +157,10 @@ impl Workspace {
         self.analyse();
         for (path, document) in &mut self.documents {
             let Some(analysis) = document.analysis.clone() else { continue };
-            if document.run.is_some() || document.checks.is_some() || has_errors(&analysis.diagnostics) {
+            if document.run.is_some()
+                || document.checks.is_some()
+                || has_errors(&analysis.diagnostics)
+            {
                 continue;
             }
             let options = Options { cancelled: Arc::default(), ..self.options.clone() };
@@ -198,7 +206,7 @@ impl Workspace {
 
 /// The file name of a source that is a `std` module.
 pub(super) fn library_file(analysis: &Analysis, source: SourceId) -> Option<&str> {
-    analysis.sources.get(source).name.strip_prefix("<std>/")
+    analysis.sources.get(source).name.strip_prefix(library::PREFIX)
 }
 
 fn run_checks(analysis: &Analysis, options: &Options) -> Checks {

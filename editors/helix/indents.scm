@@ -1,0 +1,2 @@
+[(block) (enum) (fields) (arguments) (list) (transition)] @indent
+["}" ")" "]"] @outdent

@@ -1,0 +1,1 @@
+[(block) (enum) (fields) (list) (comment)] @fold

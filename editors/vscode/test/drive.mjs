@@ -1,0 +1,30 @@
+// Uses the extension in code-server: `node drive.mjs CHROMIUM URL SCREENSHOT`, on a folder that holds door.tspec.
+
+import { chromium } from "playwright-core";
+
+const [executablePath, url, screenshot] = process.argv.slice(2);
+const browser = await chromium.launch({ executablePath });
+const page = await browser.newPage({ viewport: { width: 1200, height: 640 } });
+page.setDefaultTimeout(90_000);
+
+async function command(title) {
+  await page.keyboard.press("F1");
+  await page.keyboard.type(title);
+  await page.locator(".quick-input-list").getByText(title).first().click();
+}
+
+try {
+  await page.goto(url);
+  await page.getByRole("treeitem", { name: "door.tspec" }).click();
+  await page.locator(".codelens-decoration", { hasText: "optimal" }).first().waitFor();
+  await page.locator(".squiggly-warning").first().waitFor({ state: "attached" });
+  await command("tspec: Generate Tests");
+  await page.locator(".quick-input-list").getByText("markdown", { exact: true }).click();
+  await page.getByRole("tab", { name: "Untitled-1" }).waitFor();
+  await page.getByRole("tab", { name: "door.tspec" }).click();
+  await command("tspec: Preview Diagram");
+  await page.frameLocator("iframe.webview").frameLocator("#active-frame").getByAltText("diagram").waitFor();
+} finally {
+  await page.screenshot({ path: screenshot });
+  await browser.close();
+}

@@ -1,0 +1,128 @@
+//! An editor's side of the protocol, over the real server's standard input and output.
+
+use std::io::BufReader;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+use lsp_server::Message;
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, binary};
+
+pub struct Editor {
+    pub folder: Scratch,
+    server: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    /// Of `spec.tspec`, the document that requests are about.
+    text: String,
+    counter: i32,
+}
+
+impl Editor {
+    pub fn open(text: &str) -> Self {
+        Self::open_in(Scratch::new(), text)
+    }
+
+    pub fn open_in(folder: Scratch, text: &str) -> Self {
+        let mut server = Command::new(binary())
+            .arg("lsp")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (input, output) =
+            (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+        let mut editor = Self { folder, server, input, output, text: text.to_owned(), counter: 0 };
+        let capabilities = json!({"workspace": {"codeLens": {"refreshSupport": true}}});
+        editor.request(
+            "initialize",
+            json!({"rootUri": editor.uri(""), "capabilities": capabilities}),
+        );
+        editor.send(json!({"method": "initialized", "params": {}}));
+        editor.open_other("spec.tspec", text);
+        editor
+    }
+
+    pub fn uri(&self, name: &str) -> String {
+        format!("file://{}", self.folder.path("").canonicalize().unwrap().join(name).display())
+    }
+
+    pub fn open_other(&mut self, name: &str, text: &str) {
+        let document =
+            json!({"uri": self.uri(name), "languageId": "tspec", "version": 0, "text": text});
+        self.send(json!({"method": "textDocument/didOpen", "params": {"textDocument": document}}));
+    }
+
+    fn send(&mut self, message: Value) {
+        serde_json::from_value::<Message>(message).unwrap().write(&mut self.input).unwrap();
+    }
+
+    fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            let message =
+                json!(Message::read(&mut self.output).unwrap().expect("the server is running"));
+            if is_wanted(&message) {
+                return message;
+            }
+        }
+    }
+
+    /// The result, or else the error.
+    pub fn request(&mut self, method: &str, parameters: Value) -> Value {
+        self.counter += 1;
+        let id = self.counter;
+        self.send(json!({"id": id, "method": method, "params": parameters}));
+        let response = self.wait_for(|message| message["id"] == id && message["method"].is_null());
+        response.get("error").unwrap_or(&response["result"]).clone()
+    }
+
+    /// Asks about the place at the `$` in `near`, a piece of the document.
+    pub fn ask(&mut self, feature: &str, near: &str) -> Value {
+        self.ask_with(feature, near, "renamed")
+    }
+
+    pub fn ask_with(&mut self, feature: &str, near: &str, new_name: &str) -> Value {
+        let position = self.position(near);
+        let parameters = json!({
+            "textDocument": {"uri": self.uri("spec.tspec")},
+            "position": position,
+            "range": {"start": position, "end": position},
+            "context": {"includeDeclaration": true},
+            "newName": new_name,
+        });
+        self.request(&format!("textDocument/{feature}"), parameters)
+    }
+
+    pub fn position(&self, near: &str) -> Value {
+        let offset = self.text.rfind(&near.replace('$', "")).expect(near) + near.find('$').unwrap();
+        let lines: Vec<_> = self.text[..offset].split('\n').collect();
+        json!({"line": lines.len() - 1, "character": lines.last().unwrap().encode_utf16().count()})
+    }
+
+    /// Replaces the text, and returns its diagnostics.
+    pub fn edit(&mut self, text: &str) -> Value {
+        self.counter += 1;
+        let version = self.counter;
+        self.text = text.to_owned();
+        let document = json!({"uri": self.uri("spec.tspec"), "version": version});
+        self.send(json!({"method": "textDocument/didChange", "params": {"textDocument": document, "contentChanges": [{"text": text}]}}));
+        self.wait_for(|message| message["params"]["version"] == version)["params"]["diagnostics"]
+            .take()
+    }
+
+    pub fn save(&mut self) {
+        self.send(json!({"method": "textDocument/didSave", "params": {"textDocument": {"uri": self.uri("spec.tspec")}}}));
+    }
+
+    /// Waits for the background checks, and returns the diagnostics that follow.
+    pub fn checked(&mut self) -> Value {
+        self.wait_for(|message| message["method"] == "workspace/codeLens/refresh");
+        self.wait_for(|message| message["method"] == "textDocument/publishDiagnostics")["params"]["diagnostics"].take()
+    }
+
+    pub fn quit(mut self) {
+        self.request("shutdown", Value::Null);
+        self.send(json!({"method": "exit"}));
+        assert!(self.server.wait().unwrap().success());
+    }
+}

@@ -1,0 +1,7 @@
+//! The language server, and the other commands that serve editors and shells.
+
+mod client;
+mod commands;
+mod server;
+#[path = "../support/mod.rs"]
+mod support;
