@@ -1,11 +1,88 @@
 //! `tspec report`
 
+use std::path::PathBuf;
+
+use super::arguments::{Generation, word};
 use super::console::{Console, Outcome};
-use crate::options::Options;
+use super::folder::{locked_suites, read_lock};
+use crate::emit::{json, report};
+use crate::import::Input;
+use crate::load::read_file;
+use crate::options::{Options, words};
+use crate::stats::trace::{Evidence, Standing, Status, Trace};
+
+words! {
+    enum Format {
+        Html = "html",
+        Json = "json",
+    }
+}
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {}
+pub(super) struct Arguments {
+    /// Spec files, folders of them, or files that `import` reads
+    #[arg(required = true, value_name = "SPEC")]
+    specs: Vec<PathBuf>,
+    /// JUnit XML, or the JSON of `run` or `validate`; shards are merged
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    results: Vec<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "FORMAT", default_value = "html", value_parser = word::<Format>())]
+    emit: Format,
+    /// A file to write, in place of standard output
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Report on the tests that this folder's lock file keeps
+    #[arg(long, value_name = "FOLDER")]
+    lock: Option<PathBuf>,
+    #[command(flatten)]
+    generation: Generation,
+}
 
-pub(super) fn run(_arguments: Arguments, _options: Options, _console: &mut Console) -> Outcome {
-    todo!()
+pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
+    let Arguments { specs, results, emit: format, output, lock, generation } = arguments;
+    super::analyze::spare_inputs(output.as_deref(), specs.iter().chain(&results))?;
+    let options = generation.apply(options);
+    let mut spec = console.load(&specs, &options)?;
+    spec.unknown_selection(&options).map_or(Ok(()), Err)?;
+
+    let (mut evidence, mut diagnostics) = (Vec::new(), Vec::new());
+    for path in results.iter().collect::<indexmap::IndexSet<_>>() {
+        let (bytes, sources) = (&read_file(path, &options)?, &mut spec.sources);
+        let mut input =
+            Input { path, bytes, options: &options, sources, diagnostics: &mut diagnostics };
+        evidence
+            .extend(Evidence::read(&mut input).map_err(|problem| diagnostics.push(problem)).ok());
+    }
+    let job = spec.job(&options);
+    console.report(&diagnostics, job.sources)?;
+    // A spec of rules or of texts alone has no suite, and that is nothing to warn of here.
+    let (suites, lock) = match job.blocks().is_empty() {
+        true => (
+            Vec::new(),
+            read_lock(
+                lock.as_deref().unwrap_or(specs[0].parent().unwrap_or(&specs[0])),
+                &options,
+                console,
+            )?,
+        ),
+        false => locked_suites(lock.as_deref(), &specs, job, console)?,
+    };
+    let trace = Trace::of(job.model, &suites, &lock.suspects(job.model), &evidence);
+
+    let contents = match format {
+        Format::Html => report::html(job, &trace),
+        Format::Json => json::pretty(&report::json(job.model, &trace)),
+    };
+    console.write(output.as_deref(), contents)?;
+    report::summary(&trace).into_iter().for_each(|line| console.say(line));
+    let is_settled = trace.statuses().all(|status| status == Status::Passed)
+        && trace.standings.iter().all(|&standing| standing == Standing::Passed)
+        && suites.iter().all(|suite| suite.coverage.open.is_empty());
+    if trace.statuses().any(Status::is_failure) {
+        console.finding();
+    } else if !is_settled {
+        console.doubt();
+    }
+    Ok(())
 }

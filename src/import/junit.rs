@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 
 const NOT_JUNIT: Code = Code::failure("E0920");
 
-const ID_PROPERTY: &str = "tspec_id";
+pub(crate) const ID_PROPERTY: &str = "tspec_id";
 
 /// The hexadecimal digits of the hash in a test's id.
 const HASH_LENGTH: usize = 12;
@@ -24,7 +24,10 @@ pub(crate) enum Outcome {
 #[derive(Clone, Debug)]
 pub(crate) struct Case {
     pub name: String,
+    pub class: String,
     pub outcome: Outcome,
+    /// Why it failed or was skipped.
+    pub message: Option<String>,
     /// Its own properties, then its duration in seconds as `time`.
     pub properties: Vec<(String, String)>,
     pub span: Span,
@@ -63,18 +66,17 @@ pub(crate) fn read(input: &mut Input) -> Result<Vec<Case>, Diagnostic> {
 }
 
 fn case(node: Node, span: Span) -> Case {
-    let has =
-        |names: &[&str]| node.children().any(|child| names.contains(&child.tag_name().name()));
+    let child =
+        |names: &[&str]| node.children().find(|child| names.contains(&child.tag_name().name()));
     // Surefire reports a test that failed and then passed as flaky: it has failed all the same.
-    let outcome = if has(&["failure", "error", "flakyFailure", "flakyError"]) {
-        Outcome::Failed
-    } else if has(&["skipped"])
-        || matches!(node.attribute("status"), Some("notrun" | "disabled" | "skipped"))
-    {
-        Outcome::Skipped
-    } else {
-        Outcome::Passed
+    let (failure, skip) =
+        (child(&["failure", "error", "flakyFailure", "flakyError"]), child(&["skipped"]));
+    let outcome = match (failure, skip, node.attribute("status")) {
+        (Some(_), ..) | (.., Some("fail" | "failed")) => Outcome::Failed,
+        (_, Some(_), _) | (.., Some("notrun" | "disabled" | "skipped")) => Outcome::Skipped,
+        _ => Outcome::Passed,
     };
+    let message = failure.or(skip).and_then(|why| why.attribute("message").or(why.text()));
     let lists = node.children().filter(|child| child.has_tag_name("properties"));
     let properties = lists.flat_map(|list| list.children()).filter_map(|property| {
         Some((property.attribute("name")?, property.attribute("value").or(property.text())?))
@@ -82,7 +84,9 @@ fn case(node: Node, span: Span) -> Case {
     let properties = properties.chain(node.attribute("time").map(|time| ("time", time)));
     Case {
         name: node.attribute("name").unwrap_or_default().to_owned(),
+        class: node.attribute("classname").unwrap_or_default().to_owned(),
         outcome,
+        message: message.map(|message| message.trim().to_owned()),
         properties: properties.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
         span,
     }

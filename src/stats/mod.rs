@@ -1,4 +1,4 @@
-//! Results to effects of factors, failing combinations and coverage.
+//! Results to effects of factors, failing combinations, coverage, and the standing of each requirement.
 
 mod best;
 mod effects;
@@ -6,6 +6,7 @@ mod failures;
 mod least_squares;
 mod results;
 mod separate;
+pub(crate) mod trace;
 
 pub(crate) use best::Extreme;
 pub(crate) use effects::{Effect, Effects, Regressor};

@@ -47,7 +47,7 @@ impl<'a> Case<'a> {
 }
 
 impl<'a> Line<'a> {
-    fn of(model: &Model, test: &Test, number: usize, step: &'a Step) -> Self {
+    pub fn of(model: &Model, test: &Test, number: usize, step: &'a Step) -> Self {
         let english = English(model);
         let (mut inputs, mut expected) = (Vec::new(), statements(model, &step.expect));
         let procedure = match &step.kind {

@@ -32,7 +32,7 @@ pub(super) fn parts(tests: usize, across: usize) -> impl Iterator<Item = Range<u
     (0..tests).step_by(across).map(move |first| first..tests.min(first + across))
 }
 
-pub(super) fn grid(model: &Model, table: &DecisionTable, tests: Range<usize>) -> Grid {
+pub(crate) fn grid(model: &Model, table: &DecisionTable, tests: Range<usize>) -> Grid {
     let causes =
         (1..).zip(&table.causes).map(|(number, row)| (format!("C{number}"), row, ["F", "T"]));
     let effects =
@@ -54,7 +54,7 @@ pub(super) fn grid(model: &Model, table: &DecisionTable, tests: Range<usize>) ->
     grid
 }
 
-pub(super) fn pairs(model: &Model, table: &DecisionTable) -> Option<Grid> {
+pub(crate) fn pairs(model: &Model, table: &DecisionTable) -> Option<Grid> {
     let each = || table.pairs.iter();
     let mut grid = Grid::default();
     grid.text("Requirement", each().map(|pair| ids(model, &[pair.requirement])))

@@ -1,7 +1,7 @@
 //! Suites as documents for review: text, Markdown, CSV and xlsx.
 
 pub(crate) mod case;
-mod decision;
+pub(crate) mod decision;
 pub(crate) mod english;
 mod markdown;
 pub(crate) mod page;
@@ -10,7 +10,7 @@ mod rows;
 pub(crate) mod sheet;
 mod workbook;
 
-pub(crate) use review::shown;
+pub(crate) use review::{overview, shown};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Job, RequirementId};

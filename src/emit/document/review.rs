@@ -47,7 +47,7 @@ pub(super) fn suite(model: &Model, suite: &Suite, detail: Detail) -> Vec<Block> 
 }
 
 /// "1 test with 8 steps, covering 7 of 7 transitions."
-pub(super) fn overview(suite: &Suite) -> String {
+pub(crate) fn overview(suite: &Suite) -> String {
     let coverage = &suite.coverage;
     let mut text = match suite.kind {
         SuiteKind::Factors => counted(suite.tests.len(), "row"),

@@ -231,7 +231,14 @@ impl<'a> Layout<'a> {
             }));
             entries.push(entry);
         }
-        warnings.extend(first_of(unnamed, "row"));
+        let bare = entries.iter().filter(|entry| entry.text.is_none()).map(|entry| {
+            GUESSED
+                .at(entry.span, "this row has no text, and is imported with its id alone")
+                .hint("fill in its text or, if it is a heading, empty its id")
+        });
+        warnings.extend(
+            [unnamed, bare.collect()].into_iter().filter_map(|found| first_of(found, "row")),
+        );
         entries
     }
 }

@@ -102,6 +102,9 @@ fn interpret(export: &Export, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
     .map(folded);
     let with_text = export.objects.values().filter(|object| object.find(&texts).is_some());
     let types_with_text: FxHashSet<_> = with_text.map(|object| &object.kind).collect();
+    // Where headings have a type of their own, a chapter name with no text is a requirement's title.
+    let is_typed_heading = |object: &Object| HEADING_TYPES.contains(&fold(&object.kind).as_str());
+    let has_heading_type = export.objects.values().any(is_typed_heading);
     let mut guesses = Vec::new();
     let item = |(identifier, object): (&String, &Object)| {
         let [id, mut text, title, chapter] =
@@ -119,8 +122,11 @@ fn interpret(export: &Export, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
             entry.id.text.insert_str(0, &prefix.text);
             is_numbered = false;
         }
-        let is_heading = HEADING_TYPES.contains(&fold(&object.kind).as_str())
-            || (chapter.is_some() && text.is_none());
+        let is_heading = if has_heading_type {
+            is_typed_heading(object)
+        } else {
+            chapter.is_some() && text.is_none()
+        };
         entry.text = value(text.or(title).or(chapter));
         entry.title = value(chapter.or(title)).map(|title| title.text);
         entry.title.take_if(|title| entry.text.as_ref().is_some_and(|text| text.text == *title));
@@ -222,6 +228,13 @@ fn follow_outline(
                 .get(&placement.specification)
                 .filter(|(_, depth)| *depth == placement.depth);
             scope.section = before.map(|&(heading, _)| heading).or(scope.section);
+            // A heading's own text goes with the first requirement under it.
+            let titled = scope.section.filter(|&heading| items[heading].entry.title.is_some());
+            let preamble = titled.and_then(|heading| items[heading].entry.text.take());
+            items[index]
+                .entry
+                .remarks
+                .splice(..0, preamble.map(|text| format!("About the section: {}", text.text)));
             let section = scope.section.map(|heading| &items[heading].entry);
             let section = section
                 .and_then(|heading| heading.title.clone().or(Some(heading.text.clone()?.text)));

@@ -1,0 +1,67 @@
+//! The format that `docs/schemas/report.json` describes.
+
+use serde_json::{Value, json};
+
+use crate::emit::json::{FORMAT, ids};
+use crate::model::Model;
+use crate::options::Word;
+use crate::stats::trace::{RuleResult, TestResult, Trace};
+use crate::suite::{Suite, Uncovered};
+
+pub(crate) fn json(model: &Model, trace: &Trace) -> Value {
+    let requirements = model.requirements.iter().zip(&trace.links).zip(&trace.standings).map(|((own, links), standing)| {
+        json!({
+            "id": own.header.name,
+            "text": own.text,
+            "status": standing.word(),
+            "suspect": links.is_suspect,
+            "refines": own.refines,
+            "refined_by": links.children.iter().map(|&child| &*model.requirements[child].header.name).collect::<Value>(),
+            "tests": links.tests.iter().map(|&test| &*trace.tests[test].test.id).collect::<Value>(),
+            "rules": links.rules.iter().map(|&rule| &*model.rules[rule].header.name).collect::<Value>(),
+        })
+    });
+    let rules = model.rules.iter().zip(&trace.rules).map(|(own, result)| {
+        let RuleResult { status, message, passed, failed, pending, breaches } = result;
+        json!({
+            "name": own.header.name, "covers": ids(model, &own.covers), "status": status.word(), "message": message,
+            "passed": passed, "failed": failed, "pending": pending, "failures": breaches,
+        })
+    });
+    let strays = trace.strays.iter().map(|stray| {
+        json!({"file": stray.file, "name": stray.name, "status": stray.status.word(), "message": stray.message})
+    });
+    json!({
+        "format": FORMAT,
+        "files": trace.files,
+        "requirements": requirements.collect::<Value>(),
+        "suites": trace.suites.iter().map(suite).collect::<Value>(),
+        "tests": trace.tests.iter().map(|result| test(model, result)).collect::<Value>(),
+        "rules": rules.collect::<Value>(),
+        "unmatched": strays.collect::<Value>(),
+    })
+}
+
+fn suite(suite: &Suite) -> Value {
+    let count = |goals: &[Uncovered]| goals.iter().map(|goal| goal.count).sum::<usize>();
+    let coverage = &suite.coverage;
+    json!({
+        "name": suite.header.name, "kind": suite.kind.word(), "criterion": coverage.criterion, "goals": coverage.goals,
+        "covered": coverage.covered, "impossible": count(&coverage.impossible), "open": count(&coverage.open),
+    })
+}
+
+fn test(model: &Model, result: &TestResult) -> Value {
+    let origins =
+        result.origins.iter().map(|(file, status)| json!({"file": file, "status": status.word()}));
+    json!({
+        "id": result.test.id,
+        "suite": result.suite.header.name,
+        "name": result.test.name,
+        "covers": ids(model, &result.test.covers),
+        "status": result.status.word(),
+        "message": result.message,
+        "step": result.step,
+        "results": origins.collect::<Value>(),
+    })
+}

@@ -1,0 +1,238 @@
+//! The report as a page. All of it is in the HTML, so it reads and prints without scripts; the
+//! one script only filters rows. The template escapes every value but the diagrams.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::tallies;
+use super::timeline::Timeline;
+use crate::diagnostic::counted;
+use crate::emit::document::case::Line;
+use crate::emit::document::english::English;
+use crate::emit::document::page::Grid;
+use crate::emit::document::{decision, overview, shown};
+use crate::model::{Job, Model, RequirementId};
+use crate::options::Word;
+use crate::stats::trace::{TestResult, Trace};
+use crate::suite::Suite;
+
+const TEMPLATES: [(&str, &str); 3] = [
+    ("page.html", include_str!("../../../stdlib/templates/report/page.html")),
+    ("style.css", include_str!("../../../stdlib/templates/report/style.css")),
+    ("filter.js", include_str!("../../../stdlib/templates/report/filter.js")),
+];
+
+/// Links in one cell; the rest are counted.
+const LINKS_SHOWN: usize = 12;
+/// Steps of one test, up to and just past the one at which it stopped.
+const STEPS_SHOWN: usize = 100;
+const GOALS_SHOWN: usize = 100;
+const LARGEST_DECISION_TABLE: usize = 20_000;
+
+pub(crate) fn html(job: Job, trace: &Trace) -> String {
+    const BUILT_IN: &str = "the report's templates are built in and tested";
+    let mut environment = Environment::new();
+    environment.set_syntax(
+        SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .keep_trailing_newline(true)
+            .build()
+            .expect(BUILT_IN),
+    );
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    for (name, text) in TEMPLATES {
+        environment.add_template(name, text).expect(BUILT_IN);
+    }
+    let contents = Page { model: job.model, trace }.contents(job);
+    environment
+        .get_template(TEMPLATES[0].0)
+        .and_then(|page| page.render(Serde(contents)))
+        .expect(BUILT_IN)
+}
+
+/// A row elsewhere in the page, with its status.
+#[derive(Serialize)]
+struct Link {
+    /// Empty for a requirement of another document.
+    anchor: String,
+    text: String,
+    status: &'static str,
+}
+
+/// The first links, and how many more there are.
+fn first_links(links: impl ExactSizeIterator<Item = Link>) -> Value {
+    let more = links.len().saturating_sub(LINKS_SHOWN);
+    json!({"links": links.take(LINKS_SHOWN).collect::<Vec<_>>(), "more": more})
+}
+
+/// The indices in the order of their keys, and within one key as they were.
+fn ranked<K: Ord>(
+    indices: impl IntoIterator<Item = usize>,
+    key: impl Fn(usize) -> K,
+) -> std::vec::IntoIter<usize> {
+    let mut indices: Vec<_> = indices.into_iter().collect();
+    indices.sort_by_key(|&index| key(index));
+    indices.into_iter()
+}
+
+struct Page<'a> {
+    model: &'a Model,
+    trace: &'a Trace<'a>,
+}
+
+impl Page<'_> {
+    fn contents(&self, job: Job) -> Value {
+        let trace = self.trace;
+        let mut first = 0;
+        let suites = trace.suites.iter().map(|suite| {
+            first += suite.tests.len();
+            self.suite(job, suite, first - suite.tests.len())
+        });
+        let strays = trace.strays.iter().map(|stray| {
+            json!({"file": stray.file, "name": stray.name, "status": stray.status.word(), "message": stray.message})
+        });
+        let tallies = tallies(trace).into_iter().filter(|(_, counts)| !counts.is_empty()).map(|(noun, counts)| {
+            json!({"title": counted(counts.iter().map(|(_, count)| count).sum(), noun), "counts": counts})
+        });
+        let open =
+            trace.suites.iter().flat_map(|suite| &suite.coverage.open).map(|goal| goal.count).sum();
+        json!({
+            "files": trace.files,
+            "tallies": tallies.collect::<Value>(),
+            "open": (open > 0).then(|| counted(open, "open goal")),
+            "requirements": ranked(0..trace.links.len(), |index| trace.standings[index]).map(|index| self.requirement(index)).collect::<Value>(),
+            "rules": ranked(0..trace.rules.len(), |index| trace.rules[index].status).map(|index| self.rule(index)).collect::<Value>(),
+            "tests": ranked(0..trace.tests.len(), |index| trace.tests[index].status).map(|index| self.test(index)).collect::<Value>(),
+            "suites": suites.collect::<Value>(),
+            "strays": strays.collect::<Value>(),
+        })
+    }
+
+    fn requirement_link(&self, index: usize) -> Link {
+        let text = format!("#{}", self.model.requirements[index].header.name);
+        Link { anchor: format!("r{index}"), text, status: self.trace.standings[index].word() }
+    }
+
+    fn test_link(&self, index: usize) -> Link {
+        let TestResult { suite, test, status, .. } = &self.trace.tests[index];
+        Link {
+            anchor: format!("t{index}"),
+            text: format!("{}: {}", suite.header.name, test.name),
+            status: status.word(),
+        }
+    }
+
+    fn rule_link(&self, index: usize) -> Link {
+        let text = format!("rule {}", self.model.rules[index].header.name);
+        Link { anchor: format!("u{index}"), text, status: self.trace.rules[index].status.word() }
+    }
+
+    /// All of them, so that a search for a requirement finds each of its tests.
+    fn covers(&self, ids: &[RequirementId]) -> Vec<Link> {
+        ids.iter().map(|id| self.requirement_link(id.0)).collect()
+    }
+
+    fn requirement(&self, index: usize) -> Value {
+        let (own, links, trace) =
+            (&self.model.requirements[index], &self.trace.links[index], self.trace);
+        let tests = ranked(links.tests.iter().copied(), |test| trace.tests[test].status);
+        let rules = ranked(links.rules.iter().copied(), |rule| trace.rules[rule].status);
+        let children = ranked(links.children.iter().copied(), |child| trace.standings[child]);
+        let parents = own.refines.iter().map(|id| {
+            let known = links
+                .parents
+                .iter()
+                .find(|&&parent| self.model.requirements[parent].header.name == *id);
+            let foreign = || Link { anchor: String::new(), text: format!("#{id}"), status: "" };
+            known.map_or_else(foreign, |&parent| self.requirement_link(parent))
+        });
+        json!({
+            "own": self.requirement_link(index),
+            "is_suspect": links.is_suspect,
+            "text": own.text,
+            "formal": English(self.model).requirement(own),
+            "parents": parents.collect::<Vec<_>>(),
+            "evidence": [
+                first_links(children.map(|child| self.requirement_link(child))),
+                first_links(rules.map(|rule| self.rule_link(rule))),
+                first_links(tests.map(|test| self.test_link(test))),
+            ],
+        })
+    }
+
+    fn rule(&self, index: usize) -> Value {
+        let (own, result) = (&self.model.rules[index], &self.trace.rules[index]);
+        let counts =
+            [("failed", result.failed), ("pending", result.pending), ("passed", result.passed)];
+        json!({
+            "own": self.rule_link(index),
+            "name": own.header.name,
+            "doc": own.header.doc,
+            "covers": self.covers(&own.covers),
+            "counts": counts.into_iter().filter(|&(_, count)| count > 0).collect::<Vec<_>>(),
+            "message": result.message,
+            "timelines": result.breaches.iter().map(Timeline::of).collect::<Vec<_>>(),
+            "more": result.failed.saturating_sub(result.breaches.len() as u64),
+        })
+    }
+
+    fn test(&self, index: usize) -> Value {
+        let TestResult { test, message, step, shrunk, origins, .. } = &self.trace.tests[index];
+        let end =
+            step.map_or(0, |step| step.saturating_add(5)).max(STEPS_SHOWN).min(test.steps.len());
+        let start = end.saturating_sub(STEPS_SHOWN);
+        let steps = (start..end).map(|at| {
+            json!({"text": Line::of(self.model, test, at + 1, &test.steps[at]).sentence(), "is_last": *step == Some(at)})
+        });
+        let row =
+            test.row.iter().map(|(name, value)| format!("{name} = {}", shown(self.model, value)));
+        json!({
+            "own": self.test_link(index),
+            "id": test.id,
+            "covers": self.covers(&test.covers),
+            "message": message,
+            "row": if test.steps.is_empty() { row.collect::<Vec<_>>().join(", ") } else { String::new() },
+            "first": start + 1,
+            "steps": steps.collect::<Value>(),
+            "more": test.steps.len() - (end - start),
+            "shrunk": shrunk,
+            "origins": origins.iter().map(|(file, status)| (file, status.word())).collect::<Vec<_>>(),
+        })
+    }
+
+    /// `first` is the index of its first test among all.
+    fn suite(&self, _job: Job, suite: &Suite, first: usize) -> Value {
+        let results = &self.trace.tests[first..first + suite.tests.len()];
+        let coverage = &suite.coverage;
+        let goals = [("open", &coverage.open), ("impossible", &coverage.impossible)];
+        let goals = goals.iter().flat_map(|&(state, goals)| {
+            goals.iter().map(move |goal| [state, &goal.goal, &goal.reason])
+        });
+        let table = suite.decisions.as_ref().filter(|table| !table.causes.is_empty());
+        let fits = table.filter(|table| {
+            (table.causes.len() + table.effects.len()) * results.len() <= LARGEST_DECISION_TABLE
+        });
+        let lines = |grid: Grid| grid.lines().map(Value::from_iter).collect::<Value>();
+        let decisions = fits.map(|table| {
+            json!({
+                "lines": lines(decision::grid(self.model, table, 0..results.len())),
+                "tests": (first..first + results.len()).map(|test| self.test_link(test)).collect::<Vec<_>>(),
+                "pairs": decision::pairs(self.model, table).map(lines),
+            })
+        });
+        json!({
+            "name": suite.header.name,
+            "status": results.iter().map(|result| result.status).min().map_or("untested", Word::word),
+            "overview": overview(suite),
+            "diagram": None::<String>,
+            "decisions": decisions,
+            "omits_decisions": table.is_some() && fits.is_none(),
+            "goals": goals.take(GOALS_SHOWN).collect::<Vec<_>>(),
+            "more": (coverage.open.len() + coverage.impossible.len()).saturating_sub(GOALS_SHOWN),
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! Files of results: the JSON of `run` and `validate`, and any runner's JUnit XML.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::import::{Input, junit};
+
+const NOT_RESULTS: Code = Code::failure("E0930");
+
+const FORMAT: u64 = 1;
+
+pub(crate) struct Evidence {
+    /// What the report calls it.
+    pub name: String,
+    pub(super) contents: Contents,
+}
+
+pub(super) enum Contents {
+    Run(Run),
+    Validation(Validation),
+    Junit(Vec<junit::Case>),
+}
+
+#[derive(Deserialize)]
+pub(super) struct Run {
+    pub configuration: Option<String>,
+    pub tests: Vec<RunTest>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct RunTest {
+    pub id: String,
+    pub outcome: Outcome,
+    pub message: Option<String>,
+    pub step: Option<usize>,
+    pub shrunk: Option<Shrunk>,
+    #[serde(default)]
+    pub logs: Vec<Validation>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Outcome {
+    Passed,
+    Failed,
+    Error,
+    Manual,
+    Skipped,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Shrunk {
+    pub steps: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Validation {
+    pub rules: Vec<RuleCounts>,
+    #[serde(default)]
+    pub diagnostics: Vec<Problem>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Problem {
+    pub severity: String,
+    pub message: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct RuleCounts {
+    pub name: String,
+    pub passed: u64,
+    pub failed: u64,
+    pub pending: u64,
+    #[serde(default)]
+    pub failures: Vec<Breach>,
+}
+
+/// An obligation that failed.
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct Breach {
+    pub kind: String,
+    pub message: String,
+    #[serde(flatten)]
+    pub opened: Record,
+    pub deadline: Option<String>,
+    pub deadline_ns: Option<i64>,
+    pub witness: Option<Record>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct Record {
+    pub file: String,
+    pub line: u64,
+    pub time: Option<String>,
+    pub time_ns: Option<i64>,
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl Evidence {
+    pub fn read(input: &mut Input) -> Result<Self, Diagnostic> {
+        let name = input.path.display().to_string();
+        if junit::is_xml(input.bytes) {
+            return Ok(Self { name, contents: Contents::Junit(junit::read(input)?) });
+        }
+        let (source, text) = input.text();
+        Self::from_json(&name, &text).map_err(|(problem, line)| {
+            let start = text
+                .split_inclusive('\n')
+                .take(line.saturating_sub(1))
+                .map(str::len)
+                .sum::<usize>();
+            let length = text[start..].lines().next().map_or(0, str::len);
+            if line == 0 {
+                problem
+            } else {
+                problem.label(Span::new(source, start..start + length), "")
+            }
+        })
+    }
+
+    /// Of what `run` or `validate` has just written.
+    pub fn of_own(name: &str, json: &str) -> Result<Self, Diagnostic> {
+        Self::from_json(name, json).map_err(|(problem, _)| problem)
+    }
+
+    /// An error comes with its line, or 0.
+    fn from_json(name: &str, text: &str) -> Result<Self, (Diagnostic, usize)> {
+        #[derive(Deserialize)]
+        struct Outline {
+            format: u64,
+            tests: Option<serde::de::IgnoredAny>,
+            rules: Option<serde::de::IgnoredAny>,
+        }
+        let refuse = |reason: String| {
+            NOT_RESULTS.message(format!("`{name}` is not a file of results")).note(reason).hint(
+                "give JUnit XML, or what `tspec run` or `tspec validate` writes with `--emit json`",
+            )
+        };
+        let damaged = |error: serde_json::Error| (refuse(error.to_string()), error.line());
+        let contents = match serde_json::from_str(text).map_err(damaged)? {
+            Outline { format: FORMAT, tests: Some(_), .. } => {
+                serde_json::from_str(text).map(Contents::Run)
+            }
+            Outline { format: FORMAT, rules: Some(_), .. } => {
+                serde_json::from_str(text).map(Contents::Validation)
+            }
+            Outline { format: FORMAT, .. } => {
+                return Err((refuse("it has neither `tests` nor `rules`".to_owned()), 0));
+            }
+            Outline { format, .. } => {
+                return Err((
+                    refuse(format!("it has format {format}, and this tspec reads {FORMAT}")),
+                    0,
+                ));
+            }
+        };
+        Ok(Self { name: name.to_owned(), contents: contents.map_err(damaged)? })
+    }
+}

@@ -1,0 +1,232 @@
+//! `tspec report`. The page itself is tested in Chromium, in `tests/external`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use serde_json::{Value, json};
+use support::{Run, Scratch};
+
+const SPEC: &str = r#"
+requirement #TOP { "All of it." }
+requirement #A refines #TOP { "A." }
+requirement #B refines #TOP { "B." }
+requirement #LOG { "Answers come." }
+log L { time t in ms event Ask(id: Int) when kind == "ask" event Answer(id: Int) when kind == "answer" }
+rule answered covers #LOG { when q: Ask then expect a: Answer where a.id == q.id within 10ms }
+suite "My suite" {
+    test "one" covers #A { wait 1s }
+    test "two" covers #B { wait 2s }
+}"#;
+
+struct Project {
+    scratch: Scratch,
+    ids: Vec<String>,
+}
+
+impl Project {
+    fn new(spec: &str) -> Self {
+        let suites = support::generate(spec, &[]);
+        let ids = suites[0]["tests"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|test| test["id"].as_str().unwrap().to_owned());
+        Self { scratch: Scratch::with_spec(spec), ids: ids.collect() }
+    }
+
+    /// What `run` writes, given an outcome for each test or "" for none.
+    fn run(&self, outcomes: &[&str]) -> String {
+        let given = self.ids.iter().zip(outcomes).filter(|(_, outcome)| !outcome.is_empty());
+        json!({"format": 1, "tests": given.map(|(id, outcome)| json!({"id": id, "outcome": outcome})).collect::<Value>()}).to_string()
+    }
+
+    fn validate(&self, records: &str, format: &str) -> String {
+        self.scratch.write("log.csv", format!("t,kind,id\n{records}"));
+        self.scratch.tspec(&["validate", "spec.tspec", "log.csv", "--emit", format]).stdout
+    }
+
+    fn report(&self, files: &[String], flags: &[&str]) -> Run {
+        let names: Vec<_> = (0..files.len()).map(|index| format!("results{index}")).collect();
+        let mut arguments = [&["report", "spec.tspec"], flags].concat();
+        for (name, contents) in names.iter().zip(files) {
+            self.scratch.write(name, contents);
+            arguments.extend(["--results", name]);
+        }
+        self.scratch.tspec(&arguments)
+    }
+
+    /// The status of each requirement.
+    #[track_caller]
+    fn standings(&self, files: &[String], status: i32) -> Vec<String> {
+        let report = self.report(files, &["--emit", "json"]).exits(status).json();
+        report["requirements"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row["status"].as_str().unwrap().to_owned())
+            .collect()
+    }
+}
+
+const GOOD_LOG: &str = "0,ask,1\n5,answer,1\n";
+const LATE_LOG: &str = "0,ask,1\n25,answer,1\n";
+
+#[test]
+fn a_requirement_passes_only_if_all_below_it_has() {
+    let project = Project::new(SPEC);
+    for (outcomes, expected, status) in [
+        (["passed", "passed"], ["passed", "passed", "passed"], 0),
+        (["", ""], ["not-run", "not-run", "not-run"], 0),
+        (["passed", ""], ["incomplete", "passed", "not-run"], 0),
+        (["passed", "manual"], ["incomplete", "passed", "incomplete"], 0),
+        (["skipped", "passed"], ["incomplete", "incomplete", "passed"], 0),
+        (["passed", "failed"], ["failed", "passed", "failed"], 1),
+        (["error", ""], ["failed", "failed", "not-run"], 1),
+    ] {
+        assert_eq!(
+            project.standings(&[project.run(&outcomes)], status)[..3],
+            expected,
+            "{outcomes:?}"
+        );
+    }
+}
+
+#[test]
+fn an_untested_child_keeps_its_ancestors_from_passing() {
+    let project =
+        Project::new(&format!("{SPEC} requirement #C refines #A requirement #D refines #C"));
+    let standings = project.standings(&[project.run(&["passed", "passed"])], 0);
+    assert_eq!(
+        standings,
+        ["incomplete", "incomplete", "passed", "not-run", "untested", "untested"]
+    );
+}
+
+#[test]
+fn shards_merge_and_the_worse_result_wins_in_any_order() {
+    let project = Project::new(SPEC);
+    let shards = [
+        project.run(&["passed", ""]),
+        project.run(&["", "passed"]),
+        project.validate(GOOD_LOG, "json"),
+    ];
+    project.report(&shards, &["--strict"]).succeeds().says("4 requirements: 4 passed");
+    project.report(&shards[1..], &["--strict"]).exits(1);
+    let mut both = [project.run(&["passed", "passed"]), project.run(&["failed", "passed"])];
+    for _ in 0..2 {
+        assert_eq!(project.standings(&both, 1)[..3], ["failed", "failed", "passed"]);
+        both.reverse();
+    }
+}
+
+#[test]
+fn a_rule_counts_only_when_it_is_decided_on_a_sound_log() {
+    let project = Project::new(SPEC);
+    let (idle, malformed) = ("0,answer,1\n", "0,ask,1\n5,answer,1\n6,ask,x\n");
+    for (logs, expected, status) in [
+        (&[GOOD_LOG][..], "passed", 0),
+        (&[GOOD_LOG, LATE_LOG], "failed", 1),
+        (&[GOOD_LOG, "0,ask,1\n"], "incomplete", 0),
+        (&[idle], "incomplete", 0),
+        (&[idle, GOOD_LOG, idle], "passed", 0),
+        (&[malformed], "failed", 1),
+    ] {
+        for format in ["json", "junit"] {
+            let files: Vec<_> = logs.iter().map(|log| project.validate(log, format)).collect();
+            assert_eq!(project.standings(&files, status)[3], expected, "{logs:?} as {format}");
+        }
+    }
+}
+
+#[test]
+fn a_test_whose_rule_is_pending_has_not_passed() {
+    let project = Project::new(SPEC);
+    let mut run: Value = serde_json::from_str(&project.run(&["passed", "passed"])).unwrap();
+    run["tests"][0]["logs"] =
+        json!([serde_json::from_str::<Value>(&project.validate("0,ask,1\n", "json")).unwrap()]);
+    assert_eq!(
+        project.standings(&[run.to_string()], 0),
+        ["incomplete", "incomplete", "passed", "incomplete"]
+    );
+}
+
+#[test]
+fn junit_cases_are_found_as_each_runner_names_them() {
+    let project = Project::new(SPEC);
+    let id = &project.ids[0];
+    for case in [
+        format!(r#"<testcase name="one [{id}] #A"/>"#),
+        format!(
+            r#"<testcase name="x"><properties><property name="tspec_id" value="{id}"/></properties></testcase>"#
+        ),
+        r#"<testcase classname="app::suite" name="my_suite_tests::test_one"/>"#.to_owned(),
+        r#"<testcase classname="my_suite_tests" name="test_one"/>"#.to_owned(),
+    ] {
+        assert_eq!(
+            project.standings(&[format!("<testsuite>{case}</testsuite>")], 0)[1..3],
+            ["passed", "not-run"],
+            "{case}"
+        );
+    }
+}
+
+#[test]
+fn a_result_of_no_test_is_shown_and_its_failure_counts() {
+    let project = Project::new(SPEC);
+    let xml = r#"<testsuite><testcase name="one [My suite-0123456789ab]"><failure message="no"/></testcase></testsuite>"#;
+    let report = project.report(&[xml.to_owned()], &["--emit", "json"]).exits(1).json();
+    assert_eq!(
+        report["unmatched"],
+        json!([{"file": "results0", "name": "one [My suite-0123456789ab]", "status": "failed", "message": "no"}])
+    );
+    assert_eq!(report["tests"][0]["status"], "not-run");
+}
+
+#[test]
+fn damaged_results_give_no_report() {
+    let project = Project::new(SPEC);
+    let whole = project.run(&["passed", "failed"]);
+    for damaged in [
+        &whole[..whole.len() - 9],
+        &whole.replace("failed", "fine"),
+        &whole.replace(":1,", ":2,"),
+        "",
+        "[]",
+        "<testsuite>",
+    ] {
+        assert_eq!(project.report(&[damaged.to_owned()], &[]).exits(2).stdout, "");
+    }
+    project.report(std::slice::from_ref(&whole), &["-o", "results0"]).exits(2);
+    assert_eq!(project.scratch.read("results0"), whole);
+}
+
+#[test]
+fn the_page_puts_the_untested_first_and_shows_a_failure_in_time() {
+    let project =
+        Project::new(&format!("{SPEC} requirement #LAST {{ \"<script>alert(1)</script>\" }}"));
+    let page = project.report(&[project.validate(LATE_LOG, "json")], &[]).exits(1).stdout;
+    let places = ["#LAST", "#LOG", "#TOP", "+0s", "+10ms", "+25ms"]
+        .map(|text| page.find(&format!(">{text}<")).unwrap());
+    assert!(places.is_sorted());
+    assert_eq!(page.matches("<script").count(), 1);
+}
+
+#[test]
+fn a_reworded_requirement_is_suspect_although_its_tests_pass() {
+    let project = Project::new(SPEC);
+    project.scratch.tspec(&["gen", "spec.tspec", "--emit", "json", "-o", "suite/"]).succeeds();
+    project.scratch.write("spec.tspec", SPEC.replace("\"A.\"", "\"A, and more.\""));
+    let run =
+        project.report(&[project.run(&["passed", "passed"])], &["--lock", "suite"]).succeeds();
+    run.says("4 requirements: 1 suspect, 1 incomplete, 1 not run, 1 passed");
+}
+
+#[test]
+fn every_worked_spec_has_a_page() {
+    for name in ["budget", "launcher", "link", "sqlite", "uart"] {
+        let run =
+            support::tspec(&["report", &format!("tests/specs/{name}.tspec"), "--effort", "quick"])
+                .succeeds();
+        assert!(run.stdout.ends_with("</html>\n") && !run.stderr.contains("passed"), "{name}");
+    }
+}
