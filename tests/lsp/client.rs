@@ -1,18 +1,23 @@
 //! An editor's side of the protocol, over the real server's standard input and output.
 
 use std::io::BufReader;
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use lsp_server::Message;
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, binary};
 
+/// Turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(60);
+
 pub struct Editor {
     pub folder: Scratch,
     server: Child,
     input: ChildStdin,
-    output: BufReader<ChildStdout>,
+    output: Receiver<Message>,
     /// Of `spec.tspec`, the document that requests are about.
     text: String,
     counter: i32,
@@ -30,8 +35,14 @@ impl Editor {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (input, output) =
-            (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+        let input = server.stdin.take().unwrap();
+        let mut pipe = BufReader::new(server.stdout.take().unwrap());
+        let (post, output) = channel();
+        std::thread::spawn(move || {
+            while let Ok(Some(message)) = Message::read(&mut pipe) {
+                _ = post.send(message);
+            }
+        });
         let mut editor = Self { folder, server, input, output, text: text.to_owned(), counter: 0 };
         let capabilities = json!({"workspace": {"codeLens": {"refreshSupport": true}}});
         editor.request(
@@ -59,8 +70,7 @@ impl Editor {
 
     fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let message =
-                json!(Message::read(&mut self.output).unwrap().expect("the server is running"));
+            let message = json!(self.output.recv_timeout(PATIENCE).expect("the server answers"));
             if is_wanted(&message) {
                 return message;
             }
@@ -124,5 +134,12 @@ impl Editor {
         self.request("shutdown", Value::Null);
         self.send(json!({"method": "exit"}));
         assert!(self.server.wait().unwrap().success());
+    }
+}
+
+impl Drop for Editor {
+    fn drop(&mut self) {
+        _ = self.server.kill();
+        _ = self.server.wait();
     }
 }

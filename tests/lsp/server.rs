@@ -8,7 +8,7 @@ use crate::support::{Scratch, root};
 const DOOR: &str = r#"use std.ints
 enum Speed { Slow, Fast }
 /// 문을 엽니다
-action open(speed: Speed, force: u8)
+action open(speed: Speed, force: U8)
 action close()
 requirement #문-1 { "The door shall open." }
 machine Door {
@@ -50,11 +50,11 @@ fn a_mistake_is_placed_fixed_and_cleared() {
 fn hover_and_signatures() {
     let mut editor = Editor::open(DOOR);
     let hover = editor.ask("hover", "on $open");
-    holds(&hover, "action open(speed: Speed, force: u8)");
+    holds(&hover, "action open(speed: Speed, force: U8)");
     holds(&hover, "문을 엽니다");
     holds(&editor.ask("hover", "covers #$문"), "The door shall open.");
     let help = editor.ask("signatureHelp", "force: $1");
-    assert_eq!(help["signatures"][0]["label"], "open(speed: Speed, force: u8)");
+    assert_eq!(help["signatures"][0]["label"], "open(speed: Speed, force: U8)");
     assert_eq!(help["activeParameter"], 1);
 }
 
@@ -65,11 +65,11 @@ fn definitions_reach_into_the_library() {
         editor.ask("definition", "-> 열$림")["range"]["start"],
         editor.position("state $열림")
     );
-    let found = editor.ask("definition", "$u8");
+    let found = editor.ask("definition", "$U8");
     let text = std::fs::read_to_string(&found["uri"].as_str().unwrap()["file://".len()..]).unwrap();
     let line = text.lines().nth(found["range"]["start"]["line"].as_u64().unwrap() as usize);
-    assert!(line.unwrap().starts_with("type u8"));
-    holds(&editor.ask("prepareRename", "$u8"), "cannot be renamed");
+    assert!(line.unwrap().starts_with("type U8"));
+    holds(&editor.ask("prepareRename", "$U8"), "cannot be renamed");
 }
 
 #[test]
