@@ -6,6 +6,7 @@ import sys
 import pytest
 
 FAULTS = [
+    ("atm", "atm.py", "amount <= self.card.balance", "amount < self.card.balance", "ATM-3"),
     ("atm", "atm.py", "PIN_ATTEMPTS = 3", "PIN_ATTEMPTS = 4", "ATM-2"),
     ("atm", "atm.py", "TIMEOUT_SECONDS = 30", "TIMEOUT_SECONDS = 31", "ATM-6"),
     ("rest", "server.py", "uuid.uuid4().hex", '"1"', "API-1"),

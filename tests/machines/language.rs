@@ -31,7 +31,9 @@ fn transactions_take_eight_steps() {
 
 #[test]
 fn the_window_is_counted_and_covered() {
-    support::tspec(&["check", "tests/specs/window.tspec"]).succeeds().says("5,482,496 configurations");
+    support::tspec(&["check", "tests/specs/window.tspec"])
+        .succeeds()
+        .says("5,482,496 configurations");
     let suite = suite_of("tests/specs/window.tspec".as_ref(), &["--effort", "quick"]);
     assert_eq!(suite["coverage"]["covered"], 20);
     assert!(suite["coverage"]["lower_bound"].as_u64() <= suite["coverage"]["size"].as_u64());
@@ -44,7 +46,10 @@ fn each_way_of_storing_configurations_counts_the_same() {
             "machine M {{ var a: {wide} = 0 var b: {wide} = 0 initial state S
              S -> S when a < 99 do a += 1  S -> S when b < 99 do b += 1 }}"
         );
-        Scratch::with_spec(&spec).tspec(&["check", "spec.tspec"]).succeeds().says("10,000 configurations");
+        Scratch::with_spec(&spec)
+            .tspec(&["check", "spec.tspec"])
+            .succeeds()
+            .says("10,000 configurations");
     }
 }
 
@@ -101,7 +106,8 @@ fn inputs_keep_their_defaults_unless_a_guard_reads_them() {
              A -> B on send  B -> C on send when size > 5000  A -> C on send(size: 0) expect not ok }",
         &[],
     );
-    let calls: Vec<_> = steps(&suite).into_iter().map(|it| (it["inputs"].clone(), checks(it))).collect();
+    let calls: Vec<_> =
+        steps(&suite).into_iter().map(|it| (it["inputs"].clone(), checks(it))).collect();
     for (size, check) in [(16, "ok"), (5002, "ok"), (0, "not ok")] {
         assert!(calls.contains(&(json!({"size": size, "urgent": true}), vec![check])), "{calls:?}");
     }
@@ -123,8 +129,27 @@ fn large_inputs_are_tried_at_the_boundaries_of_their_guards() {
         ("x: String", "len(x) > 3", json!({"x": "xxxx"})),
         ("x: Int, y: Int", "x == 70 and x + y == 1000", json!({"x": 70, "y": 930})),
     ] {
-        assert_eq!(steps(&guarded(inputs, guard)).first().map(|it| &it["inputs"]), Some(&expected), "{guard}");
+        assert_eq!(
+            steps(&guarded(inputs, guard)).first().map(|it| &it["inputs"]),
+            Some(&expected),
+            "{guard}"
+        );
     }
+}
+
+#[test]
+fn a_search_leaves_inputs_on_their_boundaries() {
+    let suite = suite_of("examples/atm/atm.tspec".as_ref(), &["--effort", "quick"]);
+    let approved = steps(&suite).into_iter().find(|step| step["to"] == "Dispensing");
+    assert_eq!(approved.unwrap()["inputs"]["amount"], 300);
+}
+
+#[test]
+fn a_variable_cannot_hold_an_observation() {
+    let spec = "action go() observe level: Int
+                machine M { var seen: Int initial state A A -> A on go do seen = level }";
+    let run = Scratch::with_spec(spec).tspec(&["check", "spec.tspec"]);
+    run.exits(1).says("a variable cannot hold an observation");
 }
 
 #[test]
@@ -173,7 +198,8 @@ fn a_criterion_stops_at_the_limit_and_leaves_the_rest_open() {
     let spec = "action a() action b() machine M { initial state A state B state C
                 any -> A on a  any -> B on b  any -> C on wait(1s) }";
     for criterion in ["states", "transitions", "pairs", "paths", "conformance"] {
-        let coverage = suite(spec, &["--cover", criterion, "--limit", "goals=2"])["coverage"].take();
+        let coverage =
+            suite(spec, &["--cover", criterion, "--limit", "goals=2"])["coverage"].take();
         assert_eq!(coverage["covered"], 2, "{criterion}");
         assert!(text(&coverage["open"][0]["reason"]).contains("--limit goals=N"), "{coverage}");
         assert_eq!(coverage["lower_bound"], Value::Null);

@@ -83,7 +83,7 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
     for (symbols, purpose) in plan.tests() {
         let mut replay = Replay::new(reach)?;
         for symbol in symbols {
-            let is_allowed = replay.apply(&mealy.stimuli[symbol as usize], &mut uses)?;
+            let is_allowed = replay.apply_stored(&mealy.stimuli[symbol as usize], &mut uses)?;
             assert!(is_allowed, "the table holds only what the machine allows");
         }
         assert!(replay.is_whole(), "the plan holds only what can end");

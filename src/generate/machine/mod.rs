@@ -17,7 +17,7 @@ mod router;
 mod swarm;
 mod tour;
 
-use replay::Replay;
+pub(crate) use replay::Replay;
 
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::engine::machine::Label;

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::goals::{GoalList, Goals};
 use crate::engine::machine::Label;
@@ -292,6 +292,28 @@ impl Network {
             std::iter::successors(parent(node), |&arc| parent(self.source(arc))).collect();
         walk.reverse();
         walk
+    }
+
+    /// The same transitions with the earliest inputs that still allow them all, since a value on a
+    /// boundary tests more than one that a search came upon. Backtracking spends the `budget`.
+    pub fn with_first_inputs(&self, walk: Walk, budget: &mut u64) -> Walk {
+        let kind = |arc: u32| self.arcs[arc as usize].kind;
+        let (mut better, mut dead_ends) = (Walk::new(), FxHashSet::default());
+        let mut untried = self.leaving(0);
+        while let Some(&original) = walk.get(better.len()) {
+            let is_open = |arc| !dead_ends.contains(&(better.len() + 1, self.target(arc)));
+            if let Some(arc) = untried.find(|&arc| kind(arc) == kind(original) && is_open(arc)) {
+                better.push(arc);
+                untried = self.leaving(self.target(arc));
+            } else if let Some(arc) = better.pop().filter(|_| *budget > 0) {
+                *budget -= 1;
+                dead_ends.insert((better.len() + 1, self.target(arc)));
+                untried = arc + 1..self.leaving(self.source(arc)).end;
+            } else {
+                return walk;
+            }
+        }
+        better
     }
 
     pub fn price(&self, walks: &[Walk]) -> Price {

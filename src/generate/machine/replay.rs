@@ -14,7 +14,14 @@ use crate::model::{Call, Expression, Place, Role, Trigger, Value};
 use crate::suite::{Check, KeptKind, KeptStep, Movement, Step, StepKind, Test};
 use crate::verify::machine::{Expectation, Reach, Run};
 
-pub(super) struct Replay<'a> {
+/// A step that the machine allows for a call.
+struct Answer {
+    step: machine::Step,
+    inputs: Vec<i64>,
+    arguments: Vec<Expression>,
+}
+
+pub(crate) struct Replay<'a> {
     reach: &'a Reach<'a>,
     run: Run<'a>,
     builder: TestBuilder<'a>,
@@ -37,25 +44,64 @@ impl<'a> Replay<'a> {
     }
 
     /// Takes the step that a call, a wait or an edge gives, and says whether the machine allows it.
-    /// Parallel edges, and calls that differ only in earlier outputs, are stored alike: of those it
-    /// takes the one that `uses`, a count for each move, shows to have been taken least.
-    pub fn apply(&mut self, stored: &KeptStep, uses: &mut [u32]) -> Result<bool, Diagnostic> {
-        let Reach { machine, automaton, .. } = self.reach;
-        let offers = automaton.steps[self.run.state().0].iter();
-        let steps = offers.filter_map(|offer| {
-            let inputs = self.inputs(offer, &stored.kind)?;
-            let interpreter = Interpreter { automaton, texts: &self.texts };
-            let step = interpreter.call(&self.run.configuration, offer, &inputs).ok()??;
-            let arrival = &machine[automaton.layout.state_of(&step.target)].header.name;
-            let is_meant = !matches!(stored.kind, KeptKind::Edge)
-                || stored.to.as_ref().is_none_or(|name| name == arrival);
-            (is_meant && automaton.left_out(&step.chain).is_none()).then_some((step, inputs))
-        });
-        let Some((step, inputs)) = steps.min_by_key(|it| uses[it.0.chain[0] as usize]) else {
+    /// Only an edge needs `to`, the name of the state where it comes to rest. A suite's
+    /// prerequisite steps are not the machine's, and come back by themselves.
+    pub fn apply(&mut self, kind: &StepKind, to: Option<&str>) -> Result<bool, Diagnostic> {
+        let (kind, passed) = match kind {
+            StepKind::Call { action, arguments: passed } => {
+                let arguments = passed.iter().map(|each| each.value().cloned()).collect();
+                (KeptKind::Call { action: *action, arguments }, &passed[..])
+            }
+            StepKind::Wait(duration) => (KeptKind::Wait(*duration), &[][..]),
+            StepKind::Edge => (KeptKind::Edge, &[][..]),
+            _ => return Ok(false),
+        };
+        let is_passed =
+            |answer: &Answer| {
+                answer.arguments.iter().zip(passed).all(|(own, passed)| {
+                    own == passed || reads_latest(own) && passed.value().is_none()
+                })
+            };
+        let Some(answer) = self.answers(&kind, to).into_iter().find(is_passed) else {
             return Ok(false);
         };
-        uses[step.chain[0] as usize] += 1;
-        self.take(step, &inputs).map(|()| true)
+        self.take(answer.step, &answer.inputs).map(|()| true)
+    }
+
+    /// Parallel edges, and calls that differ only in earlier outputs, are stored alike: of those this
+    /// takes the one that `uses`, a count for each move, shows to have been taken least.
+    pub fn apply_stored(
+        &mut self,
+        stored: &KeptStep,
+        uses: &mut [u32],
+    ) -> Result<bool, Diagnostic> {
+        let answers = self.answers(&stored.kind, stored.to.as_deref()).into_iter();
+        let Some(answer) = answers.min_by_key(|it| uses[it.step.chain[0] as usize]) else {
+            return Ok(false);
+        };
+        uses[answer.step.chain[0] as usize] += 1;
+        self.take(answer.step, &answer.inputs).map(|()| true)
+    }
+
+    fn answers(&mut self, kind: &KeptKind, to: Option<&str>) -> Vec<Answer> {
+        let Reach { machine, automaton, .. } = self.reach;
+        let offers = automaton.steps[self.run.state().0].iter();
+        let each = offers.filter_map(|offer| {
+            let inputs = self.inputs(offer, kind)?;
+            let interpreter = Interpreter { automaton, texts: &self.texts };
+            let step = interpreter.call(&self.run.configuration, offer, &inputs).ok()??;
+            let arguments = self.run.arguments(offer, &inputs, &self.texts).ok()?;
+            let arrival = machine[automaton.layout.state_of(&step.target)].header.name.as_str();
+            let is_meant = match kind {
+                KeptKind::Edge => to.is_none_or(|name| name == arrival),
+                KeptKind::Wait(_) => true,
+                KeptKind::Call { arguments: passed, .. } => (arguments.iter().zip(passed))
+                    .all(|(own, passed)| passed.is_none() || own.value() == passed.as_ref()),
+            };
+            let is_allowed = is_meant && automaton.left_out(&step.chain).is_none();
+            is_allowed.then_some(Answer { step, inputs, arguments })
+        });
+        each.collect()
     }
 
     /// A word for each input, if the offer is of this kind of step.
@@ -73,9 +119,9 @@ impl<'a> Replay<'a> {
         };
         let inputs = action.inputs.iter().zip(&offer.inputs).zip(arguments);
         let each = inputs.map(|((port, input), passed)| match (input, passed) {
-            (Input::Opaque(_), None) => Some(0),
+            (Input::Opaque(_), _) => Some(0),
             (Input::Idle(word) | Input::Given(Node::Constant(word)), None) => Some(*word),
-            (Input::Opaque(_), Some(_)) | (_, None) => None,
+            (_, None) => None,
             (_, Some(value)) => (matches!(input, Input::Given(_)) || port.declared.contains(value))
                 .then(|| value.word().unwrap_or_else(|| self.texts.to_mut().word(value))),
         });

@@ -4,7 +4,7 @@ use super::goals::{GoalList, Goals};
 use super::network::{Network, Walk, cost, cost_of};
 use super::optimal::{self, Relaxation};
 use super::replay::Replay;
-use super::router::Router;
+use super::router::{Draft, Router};
 use super::{Allowance, Outcome, Shortfall, moth_flame, no_test_fits, swarm};
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
@@ -29,7 +29,7 @@ pub(super) fn generate<'a>(
     for test in kept {
         let mut replay = Replay::new(reach)?;
         let mut steps = test.steps.iter();
-        if steps.all(|step| replay.apply(step, &mut uses) == Ok(true)) && replay.is_whole() {
+        if steps.all(|step| replay.apply_stored(step, &mut uses) == Ok(true)) && replay.is_whole() {
             let purpose = tally(reach, &goals, &replay, &mut is_covered);
             outcome.add(replay, purpose);
         }
@@ -44,14 +44,14 @@ pub(super) fn generate<'a>(
         (found.unwrap_or_default().0, None)
     };
 
-    let mut steps = 0;
+    let (mut steps, mut budget) = (0, allowance.work / 32);
     for walk in walks {
         if steps > allowance.most_steps {
             break;
         }
         steps += walk.len();
         let mut replay = Replay::new(reach)?;
-        for arc in walk {
+        for arc in network.with_first_inputs(walk, &mut budget) {
             let arc = unfolding.graph.arcs[network.arcs[arc as usize].origin as usize];
             let (from, step) = (unfolding.tree.configuration(arc.from), unfolding.tree.step(arc));
             let inputs = reach.automaton.interpreter().inputs_of(from, &step);
@@ -105,6 +105,11 @@ fn search(
     network: &Network,
     allowance: Allowance,
 ) -> (Vec<Walk>, u64) {
+    // A criterion that has exploded gets no bound, and flows through so many goals would take minutes.
+    if goals.unlisted.is_some() && reach.job.options.search == Search::Optimal {
+        let mut router = Router::new(network, 4 * allowance.work, allowance.most_steps);
+        return (router.complete(Draft::new(network), &mut |arcs| arcs[0]), 0);
+    }
     let relaxation = Relaxation::new(network, Network::of_states(reach, goals));
     let least = cost_of(relaxation.bound);
     let (walks, within) = match reach.job.options.search {

@@ -49,19 +49,21 @@ impl<'a> Tree<'a> {
         let (from, width) = (self.expanded, self.automaton.layout.width);
         self.expanded += 1;
         self.stepper.expand(self.store.get(from));
-        let mut found = smallvec::SmallVec::<[Arc; 16]>::new();
+        let mut found = smallvec::SmallVec::<[(Arc, usize); 16]>::new();
         for record in self.stepper.records().chunks_exact(width + 1) {
             let (target, chain) = (&record[..width], self.stepper.chain(record[width] as usize));
             if self.automaton.left_out(&chain).is_none() && admit(&chain, target) {
                 let (to, is_new) = self.store.insert(target);
                 let arc = Arc { from, chain: record[width] as u32, to };
                 self.parents.extend(is_new.then_some(arc));
-                found.push(arc);
+                found.push((arc, found.len()));
             }
         }
         found.sort_unstable();
-        found.dedup();
-        arcs.extend(found);
+        found.dedup_by_key(|(arc, _)| *arc);
+        // A transition's arcs keep the order of its inputs, which puts the boundaries first.
+        found.sort_unstable_by_key(|&(arc, position)| (arc.chain, position));
+        arcs.extend(found.into_iter().map(|(arc, _)| arc));
     }
 
     pub fn step(&self, arc: Arc) -> Step {
