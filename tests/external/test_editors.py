@@ -91,7 +91,7 @@ def test_neovim_shows_a_diagnostic_and_highlights(root, grammar, programs, run, 
     shutil.copytree(grammar / "queries", config / "queries/tspec")
     (config / "parser").mkdir()
     shutil.copy(grammar / "tspec.so", config / "parser")
-    (tmp_path / "door.tspec").write_text(DOOR.replace("on close", "on clsoe"))
+    (tmp_path / "door.tspec").write_text(DOOR.replace(" on close", " on clsoe"))
     script = """lua vim.wait(60000, function() return #vim.diagnostic.get(0) > 0 end)
         vim.treesitter.get_parser():parse()
         local captures = vim.treesitter.get_captures_at_pos(0, 0, 0)

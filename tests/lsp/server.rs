@@ -33,7 +33,7 @@ fn holds(value: &Value, text: &str) {
 fn a_mistake_is_placed_fixed_and_cleared() {
     let mut editor = Editor::open(DOOR);
     for line_end in ["\n", "\r\n"] {
-        let found = editor.edit(&DOOR.replace("on close", "on clsoe").replace('\n', line_end));
+        let found = editor.edit(&DOOR.replace(" on close", " on clsoe").replace('\n', line_end));
         let range = json!({"start": editor.position("$clsoe"), "end": editor.position("clsoe$")});
         assert_eq!(found[0]["range"], range);
         let fixes = editor.ask("codeAction", "cl$soe");
