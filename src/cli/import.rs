@@ -1,11 +1,76 @@
 //! `tspec import`
 
+use std::path::PathBuf;
+
+use super::arguments::word;
 use super::console::{Console, Outcome};
-use crate::options::Options;
+use crate::diagnostic::{Code, Sources};
+use crate::emit::prose::{self, View};
+use crate::import::{self, Format, Input};
+use crate::load::read_file;
+use crate::options::{Options, Word, words};
+use crate::syntax::format::print;
+
+const USAGE: Code = Code::failure("E0800");
+
+words! {
+    enum Emit {
+        Text = "text",
+        Json = "json",
+        Xmi = "xmi",
+    }
+}
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {}
+pub(super) struct Arguments {
+    /// Another tool's file
+    file: PathBuf,
+    /// Its format; the default follows its extension
+    #[arg(long, value_parser = word::<Format>())]
+    from: Option<Format>,
+    /// The spec as text or, for prose, what was understood
+    #[arg(long, default_value = "text", value_parser = word::<Emit>())]
+    emit: Emit,
+    /// For prose: the sentences' trees, or the cause-effect graph
+    #[arg(long, value_parser = word::<View>())]
+    view: Option<View>,
+    /// Write to this file
+    #[arg(long, short)]
+    output: Option<PathBuf>,
+}
 
-pub(super) fn run(_arguments: Arguments, _options: Options, _console: &mut Console) -> Outcome {
-    todo!()
+pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
+    let path = &arguments.file;
+    let format = arguments.from.or(Format::of(path)).ok_or_else(|| {
+        let problem = USAGE.message(format!("the format of `{}` is not known", path.display()));
+        problem.hint(format!("pass `--from` with {}", Format::choices()))
+    })?;
+    if format != Format::Prose && arguments.emit != Emit::Text {
+        let problem = USAGE.message(format!("`--emit {}` is for prose", arguments.emit.word()));
+        return Err(problem.hint("leave out `--emit`, or pass `--from prose`").into());
+    }
+    let bytes = &read_file(path, &options)?;
+    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+    let mut input = Input {
+        path,
+        bytes,
+        options: &options,
+        sources: &mut sources,
+        diagnostics: &mut diagnostics,
+    };
+    if format != Format::Prose {
+        let module = import::import(format, &mut input);
+        console.report(&diagnostics, &sources)?;
+        return console.write(arguments.output.as_deref(), print(&module, None));
+    }
+    let reading = import::prose::read(&mut input);
+    console.report(&diagnostics, &sources)?;
+    let text = match arguments.emit {
+        Emit::Text => print(&reading.module, None),
+        Emit::Json => format!("{:#}\n", prose::json(&reading, &sources)),
+        Emit::Xmi => prose::xmi(&reading, &sources, arguments.view),
+    };
+    console.write(arguments.output.as_deref(), text)?;
+    console.say(reading.summary());
+    Ok(())
 }
