@@ -54,7 +54,8 @@ pub(crate) struct Sources(Vec<Source>);
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: String) -> SourceId {
-        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);
+        let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes());
+        let ends = ends.filter(|&end| !text[end..].starts_with("\r\n")).map(|end| end + 1);
         let line_starts = std::iter::once(0).chain(ends).collect();
         self.0.push(Source { name: name.into(), text, line_starts });
         SourceId(self.0.len() as u32 - 1)
