@@ -10,7 +10,7 @@ use super::arguments::{Generation, word};
 use super::console::{Console, Outcome};
 use super::folder::locked_suites;
 use crate::diagnostic::Code;
-use crate::emit::{json, results};
+use crate::emit::{json, report, results};
 use crate::model::Job;
 use crate::options::{Options, words};
 use crate::run::{self, Endpoint, Operator, Settings, TestResult};
@@ -23,6 +23,7 @@ words! {
         Text = "text",
         Json = "json",
         Junit = "junit",
+        Html = "html",
     }
 }
 
@@ -108,9 +109,9 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         timeout, configuration, shard, shrink: shrink_runs, emit: format, output, ..
     } = arguments;
     let settings = Settings { endpoint, timeout, configuration, shard, shrink_runs };
-    let suites = match arguments.list_configurations {
-        true => Vec::new(),
-        false => locked_suites(arguments.lock.as_deref(), &arguments.specs, job, console)?.0,
+    let (suites, lock) = match arguments.list_configurations {
+        true => Default::default(),
+        false => locked_suites(arguments.lock.as_deref(), &arguments.specs, job, console)?,
     };
 
     // An interruption ends the run in good order: the driver is stopped and the results are written.
@@ -139,6 +140,10 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         Format::Text => results.iter().map(|result| results::text(job, result)).collect(),
         Format::Json => json::pretty(&results::document(job, &results, &settings)),
         Format::Junit => results::junit(job, &results),
+        Format::Html => {
+            let document = results::document(job, &results, &settings).to_string();
+            report::of_results(job, &suites, &lock.suspects(job.model), "tspec run", &document)?
+        }
     };
     console.write(output.as_deref(), contents)?;
     console.say(results::summary(&results));

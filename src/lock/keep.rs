@@ -88,10 +88,7 @@ fn extend(
     let replayed =
         || stored.iter().filter(|test| test.row.is_empty()).filter_map(kept).collect::<Vec<_>>();
     match block {
-        Block::Machine(_) => {
-            replayed();
-            None
-        }
+        Block::Machine(block) => machine::extend(job, block, &replayed(), diagnostics),
         Block::Requirements(_) => None,
         // An orthogonal array is balanced only as a whole.
         Block::Factors(block) if job.options.design.unwrap_or(block.design) == Design::Covering => {
