@@ -119,7 +119,7 @@ pub(crate) enum Halt {
 
 pub(crate) enum Routines {
     Interpreted(Vec<Interpreted>),
-    Native(Matchers),
+    Native(Box<Matchers>),
 }
 
 impl Routines {
@@ -128,7 +128,7 @@ impl Routines {
             Engine::Interpreter => {
                 Self::Interpreted(bodies.into_iter().map(Interpreted::new).collect())
             }
-            Engine::Jit => Self::Native(Matchers::compile(&bodies)?),
+            Engine::Jit => Self::Native(Box::new(Matchers::compile(&bodies)?)),
         })
     }
 

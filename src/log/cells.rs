@@ -158,7 +158,8 @@ impl Cells {
 
     /// Fills in the columns that are groups of patterns. Each pattern runs once on a record.
     pub fn capture(&mut self, text: &str, columns: &[Column], trims: bool) {
-        let mut searches: Vec<(usize, &Regex, Vec<(usize, usize)>)> = Vec::new();
+        // A subject and a pattern, with each column that they fill and its group.
+        let mut searches: Vec<(usize, &Regex, Vec<_>)> = Vec::new();
         for (column, origin) in columns.iter().enumerate() {
             let Column::Capture { subject, pattern, group } = origin else { continue };
             let group = pattern.0.capture_names().position(|name| name == Some(group));

@@ -160,7 +160,7 @@ pub(crate) fn review(
 }
 
 /// JSON has no header, and a key that no record has may only be rare. It is surely a mistake if it
-/// holds the time, or if it is much like a key that is there and either picks events or was missed.
+/// holds the time, if an event needed it, or if a `when` reads it and a real key is much like it.
 fn unseen_keys(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, Diagnostic> {
     let Some((keys, seen)) = reading.keys.as_ref().filter(|(keys, _)| !keys.is_empty()) else {
         return Ok(Vec::new());
@@ -180,8 +180,11 @@ fn unseen_keys(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, Diagno
         let missed = format!("`{name}` is missing");
         let was_missed = reading.complaints.iter().any(|(_, reason)| reason.starts_with(&missed));
         let is_slip = nearest(name, keys.iter().map(String::as_str)).is_some();
+        // Short names are often alike by chance, as `code` and `node` are.
+        let is_sure_slip = is_slip && name.len() > 4 && conditions().any(reads);
         let mut problem = no_such_field(decoder, column, &feed.source.name, "key", keys);
-        if column == 0 || was_missed || picks && (is_slip || !reading.has_events()) {
+        if column == 0 || was_missed || is_sure_slip || picks && (is_slip || !reading.has_events())
+        {
             return Err(problem);
         }
         let fields = events().flat_map(|event| &event.fields);

@@ -36,12 +36,10 @@ pub(crate) fn follow<S: Sink>(
     sink: &mut S,
     mut pause: impl FnMut(&mut S),
 ) -> Result<Vec<Reading>, Stop> {
-    let supply = |feed| {
-        let &Feed { ref source, .. } = feed;
-        let reader = open(source, &options.cancelled).map_err(|error| source.unreadable(error));
-        reader.map(|reader| Supply::new(feed, reader))
-    };
-    let supplies = feeds.iter().map(supply).collect::<Result<Vec<_>, _>>()?;
+    let open =
+        |source: &Source| open(source, &options.cancelled).map_err(|it| source.unreadable(it));
+    let supplies = feeds.iter().map(|feed| open(&feed.source).map(|it| Supply::new(feed, it)));
+    let supplies = supplies.collect::<Result<Vec<_>, _>>()?;
     let stream = |(source, supply)| Stream::new(supply, source, constants);
     let mut streams: Vec<_> = supplies.iter().enumerate().map(stream).collect();
     let (mut flows, mut latest) = (vec![Flow::Running; feeds.len()], vec![i64::MIN; feeds.len()]);

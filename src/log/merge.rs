@@ -10,12 +10,15 @@ use std::sync::{Arc, Mutex, mpsc};
 use super::decoder::Batch;
 use super::findings::Reading;
 use super::stream::{Next, Shared, Stream, Supply, serve};
-use super::{Feed, Layout, Position, Sink, Stop};
+use super::{Feed, Layout, Position, Sink, Source, Stop};
 use crate::ir::Texts;
 use crate::options::Options;
 
 /// Enough for the interpreter on the deepest expression that the parser accepts.
 const STACK: usize = 64 << 20;
+
+/// In words: enough events for their cache misses to overlap, and too few to evict each other.
+const LOOKAHEAD: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Order {
@@ -35,14 +38,9 @@ pub(crate) fn read(
 ) -> Result<Option<Vec<Reading>>, Stop> {
     let done = Arc::new(AtomicU64::new(0));
     let total = feeds.iter().map(|feed| feed.source.size()).sum();
-    let open = |feed| {
-        let &Feed { ref source, .. } = feed;
-        source
-            .open(done.clone())
-            .map(|it| Supply::new(feed, it))
-            .map_err(|it| source.unreadable(it))
-    };
-    let supplies = feeds.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    let open = |source: &Source| source.open(done.clone()).map_err(|it| source.unreadable(it));
+    let supplies = feeds.iter().map(|feed| open(&feed.source).map(|it| Supply::new(feed, it)));
+    let supplies = supplies.collect::<Result<Vec<_>, _>>()?;
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = if options.jobs == 0 { cores() } else { options.jobs };
     let (sender, receiver) = mpsc::channel();
@@ -101,39 +99,39 @@ impl Merger<'_, '_> {
     }
 
     fn interleave(&mut self, sink: &mut impl Sink) -> Result<bool, Stop> {
-        // For each stream: the time of its next event, its index, and where that event is.
+        // For each stream: the time of its next event, its index, where that event is, and how
+        // far the sink has looked ahead.
         let mut heads = BinaryHeap::new();
         for source in 0..self.streams.len() {
-            heads.extend(self.refill(source)?.map(|time| Reverse((time, source, 0))));
+            heads.extend(self.refill(source)?.map(|time| Reverse((time, source, 0, 0))));
         }
         let mut now = i64::MIN;
-        while let Some(Reverse((_, source, mut at))) = heads.pop() {
+        while let Some(Reverse((_, source, mut at, mut foreseen))) = heads.pop() {
             // This stream goes on until another's turn comes.
-            let last = heads.peek().map_or(i64::MAX, |&Reverse((time, other, _))| {
+            let last = heads.peek().map_or(i64::MAX, |&Reverse((time, other, ..))| {
                 if other < source { time.saturating_sub(1) } else { time }
             });
             let stream = &self.streams[source];
             let (batch, layouts) = (&stream.batch, stream.feed().decoder.layouts);
             let words = &batch.words[..batch.length];
-            if at == 0 {
-                let mut rest = words;
-                let events = std::iter::from_fn(|| {
-                    let kind = *rest.split_off_first()? as u32 as usize;
-                    Some((kind, rest.split_off(..layouts[kind].width)?))
-                });
-                sink.foresee(events, &batch.texts);
-            }
             while let Some(&[heading, time]) = words[at..].first_chunk().filter(|it| it[1] <= last)
             {
                 if time < now {
                     return Ok(false);
                 }
                 now = time;
+                if at >= foreseen {
+                    foreseen = at + LOOKAHEAD;
+                    sink.foresee(
+                        events(&words[at..foreseen.min(words.len())], layouts),
+                        &batch.texts,
+                    );
+                }
                 at = deliver(batch, at, heading, stream.position, layouts, sink)?;
             }
             let next = match words.get(at + 1) {
-                Some(&time) => Some((time, source, at)),
-                None => self.refill(source)?.map(|time| (time, source, 0)),
+                Some(&time) => Some((time, source, at, foreseen)),
+                None => self.refill(source)?.map(|time| (time, source, 0, 0)),
             };
             heads.extend(next.map(Reverse));
         }
@@ -157,6 +155,17 @@ impl Merger<'_, '_> {
         let layouts = self.streams.first().map_or(&[][..], |it| it.feed().decoder.layouts);
         backlog.release(i64::MAX, layouts, sink)
     }
+}
+
+/// The kind and the row of each whole event among the words.
+fn events<'a>(
+    mut words: &'a [i64],
+    layouts: &[Layout],
+) -> impl Iterator<Item = (usize, &'a [i64])> {
+    std::iter::from_fn(move || {
+        let kind = *words.split_off_first()? as u32 as usize;
+        Some((kind, words.split_off(..layouts[kind].width)?))
+    })
 }
 
 /// Hands over the event at `at`, and returns where the next one is. `first` is the batch's position.

@@ -1,8 +1,4 @@
-//! Takes each event to the obligations that wait for it and the rules that it opens.
-//!
-//! An event is offered first to the open obligations, in the order in which they began to wait, and
-//! then opens rules in the order written. Only then does it become part of the past, for `earlier`
-//! and `last`. What it caused to be emitted comes next.
+//! The state of a run: its open obligations, its clock and its tallies.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,13 +7,13 @@ use super::chains::Chains;
 use super::deadlines::Deadlines;
 use super::explain::{Finding, Findings};
 use super::history::History;
-use super::plan::{KindPlan, Plan, Probe, RulePlan, StepKind};
+use super::plan::{Plan, RulePlan, StepKind};
 use super::recent::Recent;
 use super::{Failure, FailureKind, Gaps, RuleVerdict, Settings};
 use crate::diagnostic::Code;
 use crate::engine::rules::Halt;
 use crate::ir::Texts;
-use crate::log::{Position, Sink, Source, Stop};
+use crate::log::{Position, Source, Stop};
 use crate::model::{Fault, Job, RuleId};
 use crate::options::Limit;
 
@@ -25,9 +21,6 @@ const TOO_MANY: Code = Code::failure("E0728");
 
 /// Strings are swept once they take this many bytes, or twice what they did after the last sweep.
 const LEAST_SWEPT: usize = 4 << 20;
-
-/// With fewer rules opened by events, their tables stay in the cache by themselves.
-const FEWEST_FORESEEN: usize = 1000;
 
 /// A time and a line.
 pub(super) type Moment = (i64, Position);
@@ -72,7 +65,7 @@ pub(super) struct Judge<'a> {
     pub plan: &'a Plan<'a>,
     pub sources: &'a [Source],
     pub texts: Texts,
-    sweep_size: usize,
+    pub sweep_size: usize,
     pub rules: Vec<Tally>,
     pub gaps: Vec<Option<Gaps>>,
     pub findings: Findings,
@@ -98,63 +91,10 @@ pub(super) struct Judge<'a> {
     pub emitted: Vec<i64>,
     /// What a step's or a test's routine pushes.
     pub output: Vec<i64>,
-    keys: Vec<i64>,
-    row: Vec<i64>,
-    hits: Vec<u32>,
-    foreseen: Vec<(i64, u32)>,
-}
-
-impl Sink for Judge<'_> {
-    /// Thousands of rules fit no cache, and finding one is a chain of loads that each wait for the
-    /// last. Here each link is loaded for all the coming events at once, so that the waits overlap.
-    fn foresee<'r>(&mut self, events: impl Iterator<Item = (usize, &'r [i64])>, texts: &Texts) {
-        let plan = self.plan;
-        if plan.opened.len() < FEWEST_FORESEEN {
-            return;
-        }
-        self.foreseen.clear();
-        for (kind, row) in events.filter(|&(kind, _)| !plan.kinds[kind].opens.is_empty()) {
-            let tables = &plan.kinds[kind];
-            if let Some(matcher) = tables.matcher {
-                _ = plan.routines.run(matcher, [row, &[], &[], &[]], texts, &mut self.keys);
-            }
-            let key = |probe: &Probe| Some((probe.key(row, &self.keys)?, probe.table as u32));
-            self.foreseen.extend(tables.opens.iter().filter_map(key));
-        }
-        plan.openers.guess_entries(&mut self.foreseen);
-        for (_, entry) in &mut self.foreseen {
-            *entry = self.rules[plan.opened[*entry as usize] as usize].plan.constants;
-        }
-        let constant = |at: usize| plan.constants.get(at).copied().unwrap_or(0);
-        let words =
-            self.foreseen.iter().map(|it| constant(it.1 as usize) ^ constant(it.1 as usize + 3));
-        std::hint::black_box(words.fold(0, |all, word| all ^ word));
-    }
-
-    #[inline(always)]
-    fn event(
-        &mut self,
-        kind: usize,
-        row: &[i64],
-        position: Position,
-        texts: &Texts,
-    ) -> Result<(), Stop> {
-        let time = row[0];
-        if self.deadlines.earliest() < time || self.start.is_none() {
-            self.catch_up((time, position))?;
-        }
-        self.now = (time, position);
-        let tables = &self.plan.kinds[kind];
-        if tables.is_ignored {
-            return Ok(());
-        }
-        if !tables.has_strings {
-            self.offer_to(tables, kind, row)?;
-        } else {
-            self.offer_with_strings(kind, row, texts)?;
-        }
-        if self.emitted.is_empty() { Ok(()) } else { self.offer_emitted() }
-    }
+    pub keys: Vec<i64>,
+    pub row: Vec<i64>,
+    pub hits: Vec<u32>,
+    pub foreseen: Vec<(i64, u32)>,
 }
 
 impl<'a> Judge<'a> {
@@ -197,7 +137,7 @@ impl<'a> Judge<'a> {
 
     /// Does what must happen before an event at this moment.
     #[inline(never)]
-    fn catch_up(&mut self, moment: Moment) -> Result<(), Stop> {
+    pub fn catch_up(&mut self, moment: Moment) -> Result<(), Stop> {
         if self.start.is_some() {
             return self.run_out(moment.0 - 1);
         }
@@ -257,24 +197,8 @@ impl<'a> Judge<'a> {
         open
     }
 
-    #[inline(never)]
-    fn offer_with_strings(&mut self, kind: usize, row: &[i64], texts: &Texts) -> Result<(), Stop> {
-        if self.texts.size() > self.sweep_size {
-            self.sweep();
-        }
-        let mut own = std::mem::take(&mut self.row);
-        own.clear();
-        own.extend_from_slice(row);
-        for &word in &self.plan.layouts[kind].strings {
-            own[word] = self.texts.adopt(own[word], texts);
-        }
-        self.offer(kind, &own)?;
-        self.row = own;
-        Ok(())
-    }
-
     #[cold]
-    fn sweep(&mut self) {
+    pub fn sweep(&mut self) {
         let kept =
             self.bound.iter().chain(&self.last).chain(self.recent.iter().flat_map(|it| &it.words));
         let mut count = 0;
@@ -282,153 +206,6 @@ impl<'a> Judge<'a> {
         self.texts.sweep(words.inspect(|_| count += 1));
         // The next sweep must not come before enough strings have come to pay for it.
         self.sweep_size = LEAST_SWEPT.max(2 * self.texts.size() + count * size_of::<i64>());
-    }
-
-    /// Each comes directly after its cause, and so before that cause's later ones.
-    #[inline(never)]
-    fn offer_emitted(&mut self) -> Result<(), Stop> {
-        if self.emitted.is_empty() {
-            return Ok(());
-        }
-        let (mut waiting, now) = (smallvec::SmallVec::<[i64; 32]>::new(), self.now);
-        loop {
-            while let [.., kind] = self.emitted[..] {
-                let start = self.emitted.len() - 2 - self.plan.layouts[kind as usize].width;
-                waiting.extend(self.emitted.drain(start..));
-            }
-            let [.., position, kind] = waiting[..] else { break };
-            let (kind, end) = (kind as usize, waiting.len() - 2);
-            let start = end - self.plan.layouts[kind].width;
-            self.now.1 = Position(position);
-            self.offer(kind, &waiting[start..end])?;
-            waiting.truncate(start);
-        }
-        self.now = now;
-        Ok(())
-    }
-
-    /// A second copy of `offer_to`, for the paths that are not worth one of their own.
-    #[inline(never)]
-    fn offer(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
-        self.offer_to(&self.plan.kinds[kind], kind, row)
-    }
-
-    #[inline(always)]
-    fn offer_to(&mut self, tables: &KindPlan, kind: usize, row: &[i64]) -> Result<(), Stop> {
-        let plan = self.plan;
-        self.serial += 1;
-        let serial = self.serial;
-        if let Some(matcher) = tables.matcher {
-            let ran = plan.routines.run(matcher, [row, &[], &[], &[]], &self.texts, &mut self.keys);
-            debug_assert!(ran.is_ok(), "keys and filters cannot fault");
-        }
-        if !tables.waits.is_empty() {
-            self.answer(&tables.waits, row)?;
-        }
-        for &rule in &tables.always_opens {
-            self.start(rule, row)?;
-        }
-        if !tables.opens.is_empty() {
-            self.trigger(&tables.opens, row)?;
-        }
-        for probe in &tables.remembers {
-            if let Some(key) = probe.key(row, &self.keys) {
-                self.histories[probe.table].add(key, self.now.1, row);
-            }
-        }
-        if let Some(start) = tables.last {
-            self.last[start] = 1;
-            copy(&mut self.last[start + 1..], row);
-        }
-        if tables.is_recalled {
-            self.recent[kind].add(serial, self.now.1, row);
-        }
-        Ok(())
-    }
-
-    /// Hands the event to each obligation that waits for it.
-    #[inline(always)]
-    fn answer(&mut self, probes: &[Probe], row: &[i64]) -> Result<(), Stop> {
-        // One hit is the usual case, and needs no list.
-        let mut latest = None;
-        for probe in probes {
-            let Some(key) = probe.key(row, &self.keys) else { continue };
-            for entry in self.waits.find(probe.table, key) {
-                if let Some(other) = latest.replace(entry) {
-                    self.hits.push(other);
-                }
-            }
-        }
-        match latest {
-            None => Ok(()),
-            Some(only) if self.hits.is_empty() => self.answer_one(only, row).map(drop),
-            Some(latest) => self.answer_all(latest, row),
-        }
-    }
-
-    #[inline(never)]
-    fn answer_all(&mut self, latest: u32, row: &[i64]) -> Result<(), Stop> {
-        self.hits.push(latest);
-        // An obligation's `until` comes before its pattern, and wins.
-        let obligations = &self.obligations;
-        self.hits.sort_unstable_by_key(|&it| (obligations[it as usize / 2].serial, !it));
-        let mut answered = None;
-        for hit in 0..self.hits.len() {
-            let entry = self.hits[hit];
-            if answered != Some(entry / 2) && self.answer_one(entry, row)? {
-                answered = Some(entry / 2);
-            }
-        }
-        self.hits.clear();
-        Ok(())
-    }
-
-    /// Whether the event matched the pattern that an entry of `waits` stands for.
-    #[inline(always)]
-    fn answer_one(&mut self, entry: u32, row: &[i64]) -> Result<bool, Stop> {
-        let (id, side) = (entry / 2, entry as usize % 2);
-        let Obligation { rule, step, .. } = self.obligations[id as usize];
-        let step = &self.plan.steps[step as usize];
-        if !self.holds(step.watches[side].and_then(|watch| watch.test), rule, Some(id), row)? {
-            return Ok(false);
-        }
-        if side == 0 { self.meet(id, step, row) } else { self.meet_until(id) }.map(|()| true)
-    }
-
-    /// Opens each rule whose `when` the event matches.
-    #[inline(never)]
-    fn trigger(&mut self, probes: &[Probe], row: &[i64]) -> Result<(), Stop> {
-        let plan = self.plan;
-        for probe in probes {
-            let Some(key) = probe.key(row, &self.keys) else { continue };
-            for entry in plan.openers.find(probe.table, key) {
-                let rule = plan.opened[entry as usize];
-                if self.holds(self.rules[rule as usize].plan.test, rule, None, row)? {
-                    self.hits.push(rule);
-                }
-            }
-        }
-        if self.hits.len() > 1 {
-            plan.keep_group_leaders(&mut self.hits);
-        }
-        for hit in 0..self.hits.len() {
-            self.start(self.hits[hit], row)?;
-        }
-        self.hits.clear();
-        Ok(())
-    }
-
-    /// Whether an event passes what its key left untested.
-    #[inline(always)]
-    fn holds(
-        &mut self,
-        test: Option<u32>,
-        rule: u32,
-        id: Option<u32>,
-        row: &[i64],
-    ) -> Result<bool, Stop> {
-        let Some(test) = test else { return Ok(true) };
-        self.run(test, rule, id, row).map(|_| self.output[0] != 0)
     }
 
     /// Runs one of a rule's routines into `output`. Gives its reason if it rejects.

@@ -2,10 +2,12 @@
 //!
 //! The rules are those of Accili et al., "Using Rule-Based Engine to Support Test Validation
 //! Management of Complex Safety-Critical Systems" (2007), with obligations in place of a Rete
-//! network. `plan` compiles them, `judge` runs them over the events, and `explain` words each failure.
+//! network. `plan` compiles them, `dispatch` takes each event to the obligations that it concerns,
+//! `steps` moves those on, and `explain` words each failure.
 
 mod chains;
 mod deadlines;
+mod dispatch;
 mod explain;
 mod history;
 mod judge;

@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
 use crate::log::Layout;
 use crate::model::{
-    ConsequenceKind, EventId, Expression, Job, Model, Opener, Pattern, Place, Rule, RuleId,
-    StepKind, Window, WrittenTest,
+    ConsequenceKind, EventId, Expression, Job, Model, Opener, Place, Rule, RuleId, StepKind,
+    WrittenTest,
 };
 
 const NO_RULES: Code = Code::failure("E0727");
@@ -121,71 +121,4 @@ fn with_causes(model: &Model, rules: &[RuleId]) -> Vec<RuleId> {
         pending.extend(rule.events_read().iter().filter_map(|it| emitters.remove(it)).flatten());
     }
     (0..model.rules.len()).filter(|&rule| is_needed[rule]).map(RuleId).collect()
-}
-
-impl ConsequenceKind {
-    /// What the line looks for, and what ends its search.
-    pub fn patterns(&self) -> [Option<&Pattern>; 2] {
-        match self {
-            Self::Expect { pattern, window } | Self::Forbid { pattern, window } => match window {
-                Window::Until(until) => [Some(pattern), Some(until)],
-                _ => [Some(pattern), None],
-            },
-            Self::Count { pattern, .. } => [Some(pattern), None],
-            Self::Periodic { pattern, until, .. } => [Some(pattern), until.as_deref()],
-            Self::Check(_) | Self::Emit { .. } => [None, None],
-        }
-    }
-
-    /// The two numbers that steer the search: a window's start and end, a count and its window's
-    /// end, or a period and its tolerance.
-    pub fn bounds(&self) -> [Option<&Expression>; 2] {
-        match self {
-            Self::Expect { window, .. } | Self::Forbid { window, .. } => match window {
-                Window::Later | Window::Until(_) => [None, None],
-                Window::Within(end) => [None, Some(end)],
-                Window::Between(start, end) => [Some(start), Some(end)],
-                Window::Earlier { within } => [None, within.as_ref()],
-            },
-            Self::Count { count, within, .. } => [Some(count), Some(within)],
-            Self::Periodic { period, tolerance, .. } => [Some(period), Some(tolerance)],
-            Self::Check(_) | Self::Emit { .. } => [None, None],
-        }
-    }
-}
-
-impl Rule {
-    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        let opener = if let Opener::Event(pattern) = &self.opener { Some(pattern) } else { None };
-        opener
-            .into_iter()
-            .chain(self.consequences.iter().flat_map(|it| it.kind.patterns()).flatten())
-    }
-
-    pub fn expressions(&self) -> Vec<&Expression> {
-        let mut found: Vec<_> = self.patterns().filter_map(|it| it.condition.as_ref()).collect();
-        for consequence in &self.consequences {
-            match &consequence.kind {
-                ConsequenceKind::Check(condition) => found.push(condition),
-                ConsequenceKind::Emit { fields, .. } => found.extend(fields.iter().flatten()),
-                kind => found.extend(kind.bounds().into_iter().flatten()),
-            }
-        }
-        found
-    }
-
-    /// Those that `last` asks for, with repeats.
-    pub fn last_events(&self) -> impl Iterator<Item = EventId> {
-        self.expressions().into_iter().flat_map(Expression::places).filter_map(
-            |place| match place {
-                Place::Last { event, .. } => Some(event),
-                _ => None,
-            },
-        )
-    }
-
-    /// With repeats.
-    pub fn events_read(&self) -> Vec<EventId> {
-        self.patterns().map(|pattern| pattern.event).chain(self.last_events()).collect()
-    }
 }
