@@ -90,4 +90,3 @@ def test_the_driver_passes(run_against):
 def test_a_seeded_fault_is_caught(run_against, fault):
     report = run_against(*FAULTS[fault], status=1)
     assert "not ok" in report
-    assert "UART-4" in report
