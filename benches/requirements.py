@@ -12,7 +12,7 @@ MOST_GROWTH = 15
 
 
 def services(count: int) -> Iterator[str]:
-    """Ten requirements to an action: bad values, 32-bit comparisons, chained effects, a strategy."""
+    """Ten requirements to an action: bad values, wide comparisons, chained effects, a strategy."""
     draw = random.Random(1).randrange
     yield "use std.strategies.error_handling use std.strategies.recovery"
     yield "enum Mode { Off, Slow, Fast } enum Status { Ok, BadMode, BadSize, Refused }"
@@ -43,7 +43,8 @@ def lookup(count: int) -> Iterator[str]:
     """One action, with a requirement for each code."""
     yield "action decode(code: 0..=4294967295, enabled: Bool) -> (reply: Int = 0)"
     for n in range(1, count + 1):
-        yield f"requirement #L{n} for decode {{ when code == {7 * n} and enabled then reply == {n} }}"
+        body = f"when code == {7 * n} and enabled then reply == {n}"
+        yield f"requirement #L{n} for decode {{ {body} }}"
 
 
 def flags(count: int) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The suite of examples/uart, compiled as C: it passes, and catches each fault seeded in the driver."""
+"""The suite of examples/uart, compiled as C: it passes, and catches each seeded fault."""
 
 import shutil
 

@@ -212,3 +212,36 @@ fn a_pattern_is_stretched_to_a_length_and_a_free_string_meets_a_listed_one() {
     lengths.sort_unstable();
     assert_eq!(lengths, [8, 9, 63, 64]);
 }
+
+/// Any other operator or a limit off by one, in any one comparison, must change some test's result.
+#[test]
+fn every_slip_in_a_comparison_is_caught() {
+    const OPERATORS: [&str; 6] = ["<", "<=", "==", "!=", ">=", ">"];
+    let holds = |(operator, limit): (usize, i64), x: i64| {
+        [x < limit, x <= limit, x == limit, x != limit, x >= limit, x > limit][operator]
+    };
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..25 {
+        let formula = crate::formula::Formula::random(&mut random, &[0, 1, 2, 3]);
+        let written = [(); 4].map(|()| (random.u32(..6) as usize, random.i64(-1000..1000)));
+        let spell = |at: usize| format!("x{at} {} {}", OPERATORS[written[at].0], written[at].1);
+        let inputs = "x0: Int, x1: -2000..=2000, x2: Int = 7, x3: -4000000000..=4000000000";
+        let suite = suite(&deciding(inputs, &formula.spell(&[0, 1, 2, 3].map(spell))));
+        let fails = |system: [(usize, i64); 4]| {
+            calls(&suite).any(|call| {
+                let input = |at| call["inputs"][format!("x{at}")].as_i64().unwrap();
+                let truths = [0, 1, 2, 3].map(|at| holds(system[at], input(at)));
+                formula.holds(&truths) != (expected(call) == ["yes"])
+            })
+        };
+        assert!(!fails(written));
+        for (at, (operator, limit)) in written.into_iter().enumerate() {
+            let others = (0..6).filter(|&other| other != operator).map(|other| (other, limit));
+            for slip in others.chain([(operator, limit - 1), (operator, limit + 1)]) {
+                let mut system = written;
+                system[at] = slip;
+                assert!(fails(system), "{slip:?} for {}", spell(at));
+            }
+        }
+    }
+}

@@ -8,6 +8,7 @@ mod details;
 mod exact;
 mod goal;
 mod goals;
+mod kept;
 mod plan;
 mod search;
 mod steps;
@@ -20,7 +21,7 @@ use rayon::prelude::*;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::import::names::identifier;
 use crate::model::{ActionId, Job};
-use crate::suite::{Coverage, Suite, SuiteKind, Test, Uncovered};
+use crate::suite::{Coverage, Kept, Suite, SuiteKind, Test, Uncovered};
 use crate::verify::requirements::{Subject, analyse};
 use goal::{Kind, Purpose};
 use plan::{Call, Plan};
@@ -30,8 +31,19 @@ const MOST_DESCRIBED: usize = 4;
 
 /// Reports all that `verify` would; `None` only after an error.
 pub(crate) fn generate(job: Job, id: ActionId, diagnostics: &mut Vec<Diagnostic>) -> Option<Suite> {
-    let subject = analyse(job, id, diagnostics)?;
-    let plan = Plan::of(&subject);
+    extend(job, id, &[], diagnostics)
+}
+
+/// The kept tests that are still valid, in order, and new ones for the goals that they leave.
+pub(crate) fn extend(
+    job: Job,
+    id: ActionId,
+    kept: &[Kept],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Suite> {
+    let mut subject = analyse(job, id, diagnostics)?;
+    let kept = kept::still_valid(&mut subject, kept);
+    let plan = Plan::of(&subject, &kept);
     let mut purposes = vec![Vec::new(); plan.calls.len()];
     for (purpose, calls) in &plan.covered {
         purposes[calls[0]].push((purpose, true));
@@ -91,7 +103,7 @@ fn test(
         _ => None,
     });
     let decisions: BTreeSet<_> =
-        served.iter().filter_map(|(purpose, _)| purpose.decision).collect();
+        served.iter().filter_map(|(purpose, _)| purpose.decision).chain(call.own).collect();
     let first = decisions.first().map(|&decision| &subject.requirement(decision).header);
     let span = first.unwrap_or(&subject.action.header).span;
 
@@ -111,7 +123,7 @@ fn test(
         (Some((purpose, _)), _) if !purpose.name.is_empty() => purpose.name.clone(),
         (Some(first @ (purpose, _)), _) if purpose.kind != Kind::Outcome => describe(first),
         (_, Some(&decision)) => subject.name(decision),
-        _ => "nominal".to_owned(),
+        _ => "kept".to_owned(),
     };
     let mut test = steps::build(subject, call, trial, span)?.finish(test_name(name));
     test.doc = (!words.is_empty()).then(|| format!("Tries {}.", words.join("; ")));

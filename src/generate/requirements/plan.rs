@@ -4,11 +4,12 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
 use super::goal::{Kind, Purpose};
 use super::goals::Goals;
+use super::kept::{KeptCalls, Standing};
 use super::search::search;
 use crate::model::{Expression, Place, Value};
 use crate::verify::requirements::{Behaviour, Found, Row, Signal, Subject};
@@ -45,24 +46,31 @@ struct Part {
     base: Option<Vec<i64>>,
     /// Each with whether an input is bad.
     calls: IndexSet<(Vec<i64>, bool)>,
+    /// Its evidence counts the kept calls, and then its own.
     goals: Plan,
     /// The bad values that goals ask for, each of which takes a call to itself.
     bad_values: BTreeSet<(usize, i64)>,
 }
 
 impl Plan {
-    pub fn of(subject: &Subject) -> Self {
-        let mut plan = Self::default();
-        let base = plan.add_scenario(subject, None);
+    /// The kept calls come first, and others are added only for the goals that they leave.
+    pub fn of(subject: &Subject, kept: &KeptCalls) -> Self {
+        let mut plan = Self { calls: kept.keys().cloned().collect(), ..Self::default() };
+        let base = plan.add_scenario(subject, kept, None);
         plan.add_trials(subject, base);
         for own in subject.decisions().filter(|&decision| subject.has_given(decision)) {
-            plan.add_scenario(subject, Some(own));
+            plan.add_scenario(subject, kept, Some(own));
         }
         plan
     }
 
     /// Returns the nominal call's values, if there is one.
-    fn add_scenario(&mut self, subject: &Subject, own: Option<usize>) -> Option<Vec<Value>> {
+    fn add_scenario(
+        &mut self,
+        subject: &Subject,
+        kept: &KeptCalls,
+        own: Option<usize>,
+    ) -> Option<Vec<Value>> {
         let is_in_scenario =
             |&decision: &usize| own.map_or(!subject.has_given(decision), |own| own == decision);
         let is_unconditional = (subject.decisions().filter(is_in_scenario))
@@ -71,7 +79,7 @@ impl Plan {
             .map(|(index, component)| {
                 let decisions: Vec<_> =
                     component.decisions.iter().copied().filter(is_in_scenario).collect();
-                Part::of(subject, index, own, &decisions, is_unconditional)
+                Part::of(subject, kept, index, own, &decisions, is_unconditional)
             })
             .collect();
         let mut base = vec![0; subject.action.inputs.len()];
@@ -92,7 +100,10 @@ impl Plan {
         let bad_values: usize = parts.iter().map(|part| part.bad_values.len()).sum();
         if is_unconditional {
             let (text, name) = ("the nominal call".to_owned(), "nominal".to_owned());
-            covered.push((Purpose { decision: own, kind: Kind::Nominal, text, name }, [0; 2]));
+            covered.push((
+                Purpose { decision: own, kind: Kind::Nominal, text, name },
+                [kept.len(); 2],
+            ));
         }
         for (index, part) in parts.into_iter().enumerate() {
             let mut goods = 0;
@@ -107,9 +118,12 @@ impl Plan {
                 .collect();
             let has_bad = part.calls.iter().any(|call| call.1);
             bounds[usize::from(has_bad)] = bounds[usize::from(has_bad)].max(part.goals.lower_bound);
-            let moved =
-                |(purpose, calls): (_, [usize; 2])| (purpose, calls.map(|at| positions[at]));
-            covered.extend(part.goals.covered.into_iter().map(moved));
+            let moved = |at: usize| {
+                at.checked_sub(kept.len()).map_or(at, |new| kept.len() + positions[new])
+            };
+            covered.extend(
+                part.goals.covered.into_iter().map(|(goal, calls)| (goal, calls.map(moved))),
+            );
             self.impossible.extend(part.goals.impossible);
             self.open.extend(part.goals.open);
         }
@@ -125,8 +139,8 @@ impl Plan {
             .iter()
             .map(|words| self.calls.insert_full(Call { own, values: values(words) }).0)
             .collect();
-        let moved = |(purpose, calls): (_, [usize; 2])| (purpose, calls.map(|at| positions[at]));
-        self.covered.extend(covered.into_iter().map(moved));
+        let moved = |at: usize| at.checked_sub(kept.len()).map_or(at, |new| positions[new]);
+        self.covered.extend(covered.into_iter().map(|(goal, calls)| (goal, calls.map(moved))));
         self.lower_bound += bounds[1].max(bad_values + bounds[0]);
         Some(values(&base))
     }
@@ -180,6 +194,7 @@ impl Plan {
 impl Part {
     fn of(
         subject: &Subject,
+        kept: &KeptCalls,
         index: usize,
         own: Option<usize>,
         decisions: &[usize],
@@ -191,6 +206,13 @@ impl Part {
         let is_free = component.requires.is_empty() && component.hazardous.is_empty();
         if is_free && decisions.is_empty() && !is_unconditional {
             return part;
+        }
+        let mut stored = IndexMap::<Vec<_>, _>::new();
+        for (position, (call, (words, standing))) in kept.iter().enumerate() {
+            if call.own == own && [Standing::Valid, Standing::Bad(index)].contains(standing) {
+                let call = component.inputs.iter().map(|&input| words[input]).collect();
+                stored.entry(call).or_insert(position);
+            }
         }
         let batches = decisions.chunks(BATCH).chain(decisions.is_empty().then_some(decisions));
         for (number, batch) in
@@ -211,19 +233,24 @@ impl Part {
             let neighbours =
                 if component.decisions.len() <= NEIGHBOURS { &component.decisions } else { batch };
             batch.iter().for_each(|&decision| goals.add_decision(decision, neighbours));
-            let reused = if number == 0 { 0 } else { part.calls.len().min(REUSED) };
-            let given =
-                part.calls.as_slice()[part.calls.len() - reused..].iter().map(|(call, _)| {
-                    let slots = component.inputs.iter().map(|input| goals.behaviour.inputs[input]);
-                    goals.behaviour.call(slots.zip(call.iter().copied()))
-                });
-            let given = given.collect();
+            let is_first = number == 0 && kept.is_empty();
+            let latest =
+                if is_first { part.calls.len() } else { part.calls.len().saturating_sub(REUSED) };
+            let slots: Vec<_> =
+                component.inputs.iter().map(|at| goals.behaviour.inputs[at]).collect();
+            let reused = (latest..part.calls.len()).map(|at| (kept.len() + at, &part.calls[at].0));
+            let (mut positions, given): (Vec<_>, Vec<_>) =
+                (stored.iter().map(|(call, at)| (*at, call)))
+                    .chain(reused)
+                    .map(|(at, call)| {
+                        (at, goals.behaviour.call(slots.iter().copied().zip(call.iter().copied())))
+                    })
+                    .unzip();
             let solution = search(&mut goals, given);
-            let calls = solution
-                .rows
-                .iter()
-                .map(|row| (words(&goals, row), row.has(goals.behaviour.any_bad)));
-            let positions: Vec<_> = calls.map(|call| part.calls.insert_full(call).0).collect();
+            for row in &solution.rows[positions.len()..] {
+                let call = (words(&goals, row), row.has(goals.behaviour.any_bad));
+                positions.push(kept.len() + part.calls.insert_full(call).0);
+            }
             part.record(goals, &solution.rows, &positions);
             part.goals.lower_bound = part.goals.lower_bound.max(solution.lower_bound);
         }
