@@ -29,6 +29,8 @@ pub(super) struct Vertex {
     pub before: f64,
     pub after: f64,
     pub thickness: f64,
+    /// The length of its loops' labels, which stand one after another.
+    pub loop_labels: f64,
     /// Its neighbours in the previous layer and in the next.
     pub neighbours: [Vec<usize>; 2],
 }
@@ -95,8 +97,17 @@ impl Layered {
         cluster: Option<usize>,
         previous: Option<usize>,
     ) -> usize {
-        let (before, after, thickness, neighbours) = Default::default();
-        self.vertices.push(Vertex { role, layer, cluster, before, after, thickness, neighbours });
+        let (before, after, thickness, loop_labels, neighbours) = Default::default();
+        self.vertices.push(Vertex {
+            role,
+            layer,
+            cluster,
+            before,
+            after,
+            thickness,
+            loop_labels,
+            neighbours,
+        });
         let added = self.vertices.len() - 1;
         self.layers[layer].push(added);
         previous.into_iter().for_each(|previous| self.join(previous, added));
@@ -113,8 +124,9 @@ impl Layered {
         let mut chain = Chain::default();
         if edge.from == edge.to {
             let node = &mut self.vertices[edge.from];
-            node.after += LOOP + LABEL_GAP + label[ACROSS];
-            node.thickness = node.thickness.max(label[ALONG]);
+            node.after = node.after.max(node.before + LOOP + LABEL_GAP + label[ACROSS]);
+            node.loop_labels += label[ALONG];
+            node.thickness = node.thickness.max(node.loop_labels);
             return self.chains.push(chain);
         }
         let mut ends = [edge.from, edge.to];

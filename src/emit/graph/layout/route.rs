@@ -37,19 +37,18 @@ pub(super) fn route(graph: &Layered, drawing: &Drawing, sizes: &Sizes, across: &
     }
 
     let ports = ports(graph, drawing, &nodes, across);
-    let mut loop_ends: Vec<_> =
-        nodes.iter().map(|area| area.corner[ACROSS] + area.size[ACROSS]).collect();
+    // For each node, how much its next loop shrinks, and the length of the labels so far.
+    let mut loops = vec![(0.0_f64, 0.0); nodes.len()];
     let mut edges = Vec::new();
     for (index, (edge, chain)) in drawing.edges.iter().zip(&graph.chains).enumerate() {
         let label = sizes.labels[index];
         let [first, ref bends @ .., last] = chain.vertices[..] else {
-            let reach = loop_ends[edge.from] + LOOP;
-            loop_ends[edge.from] = reach + LABEL_GAP + label[ACROSS];
-            let points = looped(nodes[edge.from], drawing.nodes[edge.from].shape, reach);
-            edges.push(Route {
-                points,
-                label: [reach + LABEL_GAP / 2.0, middle(edge.from) - label[ALONG] / 2.0],
-            });
+            let (area, (shrinkage, labelled)) = (nodes[edge.from], loops[edge.from]);
+            loops[edge.from] = ((shrinkage + 6.0).min(LOOP / 2.0), labelled + label[ALONG]);
+            let reach = area.corner[ACROSS] + area.size[ACROSS] + LOOP;
+            let points = looped(area, drawing.nodes[edge.from].shape, reach - shrinkage);
+            let along = middle(edge.from) - graph.vertices[edge.from].loop_labels / 2.0 + labelled;
+            edges.push(Route { points, label: [reach + LABEL_GAP / 2.0, along] });
             continue;
         };
         let band = |vertex: usize| bands[graph.vertices[vertex].layer];

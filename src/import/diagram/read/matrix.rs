@@ -63,6 +63,8 @@ pub(super) fn read(input: &mut Input) -> Result<Chart, Diagnostic> {
     }
 
     let matrix = Matrix::of(&rows)?;
+    let mut marks = matrix.rows.iter().flat_map(|(_, cells)| cells.iter());
+    let has_ones = marks.any(|cell| matches!(cell.mark(), Mark::Present));
     for (name, span) in &matrix.states {
         chart.add(name, Kind::Final, ROOT, *span);
     }
@@ -75,6 +77,12 @@ pub(super) fn read(input: &mut Input) -> Result<Chart, Diagnostic> {
                 _ if target >= matrix.states.len() => return Err(not_square(*cell, &matrix)),
                 Mark::Present => vec![edge],
                 Mark::Cost(cost) => vec![Edge { cost: Some(cost), ..edge }],
+                Mark::Words if has_ones => {
+                    let message =
+                        format!("`{}` stands among cells that only mark edges", cell.text);
+                    let hint = "write 0 or 1 here, or name the event of every edge";
+                    return Err(MALFORMED.at(cell.span, message).hint(hint));
+                }
                 Mark::Words => Label::split(cell.text).edges(edge),
                 Mark::Odd => {
                     let problem = MALFORMED.at(cell.span, format!("`{}` is not a cost", cell.text));
