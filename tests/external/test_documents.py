@@ -7,7 +7,6 @@ import random
 import re
 import sys
 
-import itertools
 import jsonschema
 import openpyxl
 import pandas as pd
@@ -162,7 +161,10 @@ def test_a_failing_combination_is_found_in_pytest_s_junit_xml(tspec, run, analyz
 def awkward(tmp_path):
     texts = [json.dumps(text, ensure_ascii=False) for text in AWKWARD]
     lines = [f"requirement #R{index} {{ {text} }}" for index, text in enumerate(texts)]
-    lines += [f"/// {text}\nsuite {quoted} {{ test {quoted} {{ wait 1s }} }}" for text, quoted in zip(AWKWARD, texts, strict=True)]
+    lines += [
+        f"/// {text}\nsuite {quoted} {{ test {quoted} {{ wait 1s }} }}"
+        for text, quoted in zip(AWKWARD, texts, strict=True)
+    ]
     lines.append(f"factors F {{ factor x: [{', '.join(texts)}] factor y: Bool }}")
     (tmp_path / "spec.tspec").write_text("\n".join(lines), encoding="utf-8")
     return tmp_path / "spec.tspec"
@@ -174,7 +176,11 @@ def test_markdown_shows_text_as_text(tspec, awkward):
     shown = set()
     for before, token in itertools.pairwise(tokens):
         if token.type == "inline":
-            assert {child.type for child in token.children} <= {"text", "strong_open", "strong_close"}
+            assert {child.type for child in token.children} <= {
+                "text",
+                "strong_open",
+                "strong_close",
+            }
             shown.add((before.tag, "".join(child.content for child in token.children)))
     for index, text in enumerate(AWKWARD):
         assert {("h1", text), ("p", text), ("td", text), ("p", f"#R{index}: {text}")} <= shown
@@ -232,9 +238,13 @@ def test_the_ontology_loads_and_its_lists_are_in_order(tspec, root, name):
         said = " ".join([*items(case, "hasPrerequisites"), *items(case, "hasTestProcedure")])
         calls = [step["action"] for step in test["steps"] if step["kind"] == "call"]
         assert re.findall(r"Call (\w+)", said) == calls
-        assert len(list(items(case, "hasTestResults"))) == len(list(items(case, "hasTestProcedure")))
+        assert len(list(items(case, "hasTestResults"))) == len(
+            list(items(case, "hasTestProcedure"))
+        )
 
 
 def test_the_ontology_keeps_awkward_text(tspec, awkward):
     facts = assertions(tspec("gen", awkward, "--emit", "owl").stdout)
-    assert [facts[f"urn:tspec:requirement:R{n}"]["hasText"][0] for n in range(len(AWKWARD))] == AWKWARD
+    assert [
+        facts[f"urn:tspec:requirement:R{n}"]["hasText"][0] for n in range(len(AWKWARD))
+    ] == AWKWARD

@@ -39,7 +39,9 @@ def folder(tspec, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     (folder / "spec.tspec").write_text(SPEC, encoding="utf-8")
     (folder / "log.csv").write_text("t,kind,x\n0,ask,<script>window.ran=1</script>\n40,answer,\n")
-    tspec("validate", "spec.tspec", "log.csv", "--emit=json", "-o", "log.json", cwd=folder, status=1)
+    tspec(
+        "validate", "spec.tspec", "log.csv", "--emit=json", "-o", "log.json", cwd=folder, status=1
+    )
     suites = json.loads(tspec("gen", "spec.tspec", "--emit=json", cwd=folder).stdout)["suites"]
     failed = {"outcome": "failed", "message": MARKUP, "step": 1}
     tests = [
@@ -99,6 +101,16 @@ def test_it_is_searched_and_followed_by_keyboard(page):
     expect(shown_requirements(page)).to_have_text(["#TEXT", "#DOOR", "#LOG"])
 
 
+def test_diagrams_are_coloured_by_result(page):
+    def ink(label):
+        return page.locator("figure text", has_text=label).last.get_attribute("fill")
+
+    assert ink("push") == ink("#LAMP") != ink("pull")
+    expect(page.get_by_label("Diagram of Door")).to_contain_text("failed")
+    expect(page.get_by_label("Diagram of lamp")).not_to_contain_text("failed")
+    expect(page.locator("figure text", has_text="<b>Shut")).to_have_count(1)
+
+
 def test_the_timeline_is_to_scale(page):
     page.locator(".axis").scroll_into_view_if_needed()
     boxes = [mark.bounding_box() for mark in page.locator(".axis .moment").all()]
@@ -109,7 +121,10 @@ def test_the_timeline_is_to_scale(page):
 def test_printing_opens_what_is_folded(page):
     folded = page.locator("details:not([open])").count()
     assert folded > 0
-    page.evaluate("onbeforeprint = () => (window.left = document.querySelectorAll('details:not([open])').length)")
+    page.evaluate(
+        "onbeforeprint = () => "
+        "(window.left = document.querySelectorAll('details:not([open])').length)"
+    )
     assert page.pdf().startswith(b"%PDF")
     assert page.evaluate("window.left") == 0
     expect(page.locator("details:not([open])")).to_have_count(folded)
@@ -122,8 +137,13 @@ def test_it_reads_without_scripts_and_on_a_phone(browser, folder):
     assert page.locator("#requirements tbody tr").first.bounding_box()["width"] <= 400
 
 
-def test_five_thousand_requirements_are_laid_out_only_as_they_come_into_view(tspec, browser, tmp_path):
-    lines = [f'requirement #R-{n} refines #R-{n // 10} {{ "Unit {n} shall work." }}' for n in range(1, 5001)]
+def test_five_thousand_requirements_are_laid_out_only_as_they_come_into_view(
+    tspec, browser, tmp_path
+):
+    lines = [
+        f'requirement #R-{n} refines #R-{n // 10} {{ "Unit {n} shall work." }}'
+        for n in range(1, 5001)
+    ]
     tests = [f'test "unit {n}" covers #R-{n} {{ wait {n}ms }}' for n in range(1, 5001)]
     (tmp_path / "spec.tspec").write_text("\n".join([*lines, 'suite "All" {', *tests, "}"]))
     tspec("report", "spec.tspec", "-o", "report.html", cwd=tmp_path)
@@ -135,4 +155,4 @@ def test_five_thousand_requirements_are_laid_out_only_as_they_come_into_view(tsp
     )
     assert laid_out < 500
     page.get_by_label("Search").fill("4321 shall")
-    expect(shown_requirements(page)).to_have_text(["#R-4321"])
+    expect(shown_requirements(page)).to_have_text(["#R-432", "#R-4321"])

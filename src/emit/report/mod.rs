@@ -1,5 +1,6 @@
 //! The report: traceability, coverage and results, as one self-contained HTML page or as JSON.
 
+mod diagram;
 mod json;
 mod page;
 mod timeline;

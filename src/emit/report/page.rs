@@ -7,6 +7,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::diagram::{Diagram, diagrams};
 use super::tallies;
 use super::timeline::Timeline;
 use crate::diagnostic::counted;
@@ -87,11 +88,15 @@ struct Page<'a> {
 impl Page<'_> {
     fn contents(&self, job: Job) -> Value {
         let trace = self.trace;
-        let mut first = 0;
-        let suites = trace.suites.iter().map(|suite| {
-            first += suite.tests.len();
-            self.suite(job, suite, first - suite.tests.len())
-        });
+        let ranges = trace
+            .suites
+            .iter()
+            .scan(0, |end, suite| Some(std::mem::replace(end, *end + suite.tests.len())..*end));
+        let ranges: Vec<_> = ranges.collect();
+        let results: Vec<_> = ranges.iter().map(|range| &trace.tests[range.clone()]).collect();
+        let suites = trace.suites.iter().zip(ranges).zip(diagrams(job, trace, &results));
+        let suites =
+            suites.map(|((suite, tests), diagram)| self.suite(suite, tests.start, diagram));
         let strays = trace.strays.iter().map(|stray| {
             json!({"file": stray.file, "name": stray.name, "status": stray.status.word(), "message": stray.message})
         });
@@ -205,7 +210,7 @@ impl Page<'_> {
     }
 
     /// `first` is the index of its first test among all.
-    fn suite(&self, _job: Job, suite: &Suite, first: usize) -> Value {
+    fn suite(&self, suite: &Suite, first: usize, diagram: Diagram) -> Value {
         let results = &self.trace.tests[first..first + suite.tests.len()];
         let coverage = &suite.coverage;
         let goals = [("open", &coverage.open), ("impossible", &coverage.impossible)];
@@ -228,7 +233,8 @@ impl Page<'_> {
             "name": suite.header.name,
             "status": results.iter().map(|result| result.status).min().map_or("untested", Word::word),
             "overview": overview(suite),
-            "diagram": None::<String>,
+            "omits_diagram": matches!(diagram, Diagram::TooLarge),
+            "diagram": if let Diagram::Svg(svg) = diagram { Some(svg) } else { None },
             "decisions": decisions,
             "omits_decisions": table.is_some() && fits.is_none(),
             "goals": goals.take(GOALS_SHOWN).collect::<Vec<_>>(),

@@ -1,0 +1,117 @@
+//! Machines and cause-effect graphs, coloured by result.
+
+use rustc_hash::FxHashMap;
+
+use crate::emit::graph::{self, Drawing, Mark, Picture, Shape};
+use crate::model::{ActionId, Job, Machine, Trigger};
+use crate::stats::trace::{Standing, Status, TestResult, Trace};
+use crate::suite::{Suite, SuiteKind};
+
+/// A larger diagram is unreadable on a page, and slow to lay out.
+const MOST_EDGES: usize = 300;
+const MOST_EDGES_IN_ALL: usize = 6000;
+
+pub(super) enum Diagram {
+    /// The suite is of a kind that has none.
+    None,
+    TooLarge,
+    Svg(String),
+}
+
+/// A diagram for each suite. Those with the worst results are drawn first, while there is room.
+pub(super) fn diagrams(job: Job, trace: &Trace, results: &[&[TestResult]]) -> Vec<Diagram> {
+    let model = job.model;
+    let machines: FxHashMap<_, _> =
+        model.machines.iter().map(|machine| (&machine.header.name, machine)).collect();
+    let actions: FxHashMap<_, _> =
+        model.actions.iter().map(|action| &action.header.name).zip((0..).map(ActionId)).collect();
+    let drawing = |suite: &Suite, results| match suite.kind {
+        SuiteKind::Machine => Some(machine(job, machines.get(&suite.header.name)?, results)),
+        SuiteKind::Requirements => Some(causes(job, *actions.get(&suite.header.name)?, trace)),
+        SuiteKind::Factors | SuiteKind::Written => None,
+    };
+    let mut order: Vec<_> = (0..results.len()).collect();
+    order.sort_by_cached_key(|&suite| results[suite].iter().map(|result| result.status).min());
+    let mut diagrams: Vec<_> = results.iter().map(|_| Diagram::None).collect();
+    let mut room = MOST_EDGES_IN_ALL;
+    for suite in order {
+        let Some(drawing) = drawing(&trace.suites[suite], results[suite])
+            .filter(|drawing| !drawing.edges.is_empty())
+        else {
+            continue;
+        };
+        let fits = drawing.edges.len() <= room.min(MOST_EDGES);
+        room -= if fits { drawing.edges.len() } else { 0 };
+        diagrams[suite] = fits
+            .then(|| drawing.render(Picture::Svg).ok())
+            .flatten()
+            .map_or(Diagram::TooLarge, Diagram::Svg);
+    }
+    diagrams
+}
+
+/// What the tests show of a transition. Of two findings, the later variant stands.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Finding {
+    Nothing,
+    /// It is in a test that failed at some step.
+    Implicated,
+    Passed,
+    Failed,
+}
+
+fn machine(job: Job, machine: &Machine, results: &[TestResult]) -> Drawing {
+    let mut findings = FxHashMap::default();
+    for result in results {
+        for (index, step) in result.test.steps.iter().enumerate() {
+            let finding = match (result.status, result.step) {
+                (Status::Passed, _) => Finding::Passed,
+                (status, _) if !status.is_failure() => Finding::Nothing,
+                (_, None) => Finding::Implicated,
+                (_, Some(stop)) if index < stop => Finding::Passed,
+                (_, Some(stop)) if index == stop => Finding::Failed,
+                _ => Finding::Nothing,
+            };
+            if let Some(movement) = &step.movement {
+                let known = findings.entry((step.span, &movement.from)).or_insert(finding);
+                *known = finding.max(*known);
+            }
+        }
+    }
+    // Each leaf has a result of its own, so no arrow may stand for all those of a parent.
+    let mut flat = machine.clone();
+    let sources = flat.transitions.iter_mut().flat_map(|transition| &mut transition.sources);
+    sources.for_each(|source| source.written = Some(source.leaf));
+    let marks = machine.transitions.iter().flat_map(|transition| {
+        transition.sources.iter().map(|source| {
+            match findings.get(&(transition.span, &machine[source.leaf].header.name)) {
+                Some(Finding::Passed) => Mark::Passed,
+                Some(Finding::Failed | Finding::Implicated) => Mark::Failed,
+                None if !matches!(transition.trigger, Trigger::Auto) => Mark::Uncovered,
+                _ => Mark::Plain,
+            }
+        })
+    });
+    let mut drawing = graph::machine::draw(job, &flat, None, None);
+    // The first arrow leads to the initial state, and the rest are in the transitions' order.
+    drawing.edges.iter_mut().skip(1).zip(marks).for_each(|(edge, mark)| edge.mark = mark);
+    drawing
+}
+
+fn causes(job: Job, action: ActionId, trace: &Trace) -> Drawing {
+    let marks = job.model[action].requirements.iter().map(|&id| {
+        let mark = match trace.standings[id.0] {
+            Standing::Passed => Mark::Passed,
+            Standing::Failed => Mark::Failed,
+            Standing::Untested => Mark::Uncovered,
+            Standing::Suspect | Standing::Incomplete | Standing::NotRun => Mark::Plain,
+        };
+        (format!("#{}", job.model[id].header.name), mark)
+    });
+    let marks: FxHashMap<_, _> = marks.collect();
+    let mut drawing = graph::causes::draw(job.model, action);
+    for node in drawing.nodes.iter_mut().filter(|node| node.shape == Shape::Rounded) {
+        node.mark = marks.get(&node.label).copied().unwrap_or_default();
+    }
+    drawing
+}
