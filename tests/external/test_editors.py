@@ -122,11 +122,15 @@ def test_vsix_runs_in_code_server(
     (project / "door.tspec").write_text(DOOR)
     (data / "User").mkdir(parents=True)
     settings = {
+        "tspec.path": str(binary),
+        "telemetry.telemetryLevel": "off",
         "workbench.startupEditor": "none",
         "workbench.secondarySideBar.defaultVisibility": "hidden",
         "extensions.autoCheckUpdates": False,
     }
-    (data / "User/settings.json").write_text(json.dumps(settings))
+    (data / "Machine").mkdir()
+    for scope in ["User", "Machine"]:
+        (data / scope / "settings.json").write_text(json.dumps(settings))
     server = [
         programs / "code-server",
         "--user-data-dir",
@@ -135,7 +139,7 @@ def test_vsix_runs_in_code_server(
         tmp_path / "config.yaml",
     ]
     env = {
-        "PATH": os.pathsep.join([str(binary.parent), str(programs), os.environ["PATH"]]),
+        "PATH": os.pathsep.join([str(programs), os.environ["PATH"]]),
         "EXTENSIONS_GALLERY": "{}",
     }
     run(*server, "--install-extension", extension / "tspec.vsix", env=env)
