@@ -166,7 +166,8 @@ fn symbol(analysis: &Analysis, index: usize) -> Value {
         .filter(|(_, each)| each.parent == Some(index) && each.name.span.source == analysis.root);
     json!({
         "name": label(analysis, declaration),
-        "detail": declaration.prose.last().and_then(|prose| prose.lines().next()),
+        // VS Code takes a symbol whose detail is null for one of another shape.
+        "detail": declaration.prose.last().and_then(|prose| prose.lines().next()).unwrap_or_default(),
         "kind": declaration.kind.looks().0,
         "range": analysis.range(declaration.extent),
         "selectionRange": analysis.range(declaration.name.span),

@@ -133,6 +133,7 @@ fn symbols_tokens_and_formatting() {
     let mut editor = Editor::open(DOOR);
     let outline = editor.ask("documentSymbol", "$");
     assert_eq!(column(&outline, "/name"), ["Speed", "open", "close", "#문-1", "Door"]);
+    assert_eq!(column(&outline, "/detail")[..2], ["", "문을 엽니다"]);
     assert_eq!(column(&outline[4]["children"], "/name"), ["Shut", "열림"]);
     assert_eq!(
         column(&editor.request("workspace/symbol", json!({"query": "dr"})), "/name"),

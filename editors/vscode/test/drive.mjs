@@ -24,6 +24,8 @@ try {
   await page.getByRole("tab", { name: "door.tspec" }).click();
   await command("tspec: Preview Diagram");
   await page.frameLocator("iframe.webview").frameLocator("#active-frame").getByAltText("diagram").waitFor();
+  // The diagram bears the name that the outline gave.
+  await page.locator(".tab .label-name", { hasText: /^Door$/ }).waitFor();
 } finally {
   await page.screenshot({ path: screenshot });
   await browser.close();
