@@ -22,7 +22,10 @@ pub(crate) fn of_results(
     command: &str,
     json: &str,
 ) -> Result<String, Diagnostic> {
-    Ok(html(job, &Trace::of(job.model, suites, suspects, &[Evidence::of_own(command, json)?])))
+    Ok(html(
+        job,
+        &Trace::of(job.model, suites, suspects, &[Evidence::from_json(command, json, None)?]),
+    ))
 }
 
 /// How often each word occurs, for those that do, in the enum's order.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
 use crate::import::{Input, junit};
 
 const NOT_RESULTS: Code = Code::failure("E0930");
@@ -106,28 +106,11 @@ impl Evidence {
             return Ok(Self { name, contents: Contents::Junit(junit::read(input)?) });
         }
         let (source, text) = input.text();
-        Self::from_json(&name, &text).map_err(|(problem, line)| {
-            let start = text
-                .split_inclusive('\n')
-                .take(line.saturating_sub(1))
-                .map(str::len)
-                .sum::<usize>();
-            let length = text[start..].lines().next().map_or(0, str::len);
-            if line == 0 {
-                problem
-            } else {
-                problem.label(Span::new(source, start..start + length), "")
-            }
-        })
+        Self::from_json(&name, &text, Some(source))
     }
 
-    /// Of what `run` or `validate` has just written.
-    pub fn of_own(name: &str, json: &str) -> Result<Self, Diagnostic> {
-        Self::from_json(name, json).map_err(|(problem, _)| problem)
-    }
-
-    /// An error comes with its line, or 0.
-    fn from_json(name: &str, text: &str) -> Result<Self, (Diagnostic, usize)> {
+    /// `source` is `None` for what `run` or `validate` has just made.
+    pub fn from_json(name: &str, text: &str, source: Option<SourceId>) -> Result<Self, Diagnostic> {
         #[derive(Deserialize)]
         struct Outline {
             format: u64,
@@ -139,7 +122,15 @@ impl Evidence {
                 "give JUnit XML, or what `tspec run` or `tspec validate` writes with `--emit json`",
             )
         };
-        let damaged = |error: serde_json::Error| (refuse(error.to_string()), error.line());
+        let damaged = |error: serde_json::Error| {
+            let before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+            let start: usize = before.map(str::len).sum();
+            let line = start..start + text[start..].lines().next().map_or(0, str::len);
+            match source {
+                Some(source) => refuse(error.to_string()).label(Span::new(source, line), ""),
+                None => refuse(error.to_string()),
+            }
+        };
         let contents = match serde_json::from_str(text).map_err(damaged)? {
             Outline { format: FORMAT, tests: Some(_), .. } => {
                 serde_json::from_str(text).map(Contents::Run)
@@ -148,13 +139,12 @@ impl Evidence {
                 serde_json::from_str(text).map(Contents::Validation)
             }
             Outline { format: FORMAT, .. } => {
-                return Err((refuse("it has neither `tests` nor `rules`".to_owned()), 0));
+                return Err(refuse("it has neither `tests` nor `rules`".to_owned()));
             }
             Outline { format, .. } => {
-                return Err((
-                    refuse(format!("it has format {format}, and this tspec reads {FORMAT}")),
-                    0,
-                ));
+                return Err(refuse(format!(
+                    "it has format {format}, and this tspec reads {FORMAT}"
+                )));
             }
         };
         Ok(Self { name: name.to_owned(), contents: contents.map_err(damaged)? })
