@@ -7,7 +7,6 @@
 //! assert!(suites.summaries()[0].starts_with("Light: 1 test, 2 steps, 2 of 2 transitions covered"));
 //! # Ok::<(), tspec::Problems>(())
 //! ```
-#![allow(dead_code, unused_imports)]
 
 // In the order that a spec flows through them. Each imports only from those above it.
 mod diagnostic;

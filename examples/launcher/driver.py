@@ -51,5 +51,5 @@ class Driver:
         log.write_text("\n".join(["time,type,conn,value,unit,code", *sent, ""]))
         return [log]
 
-    def close(self) -> None:
+    def tear_down(self) -> None:
         self._folder.cleanup()

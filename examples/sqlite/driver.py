@@ -75,7 +75,7 @@ class Driver:
     def row_count(self) -> int:
         return _count(self._database)
 
-    def close(self) -> None:
+    def tear_down(self) -> None:
         self._database.close()
 
 

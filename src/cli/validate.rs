@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use super::arguments::word;
 use super::console::{Console, Outcome};
 use super::files;
+use crate::emit::report;
 use crate::emit::verdicts::{headline, json, junit, summary, text};
 use crate::log::Source;
 use crate::monitor::{Failure, Settings, Verdict, validate};
@@ -16,6 +17,7 @@ words! {
         Text = "text",
         Json = "json",
         Junit = "junit",
+        Html = "html",
     }
 }
 
@@ -81,12 +83,13 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         Err(problem) => return console.report(&[problem], job.sources),
     };
 
-    let write = match emit {
-        Format::Text => text,
-        Format::Json => json,
-        Format::Junit => junit,
+    let contents = match emit {
+        Format::Text => text(job, &verdicts),
+        Format::Json => json(job, &verdicts),
+        Format::Junit => junit(job, &verdicts),
+        Format::Html => report::of_results(job, &[], &[], "tspec validate", &json(job, &verdicts))?,
     };
-    console.write(output.as_deref(), write(job, &verdicts))?;
+    console.write(output.as_deref(), contents)?;
     let outcome = console.report(&verdicts.diagnostics, job.sources);
     verdicts.notes.iter().for_each(|note| console.say(format!("note: {note}")));
     console.say(summary(&verdicts));

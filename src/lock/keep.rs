@@ -89,7 +89,7 @@ fn extend(
         || stored.iter().filter(|test| test.row.is_empty()).filter_map(kept).collect::<Vec<_>>();
     match block {
         Block::Machine(block) => machine::extend(job, block, &replayed(), diagnostics),
-        Block::Requirements(_) => None,
+        Block::Requirements(action) => requirements::extend(job, action, &replayed(), diagnostics),
         // An orthogonal array is balanced only as a whole.
         Block::Factors(block) if job.options.design.unwrap_or(block.design) == Design::Covering => {
             extend_rows(job, block, stored, diagnostics)

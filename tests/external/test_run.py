@@ -39,7 +39,7 @@ class Driver:
             FAULT
         return AskOutputs(2 * n)
 
-    def close(self):
+    def tear_down(self):
         pass
 """
 

@@ -179,7 +179,7 @@ fn only_files_that_tspec_wrote_are_replaced_or_removed() {
 #[test]
 fn formats_share_a_folder_and_only_leaves_the_other_suites() {
     let scratch = sqlite();
-    settle(&scratch, &["--only", "Transactions"]);
+    generate(&scratch, &["--only", "Transactions"]).succeeds();
     assert!(!scratch.path("out/settings.json").exists());
     settle(&scratch, &[]);
     scratch.tspec(&["gen", "spec.tspec", "--emit", "pytest", "-o", "out/"]).succeeds();

@@ -26,7 +26,7 @@ pub(super) const PYTHON: Language = Language {
         finally for from global if import in is lambda nonlocal not or pass raise return try while with yield \
         abs bool float int len list max min round str self mro l O I \
         Driver IntEnum Path Protocol System NotImplementedError dataclass pytest time request \
-        system step confirm check_rules close wait logs configure configurations verdict Operator Callable quotient remainder decimal_remainder matches sqrt",
+        system step confirm check_rules tear_down wait logs configure configurations verdict Operator Callable quotient remainder decimal_remainder matches sqrt",
     case: snake,
     types: ["bool", "int", "float", "str", "str"],
     truths: ["False", "True"],
@@ -168,7 +168,7 @@ pub(super) const JAVA: Language = Language {
         enum extends false final finally float for goto if implements import instanceof int interface long \
         native new null package private protected public record return short static strictfp super switch \
         synchronized this throw throws transient true try var void volatile while yield \
-        clone equals finalize getClass hashCode notify notifyAll toString wait close pause logs system id java \
+        clone equals finalize getClass hashCode notify notifyAll toString wait tearDown pause startSystem closeSystem logs system id java \
         Arguments Disabled DisplayName Driver Duration Exception List Long Math MethodSource Object Override \
         ParameterizedTest Path Row Spec Stream String Support System SystemUnderTest Tag Test Thread",
     case: |name, role| {
@@ -223,7 +223,7 @@ pub(super) const TYPESCRIPT: Language = Language {
         let new null package private protected public return static super switch then this throw true try \
         typeof undefined var void while with yield id skip \
         Awaitable Driver Error Given Infinity Int Math NaN Number Promise Row System Then When World \
-        assert beforeEach describe start test context system step confirm checkRules close wait logs \
+        assert beforeEach describe start test context system step confirm checkRules tearDown wait logs \
         int bits finite rounded decimalRemainder compare matches abs min max",
     case: camel,
     types: ["boolean", "Int", "number", "string", "string"],

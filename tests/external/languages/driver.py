@@ -44,5 +44,5 @@ class Driver:
         log.write_text(f"ms,what,n\n0,sale,1\n{2000 if FAULT == 'log' else 5},stored,1\n")
         return [log]
 
-    def close(self):
+    def tear_down(self):
         self._folder.cleanup()

@@ -46,5 +46,5 @@ export class Driver implements System {
     return ["it's $(a) log.csv"];
   }
 
-  close() {}
+  tearDown() {}
 }
