@@ -69,6 +69,11 @@ fn any_spacing_and_comments_keep_their_tokens_and_settle_at_once() {
 }
 
 #[test]
+fn the_projects_specs_are_formatted() {
+    support::tspec(&["fmt", "--check", "tests/specs", "stdlib", "examples"]).succeeds();
+}
+
+#[test]
 fn check_and_syntax_errors_change_nothing() {
     let scratch = Scratch::with_spec("tag   a");
     assert_eq!(scratch.tspec(&["fmt", "--check", "spec.tspec"]).exits(1).stdout, "spec.tspec\n");
