@@ -48,5 +48,5 @@ class Driver:
         # The machine's clock is simulated, so no test sleeps.
         self._atm.tick(seconds)
 
-    def close(self) -> None:
+    def tear_down(self) -> None:
         pass

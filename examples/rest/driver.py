@@ -41,6 +41,6 @@ class Driver:
     def note_count(self) -> int:
         return len(self._request("GET", "/notes")[1]["ids"])
 
-    def close(self) -> None:
+    def tear_down(self) -> None:
         self._server.shutdown()
         self._server.server_close()

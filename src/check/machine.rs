@@ -435,7 +435,6 @@ impl Checker<'_> {
         let cost = written.cost.as_ref().and_then(|cost| self.cost(cost));
         Some(Transition {
             span: node.span,
-            doc: node.doc.clone(),
             sources,
             target,
             trigger,

@@ -223,10 +223,7 @@ impl<'a> Checker<'a> {
         if !is_kept {
             bound.names.truncate(in_scope);
         }
-        let start = written.name.as_ref().unwrap_or(&written.event).span;
-        let span = start
-            .to(written.condition.as_ref().map_or(written.event.span, |condition| condition.span));
-        Some(Pattern { binding: binding?, event: event?, condition, span })
+        Some(Pattern { binding: binding?, event: event?, condition })
     }
 
     /// A bound or a count, which is not negative where that can be known.

@@ -1,6 +1,6 @@
 //! `tspec analyze`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::arguments::{Generation, word};
 use super::console::{Console, Outcome};
@@ -45,7 +45,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
     let Arguments { spec, results, emit: format, output, wanted, generation } = arguments;
-    spare_inputs(output.as_deref(), [&spec, &results])?;
+    files::spare_inputs(output.as_deref(), [&spec, &results])?;
     let options = generation.apply(options);
     let mut spec = console.load(&[spec], &options)?;
     spec.unknown_selection(&options).map_or(Ok(()), Err)?;
@@ -79,19 +79,6 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         }
     }
     Ok(())
-}
-
-/// Refuses to write over a file that is being read.
-pub(super) fn spare_inputs<'a>(
-    output: Option<&Path>,
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Result<(), Diagnostic> {
-    let Some((path, target)) = output.and_then(|path| Some((path, path.canonicalize().ok()?)))
-    else {
-        return Ok(());
-    };
-    let is_target = |input: &PathBuf| input.canonicalize().is_ok_and(|input| input == target);
-    if inputs.into_iter().any(is_target) { Err(files::not_ours(path)) } else { Ok(()) }
 }
 
 fn render(format: Format, model: &Model, analyses: &[Analysis]) -> Result<String, Diagnostic> {

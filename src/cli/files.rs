@@ -34,6 +34,21 @@ pub(super) fn not_ours(path: &Path) -> Diagnostic {
     problem.hint("choose another path, or move the file away")
 }
 
+/// Refuses an output that is one of the inputs.
+pub(super) fn spare_inputs(
+    output: Option<&Path>,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Diagnostic> {
+    let Some((path, target)) = output.and_then(|path| Some((path, path.canonicalize().ok()?)))
+    else {
+        return Ok(());
+    };
+    let is_input = inputs
+        .into_iter()
+        .any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == target));
+    if is_input { Err(not_ours(path)) } else { Ok(()) }
+}
+
 /// Replaces a file that is not a spec.
 pub(super) fn write_result(path: &Path, contents: &[u8]) -> Result<(), Diagnostic> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tspec"))

@@ -157,8 +157,7 @@ fn is_users(path: &Path, present: &[u8], format: Format, job: Job) -> bool {
     if format.is_code() {
         return !present.is_empty() && !is_marked(present);
     }
-    let real = path.canonicalize().ok();
-    job.sources.names().any(|name| Path::new(name).canonicalize().ok() == real)
+    files::spare_inputs(Some(path), job.sources.names()).is_err()
         || holds_results(path, present, job.options)
 }
 

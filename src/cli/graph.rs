@@ -1,6 +1,6 @@
 //! `tspec graph`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::arguments::{Generation, word};
 use super::console::{Console, Outcome};
@@ -31,12 +31,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
     let options = arguments.generation.apply(options);
     let output = arguments.output.as_deref();
-    let real = |path: &Path| path.canonicalize().ok();
-    if let Some(output) = output.and_then(real)
-        && arguments.specs.iter().any(|spec| real(spec).as_ref() == Some(&output))
-    {
-        return Err(super::files::not_ours(&output).into());
-    }
+    super::files::spare_inputs(output, &arguments.specs)?;
     let spec = console.load(&arguments.specs, &options)?;
     let (job, model) = (spec.job(&options), &spec.model);
     let actions = model.actions.iter().enumerate();

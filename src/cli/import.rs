@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::arguments::word;
 use super::console::{Console, Outcome};
 use crate::diagnostic::{Code, Sources};
+use crate::emit::graph::Picture;
 use crate::emit::prose::{self, View};
 use crate::import::{self, Format, Input};
 use crate::load::read_file;
@@ -18,6 +19,9 @@ words! {
         Text = "text",
         Json = "json",
         Xmi = "xmi",
+        Svg = "svg",
+        Dot = "dot",
+        Mermaid = "mermaid",
     }
 }
 
@@ -34,6 +38,9 @@ pub(super) struct Arguments {
     /// For prose: the sentences' trees, or the cause-effect graph
     #[arg(long, value_parser = word::<View>())]
     view: Option<View>,
+    /// For a PICT or ACTS model: a table of rows that must appear
+    #[arg(long, value_name = "FILE")]
+    seed_rows: Option<PathBuf>,
     /// Write to this file
     #[arg(long, short)]
     output: Option<PathBuf>,
@@ -49,6 +56,13 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         let problem = USAGE.message(format!("`--emit {}` is for prose", arguments.emit.word()));
         return Err(problem.hint("leave out `--emit`, or pass `--from prose`").into());
     }
+    let options = Options { seed_rows: arguments.seed_rows, ..options };
+    import::combinatorial::unused_seeds(&options, [Some(format)].into_iter())
+        .map_or(Ok(()), Err)?;
+    super::files::spare_inputs(
+        arguments.output.as_deref(),
+        options.seed_rows.iter().chain([path]),
+    )?;
     let bytes = &read_file(path, &options)?;
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let mut input = Input {
@@ -65,7 +79,12 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     }
     let reading = import::prose::read(&mut input);
     console.report(&diagnostics, &sources)?;
+    let draw =
+        |picture| prose::drawing(&reading, arguments.view.unwrap_or(View::Graph)).render(picture);
     let text = match arguments.emit {
+        Emit::Svg => draw(Picture::Svg)?,
+        Emit::Dot => draw(Picture::Dot)?,
+        Emit::Mermaid => draw(Picture::Mermaid)?,
         Emit::Text => print(&reading.module, None),
         Emit::Json => format!("{:#}\n", prose::json(&reading, &sources)),
         Emit::Xmi => prose::xmi(&reading, &sources, arguments.view),

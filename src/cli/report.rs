@@ -41,7 +41,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
     let Arguments { specs, results, emit: format, output, lock, generation } = arguments;
-    super::analyze::spare_inputs(output.as_deref(), specs.iter().chain(&results))?;
+    super::files::spare_inputs(output.as_deref(), specs.iter().chain(&results))?;
     let options = generation.apply(options);
     let mut spec = console.load(&specs, &options)?;
     spec.unknown_selection(&options).map_or(Ok(()), Err)?;

@@ -100,6 +100,7 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     let options = arguments.generation.apply(options);
     let spec = console.load(&arguments.specs, &options)?;
     spec.unknown_selection(&options).map_or(Ok(()), Err)?;
+    super::files::spare_inputs(arguments.output.as_deref(), spec.sources.names())?;
     let job = spec.job(&options);
     let endpoint = match arguments.driver {
         Some(Words(words)) => Endpoint::Command(words),

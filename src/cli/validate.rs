@@ -52,12 +52,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
     let Arguments { spec, logs, emit, output, only, follow, max_failures, skip_malformed } =
         arguments;
-    if let Some(output) = &output
-        && let Ok(target) = output.canonicalize()
-        && logs.iter().any(|log| log.canonicalize().is_ok_and(|log| log == target))
-    {
-        return Err(files::not_ours(output).into());
-    }
+    files::spare_inputs(output.as_deref(), &logs)?;
     let options = Options { only, ..options };
     let spec = console.load(&[spec], &options)?;
     let job = spec.job(&options);

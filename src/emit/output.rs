@@ -120,5 +120,5 @@ pub(super) fn stems(suites: &[Suite]) -> Vec<String> {
             "suite",
         )
     };
-    suites.iter().map(|suite| names.fresh(&stem(suite))).collect()
+    suites.iter().map(|suite| names.fresh(stem(suite))).collect()
 }

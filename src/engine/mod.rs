@@ -17,14 +17,14 @@ use crate::options::Engine;
 /// Expressions over one row of slots, ready to run on either engine.
 pub(crate) enum Program {
     Interpreted(Vec<Node>),
-    Native(jit::Expressions),
+    Native(Box<jit::Expressions>),
 }
 
 impl Program {
     pub fn compile(nodes: Vec<Node>, engine: Engine) -> Result<Self, Diagnostic> {
         Ok(match engine {
             Engine::Interpreter => Self::Interpreted(nodes),
-            Engine::Jit => Self::Native(jit::Expressions::compile(&nodes)?),
+            Engine::Jit => Self::Native(Box::new(jit::Expressions::compile(&nodes)?)),
         })
     }
 

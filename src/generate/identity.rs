@@ -14,7 +14,7 @@ pub(crate) fn finish(model: &Model, suite: &mut Suite) {
     for test in &mut suite.tests {
         test.name = names.fresh(&test.name);
         let hash = short_hash(&Sha256::digest(stimuli(model, test)));
-        test.id = ids.fresh(&format!("{}-{hash}", suite.header.name));
+        test.id = ids.fresh(format!("{}-{hash}", suite.header.name));
 
         let checks = test.start.iter().chain(test.steps.iter().flat_map(|step| &step.expect));
         let covered = checks

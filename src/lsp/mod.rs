@@ -54,7 +54,9 @@ pub(crate) fn serve(options: Options) -> Fallible<()> {
         client["capabilities"]["workspace"]["codeLens"]["refreshSupport"] == true;
     let (mut is_shut_down, mut refreshes) = (false, 0);
     let notify = |method: &str, parameters: Value| {
-        sender.send(Notification::new(method.to_owned(), parameters).into())
+        sender
+            .send(Notification::new(method.to_owned(), parameters).into())
+            .map_err(|error| error.to_string())
     };
     loop {
         // Diagnostics wait for a pause, so that a burst of keystrokes costs one analysis.

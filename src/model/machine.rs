@@ -63,7 +63,6 @@ pub(crate) struct State {
 #[derive(Clone, Debug)]
 pub(crate) struct Transition {
     pub span: Span,
-    pub doc: Option<String>,
     /// Distinct leaves, each a goal of its own.
     pub sources: Vec<Source>,
     /// A leaf, or `None` for `same`.

@@ -114,7 +114,6 @@ pub(crate) struct Pattern {
     pub binding: usize,
     pub event: EventId,
     pub condition: Option<Expression>,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

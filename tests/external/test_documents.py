@@ -149,7 +149,7 @@ def test_a_failing_combination_is_found_in_pytest_s_junit_xml(tspec, run, analyz
         "from interface import AddOutputs\n"
         "class Driver:\n"
         "    def add(self, a, b, c, d): return AddOutputs(sum=a + b + c + (b == 2 and d))\n"
-        "    def close(self): pass\n"
+        "    def tear_down(self): pass\n"
     )
     run(sys.executable, "-m", "pytest", "--junitxml", "../r.xml", cwd=tmp_path / "suite", status=1)
     found = analyze("r.xml", status=1)

@@ -42,9 +42,7 @@ fn node(node: &Node) -> String {
         Shape::Box => ("box", ""),
         Shape::Rounded => ("box", ",rounded"),
         Shape::Final => ("box, peripheries=2", ",rounded"),
-        Shape::Ellipse => ("ellipse", ""),
         Shape::Circle => ("circle", ""),
-        Shape::Text => ("plaintext", ""),
     };
     let style = node.mark.style();
     let dashes = if style.is_dashed { ",dashed" } else { "" };

@@ -22,14 +22,11 @@ pub(crate) enum Direction {
 pub(crate) enum Shape {
     Box,
     Rounded,
-    Ellipse,
     Circle,
     /// With a double border.
     Final,
     /// A dot with no label.
     Start,
-    /// With no border.
-    Text,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

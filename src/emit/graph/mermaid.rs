@@ -104,9 +104,8 @@ fn flowchart(drawing: &Drawing, direction: &str) -> Vec<String> {
             Part::Node(index) => {
                 let node = &drawing.nodes[index];
                 let (open, close) = match node.shape {
-                    Shape::Box | Shape::Text => ("[", "]"),
+                    Shape::Box => ("[", "]"),
                     Shape::Rounded => ("(", ")"),
-                    Shape::Ellipse => ("([", "])"),
                     Shape::Circle | Shape::Start => ("((", "))"),
                     Shape::Final => ("(((", ")))"),
                 };

@@ -96,9 +96,7 @@ fn size(shape: Shape, lines: &[String]) -> Point {
     let [width, height] = measure(lines);
     match shape {
         Shape::Start => [12.0, 12.0],
-        Shape::Text => [width + 8.0, height + 6.0],
         Shape::Circle => [libm::hypot(width, height).max(22.0) + 8.0; 2],
-        Shape::Ellipse => [width * 1.3 + 20.0, height * 1.4 + 12.0],
         Shape::Final => [width.max(28.0) + 32.0, height + 24.0],
         Shape::Box | Shape::Rounded => [width.max(28.0) + 24.0, height + 16.0],
     }
@@ -149,11 +147,10 @@ fn node(node: &Node, area: Area, lines: &[String]) -> String {
     let looks = format!(r#"fill="{fill}" {}"#, stroke(node.mark, false));
     let [x, y] = area.centre();
     let outline = match node.shape {
-        Shape::Text => String::new(),
         Shape::Box => rectangle(area, 2.0, &looks),
         Shape::Rounded => rectangle(area, 10.0, &looks),
         Shape::Final => rectangle(area, 12.0, &looks) + &rectangle(area.grown(-4.0), 8.0, &looks),
-        Shape::Ellipse | Shape::Circle | Shape::Start => {
+        Shape::Circle | Shape::Start => {
             let [across, down] = area.size.map(|length| length / 2.0);
             format!(r#"<ellipse cx="{x:.1}" cy="{y:.1}" rx="{across:.1}" ry="{down:.1}" {looks}/>"#)
         }

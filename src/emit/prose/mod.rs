@@ -2,9 +2,11 @@
 
 mod json;
 mod models;
+mod picture;
 mod xmi;
 
 pub(crate) use json::json;
+pub(crate) use picture::drawing;
 pub(crate) use xmi::xmi;
 
 crate::options::words! {

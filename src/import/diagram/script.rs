@@ -25,8 +25,10 @@ pub(super) struct Script<'a> {
     /// Variables of different scopes are different, unless they are written `global.name`.
     pub scope: Option<usize>,
     /// Finds the state that `In('id')` names.
-    pub states: Option<&'a dyn Fn(&str) -> Option<usize>>,
+    pub states: Option<FindState<'a>>,
 }
+
+type FindState<'a> = &'a dyn Fn(&str) -> Option<usize>;
 
 impl Script<'_> {
     /// `None` for no condition. One that cannot be read is an unknown, named by its text.

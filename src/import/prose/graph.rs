@@ -13,8 +13,6 @@ const CIRCULAR: Code = Code::warning("W1005");
 
 #[derive(Debug)]
 pub(crate) struct GraphNode {
-    /// In the active voice.
-    pub text: String,
     pub statement: String,
     pub span: Span,
     pub comparison: Option<Comparison>,
@@ -58,7 +56,6 @@ impl Graph {
                     let (span, is_earlier) =
                         (sentence.place(clause.span.clone()), matches!(key, Key::Earlier(_)));
                     graph.nodes.push(GraphNode {
-                        text: clause.active.clone(),
                         statement,
                         span,
                         comparison,

@@ -92,11 +92,6 @@ pub(crate) fn import(format: Format, input: &mut Input) -> Module {
     Module { doc: title.as_deref().map(squeeze), items: declarations, ..Module::default() }
 }
 
-/// The requirements of a ReqIF file, a table or an ontology, with valid and distinct ids.
-pub(crate) fn entries(format: Format, input: &mut Input) -> Vec<Entry> {
-    read(format, input).entries
-}
-
 fn read(format: Format, input: &mut Input) -> Contents {
     let read = match format {
         Format::Reqif => reqif::read(input),

@@ -164,7 +164,7 @@ fn ports(graph: &Layered, drawing: &Drawing, nodes: &[Area], across: &[f64]) -> 
 }
 
 fn is_round(shape: Shape) -> bool {
-    matches!(shape, Shape::Circle | Shape::Ellipse | Shape::Start)
+    matches!(shape, Shape::Circle | Shape::Start)
 }
 
 /// How far a node reaches from its centre on `axis`, at `aside` on the other axis.

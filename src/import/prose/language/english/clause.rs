@@ -225,9 +225,9 @@ impl Parts {
     fn meaning(&self) -> Meaning {
         let key = |words: &[Word]| {
             let is_kept = |word: &&Word| {
-                !word.is_punctuation()
-                    && !(word.is_determiner() && word.is(ARTICLES))
-                    && !word.is("immediately automatically then")
+                !(word.is_punctuation()
+                    || word.is("immediately automatically then")
+                    || word.is_determiner() && word.is(ARTICLES))
             };
             words
                 .iter()

@@ -105,7 +105,7 @@ pub(super) fn comparison(words: &[Word]) -> Option<Comparison> {
     let name = |words: &[Word]| {
         let kept = words
             .iter()
-            .filter(|word| !(word.is_determiner() && word.is(ARTICLES)) && !word.is_aside());
+            .filter(|word| !(word.is_aside() || word.is_determiner() && word.is(ARTICLES)));
         kept.map(|word| word.lower.as_str()).collect::<Vec<_>>().join(" ")
     };
     let compared = (1..words.len()).find_map(|at| {

@@ -106,7 +106,8 @@ impl Predicate {
             .filter(|(ending, ..)| text.ends_with(ending))
             .collect();
         endings.sort_by_key(|(ending, ..)| std::cmp::Reverse(ending.len()));
-        let analyse = |find: &dyn Fn(&str, &str, Form) -> Option<(String, bool)>| {
+        type FindStem<'a> = &'a dyn Fn(&str, &str, Form) -> Option<(String, bool)>;
+        let analyse = |find: FindStem| {
             endings.iter().find_map(|&(ending, form, role)| {
                 let (stem, is_tensed) = find(&text[..text.len() - ending.len()], ending, form)?;
                 Some(Self { stem, is_tensed, ending, form, role })
