@@ -129,3 +129,24 @@ fn a_suites_name_cannot_lead_out_of_the_folder() {
     scratch.tspec(&["gen", "spec.tspec", "-o", "out/"]).succeeds();
     assert!(scratch.read("out/x.txt").contains("../../x") && scratch.path("out/x_2.txt").exists());
 }
+
+#[test]
+fn import_draws_prose_and_spares_its_input() {
+    let scratch = Scratch::new();
+    let text = "If the door is open and no key is present, the alarm sounds.\n";
+    scratch.write("door.txt", text);
+    for view in ["tree", "graph"] {
+        let svg = scratch
+            .tspec(&["import", "door.txt", "--emit", "svg", "--view", view])
+            .succeeds()
+            .stdout;
+        let picture = roxmltree::Document::parse(&svg).unwrap();
+        assert!(
+            picture
+                .descendants()
+                .any(|node| node.text().is_some_and(|text| text.contains("alarm")))
+        );
+    }
+    scratch.tspec(&["import", "door.txt", "-o", "door.txt"]).exits(2);
+    assert_eq!(scratch.read("door.txt"), text);
+}

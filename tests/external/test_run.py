@@ -225,3 +225,10 @@ def test_every_kind_of_value_and_step_crosses_the_protocol(tmp_path, tspec, resu
     monkeypatch.setenv("TILL_FAULT", "log")
     tests = results(tmp_path, "--driver", SERVE, "--only=Texts", status=1)
     assert all("rule `it's stored` failed (#T-2)" in test["message"] for test in tests)
+
+
+def test_results_come_as_the_report_page(project, tspec):
+    folder = project(COUNT, COUNT_DRIVER.replace("FAULT", "return AskOutputs(5)"))
+    flags = ["--driver", SERVE, "--only=S", "--emit=html"]
+    page = tspec("run", "spec.tspec", *flags, cwd=folder, status=1).stdout
+    assert "<html" in page and "double was 5" in page

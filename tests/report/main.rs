@@ -230,3 +230,12 @@ fn every_worked_spec_has_a_page() {
         assert!(run.stdout.ends_with("</html>\n") && !run.stderr.contains("passed"), "{name}");
     }
 }
+
+#[test]
+fn validate_writes_its_verdicts_as_the_page() {
+    let scratch = Scratch::with_spec(SPEC);
+    scratch.write("log.csv", "t,kind,id\n0,ask,1\n25,answer,1\n");
+    let page =
+        scratch.tspec(&["validate", "spec.tspec", "log.csv", "--emit", "html"]).exits(1).stdout;
+    assert!(page.contains("<html") && page.contains("came 15ms late"), "{page}");
+}
