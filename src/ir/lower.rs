@@ -179,11 +179,17 @@ impl Lowering<'_> {
         let (Some(lefts), Some(rights)) = (self.symbols(left), self.symbols(right)) else {
             return Node::Text(operation, Box::new(first), Box::new(second));
         };
-        table(&first, &lefts, |x| {
+        let result = table(&first, &lefts, |x| {
             table(&second, &rights, |y| {
                 Node::Constant(operation.apply(self.texts.get(x), self.texts.get(y)))
             })
-        })
+        });
+        if !left.may_fault() && !right.may_fault() {
+            return result;
+        }
+        // A table may not need its keys, but a fault in one must still show.
+        let keys = Node::compare(Comparison::Equal, first, second);
+        Node::If(Box::new(keys), Box::new(result.clone()), Box::new(result))
     }
 
     /// The symbols that a string expression can yield, if they are known.

@@ -24,6 +24,11 @@ impl Expression {
                     }
                 }
             }
+            Term::InList { .. } | Term::InRange { .. }
+                if let Some(holds) = self.decided_early()? =>
+            {
+                Ok(Self::constant(Value::Bool(holds), self.span))
+            }
             _ => {
                 let folded = self.with_operands(Self::fold)?;
                 Ok(match folded.compute()? {
@@ -40,6 +45,29 @@ impl Expression {
             Some(Value::Bool(holds)) => Some(*holds),
             _ => None,
         }
+    }
+
+    /// `in` stops at the first item that matches, or at a lower bound that is too high.
+    fn decided_early(&self) -> Result<Option<bool>, Fault> {
+        let operands = self.operands();
+        if operands.iter().skip(2).all(|later| !later.may_fault()) {
+            return Ok(None);
+        }
+        let Some(value) = operands[0].fold()?.value().cloned() else { return Ok(None) };
+        for operand in &operands[1..] {
+            let folded = operand.fold()?;
+            match (&self.term, folded.value()) {
+                (Term::InRange { negated, .. }, low) => {
+                    return Ok(low.filter(|low| low.compare(&value).is_gt()).map(|_| *negated));
+                }
+                (Term::InList { negated, .. }, Some(item)) if *item == value => {
+                    return Ok(Some(!negated));
+                }
+                (_, Some(_)) => {}
+                (_, None) => break,
+            }
+        }
+        Ok(None)
     }
 
     /// For a part that may never be evaluated.
@@ -94,7 +122,7 @@ impl Expression {
         })
     }
 
-    fn may_fault(&self) -> bool {
+    pub fn may_fault(&self) -> bool {
         self.walk().any(|part| part.application().is_some())
     }
 
