@@ -1,4 +1,4 @@
-"""One spec with every kind of step, generated in six languages and run by each one's real runner."""
+"""One spec with every kind of step, generated in six languages and run on their real runners."""
 
 import json
 import os
