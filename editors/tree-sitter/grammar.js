@@ -153,9 +153,9 @@ module.exports = grammar({
     boolean: () => choice("true", "false"),
     identifier: ($) => choice($._word, /`[^`\n]*`/),
     _word: () => /[_\p{XID_Start}]\p{XID_Continue}*/,
-    requirement_id: () => /#[\p{XID_Continue}.\-]*\p{XID_Continue}/,
+    requirement_id: () => /#[\p{XID_Continue}.-]*\p{XID_Continue}/,
     number: () => /0x[0-9a-fA-F_]+|\d([eE][+-]\d|\.\d|\p{XID_Continue})*/,
-    string: () => token(choice(/"([^"\\]|\\[^\u0000])*"/, /r"[^"]*"/, /r#"([^"]|"+[^"#])*"+#/, /r##"([^"]|("#?)+[^"#])*("#?)*"##/)),
+    string: () => token(choice(/"([^"\\]|\\(.|\n))*"/, /r"[^"]*"/, /r#"([^"]|"+[^"#])*"+#/, /r##"([^"]|("#?)+[^"#])*("#?)*"##/)),
     comment: () => token(choice(/\/\/[^\n]*/, /\/\*[^*]*\*+([^/*][^*]*\*+)*\//)),
   },
 });

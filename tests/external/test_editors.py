@@ -166,3 +166,14 @@ def test_vsix_runs_in_code_server(
             )
         finally:
             os.killpg(process.pid, signal.SIGTERM)
+
+
+def test_the_other_scripts_are_clean(root, extension, run, system_program):
+    report = root / "stdlib/templates/report/filter.js"
+    grammar = root / "editors/tree-sitter/grammar.js"
+    run("node_modules/.bin/oxlint", "--deny-warnings", report, grammar, cwd=extension)
+    shutil.copy(report, extension.parent / "filter.js")
+    flags = ["--noEmit", "--strict", "--allowJs", "--checkJs", "--target", "es2022"]
+    run(extension / "node_modules/.bin/tsc", *flags, "filter.js", cwd=extension.parent)
+    luacheck = system_program("luacheck", "lua-check")
+    run(luacheck, "editors/neovim/tspec.lua", "--globals", "vim")

@@ -1,12 +1,19 @@
 "use strict";
-const [query, problems, found] = ["query", "problems", "found"].map((id) => document.getElementById(id));
-const rows = [...document.querySelectorAll("[data-status]")];
+const query = /** @type {HTMLInputElement} */ (document.getElementById("query"));
+const problems = /** @type {HTMLInputElement} */ (document.getElementById("problems"));
+const found = /** @type {HTMLElement} */ (document.getElementById("found"));
+const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-status]")]);
+/** @type {string[]} */
 let texts;
 
+/** @param {string} text */
+function fold(text) {
+  return text.normalize("NFC").toLowerCase();
+}
+
 function filter() {
-  const fold = (text) => text.normalize("NFC").toLowerCase();
   const words = fold(query.value).split(/\s+/).filter(Boolean);
-  texts ??= rows.map((row) => fold(row.textContent));
+  texts ??= rows.map((row) => fold(row.textContent ?? ""));
   let shown = 0;
   rows.forEach((row, index) => {
     const hidden =
@@ -17,7 +24,10 @@ function filter() {
   found.textContent = shown === rows.length ? "" : `Showing ${shown} of ${rows.length}`;
 }
 
-// A link must lead somewhere, even if the filter hides its row.
+/**
+ * A link must lead somewhere, even if the filter hides its row.
+ * @param {string} id
+ */
 function reveal(id) {
   const row = document.getElementById(id);
   if (!row?.dataset.status) return;
@@ -31,7 +41,9 @@ function reveal(id) {
 
 query.addEventListener("input", filter);
 problems.addEventListener("change", filter);
-addEventListener("click", (event) => reveal(event.target.closest("a")?.hash?.slice(1)));
+addEventListener("click", ({ target }) => {
+  if (target instanceof Element) reveal(target.closest("a")?.hash?.slice(1) ?? "");
+});
 addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== query && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
@@ -39,12 +51,13 @@ addEventListener("keydown", (event) => {
   }
 });
 
-let closed = [];
+/** @type {HTMLDetailsElement[]} */
+let folded = [];
 addEventListener("beforeprint", () => {
-  closed = [...document.querySelectorAll("details:not([open])")];
-  closed.forEach((details) => (details.open = true));
+  folded = [...document.querySelectorAll("details")].filter((details) => !details.open);
+  folded.forEach((details) => (details.open = true));
 });
-addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)));
+addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)));
 
-document.querySelector("search").hidden = false;
+document.querySelector("search")?.removeAttribute("hidden");
 reveal(location.hash.slice(1));
