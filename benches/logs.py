@@ -11,7 +11,7 @@ from measure import ROOT, TSPEC, WORK, Command, Measurement, measure, table
 
 DUCKDB = "2.0.1"
 EVENTS = 2_000_000
-RUNS = 3
+RUNS = 7
 PEERS = ROOT / "benches/peers"
 FOLDER = WORK / "logs"
 
