@@ -6,7 +6,8 @@ use super::scope::{Namespace, Symbol};
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span};
 use crate::model::{
-    ActionId, Call, Expression, Header, Scalar, Step, StepKind, Value, WrittenSuite, WrittenTest,
+    ActionId, Call, Expression, Header, Place, Scalar, Step, StepKind, Value, WrittenSuite,
+    WrittenTest,
 };
 use crate::syntax::{self, Argument, Node};
 
@@ -85,6 +86,14 @@ impl Checker<'_> {
             }
         };
         let expect = step.expect.as_ref().map(|condition| self.condition(condition, &mut checks));
+        // It would fold away, and take the requirements' expected result with it.
+        if let Some(expect) = &expect
+            && expect.places().next().is_some()
+            && expect.places().all(|place| matches!(place, Place::Input(_)))
+        {
+            let problem = MISPLACED.at(expect.span, "this checks nothing about the system");
+            self.report(problem.hint("speak of an output or an observation"));
+        }
         Some(Step {
             kind,
             label: step.label.as_ref().map(|label| label.text.clone()),
