@@ -9,14 +9,15 @@ use crate::api::Spec;
 use crate::diagnostic::{Diagnostic, Sources, has_errors, render_text};
 use crate::emit::code::Destination;
 use crate::emit::{self, output};
-use crate::import::{self, Format, Input};
+use crate::import::{self, Format};
 use crate::load::Buffers;
 use crate::lock::{self, Lock};
 use crate::model::Job;
 use crate::options::{Effort, Engine, Limit, Options, Word};
-use crate::stats::trace::{Evidence, Trace};
+use crate::results::{Evidence, Trace};
 use crate::suite::Suite;
 use crate::syntax::{self, Item, LogMember, Module, Use};
+use crate::text::Input;
 use crate::{generate, log, monitor, run, stats};
 
 /// Keeps the work on the calling thread, whose stack must hold the deepest expression.

@@ -7,6 +7,10 @@ mod diagnostic;
 
 mod options;
 
+mod host;
+
+mod text;
+
 mod syntax;
 
 mod import;
@@ -37,7 +41,11 @@ mod monitor;
 
 mod run;
 
+mod results;
+
 mod stats;
+
+mod draw;
 
 mod emit;
 

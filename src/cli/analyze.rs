@@ -7,11 +7,11 @@ use super::console::{Console, Outcome};
 use super::files;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::emit::{analysis, json};
-use crate::import::Input;
-use crate::load::read_file;
+use crate::host::read_file;
 use crate::model::Model;
 use crate::options::{Options, words};
 use crate::stats::{self, Analysis};
+use crate::text::Input;
 
 const NOTHING_TO_WRITE: Code = Code::failure("E0924");
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use super::console::{Console, Outcome};
 use super::files;
 use crate::diagnostic::{Code, Diagnostic, Sources, counted};
+use crate::host::{read_file, unreadable};
 use crate::import::Format;
-use crate::load::{read_file, spec_files, unreadable};
+use crate::load::spec_files;
 use crate::options::{Limit, Options};
 use crate::syntax::{format, parse};
 

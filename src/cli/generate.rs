@@ -10,12 +10,14 @@ use crate::diagnostic::{Code, Diagnostic, Sources, listed};
 use crate::emit::code::{Destination, Override};
 use crate::emit::output::{self, Format};
 use crate::generate::generate;
-use crate::import::{self, Input};
-use crate::load::{decode, read_file, unreadable};
+use crate::host::{read_file, unreadable};
+use crate::import;
+use crate::load::decode;
 use crate::lock::{self, fingerprint};
 use crate::model::Job;
 use crate::options::{Options, Word};
 use crate::suite::{StepKind, Suite};
+use crate::text::Input;
 
 const MISUSE: Code = Code::failure("E0008");
 const NO_TESTS: Code = Code::error("E1304");
@@ -192,9 +194,9 @@ fn holds_results(path: &Path, bytes: &[u8], options: &Options) -> bool {
         return false;
     }
     let (sources, diagnostics) = (&mut Sources::default(), &mut Vec::new());
-    let sheets = import::table::read(
+    let sheets = crate::text::table::read(
         &mut Input { path, bytes, options, sources, diagnostics },
-        import::table::Numbers::AsStored,
+        crate::text::table::Numbers::AsStored,
     )
     .unwrap_or_default();
     sheets.iter().map(|sheet| sheet.widest_table()).any(|table| {

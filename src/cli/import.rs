@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use super::arguments::word;
 use super::console::{Console, Outcome};
 use crate::diagnostic::{Code, Sources};
-use crate::emit::graph::Picture;
+use crate::draw::Picture;
 use crate::emit::prose::{self, View};
-use crate::import::{self, Format, Input};
-use crate::load::read_file;
+use crate::host::read_file;
+use crate::import::{self, Format};
 use crate::options::{Options, Word, words};
 use crate::syntax::format::print;
+use crate::text::Input;
 
 const USAGE: Code = Code::failure("E0800");
 

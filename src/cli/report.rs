@@ -8,10 +8,10 @@ use super::folder::{locked_suites, read_lock};
 use super::validate::WRONG_PLACE;
 use crate::diagnostic::{Code, counted};
 use crate::emit::{json, report};
-use crate::import::Input;
-use crate::load::read_file;
+use crate::host::read_file;
 use crate::options::{Options, words};
-use crate::stats::trace::{Evidence, Standing, Status, Trace};
+use crate::results::{Evidence, Standing, Status, Trace};
+use crate::text::Input;
 
 const NO_RESULTS: Code = Code::error("E0931");
 const STALE_RESULTS: Code = Code::warning("W0931");

@@ -13,7 +13,7 @@ use crate::emit::{json, report, results};
 use crate::model::Job;
 use crate::options::Options;
 use crate::run::{self, Endpoint, Operator, Settings, TestResult};
-use crate::syntax::is_invisible;
+use crate::text::is_invisible;
 
 const NOTHING_SHOWN: Code = Code::error("E1303");
 

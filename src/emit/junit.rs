@@ -1,6 +1,6 @@
 //! JUnit XML, as CI servers read it.
 
-use super::xml::{attribute, escape};
+use crate::text::xml::{attribute, escape};
 
 pub(super) struct Case<'a> {
     pub name: &'a str,

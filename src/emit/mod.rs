@@ -13,4 +13,3 @@ pub(crate) mod prose;
 pub(crate) mod report;
 pub(crate) mod results;
 pub(crate) mod verdicts;
-mod xml;

@@ -5,10 +5,11 @@ use heck::ToSnakeCase;
 use super::code::{self, Destination, Target};
 use super::{document, json, owl};
 use crate::diagnostic::Diagnostic;
-use crate::import::names::{Names, identifier};
 use crate::model::Job;
 use crate::options::words;
 use crate::suite::Suite;
+use crate::syntax::identifier;
+use crate::text::names::Names;
 
 words! {
     pub(crate) enum Format {

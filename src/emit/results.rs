@@ -5,12 +5,12 @@ use serde_json::{Value as Json, json};
 use super::junit::{self, Case};
 use super::{json, verdicts};
 use crate::diagnostic::counted;
-use crate::import::junit::ID_PROPERTY;
 use crate::model::{Job, Model};
 use crate::options::Word;
+use crate::results::junit::ID_PROPERTY;
 use crate::run::{Outcome, Settings, Shrunk, TestResult};
 use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, StepKind};
-use crate::syntax::is_invisible;
+use crate::text::is_invisible;
 
 /// "12 passed, 1 failed"
 pub(crate) fn summary(results: &[TestResult]) -> String {

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
 
-use crate::import::names::Names;
 use crate::model::{Expression, Model, Place};
 use crate::suite::{StepKind, Suite, Test};
+use crate::text::names::Names;
 
 /// Running it again changes nothing.
 pub(crate) fn finish(model: &Model, suite: &mut Suite) {

@@ -8,12 +8,13 @@ use can_dbc::{
 };
 use regex::Regex;
 
-use super::{Input, build};
+use super::build;
 use crate::diagnostic::{Code, Span};
 use crate::syntax::{
     Arithmetic, Comparison, Event, Expression, ExpressionKind, Field, Literal, Logic, Name, Node,
     Operator, Type,
 };
+use crate::text::Input;
 
 const UNREADABLE: Code = Code::error("E0710");
 const LEFT_OUT: Code = Code::warning("W0710");

@@ -6,21 +6,15 @@ pub(crate) mod build;
 pub(crate) mod combinatorial;
 pub(crate) mod dbc;
 pub(crate) mod diagram;
-pub(crate) mod file;
-pub(crate) mod junit;
 pub(crate) mod names;
 pub(crate) mod prose;
 pub(crate) mod requirements;
-pub(crate) mod table;
-pub(crate) mod xml;
 
 use std::path::Path;
 
-use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
-use crate::options::{Options, words};
+use crate::options::words;
 use crate::syntax::Module;
-
-const BAD_BYTES: Code = Code::warning("W0101");
+use crate::text::Input;
 
 words! {
     pub(crate) enum Format {
@@ -56,43 +50,6 @@ impl Format {
             "txt" | "md" | "markdown" => Self::Prose,
             _ => return None,
         })
-    }
-}
-
-/// A file to import, and where its texts and problems go.
-pub(crate) struct Input<'a> {
-    pub path: &'a Path,
-    pub bytes: &'a [u8],
-    pub options: &'a Options,
-    pub sources: &'a mut Sources,
-    pub diagnostics: &'a mut Vec<Diagnostic>,
-}
-
-impl Input<'_> {
-    /// The file as text, which becomes a source for spans to point into.
-    pub fn text(&mut self) -> (SourceId, String) {
-        self.text_after(str::to_owned)
-    }
-
-    fn text_after(&mut self, clean: impl Fn(&str) -> String) -> (SourceId, String) {
-        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(self.bytes);
-        let text = file::as_meant(clean(&text));
-        let source = self.sources.add(self.path.display().to_string(), text.clone());
-        if is_damaged
-            && let Some((start, found)) = text.match_indices(char::REPLACEMENT_CHARACTER).next()
-        {
-            let span = Span::new(source, start..start + found.len());
-            let problem = BAD_BYTES
-                .at(span, "this file is not UTF-8")
-                .here("the first byte that could not be read");
-            self.diagnostics.push(problem.hint("save the file as UTF-8"));
-        }
-        (source, text)
-    }
-
-    /// The file's name without its extension, for naming what it holds.
-    pub fn stem(&self) -> String {
-        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 }
 

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span, listed};
-pub(crate) use crate::import::file::{UNREADABLE, read_file, unreadable};
-use crate::import::{self, Format, Input};
+use crate::host::{UNREADABLE, read_file, unreadable};
+use crate::import::{self, Format};
 use crate::options::Options;
 use crate::syntax::{self, Item, LogMember, Module, Name, Use};
+use crate::text::Input;
 
 const NO_SUCH_MODULE: Code = Code::error("E0110");
 const CYCLIC_USE: Code = Code::error("E0111");

@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Lock, Step, Test};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::generate::{self, factors, finish};
-use crate::import::names::Names;
 use crate::model::{ActionId, Factors, Job, Model, RequirementId, json};
 use crate::options::Design;
 use crate::suite::{Kept, KeptKind, KeptStep, Suite, SuiteKind};
+use crate::text::names::Names;
 
 /// Today's names.
 struct Known<'a> {

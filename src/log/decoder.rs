@@ -10,10 +10,10 @@ use super::table::{REFUSED, Table, out_of_line};
 use super::time::Stamp;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::rules::{Halt, Routines, most_pushed};
-use crate::import::file::uncoloured;
 use crate::ir::Texts;
 use crate::model::{Domain, Fault, Job, Log, LogId, Model, Origin, Scalar};
 use crate::options::Limit;
+use crate::text::uncoloured;
 
 pub(crate) struct Decoder<'a> {
     pub(super) model: &'a Model,

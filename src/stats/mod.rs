@@ -1,13 +1,11 @@
 //! Results to effects of factors, failing combinations, coverage, and the standing of each requirement.
 
 mod best;
-mod cases;
 mod effects;
 mod failures;
 mod least_squares;
 mod results;
 mod separate;
-pub(crate) mod trace;
 
 pub(crate) use best::Extreme;
 pub(crate) use effects::{Effect, Effects, Regressor};

@@ -1,5 +1,7 @@
 //! How names and literals are spelt, so that the lexer reads back what was meant.
 
+use crate::text::is_invisible;
+use crate::text::names::join_words;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
@@ -67,12 +69,6 @@ pub(crate) fn spell_string(text: &str) -> String {
     spelt + "\""
 }
 
-/// Characters that end a line or reorder it in some editor or language.
-pub(crate) fn is_invisible(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-}
-
 /// `units / 10^scale`, with at least one digit after the point.
 pub(crate) fn spell_decimal(units: i64, scale: u8) -> String {
     let scale = usize::from(scale);
@@ -110,5 +106,17 @@ impl fmt::Display for Literal {
             Self::Duration(nanoseconds) => spelt = spell_duration(*nanoseconds),
         }
         formatter.pad(&spelt)
+    }
+}
+
+/// A name that needs no backticks: the words of `text`, joined by `_`.
+/// `fallback` stands in for a text with no word, and in front of one that starts with a digit.
+pub(crate) fn identifier(text: &str, fallback: &str) -> String {
+    let joined = join_words(text, unicode_ident::is_xid_continue, "_");
+    match joined.chars().next() {
+        None => fallback.to_owned(),
+        Some(_) if NameRole::Other.reserves(&joined) => joined + "_",
+        Some(first) if first == '_' || unicode_ident::is_xid_start(first) => joined,
+        Some(_) => format!("{fallback}{joined}"),
     }
 }

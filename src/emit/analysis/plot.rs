@@ -5,9 +5,9 @@ use unicode_width::UnicodeWidthStr;
 use super::{fixed, value};
 use crate::emit::document::page::one_line;
 use crate::emit::document::shown;
-use crate::emit::xml::escape;
 use crate::model::{Factors, Model};
 use crate::stats::{Analysis, Effect, Effects};
+use crate::text::xml::escape;
 
 /// Panels move to a new row past this width.
 const PAGE_WIDTH: f64 = 1000.0;

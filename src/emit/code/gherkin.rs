@@ -10,10 +10,11 @@ use super::script::rename_reads;
 use super::table::{Table, constants, parameter};
 use super::vocabulary::Vocabulary;
 use crate::emit::document::english::English;
-use crate::import::names::{Names, identifier};
 use crate::model::{ActionId, Expression, Place, Scalar, Value};
 use crate::suite::{Check, Phase, StepKind, spell_ids};
-use crate::syntax::{is_invisible, spell_duration};
+use crate::syntax::{identifier, spell_duration};
+use crate::text::is_invisible;
+use crate::text::names::Names;
 
 /// Stands for a value in a sentence. No name holds it, since names go through `identifier`.
 const HOLE: &str = "\u{fffc}";

@@ -93,7 +93,7 @@ impl Language {
                 '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(character.escape_default()),
                 // Two in a row could start a trigraph in C.
                 '?' if quoted.ends_with('?') => quoted += &(self.escape)(character),
-                _ if crate::syntax::is_invisible(character) => quoted += &(self.escape)(character),
+                _ if crate::text::is_invisible(character) => quoted += &(self.escape)(character),
                 _ => quoted.push(character),
             }
         }

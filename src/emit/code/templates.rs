@@ -10,7 +10,7 @@ use regex::Regex;
 use super::language::Language;
 use super::{Destination, Target};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
-use crate::syntax::is_invisible;
+use crate::text::is_invisible;
 
 const BAD_TEMPLATE: Code = Code::error("E0307");
 

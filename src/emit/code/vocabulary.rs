@@ -4,9 +4,10 @@ use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
 use super::language::{Language, Role};
-use crate::import::names::{Names, identifier};
 use crate::model::{Expression, Model, Port, Scalar, Value};
 use crate::suite::{Fingerprints, Suite};
+use crate::syntax::identifier;
+use crate::text::names::Names;
 
 /// Hands out the names of one scope.
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::syntax::is_invisible;
+use crate::text::is_invisible;
 
 /// Paragraphs are wrapped to this many columns. Tables are as wide as they need be.
 const LINE_WIDTH: usize = 100;

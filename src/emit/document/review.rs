@@ -8,7 +8,7 @@ use super::rows::Rows;
 use crate::diagnostic::counted;
 use crate::model::{Model, RequirementId, Value};
 use crate::suite::{Suite, SuiteKind, Test, Uncovered};
-use crate::syntax::is_invisible;
+use crate::text::is_invisible;
 
 /// A terminal has less room than a page.
 #[derive(Clone, Copy, PartialEq)]

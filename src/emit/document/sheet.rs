@@ -3,10 +3,10 @@
 use super::case::{Case, Line, ids};
 use super::page::Grid;
 use super::rows::Rows;
-use crate::import::table::guard;
 use crate::model::Model;
 use crate::stats::headings::{self, COVERS, EXPECTED, ID, PREREQUISITES, PROCEDURE, RESULT};
 use crate::suite::{Suite, SuiteKind};
+use crate::text::table::guard;
 
 pub(super) fn grid(model: &Model, suite: &Suite) -> Grid {
     if suite.kind == SuiteKind::Factors { rows(model, suite) } else { steps(model, suite) }

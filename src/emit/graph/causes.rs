@@ -1,6 +1,6 @@
 //! An action's cause-effect graph: causes, gates, requirements and effects, from left to right.
 
-use super::{Direction, Drawing, Head, Mark, Shape};
+use crate::draw::{Direction, Drawing, Head, Mark, Shape};
 use crate::model::{ActionId, Model};
 use crate::verify::requirements::{Formula, Graph};
 

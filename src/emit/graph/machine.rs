@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Direction, Drawing, Mark, Shape};
+use crate::draw::{Direction, Drawing, Mark, Shape};
 use crate::model::{Expression, Job, Machine, StateId, Transition, Trigger};
 use crate::suite::Suite;
 use crate::syntax::spell_duration;

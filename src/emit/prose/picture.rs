@@ -2,7 +2,7 @@
 
 use super::View;
 use super::models::{Circuit, Trees};
-use crate::emit::graph::{Direction, Drawing, Head, Mark, Shape};
+use crate::draw::{Direction, Drawing, Head, Mark, Shape};
 use crate::import::prose::Reading;
 
 pub(crate) fn drawing(reading: &Reading, view: View) -> Drawing {

@@ -3,8 +3,8 @@
 use super::View;
 use super::models::{Circuit, Trees};
 use crate::diagnostic::Sources;
-use crate::emit::xml::escape;
 use crate::import::prose::Reading;
+use crate::text::xml::escape;
 
 /// Both models, unless one is asked for.
 pub(crate) fn xmi(reading: &Reading, sources: &Sources, view: Option<View>) -> String {

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::emit::graph::{self, Drawing, Mark, Picture, Shape};
+use crate::draw::{Drawing, Mark, Picture, Shape};
+use crate::emit::graph;
 use crate::model::{ActionId, Job, Machine, Trigger};
-use crate::stats::trace::{Standing, Status, TestResult, Trace};
+use crate::results::{Standing, Status, TestResult, Trace};
 use crate::suite::{Suite, SuiteKind};
 
 /// A larger diagram is unreadable on a page, and slow to lay out.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::emit::json::{FORMAT, ids};
 use crate::model::Model;
 use crate::options::Word;
-use crate::stats::trace::{RuleResult, TestResult, Trace};
+use crate::results::{RuleResult, TestResult, Trace};
 use crate::suite::{Suite, Uncovered};
 
 pub(crate) fn json(model: &Model, trace: &Trace) -> Value {

@@ -11,7 +11,7 @@ pub(crate) use page::html;
 use crate::diagnostic::{Diagnostic, counted};
 use crate::model::{Job, RequirementId};
 use crate::options::Word;
-use crate::stats::trace::{Evidence, Trace};
+use crate::results::{Evidence, Trace};
 use crate::suite::Suite;
 
 /// The page for the JSON that `run` or `validate` has just made.

@@ -17,7 +17,7 @@ use crate::emit::document::page::Grid;
 use crate::emit::document::{decision, overview, shown};
 use crate::model::{Job, Model, RequirementId};
 use crate::options::Word;
-use crate::stats::trace::{TestResult, Trace};
+use crate::results::{TestResult, Trace};
 use crate::suite::Suite;
 
 const TEMPLATES: [(&str, &str); 3] = [

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::stats::trace::{Breach, Record};
+use crate::results::{Breach, Record};
 use crate::syntax::spell_duration;
 
 #[derive(Serialize)]

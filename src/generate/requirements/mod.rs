@@ -20,9 +20,9 @@ use rayon::prelude::*;
 
 use super::{Keeper, fresh_or_kept};
 use crate::diagnostic::{Diagnostic, counted};
-use crate::import::names::identifier;
 use crate::model::{ActionId, Job};
 use crate::suite::{Coverage, Evidence, Kept, Suite, SuiteKind, Test, Uncovered};
+use crate::syntax::identifier;
 use crate::verify::requirements::{Subject, analyse};
 use goal::{Kind, Purpose};
 use plan::{Call, Plan};

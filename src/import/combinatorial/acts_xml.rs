@@ -5,8 +5,8 @@ use roxmltree::Node as Element;
 use super::parameter::{Kind, Level};
 use super::{CHANGED, Draft, MALFORMED, Piece, acts, acts_constraint, seeds};
 use crate::diagnostic::{Diagnostic, SourceId, Span};
-use crate::import::{Input, xml};
 use crate::syntax::{FactorsMember, Node, Text};
+use crate::text::{Input, xml};
 
 const HINT: &str = "open the system in ACTS, and save it again";
 

@@ -12,9 +12,10 @@ mod tokens;
 
 pub(crate) use seeds::unused_seeds;
 
-use super::{Format, Input, build, names};
+use super::{Format, build, names};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
 use crate::syntax::{FactorsMember, Item, Module, Name, Node};
+use crate::text::Input;
 use parameter::Parameters;
 
 const MALFORMED: Code = Code::error("E1101");
@@ -49,7 +50,7 @@ pub(crate) fn import(format: Format, input: &mut Input) -> Module {
     }
     seeds::read_file(&mut draft, input);
     let name = draft.name.unwrap_or_else(|| Name::new(input.stem(), top));
-    let name = Name::new(names::identifier(&name.text, "Model"), name.span);
+    let name = Name::new(crate::syntax::identifier(&name.text, "Model"), name.span);
     let factors = draft.parameters.all.iter().map(parameter::Parameter::factor);
     let block =
         Item::Factors { name, action: None, members: factors.chain(draft.members).collect() };

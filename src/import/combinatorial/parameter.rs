@@ -5,12 +5,14 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::CHANGED;
 use crate::diagnostic::{Code, Diagnostic, Span, listed, nearest};
-use crate::import::names::{self, Names};
-use crate::import::{build, table};
+use crate::import::build;
+use crate::import::names;
 use crate::syntax::{
     Comparison, Expression, ExpressionKind, FactorsMember, LARGEST_SCALE, Literal, Name, Node,
     Operator, Text,
 };
+use crate::text::names::Names;
+use crate::text::table;
 
 const UNKNOWN: Code = Code::error("E1102");
 const DUPLICATE: Code = Code::error("E1103");

@@ -2,9 +2,11 @@
 
 use super::{CHANGED, Draft};
 use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::import::{Format, Input, file, table};
+use crate::host;
+use crate::import::Format;
 use crate::options::Options;
 use crate::syntax::{Argument, FactorsMember, Node, Text};
+use crate::text::{Input, table};
 
 const UNREADABLE: Code = Code::failure("E1105");
 
@@ -23,7 +25,7 @@ pub(crate) fn unused_seeds(
 /// Adds the rows of the table that `--seed-rows` names.
 pub(super) fn read_file(draft: &mut Draft, model: &mut Input) {
     let Some(path) = &model.options.seed_rows else { return };
-    let outcome = file::read_file(path, model.options).and_then(|bytes| {
+    let outcome = host::read_file(path, model.options).and_then(|bytes| {
         let (options, sources, diagnostics) =
             (model.options, &mut *model.sources, &mut *model.diagnostics);
         read_table(draft, &mut Input { path, bytes: &bytes, options, sources, diagnostics })

@@ -8,9 +8,10 @@ mod read;
 mod script;
 mod term;
 
-use super::{Format, Input};
+use super::Format;
 use crate::diagnostic::Code;
 use crate::syntax::Module;
+use crate::text::Input;
 
 const MALFORMED: Code = Code::error("E0801");
 const TOO_INTRICATE: Code = Code::failure("E0802");

@@ -9,10 +9,11 @@ use super::variables::name_of;
 use super::{Formula, GUESSED, Sentence};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::import::build;
-use crate::import::names::{Names, identifier};
 use crate::syntax::{
     Event, Expression, Item, Literal, LogMember, Name, Node, Pattern, Rule, RuleMember, Window,
+    identifier,
 };
+use crate::text::names::Names;
 
 /// The log and its rules, or nothing if no sentence has a deadline.
 pub(super) fn items(

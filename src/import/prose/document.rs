@@ -7,7 +7,7 @@ use regex::Regex;
 use super::language::Language;
 use super::layout::Block;
 use super::passage::{Passage, opening};
-use crate::import::table::fold;
+use crate::text::table::fold;
 
 /// The text of one requirement if it has an id, and else of one for each of its sentences.
 pub(super) struct Paragraph {

@@ -22,11 +22,13 @@ use rustc_hash::FxHashMap;
 pub(crate) use graph::Graph;
 pub(crate) use implication::{Effect, Formula, Implication};
 
-use super::names::{Names, requirement_id};
-use super::{Format, Input, build, requirements};
+use super::names::requirement_id;
+use super::{Format, build, requirements};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span, counted};
 use crate::options::words;
 use crate::syntax::{Clause, Item, Module, Name, Node, Requirement, Text};
+use crate::text::Input;
+use crate::text::names::Names;
 use language::{Analysis, Doubt};
 use passage::Passage;
 
@@ -207,7 +209,7 @@ fn from_requirements(format: Format, input: &mut Input) -> (Module, Vec<Unread>)
         let Item::Requirement(Requirement { id, clauses, .. }) = &node.kind else { continue };
         let [Node { kind: Clause::Text(text), .. }] = &clauses[..] else { continue };
         // The text is not spelt in the file as it is here, so all of it has the place of the whole.
-        for paragraph in document::paragraphs(layout::plain(&super::file::uncoloured(&text.text))) {
+        for paragraph in document::paragraphs(layout::plain(&crate::text::uncoloured(&text.text))) {
             texts.extend(paragraph.passage.sentences().into_iter().map(|sentence| Unread {
                 item,
                 id: id.text.clone(),
@@ -220,7 +222,7 @@ fn from_requirements(format: Format, input: &mut Input) -> (Module, Vec<Unread>)
 }
 
 fn from_document(input: &mut Input) -> (Module, Vec<Unread>) {
-    let (source, text) = input.text_after(|text| super::file::uncoloured(text).into_owned());
+    let (source, text) = input.text_after(|text| crate::text::uncoloured(text).into_owned());
     let is_markdown = input.path.extension().is_some_and(|found| {
         found.eq_ignore_ascii_case("md") || found.eq_ignore_ascii_case("markdown")
     });

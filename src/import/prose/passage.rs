@@ -27,7 +27,7 @@ impl Passage {
                 origin.clone()
             };
             let is_space = character.is_whitespace() || character.is_control();
-            if !crate::syntax::is_invisible(character) && !is_space
+            if !crate::text::is_invisible(character) && !is_space
                 || is_space && !self.text.is_empty() && !self.text.ends_with(' ')
             {
                 self.text.push(if is_space { ' ' } else { character });

@@ -9,8 +9,8 @@ use super::graph::Graph;
 use super::variables::Variables;
 use super::{Effect, Formula, Implication, Sentence, conflicts, deadlines};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::import::names::{Names, identifier};
-use crate::syntax::{Action, Clause, Item, Module, Name, Node, Requirement, Text};
+use crate::syntax::{Action, Clause, Item, Module, Name, Node, Requirement, Text, identifier};
+use crate::text::names::Names;
 
 /// Fills in a module whose requirements have only their texts.
 pub(super) fn complete(

@@ -7,8 +7,10 @@ use super::language::{Amount, Junction, Relation};
 use super::{Formula, GUESSED};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::import::build;
-use crate::import::names::{Names, identifier};
-use crate::syntax::{Comparison, Expression, Field, Literal, Name, Node, Operator, Type};
+use crate::syntax::{
+    Comparison, Expression, Field, Literal, Name, Node, Operator, Type, identifier,
+};
+use crate::text::names::Names;
 
 pub(super) struct Variable {
     pub name: String,

@@ -12,10 +12,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::names::{Names, requirement_id};
-use super::{Format, Input};
+use super::Format;
+use super::names::requirement_id;
 use crate::diagnostic::{Code, Diagnostic, Span, counted};
 use crate::syntax::{Clause, Item, Module, Name, Node, Requirement, Text};
+use crate::text::Input;
+use crate::text::names::Names;
 
 const NO_REQUIREMENTS: Code = Code::error("E0910");
 const MALFORMED: Code = Code::error("E0911");
@@ -126,9 +128,8 @@ fn first_of(mut warnings: Vec<Diagnostic>, noun: &str) -> Option<Diagnostic> {
 
 /// The text on one line, with single spaces.
 fn squeeze(text: &str) -> String {
-    let words = text.split(|character: char| {
-        character.is_whitespace() || crate::syntax::is_invisible(character)
-    });
+    let words = text
+        .split(|character: char| character.is_whitespace() || crate::text::is_invisible(character));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 

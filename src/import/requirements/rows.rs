@@ -6,10 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::{Contents, Entry, GUESSED, LEFT_OUT, first_of, no_requirements, squeeze};
 use crate::diagnostic::{Diagnostic, listed};
-use crate::import::Input;
-use crate::import::names::identifier;
-use crate::import::table::{self, DELETED, Numbers, Row, Sheet, Table};
-use crate::syntax::{Item, Name, Node};
+use crate::syntax::{Item, Name, Node, identifier};
+use crate::text::Input;
+use crate::text::table::{self, DELETED, Numbers, Row, Sheet, Table};
 
 // In each list, an earlier heading is preferred.
 pub(super) const ID: &[&str] = &[

@@ -4,7 +4,7 @@ use roxmltree::{Node, NodeId};
 use rustc_hash::FxHashMap;
 
 use super::squeeze;
-use crate::import::table::{DELETED, superscript};
+use crate::text::table::{DELETED, superscript};
 
 const BLOCKS: &[&str] = &[
     "p",

@@ -135,7 +135,7 @@ pub(super) fn printable(text: &str, most: usize) -> String {
     let mut shown = String::new();
     let mut characters = text.chars();
     for character in characters.by_ref().take(most) {
-        if crate::syntax::is_invisible(character) && character != '\t' {
+        if crate::text::is_invisible(character) && character != '\t' {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);

@@ -2,11 +2,11 @@
 
 use super::locate;
 use crate::diagnostic::Diagnostic;
-use crate::import::file::uncoloured;
 use crate::log::Decoder;
 use crate::log::cells::{Cell, Cells, lines};
 use crate::log::chunks::end_of_lines;
 use crate::model::{Regex, Scalar};
+use crate::text::uncoloured;
 
 pub(in crate::log) struct Pattern {
     regex: Regex,

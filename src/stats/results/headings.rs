@@ -1,6 +1,6 @@
 //! The headings that `gen` writes beside a table's factors, and that `analyze` reads back.
 
-use crate::import::table::fold;
+use crate::text::table::fold;
 
 pub(crate) const ID: &str = "id";
 pub(crate) const PREREQUISITES: &str = "prerequisites";

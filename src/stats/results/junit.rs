@@ -3,11 +3,11 @@
 use super::levels::Spellings;
 use super::{Data, NO_MATCH, Response, Results, Run};
 use crate::diagnostic::{Code, Diagnostic, counted};
-use crate::import::junit::{Case, Outcome};
-use crate::import::table::LARGEST;
 use crate::model::{Factors, Job};
-use crate::stats::cases::{Finder, Found};
+use crate::results::cases::{Finder, Found};
+use crate::results::junit::{Case, Outcome};
 use crate::suite::{Fingerprints, Suite};
+use crate::text::table::LARGEST;
 
 const STALE: Code = Code::warning("W0921");
 

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::import::table::{readings, unguard};
 use crate::model::{Factor, Model, Value};
 use crate::stats::{Level, magnitude};
+use crate::text::table::{readings, unguard};
 
 const TRUTHS: [(bool, [&str; 6]); 2] = [
     (true, ["yes", "y", "1", "wahr", "vrai", "on"]),

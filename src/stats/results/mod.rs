@@ -7,16 +7,17 @@ mod table;
 
 use super::Partial;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::import::table::{Sheet, fold};
-use crate::import::{self, Input};
 use crate::model::{Factors, Job};
+use crate::results::junit::{Case, is_xml};
+use crate::text::Input;
+use crate::text::table::{Sheet, fold};
 
 const NO_MATCH: Code = Code::failure("E0921");
 
 /// A file as read, before it is matched with a spec.
 pub(crate) enum File {
     Table(Vec<Sheet>),
-    Junit(Vec<import::junit::Case>),
+    Junit(Vec<Case>),
 }
 
 pub(crate) struct Run {
@@ -48,10 +49,10 @@ pub(super) struct Results<'a> {
 
 impl File {
     pub fn read(input: &mut Input) -> Result<Self, Diagnostic> {
-        if import::junit::is_xml(input.bytes) {
-            import::junit::read(input).map(Self::Junit)
+        if is_xml(input.bytes) {
+            crate::results::junit::read(input).map(Self::Junit)
         } else {
-            import::table::read(input, import::table::Numbers::AsStored).map(Self::Table)
+            crate::text::table::read(input, crate::text::table::Numbers::AsStored).map(Self::Table)
         }
     }
 

@@ -289,7 +289,7 @@ fn spell_literal(literal: &Literal) -> String {
     match literal {
         Literal::String(text)
             if text.contains('\\')
-                && !text.contains(|found| found == '"' || crate::syntax::is_invisible(found)) =>
+                && !text.contains(|found| found == '"' || crate::text::is_invisible(found)) =>
         {
             format!("r\"{text}\"")
         }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use super::layout::{Break, Piece, When};
 use crate::diagnostic::Span;
-use crate::syntax::is_invisible;
+use crate::text::is_invisible;
 
 pub(super) struct Writer<'a> {
     pieces: Vec<Piece<'a>>,

@@ -13,9 +13,11 @@ use crate::import::diagram::ASSUMED;
 use crate::import::diagram::chart::{self, Chart, Effect, Kind, ROOT, Statement};
 use crate::import::diagram::script::unscoped;
 use crate::import::diagram::term::Term;
-use crate::import::names::{Names, identifier, quotable, requirement_id};
+use crate::import::names::{quotable, requirement_id};
 use crate::options::Word;
+use crate::syntax::identifier;
 use crate::syntax::*;
+use crate::text::names::Names;
 
 /// The one output of each action of a Mealy machine.
 const OUTPUT: &str = "output";

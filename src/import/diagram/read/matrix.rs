@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::import::diagram::MALFORMED;
 use crate::import::diagram::chart::{Chart, Edge, Kind, ROOT, Rivals};
 use crate::import::diagram::label::Label;
-use crate::import::{Input, table};
+use crate::text::{Input, table};
 
 #[derive(Clone, Copy)]
 struct Cell<'a> {

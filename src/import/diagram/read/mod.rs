@@ -12,8 +12,9 @@ use std::ops::Range;
 
 use super::chart::Chart;
 use crate::diagnostic::{Diagnostic, SourceId, Span};
-use crate::import::{Format, Input};
+use crate::import::Format;
 use crate::syntax::TOO_DEEP;
+use crate::text::Input;
 
 /// How deeply states and subgraphs may nest.
 pub(super) const DEEPEST: usize = 64;

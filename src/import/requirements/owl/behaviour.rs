@@ -7,12 +7,12 @@ use super::facts::{EntityId, Facts, Object};
 use super::{Reader, SERVICE, TEXT, name};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::import::build;
-use crate::import::names::Names;
-use crate::import::table::fold;
 use crate::syntax::{
     Action, Clause, Comparison, Expression, Field, Item, Literal, Name, Node, Operator, Type,
     Variant,
 };
+use crate::text::names::Names;
+use crate::text::table::fold;
 
 const PARAMETERS: &[&str] = &["parameter", "inputparameter", "input"];
 const CONDITIONS: &[&str] = &["condition"];

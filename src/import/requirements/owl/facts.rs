@@ -6,8 +6,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::syntax::{Kind, Term};
 use crate::diagnostic::Span;
-use crate::import::table::fold;
 use crate::syntax::Text;
+use crate::text::table::fold;
 
 /// An index into [`Facts::entities`].
 pub(super) type EntityId = usize;

@@ -11,10 +11,10 @@ use indexmap::IndexMap;
 
 use super::{Contents, Entry, LEFT_OUT, first_of, no_requirements};
 use crate::diagnostic::{Diagnostic, counted};
-use crate::import::Input;
-use crate::import::names::{Names, identifier};
-use crate::import::table::fold;
-use crate::syntax::{Item, Name, Node};
+use crate::syntax::{Item, Name, Node, identifier};
+use crate::text::Input;
+use crate::text::names::Names;
+use crate::text::table::fold;
 use behaviour::Service;
 use facts::{EntityId, Facts};
 

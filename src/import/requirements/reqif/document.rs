@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::super::{MALFORMED, xhtml};
 use crate::diagnostic::{Diagnostic, SourceId, Span};
-use crate::import::Input;
-use crate::import::table::fold;
-use crate::import::xml::{self, child};
 use crate::syntax::Text;
+use crate::text::Input;
+use crate::text::table::fold;
+use crate::text::xml::{self, child};
 
 /// One file, or all those of an archive, since links may lead from one to another.
 #[derive(Default)]

@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Contents, Entry, GUESSED, LEFT_OUT, first_of, no_requirements, rows, squeeze};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::import::Input;
-use crate::import::table::{archive, fold};
 use crate::syntax::Name;
+use crate::text::Input;
+use crate::text::table::{archive, fold};
 use document::{Export, Object};
 
 const HEADING_TYPES: [&str; 5] = ["heading", "section", "chapter", "folder", "überschrift"];

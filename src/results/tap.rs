@@ -1,7 +1,7 @@
 //! The Test Anything Protocol, as the generated C tests print it.
 
 use crate::diagnostic::Span;
-use crate::import::junit::{Case, Outcome};
+use crate::results::junit::{Case, Outcome};
 
 const BAIL_OUT: &str = "Bail out!";
 

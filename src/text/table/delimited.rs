@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::{Cell, Row, Sheet, UNREADABLE};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::import::Input;
+use crate::text::Input;
 
 /// Of two that fit equally well, the later is less likely to be part of a cell's text.
 const SEPARATORS: [u8; 4] = *b"|,;\t";

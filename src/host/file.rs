@@ -1,11 +1,7 @@
-//! Whole files as bytes, and as the text that people meant to save.
+//! Whole files as bytes.
 
-use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::options::{Limit, Options};
@@ -46,24 +42,4 @@ pub(crate) fn read_file(path: &Path, options: &Options) -> Result<Vec<u8>, Diagn
         return Err(problem.hint(Limit::FileSize.hint()));
     }
     Ok(bytes)
-}
-
-/// The text without a Markdown fence around the whole, and with line feeds. Each line keeps its number.
-pub(super) fn as_meant(mut text: String) -> String {
-    if !text.contains('\n') {
-        text = text.replace('\r', "\n");
-    }
-    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    let inside = fenced.and_then(|fenced| Some(&fenced[fenced.find('\n')?..]));
-    match inside.filter(|inside| !inside.contains("\n```")) {
-        Some(inside) => text[..text.len() - text.trim_start().len()].to_owned() + inside,
-        None => text,
-    }
-}
-
-/// The text without a terminal's colour codes.
-pub(crate) fn uncoloured(text: &str) -> Cow<'_, str> {
-    static COLOUR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("the pattern is valid"));
-    COLOUR.replace_all(text, "")
 }

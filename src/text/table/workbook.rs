@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use super::archive::{self, damaged, too_large};
 use super::{Cell, DELETED, Numbers, Row, Sheet, styled};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::import::Input;
 use crate::options::Limit;
+use crate::text::Input;
 
 const MOST_ROWS: u32 = 1 << 20;
 
@@ -129,7 +129,7 @@ fn lay_out(input: &mut Input, name: String, grid: Grid, columns: &BTreeSet<u32>)
             let cell = filled.remove(column).unwrap_or_default();
             text.push_str(if cells.is_empty() { "" } else { " | " });
             let start = text.len();
-            text.push_str(&cell.exact.replace(crate::syntax::is_invisible, " "));
+            text.push_str(&cell.exact.replace(crate::text::is_invisible, " "));
             let span = Span::new(Default::default(), start..text.len());
             cells.push(Cell { span, ..cell });
         }

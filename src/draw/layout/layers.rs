@@ -7,7 +7,7 @@ use petgraph::graph::DiGraph;
 
 use super::{ACROSS, ALONG, LABEL_GAP, LOOP, Sizes};
 use crate::diagnostic::{Code, Diagnostic, counted};
-use crate::emit::graph::{Direction, Drawing};
+use crate::draw::{Direction, Drawing};
 
 const TOO_LARGE: Code = Code::failure("E0803");
 const MOST_VERTICES: usize = 200_000;

@@ -13,8 +13,8 @@ pub(crate) use delimited::{guard, unguard};
 pub(crate) use number::{LARGEST, readings};
 pub(crate) use styled::{DELETED, superscript};
 
-use super::Input;
 use crate::diagnostic::{Code, Diagnostic, Span, counted};
+use crate::text::Input;
 
 const UNREADABLE: Code = Code::failure("E0901");
 const RAGGED: Code = Code::failure("E0903");

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::import::junit::{Case, ID_PROPERTY, Index};
+use crate::results::junit::{Case, ID_PROPERTY, Index};
 use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR, Test};
 
-pub(super) enum Found {
+pub(crate) enum Found {
     /// The test's position.
     Current(usize),
     /// The test has the same id, and has since come to expect something else.
@@ -13,7 +13,7 @@ pub(super) enum Found {
     Unknown,
 }
 
-pub(super) struct Finder<'a> {
+pub(crate) struct Finder<'a> {
     index: Index<'a>,
     by_id: FxHashMap<&'a str, usize>,
     ids: Vec<&'a str>,

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::layers::{Layered, Role};
-use crate::emit::graph::Drawing;
+use crate::draw::Drawing;
 
 const SWEEPS: usize = 24;
 

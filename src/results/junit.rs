@@ -3,8 +3,8 @@
 use roxmltree::Node;
 use rustc_hash::FxHashMap;
 
-use super::{Input, xml};
 use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::text::{Input, xml};
 
 const NOT_JUNIT: Code = Code::failure("E0920");
 

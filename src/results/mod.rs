@@ -2,7 +2,9 @@
 //!
 //! A requirement has passed only if all that covers it has, and so has all that refines it.
 
+pub(crate) mod cases;
 mod evidence;
+pub(crate) mod junit;
 mod merge;
 mod tap;
 

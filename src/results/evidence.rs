@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::tap;
 use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
-use crate::import::{Input, junit};
+use crate::results::junit;
+use crate::text::Input;
 
 const NOT_RESULTS: Code = Code::failure("E0930");
 

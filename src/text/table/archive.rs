@@ -5,8 +5,8 @@ use std::io::{self, Cursor, Read};
 
 use super::UNREADABLE;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::import::Input;
 use crate::options::Limit;
+use crate::text::Input;
 
 const TOO_LARGE: Code = Code::failure("E0902");
 

@@ -6,7 +6,7 @@ use petgraph::visit::EdgeRef;
 
 use super::layers::{Layered, Role, Vertex};
 use super::{ACROSS, PADDING, Sizes};
-use crate::emit::graph::{Direction, Drawing};
+use crate::draw::{Direction, Drawing};
 
 /// Vertices moved, over all sweeps: a large picture gets fewer of them.
 const WORK: usize = 2_000_000;

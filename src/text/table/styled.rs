@@ -8,7 +8,7 @@ use roxmltree::{Document, Node};
 use rustc_hash::FxHashMap;
 use zip::result::ZipResult;
 
-use crate::import::xml::child;
+use crate::text::xml::child;
 
 /// Around words that are struck out.
 pub(crate) const DELETED: [&str; 2] = ["[deleted: ", "]"];

@@ -3,7 +3,7 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Mark;
-use crate::syntax::is_invisible;
+use crate::text::is_invisible;
 
 pub(super) const FONT_SIZE: f64 = 13.0;
 pub(super) const LINE_HEIGHT: f64 = 16.0;

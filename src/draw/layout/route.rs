@@ -3,7 +3,7 @@
 
 use super::layers::{Layered, Role};
 use super::{ACROSS, ALONG, Area, LABEL_GAP, LOOP, Layout, PADDING, Point, Route, Sizes};
-use crate::emit::graph::{Direction, Drawing, Shape};
+use crate::draw::{Direction, Drawing, Shape};
 
 /// The most room between two edges where they meet a node.
 const PORT_GAP: f64 = 16.0;

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::evidence::{Contents, Evidence, Outcome, RuleCounts, Run, Validation};
 use super::{RuleResult, Status, Stray, TestResult};
-use crate::import::junit::{self, Case};
 use crate::model::{Model, RequirementId, RuleId};
-use crate::stats::cases::{Finder, Found};
+use crate::results::cases::{Finder, Found};
+use crate::results::junit::{self, Case};
 use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, StepKind};
 
 /// The rest are counted.

@@ -1,7 +1,8 @@
-//! XML documents, with their mistakes as diagnostics.
+//! XML documents, with their mistakes as diagnostics, and users' text inside them.
 
 use roxmltree::{Document, Error, Node};
 
+use super::is_invisible;
 use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
 
 /// A document type declaration is refused: its entities could expand without bound.
@@ -42,4 +43,19 @@ pub(crate) fn tag_span(source: SourceId, element: Node) -> Span {
 
 pub(crate) fn child<'a, 'text>(node: Node<'a, 'text>, name: &str) -> Option<Node<'a, 'text>> {
     node.children().find(|child| child.has_tag_name(name))
+}
+
+/// For an element's content. XML has no way at all to write most control characters.
+pub(crate) fn escape(text: &str) -> String {
+    let is_banned = |character| {
+        is_invisible(character) && !matches!(character, '\n' | '\t')
+            || matches!(character, '\u{fffe}' | '\u{ffff}')
+    };
+    let text = text.replace("\r\n", "\n").replace(is_banned, "\u{fffd}");
+    html_escape::encode_double_quoted_attribute(&text).into_owned()
+}
+
+/// For a value in double quotes, where a parser turns a bare line end or tab into a space.
+pub(crate) fn attribute(text: &str) -> String {
+    escape(text).replace('\n', "&#10;").replace('\t', "&#9;")
 }
