@@ -51,7 +51,8 @@ module.exports = grammar({
     requirement: ($) =>
       seq("requirement", $.requirement_id, clause("for", action($)), clause("is", names($)),
         clause("refines", separated($.requirement_id)), optional(body($, $._clauses))),
-    _clauses: ($) => block($.string, seq("given", $.step), seq(choice("when", "then", "else"), $._expression)),
+    _clauses: ($) => block($.string, seq("given", $.step), seq(choice("when", "then", "else"), $._expression), $.waiver),
+    waiver: ($) => seq("waive", $.string),
     step: ($) =>
       seq(
         choice(
@@ -88,7 +89,7 @@ module.exports = grammar({
         choice("any", separated(field("state", $.identifier))), "->", choice("same", field("state", $.identifier)),
         optional(choice("auto", seq("on", "wait", "(", $._expression, ")"), seq("on", action($), optional($.arguments)))),
         clause("when", $._expression), clause("do", separated($.assignment)), clause("expect", $._expression),
-        optional(covers($)), clause("cost", $._expression),
+        optional(covers($)), clause("cost", $._expression), optional($.waiver),
       ),
     assignment: ($) => seq($.identifier, choice("=", "+=", "-="), $._expression),
 
@@ -104,11 +105,12 @@ module.exports = grammar({
     _log_members: ($) =>
       block(
         seq("from", separated($.string)), seq("time", $._path, clause("in", $._expression)),
-        seq(choice("line", "reorder"), $._expression), seq("columns", names($)), seq("dbc", $.string), $.event,
+        seq(choice("line", "reorder"), $._expression), seq("columns", names($)), seq(choice("dbc", "encoding"), $.string),
+        "restarts", $.event,
       ),
     event: ($) => seq("event", name($), optional($.fields), clause("when", $._expression)),
     rule: ($) =>
-      seq("rule", name($), repeat(choice(seq("group", $.identifier), seq("priority", $._expression), covers($))),
+      seq(optional("optional"), "rule", name($), repeat(choice(seq("group", $.identifier), seq("priority", $._expression), covers($))),
         body($, $._rule_members)),
     _rule_members: ($) =>
       block(

@@ -86,7 +86,7 @@ impl Checker<'_> {
                     self.require_once("reorder", member.span, &mut seen);
                     self.model[log].reorder = self.at_least(0, window, Scalar::Duration);
                 }
-                LogMember::Event(_) => {}
+                LogMember::Restarts | LogMember::Encoding(_) | LogMember::Event(_) => {}
             }
         }
         for (id, (event, _)) in self.model[log].events.clone().into_iter().zip(log_events(members))

@@ -473,6 +473,7 @@ impl Checker<'_> {
             expect,
             covers,
             cost,
+            waiver: written.waiver.as_ref().map(|reason| self.waiver(reason)),
         })
     }
 }

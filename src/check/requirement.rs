@@ -62,11 +62,18 @@ impl Checker<'_> {
                     self.require_once("\"text\"", clause.span, &mut seen);
                     requirement.text = Some(text.text.clone());
                 }
+                Clause::Waiver(reason) => {
+                    self.require_once("waive", clause.span, &mut seen);
+                    requirement.waiver = Some(self.waiver(reason));
+                }
                 Clause::When(_) => self.require_once("when", clause.span, &mut seen),
                 _ => {}
             }
         }
-        let formal = written.clauses.iter().find(|clause| !matches!(clause.kind, Clause::Text(_)));
+        let formal = written
+            .clauses
+            .iter()
+            .find(|clause| !matches!(clause.kind, Clause::Text(_) | Clause::Waiver(_)));
         requirement.action = written.action.as_ref().and_then(|name| self.resolve_action(name));
         match (formal, requirement.action) {
             (Some(clause), None) if written.action.is_none() => {
@@ -89,6 +96,14 @@ impl Checker<'_> {
             _ => {}
         }
         self.model[id] = requirement;
+    }
+
+    pub(super) fn waiver(&mut self, reason: &syntax::Text) -> String {
+        if reason.text.trim().is_empty() {
+            let hint = "say why it may stay open; the report shows the reason to reviewers";
+            self.report_incomplete(reason.span, "this waiver gives no reason", hint);
+        }
+        reason.text.clone()
     }
 
     fn check_conditions(
@@ -115,7 +130,7 @@ impl Checker<'_> {
                     }
                     requirement.otherwise.push(self.effect(condition, effects));
                 }
-                Clause::Text(_) | Clause::Given(_) => {}
+                Clause::Text(_) | Clause::Given(_) | Clause::Waiver(_) => {}
             }
         }
         self.probed_inputs.extend(requirement.validated().map(|input| (action, input)));

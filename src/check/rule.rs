@@ -110,6 +110,7 @@ impl<'a> Checker<'a> {
         written: &syntax::Rule,
         passed_on: &[Option<Bound>],
     ) -> Option<Bound> {
+        self.model[id].is_optional = written.is_optional;
         self.model[id].group = written.group.as_ref().map(|group| group.text.clone());
         self.model[id].covers = self.resolve_covers(&written.covers);
         if let Some(priority) = &written.priority {

@@ -84,6 +84,8 @@ pub(crate) struct Requirement {
     pub otherwise: Vec<Expression>,
     /// What strategies add to each test in which `when` holds, in the order to be taken.
     pub additions: Vec<Addition>,
+    /// Why its open goals are accepted.
+    pub waiver: Option<String>,
 }
 
 #[derive(Clone, Debug)]

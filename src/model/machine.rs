@@ -77,6 +77,8 @@ pub(crate) struct Transition {
     pub covers: Vec<RequirementId>,
     /// As written, if it was.
     pub cost: Option<u64>,
+    /// Why its open goals are accepted.
+    pub waiver: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]

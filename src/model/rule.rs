@@ -81,6 +81,8 @@ pub(crate) struct EventField {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rule {
     pub header: Header,
+    /// It need not be triggered.
+    pub is_optional: bool,
     pub group: Option<String>,
     pub priority: i64,
     pub covers: Vec<RequirementId>,

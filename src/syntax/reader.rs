@@ -8,8 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::lexer::{FOREIGN_OPERATOR, Located};
 use super::token::Token;
 use super::{
-    Comparison, Expression, ExpressionKind, Literal, Name, Node, Operator, Precedence, Rule,
-    RuleMember, Type, literal,
+    Comparison, Expression, ExpressionKind, Literal, MachineMember, Name, Node, Operator,
+    Precedence, Rule, RuleMember, Text, Type, literal,
 };
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
 
@@ -34,6 +34,11 @@ pub(super) enum RuleOption {
     Group(Name),
     Priority(Expression),
     Covers(Vec<Name>),
+}
+
+pub(super) enum MachineLine {
+    Member(MachineMember),
+    Waiver(Text),
 }
 
 impl Reader<'_> {
@@ -175,7 +180,14 @@ impl Reader<'_> {
         options: Vec<RuleOption>,
         members: Vec<Node<RuleMember>>,
     ) -> Rule {
-        let mut rule = Rule { name, group: None, priority: None, covers: Vec::new(), members };
+        let mut rule = Rule {
+            name,
+            is_optional: false,
+            group: None,
+            priority: None,
+            covers: Vec::new(),
+            members,
+        };
         for option in options {
             let replaced = match option {
                 RuleOption::Group(group) => {
@@ -196,6 +208,28 @@ impl Reader<'_> {
             }
         }
         rule
+    }
+
+    /// Gives each `waive` to the transition before it.
+    pub fn machine(&mut self, lines: Vec<Node<MachineLine>>) -> Vec<Node<MachineMember>> {
+        let mut members = Vec::with_capacity(lines.len());
+        for Node { doc, kind, span } in lines {
+            match (kind, members.last_mut()) {
+                (MachineLine::Member(kind), _) => members.push(Node { doc, kind, span }),
+                (
+                    MachineLine::Waiver(reason),
+                    Some(Node { kind: MachineMember::Transition(transition), span: whole, .. }),
+                ) if transition.waiver.is_none() => {
+                    (transition.waiver, *whole) = (Some(reason), whole.to(span));
+                }
+                (MachineLine::Waiver(_), _) => self.diagnostics.push(
+                    UNEXPECTED
+                        .at(span, "this `waive` ends no transition")
+                        .hint("write it once, last on the transition whose open goals it accepts"),
+                ),
+            }
+        }
+        members
     }
 
     pub fn node<T>(&self, kind: T, start: usize, end: usize) -> Node<T> {

@@ -50,7 +50,7 @@ tokens! {
         Strategy "strategy"  Strength "strength"  Suite "suite"  Tag "tag"  Test "test"
         Then "then"  Time "time"  Tolerance "tolerance"  True "true"  Try "try"  Type "type"
         Until "until"  Use "use"  Var "var"  Wait "wait"  When "when"  Where "where"
-        Within "within"
+        Within "within"  Encoding "encoding"  Optional "optional"  Restarts "restarts"  Waive "waive"
     }
     symbols {
         OpenBrace "{"  CloseBrace "}"  OpenParenthesis "("  CloseParenthesis ")"

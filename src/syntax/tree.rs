@@ -145,6 +145,7 @@ pub(crate) enum Clause {
     When(Expression),
     Then(Expression),
     Else(Expression),
+    Waiver(Text),
 }
 
 /// A step of a hand-written test, of a `given`, or of a strategy.
@@ -240,6 +241,7 @@ pub(crate) struct Transition {
     pub expect: Option<Expression>,
     pub covers: Vec<Name>,
     pub cost: Option<Expression>,
+    pub waiver: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -297,7 +299,10 @@ pub(crate) enum LogMember {
         path: Text,
         events: Vec<Node<Event>>,
     },
+    /// In `reorder all`, the value is the name `all`.
     Reorder(Expression),
+    Restarts,
+    Encoding(Text),
     Event(Event),
 }
 
@@ -311,6 +316,7 @@ pub(crate) struct Event {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Rule {
     pub name: Name,
+    pub is_optional: bool,
     pub group: Option<Name>,
     pub priority: Option<Expression>,
     pub covers: Vec<Name>,

@@ -34,7 +34,7 @@
   "limit" "line" "log" "machine" "matches" "most" "needs" "not" "observe" "of" "on" "or" "priority"
   "refines" "reorder" "require" "requirement" "reset" "rule" "same" "state" "step" "steps"
   "strategy" "strength" "suite" "tag" "test" "then" "time" "tolerance" "try" "type" "until" "use"
-  "var" "wait" "when" "where" "within"
+  "var" "wait" "when" "where" "within" "encoding" "optional" "restarts" "waive"
 ] @keyword
 
 ["->" "..=" "=" "+=" "-=" "==" "!=" "<" "<=" ">" ">=" "|" "^" "&" "<<" ">>" "+" "-" "*" "/" "%"] @operator

@@ -12,7 +12,7 @@ mod tokens;
 
 pub(crate) use seeds::unused_seeds;
 
-use super::{Format, build, names};
+use super::{Format, build};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
 use crate::syntax::{FactorsMember, Item, Module, Name, Node};
 use crate::text::Input;

@@ -88,6 +88,7 @@ pub(super) fn items(
                 let name = Name::new(names.fresh(name_of(awaited) + "_in_time"), span);
                 let members = vec![Node::new(when, span), Node::new(then, span)];
                 let rule = Rule {
+                    is_optional: false,
                     name,
                     group: None,
                     priority: None,

@@ -96,7 +96,8 @@ impl<'a> Writer<'a> {
 
     fn rule(&mut self, rule: &'a Rule) {
         self.group(|writer| {
-            writer.keyword("rule").name_as(&rule.name, NameRole::Event);
+            writer.keyword(if rule.is_optional { "optional rule" } else { "rule" });
+            writer.name_as(&rule.name, NameRole::Event);
             writer.listed(CLAUSE, "group", rule.group.as_slice(), Self::name);
             writer.clause("priority", rule.priority.as_ref());
             writer.listed(CLAUSE, "covers", &rule.covers, Self::id);

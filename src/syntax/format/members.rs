@@ -26,6 +26,7 @@ impl Member for Clause {
             Self::When(condition) => writer.keyword("when").expression(condition),
             Self::Then(condition) => writer.keyword("then").expression(condition),
             Self::Else(condition) => writer.keyword("else").expression(condition),
+            Self::Waiver(reason) => _ = writer.keyword("waive").string(reason),
         }
     }
 }
@@ -157,6 +158,8 @@ impl Member for LogMember {
             Self::Columns(names) => writer.keyword("columns").separated(names, Writer::name),
             Self::Dbc { path, .. } => _ = writer.keyword("dbc").string(path),
             Self::Reorder(duration) => writer.keyword("reorder").expression(duration),
+            Self::Restarts => _ = writer.words("restarts"),
+            Self::Encoding(name) => _ = writer.keyword("encoding").string(name),
             Self::Event(event) => writer.event(event),
         }
     }
@@ -247,6 +250,7 @@ impl<'a> Writer<'a> {
         self.clause("expect", transition.expect.as_ref());
         self.listed(CLAUSE, "covers", &transition.covers, Self::id);
         self.clause("cost", transition.cost.as_ref());
+        self.listed(CLAUSE, "waive", transition.waiver.as_slice(), Self::string);
     }
 
     fn trigger(&mut self, trigger: &'a Trigger) {

@@ -321,6 +321,7 @@ impl<'a> Writer<'a> {
         let is_output =
             |text: &String| build::equals(build::name(OUTPUT, span), build::string(text, span));
         let transition = Transition {
+            waiver: None,
             sources: self.sources(&rule.leaves, first.source).into_iter().map(state).collect(),
             target: rule.outcome.moves.get(&MAIN).map(|&leaf| state(self.target(leaf, &edges))),
             trigger: self.trigger(rule, first),
