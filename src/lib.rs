@@ -27,6 +27,8 @@ mod engine;
 
 mod solve;
 
+mod space;
+
 mod verify;
 
 mod suite;

@@ -10,8 +10,9 @@ use super::protocol::Driver;
 use super::{Outcome, Shrunk, TestResult};
 use crate::generate::machine::Replay;
 use crate::model::Job;
+use crate::space::machine::Reach;
 use crate::suite::{Phase, Step, SuiteKind, Test};
-use crate::verify::machine::{Reach, reach};
+use crate::verify::machine::reach;
 
 /// Steps that may be replayed on the model, in finding runs that it allows.
 const MODEL_STEPS: usize = 500_000;

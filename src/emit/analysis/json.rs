@@ -4,9 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::{rounded, value};
 use crate::model::Model;
+use crate::space::factors::Level;
 use crate::stats::{Analysis, Effects, Extreme, Failures, Finding, FindingKind, Regressor};
 use crate::suite::Uncovered;
-use crate::verify::factors::Level;
 
 pub(crate) fn json(model: &Model, analyses: &[Analysis]) -> Value {
     let each = analyses.iter().map(|analysis| Writer { model, analysis }.analysis());

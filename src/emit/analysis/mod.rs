@@ -10,8 +10,8 @@ pub(crate) use plot::plot;
 use super::document::page::{self, Grid};
 use super::document::sheet;
 use crate::model::{Factors, Model, Value};
+use crate::space::factors::Level;
 use crate::stats::{Analysis, headings};
-use crate::verify::factors::Level;
 
 pub(crate) fn text(model: &Model, analyses: &[Analysis]) -> String {
     page::plain(

@@ -5,10 +5,10 @@ use crate::diagnostic::{counted, listed};
 use crate::emit::document::page::{Block, Grid};
 use crate::emit::document::shown;
 use crate::model::Model;
+use crate::space::factors::Level;
 use crate::stats::{
     Analysis, Combination, Effect, Effects, Extreme, Failures, FindingKind, Regressor,
 };
-use crate::verify::factors::Level;
 
 const SUSPECTS_SHOWN: usize = 24;
 const ROWS_SHOWN: usize = 50;

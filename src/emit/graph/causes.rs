@@ -2,7 +2,7 @@
 
 use crate::draw::{Direction, Drawing, Head, Mark, Shape};
 use crate::model::{ActionId, Model};
-use crate::verify::requirements::{Formula, Graph};
+use crate::space::requirements::{Formula, Graph};
 
 pub(crate) fn draw(model: &Model, action: ActionId) -> Drawing {
     let graph = Graph::of(model, action);

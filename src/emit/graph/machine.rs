@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 
 use crate::draw::{Direction, Drawing, Mark, Shape};
 use crate::model::{Expression, Job, Machine, StateId, Transition, Trigger};
+use crate::space::machine::Reach;
 use crate::suite::Suite;
 use crate::syntax::spell_duration;
-use crate::verify::machine::Reach;
 
 /// With no `reach` or no `suite`, their marks are left off.
 pub(crate) fn draw(

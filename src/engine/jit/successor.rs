@@ -15,6 +15,7 @@ use super::translate::Translator;
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{
     Automaton, Breach, Candidates, Contender, Effect, Field, Input, Label, Layout, Offer,
+    RangeCheck, Update,
 };
 use crate::ir::{Node, Texts};
 
@@ -256,14 +257,14 @@ impl Function<'_, '_> {
 
     fn fire(&mut self, label: Label, effect: &Effect, next: Block) {
         let mut before = Vec::new();
-        for (variable, value) in &effect.assignments {
+        for Update { variable, value } in &effect.assignments {
             if !before.iter().any(|(changed, _)| changed == variable) {
                 before.push((*variable, self.code.word(&Node::Slot(*variable))));
             }
             let word = self.code.word(value);
             self.code.bind(*variable, word);
         }
-        for (condition, breach) in &effect.checks {
+        for RangeCheck { condition, breach } in &effect.checks {
             let Breach::LeftOut(label) = *breach else {
                 self.unless(condition, self.stuck);
                 continue;

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Automaton, Breach, Chain, Input, Label, Offer, Packed};
+use super::{Automaton, Breach, Chain, Input, Label, Offer, Packed, RangeCheck, Update};
 use crate::engine::interpret;
 use crate::ir::{Node, Texts};
 use crate::model::Fault;
@@ -225,10 +225,10 @@ impl Interpreter<'_> {
         };
 
         let (layout, mut slots) = (&self.automaton.layout, Slots::from_slice(slots));
-        for (variable, value) in &effect.assignments {
+        for Update { variable, value } in &effect.assignments {
             slots[*variable] = interpret(value, &slots, self.texts)?;
         }
-        for &(ref condition, breach) in &effect.checks {
+        for &RangeCheck { ref condition, breach } in &effect.checks {
             if self.holds(condition, &slots)? {
                 continue;
             }

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use super::{Automaton, Breach, Contender, Effect, Input, Label, Layout, Move, Offer};
+use super::{
+    Automaton, Breach, Contender, Effect, Input, Label, Layout, Move, Offer, RangeCheck, Update,
+};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::jit::successor::Successors;
 use crate::ir::{self, Frame, Node, Texts};
@@ -25,8 +27,20 @@ enum Occasion {
     Call(ActionId),
 }
 
-/// A move and the depth of its source.
-type Entry = (Label, usize);
+/// A move, and how deep its source lies.
+#[derive(Clone, Copy)]
+struct Entry {
+    label: Label,
+    depth: usize,
+}
+
+/// A move that may answer an offer's call.
+struct Rival {
+    entry: Entry,
+    /// Whether it passes the offer's own arguments, so that the offer fires it.
+    is_own: bool,
+    condition: Expression,
+}
 
 /// For each input of a call, its argument, or `None` where the generator picks.
 type Pattern = Vec<Option<Expression>>;
@@ -59,7 +73,10 @@ impl Automaton {
                     Trigger::Wait(duration) => Occasion::Wait(*duration),
                     Trigger::Call(call) => Occasion::Call(call.action),
                 };
-                groups[from.0].entry(occasion).or_default().push((label, source.depth));
+                groups[from.0]
+                    .entry(occasion)
+                    .or_default()
+                    .push(Entry { label, depth: source.depth });
             }
         }
 
@@ -167,23 +184,25 @@ impl<'a> Lowering<'a> {
 
     /// One offer for each distinct pattern among transitions that share a state and an occasion.
     fn offers(&mut self, mut entries: Vec<Entry>) -> Vec<Offer> {
-        entries.sort_by_key(|&(_, depth)| Reverse(depth));
+        entries.sort_by_key(|entry| Reverse(entry.depth));
         let mut offered = vec![false; entries.len()];
         let mut offers = Vec::new();
-        for (position, &(label, _)) in entries.iter().enumerate() {
+        for (position, &Entry { label, .. }) in entries.iter().enumerate() {
             if offered[position] {
                 continue;
             }
             let pattern = self.pattern_of(label);
             let mut rivals = Vec::new();
             for (other, &entry) in entries.iter().enumerate() {
-                let is_own = self.pattern_of(entry.0) == pattern;
+                let is_own = self.pattern_of(entry.label) == pattern;
                 offered[other] |= is_own;
-                rivals.extend(self.condition(entry.0, pattern).map(|when| (entry, is_own, when)));
+                let condition = self.condition(entry.label, pattern);
+                rivals.extend(condition.map(|condition| Rival { entry, is_own, condition }));
             }
             // One that lies further out than all the offer's own can neither win nor clash with them.
-            let outermost = rivals.iter().rfind(|rival| rival.1).map_or(0, |rival| rival.0.1);
-            rivals.retain(|((_, depth), ..)| *depth >= outermost);
+            let last_own = rivals.iter().rfind(|rival| rival.is_own);
+            let outermost = last_own.map_or(0, |rival| rival.entry.depth);
+            rivals.retain(|rival| rival.entry.depth >= outermost);
             offers.push(self.offer(label, &rivals));
         }
         offers
@@ -218,19 +237,21 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
-        let (before, after) = split_guard(transition);
-        let all = before.into_iter().chain(matches).chain(after);
+        let Guard { opening, rest } = split_guard(transition);
+        let all = opening.into_iter().chain(matches).chain(rest);
         Some(
             join(Logic::And, all)
                 .unwrap_or(Expression::constant(Value::Bool(true), transition.span)),
         )
     }
 
-    /// Each rival comes with whether this offer fires it, and with its condition.
-    fn offer(&mut self, label: Label, rivals: &[(Entry, bool, Expression)]) -> Offer {
+    fn offer(&mut self, label: Label, rivals: &[Rival]) -> Offer {
         let (transition, pattern) = (self.transition(label), self.pattern_of(label).clone());
-        let own: Vec<_> =
-            rivals.iter().filter(|rival| rival.1).map(|rival| self.transition(rival.0.0)).collect();
+        let own: Vec<_> = rivals
+            .iter()
+            .filter(|rival| rival.is_own)
+            .map(|rival| self.transition(rival.entry.label))
+            .collect();
         let is_opaque: Vec<_> =
             pattern.iter().map(|each| each.iter().any(|it| self.is_opaque(it))).collect();
         let requires: Vec<_> = match &transition.trigger {
@@ -242,7 +263,7 @@ impl<'a> Lowering<'a> {
         .collect();
 
         let conditions: Vec<_> =
-            rivals.iter().map(|rival| &rival.2).chain(requires.iter().copied()).collect();
+            rivals.iter().map(|rival| &rival.condition).chain(requires.iter().copied()).collect();
         let assignments: Vec<_> = own.iter().flat_map(|each| self.tracked(each)).collect();
         let ports = self.ports(transition);
         let mut inputs = Vec::new();
@@ -257,15 +278,15 @@ impl<'a> Lowering<'a> {
 
         let is_computed = |input: &Input| matches!(input, Input::Given(node) if !matches!(node, Node::Constant(_)));
         let computed: Vec<_> = (0..inputs.len()).filter(|&it| is_computed(&inputs[it])).collect();
-        let openings = own.iter().map(|each| join(Logic::And, split_guard(each).0));
+        let openings = own.iter().map(|each| join(Logic::And, split_guard(each).opening));
         let precondition = (openings.collect::<Option<Vec<_>>>())
             .filter(|_| !computed.is_empty())
             .and_then(|openings| join(Logic::Or, openings));
-        let contenders = rivals.iter().map(|&((label, depth), is_own, ref condition)| Contender {
-            label,
-            depth,
-            condition: self.node(condition),
-            effect: is_own.then(|| self.effect(label, &computed)),
+        let contenders = rivals.iter().map(|rival| Contender {
+            label: rival.entry.label,
+            depth: rival.entry.depth,
+            condition: self.node(&rival.condition),
+            effect: rival.is_own.then(|| self.effect(rival.entry.label, &computed)),
         });
         Offer {
             contenders: contenders.collect(),
@@ -290,14 +311,18 @@ impl<'a> Lowering<'a> {
                 Role::Bounded => Breach::LeftOut((self.moves.len() + index) as Label),
                 _ => Breach::Variable(index),
             };
-            checks.push((self.within(Place::Variable(index), &variables[index].declared), breach));
+            let condition = self.within(Place::Variable(index), &variables[index].declared);
+            checks.push(RangeCheck { condition, breach });
         }
         // A step with its own `expect` may pass a bad value on purpose.
         for &index in computed.iter().filter(|_| transition.expect.is_none()) {
             let declared = &self.ports(transition)[index].declared;
-            checks.push((self.within(Place::Input(index), declared), Breach::Argument(index)));
+            let condition = self.within(Place::Input(index), declared);
+            checks.push(RangeCheck { condition, breach: Breach::Argument(index) });
         }
-        let assignments = tracked.iter().map(|each| (each.variable, self.node(&each.value)));
+        let assignments = tracked
+            .iter()
+            .map(|each| Update { variable: each.variable, value: self.node(&each.value) });
         Effect { assignments: assignments.collect(), target: self.moves[label as usize].to, checks }
     }
 }
@@ -306,13 +331,19 @@ pub(super) fn reads(expression: &Expression, input: usize) -> bool {
     expression.places().any(|place| place == Place::Input(input))
 }
 
-/// A guard's conjuncts up to the first that reads an input, and the rest.
-fn split_guard(transition: &Transition) -> (Vec<Expression>, Vec<Expression>) {
-    let mut before: Vec<_> =
+/// A guard's conjuncts.
+struct Guard {
+    /// Those before the first that reads an input.
+    opening: Vec<Expression>,
+    rest: Vec<Expression>,
+}
+
+fn split_guard(transition: &Transition) -> Guard {
+    let mut opening: Vec<_> =
         transition.guard.iter().flat_map(Expression::conjuncts).cloned().collect();
     let reads_input = |each: &Expression| each.places().any(|it| matches!(it, Place::Input(_)));
-    let after = before.split_off(before.iter().position(reads_input).unwrap_or(before.len()));
-    (before, after)
+    let rest = opening.split_off(opening.iter().position(reads_input).unwrap_or(opening.len()));
+    Guard { opening, rest }
 }
 
 fn join(logic: Logic, conditions: impl IntoIterator<Item = Expression>) -> Option<Expression> {

@@ -92,10 +92,21 @@ pub(crate) struct Contender {
 
 pub(crate) struct Effect {
     pub target: StateId,
-    /// Variables and their new values, each of which reads those before it.
-    pub assignments: Vec<(usize, Node)>,
-    /// What must hold after them, and what it means if it does not.
-    pub checks: Vec<(Node, Breach)>,
+    /// Each reads what those before it assigned.
+    pub assignments: Vec<Update>,
+    /// What must hold after them.
+    pub checks: Vec<RangeCheck>,
+}
+
+pub(crate) struct Update {
+    pub variable: usize,
+    pub value: Node,
+}
+
+pub(crate) struct RangeCheck {
+    pub condition: Node,
+    /// What it means if the condition is false.
+    pub breach: Breach,
 }
 
 #[derive(Clone, Copy)]

@@ -14,11 +14,19 @@ const BATCH: usize = 2048;
 /// The most records that one configuration may give natively.
 const ROOM: usize = 1 << 20;
 
-/// A problem, and the call that met it: the offer's position in its state, and the inputs.
+/// A problem, and the call that met it.
 #[derive(Clone, Debug)]
 pub(crate) struct Sighting {
     pub problem: Problem,
-    pub call: Option<(usize, Vec<i64>)>,
+    pub call: Option<Attempt>,
+}
+
+/// One call, wait or edge that is tried in a configuration.
+#[derive(Clone, Debug)]
+pub(crate) struct Attempt {
+    /// The offer's position in its state.
+    pub offer: usize,
+    pub inputs: Vec<i64>,
 }
 
 pub(crate) struct Stepper<'a> {
@@ -149,7 +157,7 @@ impl<'a> Stepper<'a> {
                 }
                 Err(problem) => {
                     let is_restless = matches!(problem, Problem::Restless(_));
-                    let call = Some((position, inputs.to_vec()));
+                    let call = Some(Attempt { offer: position, inputs: inputs.to_vec() });
                     self.sightings.push(Sighting { problem, call });
                     !is_restless
                 }

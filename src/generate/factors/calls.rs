@@ -4,8 +4,8 @@ use super::spellings;
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::generate::builder::{Expect, TestBuilder};
 use crate::model::{Call, Expression, Factor, Factors, Job, Value};
+use crate::space::factors::Level;
 use crate::suite::Test;
-use crate::verify::factors::Level;
 
 const NOTHING_EXPECTED: Code = Code::warning("W0503");
 

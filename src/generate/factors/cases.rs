@@ -6,11 +6,11 @@ use super::gaps::Gaps;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Factors, Job};
 use crate::options::Limit;
-use crate::suite::Coverage;
-use crate::verify::factors::{
+use crate::space::factors::{
     Choice, Goals, Legality, Level, Space, Verdict, choices_of, invalid_levels, spell_choices,
     too_large,
 };
+use crate::suite::Coverage;
 
 /// What some existing rows cover, and the rows that complete them.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! `strength all`: every legal row, in order, without visiting the illegal ones.
 
-use crate::verify::factors::{Choice, Level, Space, Verdict};
+use crate::space::factors::{Choice, Level, Space, Verdict};
 
 #[derive(Default)]
 pub(super) struct Listing {

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Span;
 use crate::model::{Factors, Job};
+use crate::space::factors::{Choice, Constraints, Space, Verdict, spell_choices};
 use crate::suite::{Coverage, Uncovered};
-use crate::verify::factors::{Choice, Constraints, Space, Verdict, spell_choices};
 
 /// Beyond this many tuples, those with one cause share an entry; beyond this many causes, the rest do.
 const MOST_LISTED: usize = 500;

@@ -15,8 +15,9 @@ pub(crate) use cases::Completion;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Factors, Job};
 use crate::options::Design;
+use crate::space::factors::{Goals, Legality, Level};
 use crate::suite::{Suite, SuiteKind};
-use crate::verify::factors::{Goals, Legality, Level, examine};
+use crate::verify::factors::examine;
 use cases::Cases;
 
 /// Reports all that `verify` would; `None` only after an error.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Factors, Include, Model, Value};
-use crate::verify::factors::Level;
+use crate::space::factors::Level;
 
 const NOT_SPELT: Code = Code::warning("W0504");
 

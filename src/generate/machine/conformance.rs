@@ -15,8 +15,8 @@ use super::{Allowance, Outcome, Shortfall};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::engine::machine::Label;
 use crate::options::{Criterion, Limit};
+use crate::space::machine::{Reach, WayOut, ways_out};
 use crate::suite::Uncovered;
-use crate::verify::machine::{Reach, WayOut, ways_out};
 
 pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> {
     let Some(mealy) = Mealy::new(reach)? else {

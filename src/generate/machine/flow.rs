@@ -7,7 +7,7 @@
 use petgraph::unionfind::UnionFind;
 
 use super::network::{NONE, Network, Price, UNREACHED, Walk, cheapest, price};
-use crate::verify::machine::Groups;
+use crate::space::machine::Groups;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Demand {

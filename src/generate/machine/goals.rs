@@ -10,8 +10,8 @@ use smallvec::{SmallVec, smallvec};
 use crate::engine::machine::Label;
 use crate::model::StateId;
 use crate::options::{Criterion, Limit};
+use crate::space::machine::{Groups, Reach};
 use crate::suite::Uncovered;
-use crate::verify::machine::{Groups, Reach};
 
 /// A state's index or a move's label.
 type Symbol = u32;

@@ -11,8 +11,8 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{Input, Label, Offer, Packed, Step};
 use crate::model::{Expression, Place, StateId, Trigger, Value, oracle};
 use crate::options::Limit;
+use crate::space::machine::{Groups, Reach, arrival_checks, clash};
 use crate::suite::{KeptKind, KeptStep};
-use crate::verify::machine::{Groups, Reach, arrival_checks, clash};
 
 /// An index into the table's `stimuli`.
 pub(super) type Symbol = u32;
@@ -145,7 +145,7 @@ impl<'a> Mealy<'a> {
         let mut run = reach.narrator().at(&self.configurations[from as usize]);
         let arguments = run.arguments(offer, inputs, &reach.automaton.texts)?;
         let checks = run.advance(&step, &arguments, false)?;
-        let mut checks: Vec<_> = checks.into_iter().map(|(condition, _)| condition).collect();
+        let mut checks: Vec<_> = checks.into_iter().map(|check| check.condition).collect();
         if let (Trigger::Call(call), None) = (&transition.trigger, &transition.expect) {
             let expected = oracle::expected(model, call.action, &arguments, None);
             let expected = expected.map_err(|fault| fault.diagnostic(model))?;

@@ -26,8 +26,9 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
 use crate::model::{Expression, Job, Machine, StateId};
 use crate::options::{Criterion, Effort, Limit, Options, Word};
+use crate::space::machine::Reach;
 use crate::suite::{Coverage, Suite, SuiteKind, Uncovered};
-use crate::verify::machine::{NEVER_CHECKED, Reach, reach};
+use crate::verify::machine::{NEVER_CHECKED, reach};
 use tour::Tour;
 
 /// Reports all that `verify` would; `None` only after an error.

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::network::{NONE, Network, Walk};
 use super::router::Draft;
 use crate::model::{Machine, StateId};
-use crate::verify::machine::Groups;
+use crate::space::machine::Groups;
 
 const SPIRAL: f64 = -1.2;
 const END_AFFINITY: f64 = 1000.0;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::machine::Label;
 use crate::model::{Expression, Trigger, Value};
-use crate::verify::machine::Reach;
+use crate::space::machine::Reach;
 
 /// Each purpose lists the transitions of a test's own steps, in order.
 pub(super) fn names(reach: &Reach, purposes: &[Vec<Label>]) -> Vec<String> {

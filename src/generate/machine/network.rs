@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::goals::{GoalList, Goals};
 use crate::engine::machine::Label;
 use crate::model::{StateId, Trigger};
-use crate::verify::machine::{self, Graph, Groups, Reach, WayOut, ways_out};
+use crate::space::machine::{self, Graph, Groups, Reach, WayOut, ways_out};
 
 /// The arcs of one test.
 pub(super) type Walk = Vec<u32>;

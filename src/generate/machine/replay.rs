@@ -11,8 +11,8 @@ use crate::engine::machine::{self, Candidates, Chain, Input, Interpreter, Offer}
 use crate::generate::builder::{Expect, TestBuilder, reads_latest};
 use crate::ir::{Node, Texts};
 use crate::model::{Call, Domain, Expression, Place, Role, Scalar, Trigger};
+use crate::space::machine::{Expectation, Reach, Run};
 use crate::suite::{Check, KeptKind, KeptStep, Movement, Step, StepKind, Test};
-use crate::verify::machine::{Expectation, Reach, Run};
 
 /// A step that the machine allows for a call.
 struct Answer {
@@ -36,7 +36,7 @@ impl<'a> Replay<'a> {
         let mut run = reach.narrator().at(&reach.automaton.initial);
         let mut builder = TestBuilder::new(reach.job.model);
         let checks = run.advance(&reach.start, &[], true)?.into_iter();
-        builder.test.start = checks.filter(|it| !reads_latest(&it.0)).map(check).collect();
+        builder.test.start = checks.filter(|it| !reads_latest(&it.condition)).map(check).collect();
         let opening = reach.start.chain.iter().flat_map(|&label| &reach.transition(label).covers);
         builder.test.covers = opening.copied().collect();
         let texts = Cow::Borrowed(&reach.automaton.texts);
@@ -182,12 +182,15 @@ impl<'a> Replay<'a> {
         let arguments = run.arguments(reach.automaton.offer(step.chain[0]), inputs, texts)?;
         let mut checks = Vec::new();
         for expectation in run.advance(&step, &arguments, false)? {
-            if !reads_latest(&expectation.0) {
+            if !reads_latest(&expectation.condition) {
                 checks.push(check(expectation));
                 continue;
             }
-            let resolved = builder.checks(&expectation.0)?.into_iter();
-            checks.extend(resolved.map(|each| check((each.condition, expectation.1))));
+            let resolved = builder.checks(&expectation.condition)?.into_iter();
+            checks.extend(
+                resolved
+                    .map(|each| check(Expectation { condition: each.condition, ..expectation })),
+            );
         }
         let name = |state| reach.machine[state].header.name.clone();
         let movement = Movement { from: name(from), to: name(run.state()) };
@@ -253,6 +256,6 @@ impl<'a> Replay<'a> {
     }
 }
 
-fn check((condition, covers): Expectation) -> Check {
+fn check(Expectation { condition, covers }: Expectation) -> Check {
     Check { condition, covers: covers.to_vec() }
 }

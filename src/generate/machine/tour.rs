@@ -10,8 +10,8 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
 use crate::model::Trigger;
 use crate::options::{Criterion, Search};
+use crate::space::machine::{Reach, Unfolding};
 use crate::suite::Kept;
-use crate::verify::machine::{Reach, Unfolding};
 
 /// A criterion's goals, laid over as many configurations as they need.
 pub(super) struct Tour<'a> {

@@ -9,7 +9,7 @@ use crate::engine::interpret;
 use crate::ir::Node;
 use crate::model::{Comparison, Expression, Scalar};
 use crate::solve::Values;
-use crate::verify::requirements::{Found, Row, Signal};
+use crate::space::requirements::{Found, Row, Signal};
 
 /// The part of the limit by which a call keeps clear of it, so that a system may round otherwise.
 const MARGIN: f64 = 1e-9;

@@ -9,7 +9,7 @@ use crate::engine::interpret;
 use crate::ir::Node;
 use crate::model::{Arithmetic, Comparison, Expression, Place, Scalar, Term, Value};
 use crate::solve::Values;
-use crate::verify::requirements::{Found, Row, Signal};
+use crate::space::requirements::{Found, Row, Signal};
 
 const RULED_OUT: &str = "no call may have such a value, because of a `require` or a fault";
 

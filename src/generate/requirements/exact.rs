@@ -6,7 +6,7 @@
 use super::goal::{Demand, Goal, Pair};
 use crate::options::Effort;
 use crate::solve::{Answer, Literal, Solver};
-use crate::verify::requirements::{Behaviour, Found, Instance, Query, Row, Signal};
+use crate::space::requirements::{Behaviour, Found, Instance, Query, Row, Signal};
 
 /// What some calls of every solution must be.
 enum Anchors {

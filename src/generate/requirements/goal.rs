@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use crate::model::StrategyId;
-use crate::verify::requirements::{Influence, Row, Signal, Truth};
+use crate::space::requirements::{Influence, Row, Signal, Truth};
 
 pub(super) struct Goal {
     pub purpose: Purpose,

@@ -6,7 +6,7 @@ use super::goal::{Demand, Goal, Kind, Pair, Purpose};
 use crate::ir::Node;
 use crate::model::Comparison;
 use crate::solve::{Answer, Solver};
-use crate::verify::requirements::{
+use crate::space::requirements::{
     Behaviour, Formula, Found, Influence, Instance, Query, Row, Signal,
 };
 

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::plan::Call;
 use crate::model::Value;
+use crate::space::requirements::{Behaviour, Subject};
 use crate::suite::{Kept, KeptKind};
-use crate::verify::requirements::{Behaviour, Subject};
 
 /// Where a kept call counts toward goals.
 #[derive(Clone, Copy, PartialEq)]

@@ -21,9 +21,10 @@ use rayon::prelude::*;
 use super::{Keeper, fresh_or_kept};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::model::{ActionId, Job};
+use crate::space::requirements::Subject;
 use crate::suite::{Coverage, Evidence, Kept, Suite, SuiteKind, Test, Uncovered};
 use crate::syntax::identifier;
-use crate::verify::requirements::{Subject, analyse};
+use crate::verify::requirements::analyse;
 use goal::{Kind, Purpose};
 use plan::{Call, Plan};
 

@@ -12,7 +12,7 @@ use super::goals::Goals;
 use super::kept::{KeptCalls, Standing};
 use super::search::search;
 use crate::model::{Expression, Value};
-use crate::verify::requirements::{Behaviour, Found, Row, Signal, Subject};
+use crate::space::requirements::{Behaviour, Found, Row, Signal, Subject};
 
 /// How many requirements have their tests minimised together.
 const BATCH: usize = 32;

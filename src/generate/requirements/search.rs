@@ -6,7 +6,7 @@ use super::exact;
 use super::goal::{Demand, Goal};
 use super::goals::Goals;
 use crate::solve::Literal;
-use crate::verify::requirements::{Behaviour, Found, Query, Row, Signal};
+use crate::space::requirements::{Behaviour, Found, Query, Row, Signal};
 
 pub(super) struct Solution {
     /// The given calls, then the new ones.

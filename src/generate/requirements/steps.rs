@@ -9,8 +9,8 @@ use crate::model::{
     self, ActionId, Addition, Call, Expression, Model, Moment, Place, RequirementId, StrategyId,
     oracle,
 };
+use crate::space::requirements::Subject;
 use crate::suite::{Phase, Step, StepKind};
-use crate::verify::requirements::Subject;
 
 /// `trial` is the input that a strategy gave a value, and the strategy.
 pub(super) fn build<'a>(

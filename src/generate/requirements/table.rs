@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::goal::Kind;
 use super::plan::Plan;
 use crate::model::{Expression, RequirementId};
+use crate::space::requirements::{Behaviour, Subject};
 use crate::suite::{DecisionRow, DecisionTable, Pair};
-use crate::verify::requirements::{Behaviour, Subject};
 
 const MOST_CELLS: usize = 1_000_000;
 

@@ -1,12 +1,8 @@
 //! Conditions that can never hold, or never matter.
 
-use super::behaviour::Behaviour;
-use super::influence::Influence;
-use super::query::{Found, Query};
-use super::signals::Signal;
-use super::subject::Subject;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Term;
+use crate::space::requirements::{Behaviour, Found, Influence, Query, Signal, Subject, outputs};
 
 const NO_CALL: Code = Code::error("E0602");
 const NEVER_HOLDS: Code = Code::warning("W0602");
@@ -17,7 +13,7 @@ pub(super) fn check_requires(subject: &Subject, component: usize) -> Option<Diag
     subject.components[component].requires.first()?;
     let behaviour = Behaviour::new(subject, [component], None);
     let mut query = Query::new(&behaviour.signals, subject.job.options.effort);
-    let requires: Vec<_> = behaviour.requires.iter().map(|require| require.1.holds).collect();
+    let requires: Vec<_> = behaviour.requires.iter().map(|require| require.truth.holds).collect();
     let all = [&requires[..], &[!behaviour.any_bad]].concat();
     if !query.find(&behaviour.signals, &all).is_none() {
         return None;
@@ -29,7 +25,7 @@ pub(super) fn check_requires(subject: &Subject, component: usize) -> Option<Diag
         let label =
             if culprits.len() == 1 { "no inputs meet this" } else { "no inputs meet all of these" };
         diagnostic =
-            diagnostic.label(subject.action.requires[behaviour.requires[at].0].span, label);
+            diagnostic.label(subject.action.requires[behaviour.requires[at].index].span, label);
     }
     Some(diagnostic.hint("loosen a `require`, or widen the inputs' types"))
 }
@@ -91,7 +87,7 @@ fn never_holds(
     let when = subject.requirement(decision).when.as_ref()?;
     let conjuncts = when.conjuncts();
     let mut suspects: Vec<_> = conjuncts.iter().map(|part| behaviour.truth(part).holds).collect();
-    suspects.extend(behaviour.requires.iter().map(|require| require.1.holds));
+    suspects.extend(behaviour.requires.iter().map(|require| require.truth.holds));
     let fixed = [behaviour.is_tried, behaviour.applies(decision)];
     let culprits = query.blame(&behaviour.signals, &fixed, &suspects);
     let mut diagnostic =
@@ -102,7 +98,7 @@ fn never_holds(
             Some(part) if index == 0 => (part.span, "this cannot be true"),
             Some(part) => (part.span, "together with this"),
             None => {
-                let require = behaviour.requires[at - conjuncts.len()].0;
+                let require = behaviour.requires[at - conjuncts.len()].index;
                 (subject.action.requires[require].span, "in a call that meets this")
             }
         };
@@ -118,7 +114,7 @@ fn never_holds(
             diagnostic = diagnostic.note(format!("`{call}` meets the rest, but not {missed}"));
         }
     }
-    if super::graph::outputs(when).next().is_some() {
+    if outputs(when).next().is_some() {
         diagnostic = diagnostic.note(
             "an output counts here only where `==` or a default fixes it, and not through another's `given`",
         );

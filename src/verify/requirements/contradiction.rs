@@ -10,15 +10,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use super::behaviour::Behaviour;
 use super::faults::calculates;
-use super::query::{Found, Query};
-use super::signals::{Row, Signal};
-use super::subject::{Subject, inputs};
-use super::variable::Variable;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::ir::Node;
 use crate::model::{Arithmetic, Comparison, Expression, Header, Place, Scalar, Term, Type, Value};
+use crate::space::requirements::{Behaviour, Found, Query, Row, Signal, Subject, Variable, inputs};
 
 const CONTRADICTION: Code = Code::error("E0601");
 const UNDECIDED: Code = Code::warning("W0605");
@@ -54,10 +50,22 @@ enum Guess<'a> {
 
 struct Search<'a> {
     behaviour: Behaviour<'a>,
-    /// Each clause, and whether it is asked for.
-    clauses: Vec<(usize, Signal)>,
+    clauses: Vec<Demand>,
     /// What the system answers, or held before the call.
-    places: BTreeMap<Place, (&'a Header, &'a Type)>,
+    places: BTreeMap<Place, Declaration<'a>>,
+}
+
+/// A clause, and whether it is asked for.
+#[derive(Clone, Copy)]
+struct Demand {
+    clause: usize,
+    is_asked: Signal,
+}
+
+#[derive(Clone, Copy)]
+struct Declaration<'a> {
+    header: &'a Header,
+    declared: &'a Type,
 }
 
 /// With `own`, only the calls for which that requirement speaks.
@@ -74,8 +82,9 @@ pub(super) fn check(
     if group.len() > MANY && search.has_one_response() {
         return;
     }
-    let in_scope = search.clauses.iter().filter(|at| own.is_none_or(|own| own == decision(at.0)));
-    let in_scope = search.behaviour.signals.any(in_scope.map(|clause| clause.1));
+    let in_scope =
+        search.clauses.iter().filter(|at| own.is_none_or(|own| own == decision(at.clause)));
+    let in_scope = search.behaviour.signals.any(in_scope.map(|demand| demand.is_asked));
     let first_guess = search.is_wrong(Guess::Constants(&FxHashMap::default()));
     let mut wanted = vec![search.behaviour.is_legal, in_scope, first_guess];
     let mut query = Query::new(&search.behaviour.signals, effort);
@@ -86,7 +95,8 @@ pub(super) fn check(
             Found::None => return,
             Found::Unknown => break,
         };
-        let asked: Vec<_> = search.clauses.iter().copied().filter(|at| row.has(at.1)).collect();
+        let asked: Vec<_> =
+            search.clauses.iter().copied().filter(|at| row.has(at.is_asked)).collect();
         match search.respond(&asked, &row) {
             Response::Suits(constants) => {
                 wanted.push(search.is_wrong(Guess::Constants(&constants)));
@@ -130,19 +140,26 @@ struct Culprit {
 impl<'a> Search<'a> {
     fn new(mut behaviour: Behaviour<'a>, group: &[usize]) -> Self {
         let (subject, model) = (behaviour.subject, behaviour.subject.job.model);
-        let mut clauses: Vec<_> = group.iter().map(|&at| (at, behaviour.is_asked(at))).collect();
-        clauses.retain(|clause| clause.1 != Signal::FALSE);
-        let read = clauses.iter().flat_map(|clause| subject.clauses[clause.0].condition.places());
+        let mut clauses: Vec<_> = group
+            .iter()
+            .map(|&clause| Demand { clause, is_asked: behaviour.is_asked(clause) })
+            .collect();
+        clauses.retain(|demand| demand.is_asked != Signal::FALSE);
+        let read =
+            clauses.iter().flat_map(|demand| subject.clauses[demand.clause].condition.places());
         let places = read.filter_map(|place| {
             let port = match place {
                 Place::Output(output) => &subject.action.outputs[output],
                 Place::Latest { action, output } => &model[action].outputs[output],
                 Place::Observation(id) | Place::OldObservation(id) => {
-                    return Some((place, (&model[id].header, &model[id].declared)));
+                    return Some((
+                        place,
+                        Declaration { header: &model[id].header, declared: &model[id].declared },
+                    ));
                 }
                 _ => return None,
             };
-            Some((place, (&port.header, &port.declared)))
+            Some((place, Declaration { header: &port.header, declared: &port.declared }))
         });
         Self { places: places.collect(), behaviour, clauses }
     }
@@ -155,13 +172,13 @@ impl<'a> Search<'a> {
     fn is_wrong(&mut self, guess: Guess) -> Signal {
         let mut response = FxHashMap::default();
         let mut wrongs = Vec::new();
-        for (place, (header, declared)) in self.places.clone() {
+        for (place, Declaration { header, declared }) in self.places.clone() {
             self.guess(place, guess, &mut response);
             let read = Expression::read(place, "", declared.scalar, header.span);
             let valid = Term::Valid(Box::new(read), declared.clone());
             wrongs.push(!self.holds(&Expression::new(valid, Scalar::Bool, header.span), &response));
         }
-        for (clause, is_asked) in self.clauses.clone() {
+        for Demand { clause, is_asked } in self.clauses.clone() {
             let holds = self.holds(self.condition(clause), &response);
             wrongs.push(self.behaviour.signals.all([is_asked, !holds]));
         }
@@ -174,7 +191,7 @@ impl<'a> Search<'a> {
     }
 
     fn guess(&mut self, place: Place, guess: Guess, response: &mut FxHashMap<Place, Node>) {
-        let Some(&(_, declared)) =
+        let Some(&Declaration { declared, .. }) =
             self.places.get(&place).filter(|_| !response.contains_key(&place))
         else {
             return;
@@ -187,7 +204,7 @@ impl<'a> Search<'a> {
         // In place already, so that clauses which read one another come to an end.
         response.insert(place, otherwise.clone());
         let (mut choices, mut constant_bounds, mut bounds) = (Vec::new(), Vec::new(), Vec::new());
-        for (clause, is_asked) in self.clauses.clone() {
+        for Demand { clause, is_asked } in self.clauses.clone() {
             let condition = self.condition(clause);
             let mut lower = |this: &mut Self, value: &Expression| {
                 value.places().for_each(|read| this.guess(read, guess, response));
@@ -237,7 +254,8 @@ impl<'a> Search<'a> {
     /// Whether one response meets all the clauses at once, as it does many lower bounds. The solver
     /// is given only a sample of those that the responses so far have broken.
     fn has_one_response(&self) -> bool {
-        if self.clauses.iter().any(|clause| inputs(self.condition(clause.0)).next().is_some()) {
+        if self.clauses.iter().any(|demand| inputs(self.condition(demand.clause)).next().is_some())
+        {
             return false;
         }
         let (any_call, mut sample) = (self.behaviour.call([]), Vec::new());
@@ -246,8 +264,8 @@ impl<'a> Search<'a> {
             let mut value =
                 |place| Some(Expression::constant(values.get(&place)?.clone(), Default::default()));
             let mut broken = self.clauses.clone();
-            broken.retain(|clause| {
-                let folded = self.condition(clause.0).substitute(&mut value).fold();
+            broken.retain(|demand| {
+                let folded = self.condition(demand.clause).substitute(&mut value).fold();
                 !folded.is_ok_and(|it| it.truth() == Some(true))
             });
             if broken.is_empty() {
@@ -259,11 +277,11 @@ impl<'a> Search<'a> {
     }
 
     /// Whether any response meets what these clauses ask of one call.
-    fn respond(&self, asked: &[(usize, Signal)], row: &Row) -> Response {
+    fn respond(&self, asked: &[Demand], row: &Row) -> Response {
         let subject = self.behaviour.subject;
         let conditions: Vec<_> = (asked.iter())
-            .map(|clause| {
-                let condition = self.condition(clause.0).substitute(&mut |place| {
+            .map(|demand| {
+                let condition = self.condition(demand.clause).substitute(&mut |place| {
                     let Place::Input(input) = place else { return None };
                     Some(Expression::constant(self.behaviour.value(input, row), Default::default()))
                 });
@@ -273,7 +291,7 @@ impl<'a> Search<'a> {
         let mut system = Behaviour::new(subject, [], None);
         let readers: Vec<_> = conditions.iter().collect();
         let mut free = FxHashMap::default();
-        for (&place, (_, declared)) in &self.places {
+        for (&place, Declaration { declared, .. }) in &self.places {
             let texts = &mut system.signals.texts;
             let variable = Variable::new(declared, &declared.first(), &readers, false, texts);
             free.insert(place, Node::Slot(system.signals.free(variable.values, variable.nominal)));
@@ -290,7 +308,7 @@ impl<'a> Search<'a> {
                 (free.into_iter())
                     .filter_map(|(place, node)| {
                         let Node::Slot(slot) = node else { return None };
-                        let scalar = self.places[&place].1.scalar;
+                        let scalar = self.places[&place].declared.scalar;
                         Some((place, system.signals.texts.value(scalar, response.0[slot])))
                     })
                     .collect(),
@@ -298,8 +316,8 @@ impl<'a> Search<'a> {
             Found::None => {
                 let culprits = query.blame(&system.signals, &[], &meets);
                 let culprit = |at: usize| Culprit {
-                    clause: asked[at].0,
-                    is_asked: asked[at].1,
+                    clause: asked[at].clause,
+                    is_asked: asked[at].is_asked,
                     folded: conditions[at].clone(),
                 };
                 Response::None(culprits.into_iter().map(culprit).collect())
@@ -343,7 +361,9 @@ impl<'a> Search<'a> {
             diagnostic = diagnostic.label(span, format!("{name} asks for `{asked}`"));
         }
         if let [only] = culprits {
-            for (header, declared) in only.folded.named().map(|place| self.places[&place]).take(1) {
+            for Declaration { header, declared } in
+                only.folded.named().map(|place| self.places[&place]).take(1)
+            {
                 let message = format!("`{}` is {}", header.name, declared.spell(model));
                 diagnostic = diagnostic.label(header.span, message);
             }
@@ -356,10 +376,10 @@ impl<'a> Search<'a> {
     fn undecided(&mut self, query: &mut Query, in_scope: Signal) -> Option<Diagnostic> {
         let subject = self.behaviour.subject;
         let signals = &mut self.behaviour.signals;
-        let decision = |clause: &(usize, Signal)| subject.clauses[clause.0].decision;
+        let decision = |demand: &Demand| subject.clauses[demand.clause].decision;
         let (mut earlier, mut overlaps) = (Signal::FALSE, Vec::new());
         for clauses in self.clauses.chunk_by(|left, right| decision(left) == decision(right)) {
-            let speaks = signals.any(clauses.iter().map(|clause| clause.1));
+            let speaks = signals.any(clauses.iter().map(|demand| demand.is_asked));
             overlaps.push(signals.all([earlier, speaks]));
             earlier = signals.any([earlier, speaks]);
         }
@@ -367,8 +387,8 @@ impl<'a> Search<'a> {
         if query.find(signals, &wanted).is_none() {
             return None;
         }
-        let first = self.condition(self.clauses.first()?.0);
-        let (header, _) = self.places[&first.named().next()?];
+        let first = self.condition(self.clauses.first()?.clause);
+        let header = self.places[&first.named().next()?].header;
         let message = format!("cannot tell whether the requirements on `{}` agree", header.name);
         let note =
             "float arithmetic and free strings are tried only at samples, and effort is limited";

@@ -1,14 +1,11 @@
 //! Arithmetic in requirements that overflows or divides by zero for some input.
 
 use super::BATCH;
-use super::behaviour::Behaviour;
-use super::query::{Found, Query};
-use super::signals::Signal;
-use super::subject::Subject;
 use crate::diagnostic::Diagnostic;
 use crate::engine::interpret;
 use crate::model::Expression;
 use crate::solve::Values;
+use crate::space::requirements::{Behaviour, Found, Query, Signal, Subject};
 
 /// `x + 1` overflows for some `Int`, which is no mistake. Tests avoid every fault, but one is
 /// reported only if it needs no input of an unbounded type to be larger than this.
@@ -76,7 +73,7 @@ fn report(
             continue;
         }
         // A call that any `require` rules out is never made.
-        let refusals = behaviour.requires.iter().map(|require| !require.1.fails);
+        let refusals = behaviour.requires.iter().map(|require| !require.truth.fails);
         let wanted: Vec<Signal> = refusals.chain([behaviour.is_tried, hazard.strikes]).collect();
         let Found::Some(row) = query.find(&behaviour.signals, &wanted) else { continue };
         behaviour.is_legal = behaviour.is_tried;

@@ -1,12 +1,9 @@
 //! Inputs for which the requirements leave a result open, so that any answer would pass.
 
-use super::behaviour::Behaviour;
-use super::query::{Found, Query};
-use super::signals::Signal;
-use super::subject::Subject;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::Node;
 use crate::model::{Comparison, Place, Region};
+use crate::space::requirements::{Behaviour, Found, Query, Signal, Subject};
 
 const LEFT_OPEN: Code = Code::warning("W0604");
 

@@ -1,35 +1,19 @@
-//! Mistakes in an action's requirements, and the model of them that its tests are solved from.
+//! Mistakes in an action's requirements.
 //!
 //! No question takes in more than the requirements that bear on it, so time grows with their number
 //! and no faster.
 
-mod behaviour;
 mod conditions;
 mod contradiction;
 mod faults;
 mod gaps;
-mod graph;
-mod influence;
-mod plain;
-mod query;
-mod samples;
-mod signals;
-mod subject;
-mod variable;
-mod visibility;
-
-pub(crate) use behaviour::{Behaviour, Truth};
-pub(crate) use graph::{Formula, Graph};
-pub(crate) use influence::Influence;
-pub(crate) use query::{Found, Query};
-pub(crate) use signals::{Instance, Row, Signal};
-pub(crate) use subject::Subject;
 
 use rayon::prelude::*;
 
 use super::Finding;
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::model::{ActionId, Job, SuiteKind};
+use crate::space::requirements::{Behaviour, Subject};
 
 /// How many requirements share a solver.
 const BATCH: usize = 24;

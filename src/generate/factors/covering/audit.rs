@@ -7,7 +7,7 @@ use super::Row;
 use super::layout::Layout;
 use super::matrix::Matrix;
 use crate::generate::factors::algebra::arrays::binary_rows;
-use crate::verify::factors::{Choice, Space};
+use crate::space::factors::{Choice, Space};
 
 pub(crate) fn goal_count(layout: &Layout) -> usize {
     let mut goals = 0;

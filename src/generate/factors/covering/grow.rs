@@ -6,7 +6,7 @@
 
 use super::layout::{Layout, Tuple, for_each_subset};
 use super::{Cell, Row, Watch, bits};
-use crate::verify::factors::{Choice, Level, Space, Verdict};
+use crate::space::factors::{Choice, Level, Space, Verdict};
 
 const STRAINED_ROWS: usize = 8;
 

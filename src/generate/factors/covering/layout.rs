@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::bits;
-use crate::verify::factors::{Choice, Family, Level};
+use crate::space::factors::{Choice, Family, Level};
 
 /// The bits of levels of distinct factors.
 pub(crate) type Tuple = SmallVec<[u32; 6]>;

@@ -18,7 +18,7 @@ pub(super) use layout::Layout;
 pub(super) use row::Row;
 
 use crate::options::Effort;
-use crate::verify::factors::{Choice, Level, Space};
+use crate::space::factors::{Choice, Level, Space};
 use row::Cell;
 use shrink::Budget;
 

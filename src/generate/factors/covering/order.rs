@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
 use super::{Cell, Row};
-use crate::verify::factors::Level;
+use crate::space::factors::Level;
 
 /// Beyond this many pairs of a row and a set of factors, the choice rests on a sample of the sets.
 const MOST_LINKS: usize = 1 << 20;

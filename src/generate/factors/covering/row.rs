@@ -1,6 +1,6 @@
 //! A legal row, and how firmly each of its cells is set.
 
-use crate::verify::factors::{Level, Space};
+use crate::space::factors::{Level, Space};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cell {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::layout::Layout;
 use super::tally::Tally;
 use super::{Cell, Row, Watch, bits};
-use crate::verify::factors::{Choice, Level, Space};
+use crate::space::factors::{Choice, Level, Space};
 
 /// For how many steps, at least, a changed cell stays as it is. The weights prevent longer cycles.
 const TENURE: u64 = 1;

@@ -7,7 +7,7 @@ use crate::generate::factors::algebra::arrays::{
 };
 use crate::generate::factors::algebra::cyclic::Shape;
 use crate::generate::factors::algebra::field::{Field, prime_powers};
-use crate::verify::factors::{Choice, Family, Level, Space, Verdict};
+use crate::space::factors::{Choice, Family, Level, Space, Verdict};
 
 /// Every combination of a family's largest factors, with one more factor where that costs nothing.
 pub(super) fn product(layout: &Layout, family: &Family) -> Table {

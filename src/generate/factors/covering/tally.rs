@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::layout::{Layout, Tuple};
 use super::matrix::{Matrix, Scan};
 use super::{Row, bits};
-use crate::verify::factors::{Choice, Level};
+use crate::space::factors::{Choice, Level};
 
 pub(super) struct Tally<'a> {
     pub rows: Vec<Row>,

@@ -15,7 +15,7 @@ use super::algebra::linear::LinearCode;
 use super::covering::Array;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Factors;
-use crate::verify::factors::{Goals, Level};
+use crate::space::factors::{Goals, Level};
 use plan::Planner;
 
 const NO_ARRAY: Code = Code::failure("E0505");

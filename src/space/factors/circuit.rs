@@ -19,8 +19,8 @@ pub(super) struct Part {
 pub(super) struct Component {
     /// In ascending order. A factor's position is its slot.
     pub factors: Vec<usize>,
-    /// For each of them, the words of its levels and how many are valid.
-    pub words: Vec<(Vec<i64>, usize)>,
+    /// For each of them.
+    pub columns: Vec<Column>,
     pub parts: Vec<Part>,
     /// The circuit in which every part is required, once it has been needed.
     pub strict: Option<Circuit>,
@@ -28,6 +28,17 @@ pub(super) struct Component {
     pub loose: Option<Circuit>,
     /// The levels of each question that the solver gave up on.
     pub undecided: Vec<Vec<Choice>>,
+}
+
+/// A factor as the constraints see it.
+#[derive(Clone, Default)]
+pub(super) struct Column {
+    /// Its position in its component.
+    pub slot: usize,
+    /// One for each level.
+    pub words: Vec<i64>,
+    /// How many of those are valid. They come first.
+    pub valid: usize,
 }
 
 pub(super) struct Circuit {
@@ -43,10 +54,10 @@ pub(super) struct Circuit {
 }
 
 impl Circuit {
-    pub fn new(words: &[(Vec<i64>, usize)], parts: &[Part], texts: &Texts, effort: Effort) -> Self {
+    pub fn new(columns: &[Column], parts: &[Part], texts: &Texts, effort: Effort) -> Self {
         let mut solver = Solver::new(texts.clone(), effort);
         let (mut levels, mut valid) = (Vec::new(), Vec::new());
-        for (words, size) in words {
+        for Column { words, valid: size, .. } in columns {
             let slot = solver.declare(&Values::Listed(words.clone()), None);
             let literals: Vec<_> = words.iter().map(|&word| solver.equals(slot, word)).collect();
             valid.push(!solver.any(literals[*size..].iter().copied()));

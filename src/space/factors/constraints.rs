@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 
-use super::circuit::{Circuit, Component, Part};
+use super::circuit::{Circuit, Column, Component, Part};
 use super::distance::guide;
 use super::{Choice, Level, invalid_levels, spell_choices};
 use crate::diagnostic::{Diagnostic, Span};
@@ -25,8 +25,8 @@ pub(crate) struct Constraints {
     pub(super) predicates: Vec<Predicate>,
     /// For each factor, the predicates that read it.
     readers: Vec<Vec<usize>>,
-    /// For each factor, its slot in its component and the words of its levels.
-    places: Vec<(usize, Vec<i64>)>,
+    /// For each factor.
+    columns: Vec<Column>,
     program: Program,
     slots: Vec<i64>,
     texts: Texts,
@@ -42,12 +42,12 @@ pub(super) struct Predicate {
 
 struct Slots<'a> {
     block: &'a Factors,
-    places: &'a [(usize, Vec<i64>)],
+    columns: &'a [Column],
 }
 
 impl Frame for Slots<'_> {
     fn read(&mut self, place: Place) -> Node {
-        factor_of(place).map_or(Node::Constant(0), |factor| Node::Slot(self.places[factor].0))
+        factor_of(place).map_or(Node::Constant(0), |factor| Node::Slot(self.columns[factor].slot))
     }
 
     fn strings(&mut self, place: Place) -> Option<Vec<Value>> {
@@ -60,8 +60,23 @@ fn factor_of(place: Place) -> Option<usize> {
     if let Place::Input(factor) = place { Some(factor) } else { None }
 }
 
-/// The conditions to check one by one, each with the factors that it reads.
-fn conditions(block: &Factors) -> Vec<(&Expression, Span, Vec<usize>)> {
+/// A condition that is checked on its own.
+struct Condition<'a> {
+    condition: &'a Expression,
+    /// Of its whole `require`.
+    span: Span,
+    /// The factors that it reads, in ascending order.
+    scope: Vec<usize>,
+}
+
+/// Why the solver gave no row.
+pub(super) enum NoRow {
+    /// These levels cannot stand together.
+    Refused(Vec<Choice>),
+    Undecided,
+}
+
+fn conditions(block: &Factors) -> Vec<Condition<'_>> {
     let mut found = Vec::new();
     for require in &block.requires {
         // Where arithmetic may fault, the order in which `and` tries its operands matters.
@@ -70,7 +85,7 @@ fn conditions(block: &Factors) -> Vec<(&Expression, Span, Vec<usize>)> {
             let mut scope: Vec<_> = condition.places().filter_map(factor_of).collect();
             scope.sort_unstable();
             scope.dedup();
-            found.push((condition, require.span, scope));
+            found.push(Condition { condition, span: require.span, scope });
         }
     }
     found
@@ -93,24 +108,25 @@ impl Constraints {
         let conditions = conditions(block);
         // Conditions that read nothing gather under one further key.
         let mut ties = UnionFind::new(count + 1);
-        for pair in conditions.iter().flat_map(|(_, _, scope)| scope.windows(2)) {
+        for pair in conditions.iter().flat_map(|each| each.scope.windows(2)) {
             ties.union(pair[0], pair[1]);
         }
         let key = |scope: &[usize]| ties.find(scope.first().copied().unwrap_or(count));
         let mut components: IndexMap<_, _> =
-            conditions.iter().map(|(_, _, scope)| (key(scope), Component::default())).collect();
-        let (mut texts, mut places) = (Texts::default(), vec![(0, Vec::new()); count]);
+            conditions.iter().map(|each| (key(&each.scope), Component::default())).collect();
+        let (mut texts, mut columns) = (Texts::default(), vec![Column::default(); count]);
         for (index, factor) in block.factors.iter().enumerate() {
             if let Some(component) = components.get_mut(&ties.find(index)) {
                 let words: Vec<_> =
                     factor.levels.iter().map(|level| texts.word(&level.spellings[0])).collect();
-                places[index] = (component.factors.len(), words.clone());
+                columns[index] =
+                    Column { slot: component.factors.len(), words, valid: sizes[index] };
                 component.factors.push(index);
-                component.words.push((words, sizes[index]));
+                component.columns.push(columns[index].clone());
             }
         }
-        for (condition, span, scope) in conditions {
-            let node = lower(condition, &mut Slots { block, places: &places }, &mut texts);
+        for Condition { condition, span, scope } in conditions {
+            let node = lower(condition, &mut Slots { block, columns: &columns }, &mut texts);
             components[&key(&scope)].parts.push(Part { node, span, scope });
         }
         let components: Vec<_> = components.into_values().collect();
@@ -136,7 +152,7 @@ impl Constraints {
             components,
             predicates,
             readers,
-            places,
+            columns,
             program: Program::compile(nodes, job.options.engine)?,
             slots: vec![0; count],
             texts,
@@ -154,12 +170,12 @@ impl Constraints {
         block: &Factors,
         index: usize,
     ) -> Result<(), Diagnostic> {
-        let Component { factors, words, parts, .. } = &self.components[index];
+        let Component { factors, columns, parts, .. } = &self.components[index];
         let mut nodes = parts.iter().flat_map(|part| part.node.walk());
         if !nodes.any(|node| matches!(node, Node::Apply(..))) {
             return Ok(());
         }
-        let mut circuit = Circuit::new(words, parts, &self.texts, self.effort);
+        let mut circuit = Circuit::new(columns, parts, &self.texts, self.effort);
         let faults: Vec<_> = parts.iter().map(|part| circuit.solver.faults(&part.node)).collect();
         for (&holds, &faults) in circuit.holds.iter().zip(&faults) {
             circuit.solver.require([holds, faults]);
@@ -199,8 +215,8 @@ impl Constraints {
         choices.iter().partition(|&&(factor, level)| level as usize >= self.sizes[factor])
     }
 
-    fn load(slots: &mut [i64], places: &[(usize, Vec<i64>)], (factor, level): Choice) {
-        let (slot, words) = &places[factor];
+    fn load(slots: &mut [i64], columns: &[Column], (factor, level): Choice) {
+        let Column { slot, words, .. } = &columns[factor];
         slots[*slot] = words[level as usize];
     }
 
@@ -209,7 +225,7 @@ impl Constraints {
     pub(super) fn holds(&mut self, predicate: usize, row: &[Level]) -> bool {
         let scope = &self.predicates[predicate].scope;
         for &factor in scope {
-            Self::load(&mut self.slots, &self.places, (factor, row[factor]));
+            Self::load(&mut self.slots, &self.columns, (factor, row[factor]));
         }
         self.work += 10 + 3 * scope.len() as u64;
         self.program.evaluate(predicate, &self.slots, &self.texts).is_ok_and(|word| word != 0)
@@ -218,11 +234,11 @@ impl Constraints {
     /// Walks toward a row that meets a guided predicate: each of the `loose` factors in turn moves up or
     /// down as far as that helps. Says whether it got there.
     pub(super) fn descend(&mut self, predicate: usize, row: &mut [Level], loose: &[usize]) -> bool {
-        let Self { predicates, slots, places, program, texts, sizes, work, .. } = self;
+        let Self { predicates, slots, columns, program, texts, sizes, work, .. } = self;
         let Predicate { scope, guide: Some(guide), .. } = &predicates[predicate] else {
             return false;
         };
-        scope.iter().for_each(|&factor| Self::load(slots, places, (factor, row[factor])));
+        scope.iter().for_each(|&factor| Self::load(slots, columns, (factor, row[factor])));
         *work += 3 * scope.len() as u64;
         let mut measure = |slots: &[i64]| {
             *work += 10 + scope.len() as u64;
@@ -235,7 +251,7 @@ impl Constraints {
                 let onward = |level: &Level| level.checked_add_signed(direction);
                 let levels = std::iter::successors(onward(&start), onward);
                 for level in levels.take_while(|&level| (level as usize) < sizes[factor]) {
-                    Self::load(slots, places, (factor, level));
+                    Self::load(slots, columns, (factor, level));
                     let left = measure(slots);
                     if left < distance {
                         (distance, row[factor]) = (left, level);
@@ -247,7 +263,7 @@ impl Constraints {
                     }
                 }
             }
-            Self::load(slots, places, (factor, row[factor]));
+            Self::load(slots, columns, (factor, row[factor]));
         }
         false
     }
@@ -261,25 +277,24 @@ impl Constraints {
         })
     }
 
-    /// Gives a component's factors legal levels that include `fixed`. The error lists some of those
-    /// that cannot stand together, or is `None` if the solver cannot tell.
+    /// Gives a component's factors legal levels that include `fixed`.
     pub(super) fn solve(
         &mut self,
         component: usize,
         invalid: Option<Choice>,
         fixed: &[Choice],
         row: &mut [Level],
-    ) -> Result<(), Option<Vec<Choice>>> {
-        let Component { factors, words, parts, strict, undecided, .. } =
+    ) -> Result<(), NoRow> {
+        let Component { factors, columns, parts, strict, undecided, .. } =
             &mut self.components[component];
         // One hard level would otherwise cost the whole budget again for each of its tuples.
         let asked = [fixed, invalid.as_slice()].concat();
         let is_narrower = |hard: &Vec<Choice>| hard.iter().all(|choice| asked.contains(choice));
         if undecided.iter().any(is_narrower) {
-            return Err(None);
+            return Err(NoRow::Undecided);
         }
         let circuit = strict.get_or_insert_with(|| {
-            let mut circuit = Circuit::new(words, parts, &self.texts, self.effort);
+            let mut circuit = Circuit::new(columns, parts, &self.texts, self.effort);
             circuit.holds.iter().for_each(|&holds| circuit.solver.require([holds]));
             circuit
         });
@@ -291,12 +306,12 @@ impl Constraints {
                 factors.iter().zip(circuit.witness()).for_each(|(&of, level)| row[of] = level);
                 Ok(())
             }
-            Answer::None(core) => {
-                Err(Some(core.into_iter().filter_map(|at| fixed.get(at).copied()).collect()))
-            }
+            Answer::None(core) => Err(NoRow::Refused(
+                core.into_iter().filter_map(|at| fixed.get(at).copied()).collect(),
+            )),
             Answer::Unknown => {
                 undecided.push(asked);
-                Err(None)
+                Err(NoRow::Undecided)
             }
         }
     }
@@ -309,9 +324,9 @@ impl Constraints {
             choices.is_empty() || component.factors.iter().any(is_given)
         };
         for component in self.components.iter_mut().filter(is_concerned) {
-            let Component { factors, words, parts, loose, .. } = component;
+            let Component { factors, columns, parts, loose, .. } = component;
             for &choice in given().filter(|(factor, _)| factors.contains(factor)) {
-                Self::load(&mut self.slots, &self.places, choice);
+                Self::load(&mut self.slots, &self.columns, choice);
             }
             // Mostly one constraint reads these levels alone, and refuses them.
             let mut decided = parts.iter().filter(|part| part.scope.iter().all(is_given));
@@ -320,7 +335,7 @@ impl Constraints {
                 return vec![part.span];
             }
             let circuit =
-                loose.get_or_insert_with(|| Circuit::new(words, parts, &self.texts, self.effort));
+                loose.get_or_insert_with(|| Circuit::new(columns, parts, &self.texts, self.effort));
             if let Some(blamed) = circuit.blame(circuit.assume(factors, invalid, choices)) {
                 let mut spans: Vec<_> = blamed.into_iter().map(|at| parts[at].span).collect();
                 spans.sort_unstable();

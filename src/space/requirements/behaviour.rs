@@ -37,9 +37,23 @@ impl Truth {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Require {
+    /// Among the action's `require` lines.
+    pub index: usize,
+    pub truth: Truth,
+}
+
+/// An output as the requirements give it.
+#[derive(Clone)]
+struct Output {
+    value: Node,
+    is_fixed: Signal,
+}
+
 /// An expression that may fault, and when it does.
 #[derive(Clone)]
-pub(super) struct Hazard {
+pub(crate) struct Hazard {
     pub decision: Option<usize>,
     pub node: Node,
     pub strikes: Signal,
@@ -56,17 +70,16 @@ pub(crate) struct Behaviour<'a> {
     /// For each input that may be bad, whether it is.
     pub bad: IndexMap<usize, Signal>,
     pub any_bad: Signal,
-    /// Each `require` in view, by its index.
-    pub(super) requires: Vec<(usize, Truth)>,
-    pub(super) hazards: Vec<Hazard>,
+    /// Those in view.
+    pub requires: Vec<Require>,
+    pub(crate) hazards: Vec<Hazard>,
     /// No two inputs are bad.
-    pub(super) is_tried: Signal,
+    pub(crate) is_tried: Signal,
     /// A test may make the call: it is tried, meets every `require`, and nothing faults.
     pub is_legal: Signal,
     causes: FxHashMap<usize, Truth>,
     results: FxHashMap<usize, Truth>,
-    /// An output's value, and whether it is fixed.
-    outputs: FxHashMap<usize, (Node, Signal)>,
+    outputs: FxHashMap<usize, Output>,
 }
 
 impl<'a> Behaviour<'a> {
@@ -79,7 +92,7 @@ impl<'a> Behaviour<'a> {
         Self::with_values(subject, components, own, &|values| values.clone())
     }
 
-    pub(super) fn with_values(
+    pub(crate) fn with_values(
         subject: &'a Subject<'a>,
         components: impl IntoIterator<Item = usize>,
         own: Option<usize>,
@@ -112,14 +125,14 @@ impl<'a> Behaviour<'a> {
         for &index in components().flat_map(|component| &component.requires) {
             let require = &subject.action.requires[index];
             let (node, truth) = (this.lower(require), this.truth(require));
-            this.requires.push((index, truth));
+            this.requires.push(Require { index, truth });
             this.add_hazard(None, node, !this.any_bad);
         }
         for &decision in components().flat_map(|component| &component.hazardous) {
             this.add_hazards_of(decision);
         }
         let is_safe = this.hazards.iter().map(|hazard| !hazard.strikes);
-        let parts = this.requires.iter().map(|require| require.1.holds).chain(is_safe);
+        let parts = this.requires.iter().map(|require| require.truth.holds).chain(is_safe);
         this.is_legal = this.signals.all(parts.chain([this.is_tried]));
         this
     }
@@ -146,7 +159,7 @@ impl<'a> Behaviour<'a> {
         }
     }
 
-    pub(super) fn add_hazards_of(&mut self, decision: usize) {
+    pub(crate) fn add_hazards_of(&mut self, decision: usize) {
         let subject = self.subject;
         let applies = self.applies(decision);
         if let Some(when) = &subject.requirement(decision).when {
@@ -188,12 +201,13 @@ impl<'a> Behaviour<'a> {
 
     /// An output reads as the value that the requirements fix.
     pub fn lower(&mut self, expression: &Expression) -> Node {
-        let fixed = outputs(expression).map(|at| (Place::Output(at), self.output(at).0)).collect();
+        let fixed =
+            outputs(expression).map(|at| (Place::Output(at), self.output(at).value)).collect();
         self.lower_with(expression, &fixed)
     }
 
     /// `places` has every place read but the inputs.
-    pub(super) fn lower_with(
+    pub(crate) fn lower_with(
         &mut self,
         expression: &Expression,
         places: &FxHashMap<Place, Node>,
@@ -204,7 +218,7 @@ impl<'a> Behaviour<'a> {
 
     /// Whether every output that it reads is fixed.
     fn is_known(&mut self, expression: &Expression) -> Signal {
-        let each: Vec<_> = outputs(expression).map(|output| self.output(output).1).collect();
+        let each: Vec<_> = outputs(expression).map(|output| self.output(output).is_fixed).collect();
         self.signals.all(each)
     }
 
@@ -289,7 +303,7 @@ impl<'a> Behaviour<'a> {
         }
     }
 
-    pub(super) fn is_reached(&mut self, clause: &Clause) -> Signal {
+    pub(crate) fn is_reached(&mut self, clause: &Clause) -> Signal {
         let mut parts = vec![self.fires(clause.decision, clause.side)];
         if parts[0] != Signal::FALSE {
             let guards = clause.guards.iter();
@@ -313,12 +327,12 @@ impl<'a> Behaviour<'a> {
         self.signals.all(parts)
     }
 
-    fn output(&mut self, output: usize) -> (Node, Signal) {
+    fn output(&mut self, output: usize) -> Output {
         if let Some(known) = self.outputs.get(&output) {
             return known.clone();
         }
         // Outputs that are stated only in terms of one another are not fixed.
-        self.outputs.insert(output, (Node::Constant(0), Signal::FALSE));
+        self.outputs.insert(output, Output { value: Node::Constant(0), is_fixed: Signal::FALSE });
         let (subject, place) = (self.subject, Place::Output(output));
         let (mut choices, mut speakers) = (Vec::new(), vec![self.any_bad]);
         for &clause in subject.speakers.get(&place).into_iter().flatten() {
@@ -339,7 +353,7 @@ impl<'a> Behaviour<'a> {
         let by_default = port.default.as_ref().map(|_| !self.signals.any(speakers));
         let is_fixed = self.signals.any(choices.iter().map(|choice| choice.0).chain(by_default));
         let value = self.signals.first(&choices, otherwise);
-        let known = (self.signals.value(value), is_fixed);
+        let known = Output { value: self.signals.value(value), is_fixed };
         self.outputs.insert(output, known.clone());
         known
     }

@@ -2,9 +2,10 @@
 
 use indexmap::IndexMap;
 
+use super::Obstacle;
 use super::store::Visited;
-use crate::diagnostic::{Code, Diagnostic, counted};
-use crate::engine::machine::{Automaton, Packed, Problem, Sighting, Step, Stepper};
+use crate::diagnostic::{Code, Diagnostic, Span, counted};
+use crate::engine::machine::{Automaton, Label, Packed, Problem, Sighting, Step, Stepper};
 use crate::model::{Job, Machine};
 use crate::options::Limit;
 
@@ -18,17 +19,50 @@ pub(super) struct Exploration {
     pub configurations: usize,
     /// For each label, whether some step has it.
     pub labels: Vec<bool>,
-    /// The first sighting of each mistake, and the configuration in which it was made.
-    pub mistakes: Vec<(Packed, Sighting)>,
+    pub mistakes: Vec<Mistake>,
 }
 
-/// An error without a diagnostic means that the job was cancelled.
+/// The first sighting of a mistake, and the configuration in which it was made.
+pub(crate) struct Mistake {
+    pub configuration: Packed,
+    pub sighting: Sighting,
+}
+
+/// Sightings with the same identity are of one mistake.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    Fault(Span),
+    Invariant(usize),
+    Variable { transition: usize, variable: usize },
+    Argument { transition: usize, input: usize },
+    Clash { transitions: [usize; 2] },
+    Restless,
+}
+
+fn identity(automaton: &Automaton, problem: &Problem) -> Identity {
+    let transition = |label: Label| automaton.moves[label as usize].transition;
+    match *problem {
+        Problem::Fault(fault) => Identity::Fault(fault.site.span),
+        Problem::Invariant(index) => Identity::Invariant(index),
+        Problem::Variable { label, variable, .. } => {
+            Identity::Variable { transition: transition(label), variable }
+        }
+        Problem::Argument { label, input, .. } => {
+            Identity::Argument { transition: transition(label), input }
+        }
+        Problem::Clash(first, second) => {
+            Identity::Clash { transitions: [first, second].map(transition) }
+        }
+        Problem::Restless(_) => Identity::Restless,
+    }
+}
+
 pub(super) fn explore(
     job: Job,
     machine: &Machine,
     automaton: &Automaton,
     start: &Step,
-) -> Result<Exploration, Option<Diagnostic>> {
+) -> Result<Exploration, Obstacle> {
     let (width, limit) = (automaton.layout.width, configuration_limit(job, automaton));
     let (mut stepper, mut visited) = (Stepper::new(automaton), Visited::new(&automaton.layout));
     let (mut layer, mut next, mut position) = (Vec::new(), Vec::new(), 0);
@@ -42,8 +76,10 @@ pub(super) fn explore(
             // Chasing `auto` transitions for ever is too slow to do twice.
             let is_restless = matches!(sighting.problem, Problem::Restless(_));
             stop = stop.min(if is_restless { 0 } else { expanded + AFTER_A_MISTAKE });
-            let key = super::problem::identity(automaton, &sighting.problem);
-            mistakes.entry(key).or_insert_with(|| (Packed::from(&batch[..width]), sighting));
+            let key = identity(automaton, &sighting.problem);
+            mistakes
+                .entry(key)
+                .or_insert_with(|| Mistake { configuration: batch[..width].into(), sighting });
         }
         chains.resize(stepper.chain_count(), false);
         let before = next.len();
@@ -56,7 +92,7 @@ pub(super) fn explore(
                 // The engines' batches differ in size, and the refusal must not.
                 next.truncate(next.len().saturating_sub((found - limit - 1) * width));
                 let seen = [&start.target[..], &layer, &next];
-                return Err(Some(refusal(job, machine, automaton, seen)));
+                return Err(Obstacle::Refused(refusal(job, machine, automaton, seen)));
             }
             break;
         }
@@ -65,7 +101,7 @@ pub(super) fn explore(
             let task = format!("exploring {}", machine.header.name);
             job.options.report_progress(&task, found as u64, None);
             if job.options.is_cancelled() {
-                return Err(None);
+                return Err(Obstacle::Cancelled);
             }
         }
         if position == layer.len() {

@@ -14,7 +14,7 @@ fn constants<'a>(conditions: &[&'a Expression]) -> impl Iterator<Item = &'a Valu
     conditions.iter().flat_map(|condition| condition.walk()).filter_map(Expression::value)
 }
 
-pub(super) fn floats(conditions: &[&Expression], [low, high]: [f64; 2]) -> Vec<f64> {
+pub(crate) fn floats(conditions: &[&Expression], [low, high]: [f64; 2]) -> Vec<f64> {
     let mut samples = vec![0.0, 1.0, -1.0, 2.0, 0.5];
     if high < f64::MAX {
         samples.extend(
@@ -34,7 +34,7 @@ pub(super) fn floats(conditions: &[&Expression], [low, high]: [f64; 2]) -> Vec<f
 
 /// Each constant, and the pieces that conditions look for: all, each alone, all but each and none,
 /// padded to each length that is asked about.
-pub(super) fn strings(conditions: &[&Expression]) -> Vec<String> {
+pub(crate) fn strings(conditions: &[&Expression]) -> Vec<String> {
     let mut samples: IndexSet<String> = ["", "a", "b", "~"].map(String::from).into();
     let mut pieces = IndexSet::new();
     let mut lengths = IndexSet::from([0]);

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::constraints::Constraints;
+use super::constraints::{Constraints, NoRow};
 use super::{Choice, Level, Verdict};
 
 /// Longer refusals seldom apply twice, and long lists cost more than the solver.
@@ -53,7 +53,7 @@ impl<'a> Space<'a> {
             let component = constraints.predicates[predicate].component;
             match constraints.solve(component, invalid, &[], &mut example) {
                 Ok(()) => {}
-                Err(Some(_)) if !constraints.may_fault => return Verdict::Impossible,
+                Err(NoRow::Refused(_)) if !constraints.may_fault => return Verdict::Impossible,
                 Err(_) => return Verdict::Unknown,
             }
         }
@@ -272,7 +272,7 @@ impl<'a> Space<'a> {
                 }
                 Verdict::Possible(())
             }
-            Err(Some(refusal)) => {
+            Err(NoRow::Refused(refusal)) => {
                 for &choice in refusal.iter().filter(|_| refusal.len() <= LONGEST_REFUSAL) {
                     let known = self.refusals.entry(choice).or_default();
                     if known.len() < REFUSALS_PER_LEVEL {
@@ -281,7 +281,7 @@ impl<'a> Space<'a> {
                 }
                 Verdict::Impossible
             }
-            Err(None) => Verdict::Unknown,
+            Err(NoRow::Undecided) => Verdict::Unknown,
         }
     }
 }

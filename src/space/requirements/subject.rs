@@ -65,7 +65,7 @@ pub(crate) fn inputs(expression: &Expression) -> impl Iterator<Item = usize> {
     })
 }
 
-pub(super) fn reads_only_inputs(expression: &Expression) -> bool {
+pub(crate) fn reads_only_inputs(expression: &Expression) -> bool {
     expression.places().all(|place| matches!(place, Place::Input(_)))
 }
 
@@ -130,7 +130,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Parts of the space of inputs, each with those of the clauses that may be asked for in it.
-    pub(super) fn regions(&self, clauses: &[usize]) -> Vec<Region> {
+    pub(crate) fn regions(&self, clauses: &[usize]) -> Vec<Region> {
         let requirement =
             |&clause: &usize| (clause, self.requirement(self.clauses[clause].decision));
         Sieve::new(clauses.iter().map(requirement)).regions()

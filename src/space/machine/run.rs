@@ -6,14 +6,18 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::machine::{Automaton, Input, Offer, Packed, Step};
 use crate::ir::Texts;
 use crate::model::{
-    Expression, Machine, Model, Place, RequirementId, StateId, Transition, Trigger, Value, Variable,
+    Expression, Machine, Model, Place, RequirementId, StateId, Transition, Trigger, Value,
 };
 
-pub(super) const NOT_YET_HELD: Code = Code::error("E0408");
+pub(crate) const NOT_YET_HELD: Code = Code::error("E0408");
 const NEVER_HOLDS: Code = Code::error("E0409");
 
-/// A folded conjunct, and the requirements of the transition that expects it.
-pub(crate) type Expectation<'a> = (Expression, &'a [RequirementId]);
+/// A folded conjunct of a check.
+pub(crate) struct Expectation<'a> {
+    pub condition: Expression,
+    /// The requirements of the transition that expects it.
+    pub covers: &'a [RequirementId],
+}
 
 #[derive(Clone)]
 pub(crate) struct Run<'a> {
@@ -41,6 +45,14 @@ impl<'a> Run<'a> {
         });
         let values = values.collect();
         Self { model, machine, automaton, configuration: configuration.into(), values }
+    }
+
+    /// Takes a held variable to be set, to a value that is not known: it stands for itself.
+    pub fn forget(&mut self, index: usize) {
+        let variable = &self.machine.variables[index];
+        let (name, span) = (variable.header.name.as_str(), variable.header.span);
+        self.values[index] =
+            Some(Expression::read(Place::Variable(index), name, variable.declared.scalar, span));
     }
 
     pub fn state(&self) -> StateId {
@@ -98,16 +110,16 @@ impl<'a> Run<'a> {
                 for condition in folded.conjuncts() {
                     match condition.truth() {
                         Some(false) => return Err(self.contradiction(conjunct)),
-                        None if checks.iter().all(|(other, _)| other != condition) => {
-                            if let Some((other, _)) =
-                                checks.iter().find(|it| clash(&it.0, condition))
+                        None if checks.iter().all(|other| other.condition != *condition) => {
+                            if let Some(other) =
+                                checks.iter().find(|it| clash(&it.condition, condition))
                             {
                                 return Err(NEVER_HOLDS
                                     .at(conjunct.span, "no system could pass both these checks")
-                                    .label(other.span, "this is checked after the same step")
+                                    .label(other.condition.span, "this is checked after the same step")
                                     .hint("a step has the checks of its transitions, of its last state and of `always`"));
                             }
-                            checks.push((condition.clone(), covers));
+                            checks.push(Expectation { condition: condition.clone(), covers });
                         }
                         _ => {}
                     }
@@ -118,7 +130,7 @@ impl<'a> Run<'a> {
     }
 
     /// Takes a step only to see whether its arguments and checks can be worked out.
-    pub(super) fn attempt(mut self, step: &Step, inputs: &[i64]) -> Result<(), Diagnostic> {
+    pub(crate) fn attempt(mut self, step: &Step, inputs: &[i64]) -> Result<(), Diagnostic> {
         let offer = self.automaton.offer(step.chain[0]);
         let arguments = self.arguments(offer, inputs, &self.automaton.texts)?;
         self.advance(step, &arguments, false).map(drop)
@@ -158,7 +170,8 @@ impl<'a> Run<'a> {
         });
         let folded = substituted.fold().map_err(|fault| fault.diagnostic(self.model))?;
         let unset = folded.walk().find_map(|part| match part.place()? {
-            Place::Variable(index) | Place::OldVariable(index) => Some((part.span, index)),
+            Place::Variable(index) if self.values[index].is_none() => Some((part.span, index)),
+            Place::OldVariable(index) => Some((part.span, index)),
             _ => None,
         });
         let Some((span, index)) = unset else { return Ok(folded) };
@@ -182,11 +195,6 @@ impl<'a> Run<'a> {
 pub(crate) fn clash(one: &Expression, other: &Expression) -> bool {
     one.named().next() == other.named().next()
         && one.fixed().zip(other.fixed()).is_some_and(|(one, other)| one.1 != other.1)
-}
-
-/// Stands for whatever a held variable may hold.
-pub(super) fn unknown(variable: &Variable) -> Expression {
-    Expression::read(Place::Output(0), "", variable.declared.scalar, variable.header.span)
 }
 
 /// What a leaf and the states around it expect, the outermost first.

@@ -79,7 +79,7 @@ impl Behaviour<'_> {
 
     /// The call as a spec would write it, with the inputs that these conditions read and any
     /// other that is not nominal.
-    pub(super) fn spell_call<'e>(
+    pub(crate) fn spell_call<'e>(
         &self,
         row: &Row,
         conditions: impl IntoIterator<Item = &'e Expression>,

@@ -1,17 +1,4 @@
 //! What is wrong with a `factors` block: no legal row, levels ruled out, an `include` that cannot be met.
-//!
-//! Constraints are never expanded into forbidden tuples. They are compiled to predicates over a
-//! row, and the solver is asked only what those cannot settle.
-
-mod circuit;
-mod constraints;
-mod distance;
-mod goals;
-mod space;
-
-pub(crate) use constraints::Constraints;
-pub(crate) use goals::{Family, Goals, invalid_levels, too_large};
-pub(crate) use space::Space;
 
 use indexmap::IndexMap;
 
@@ -19,27 +6,15 @@ use super::Finding;
 use crate::diagnostic::{Code, Diagnostic, Span, has_errors, listed};
 use crate::model::{Factors, Include, Job, Model, SuiteKind};
 use crate::options::Design;
-use crate::syntax::{NameRole, spell_name};
+use crate::space::factors::{
+    Choice, Constraints, Legality, Level, Space, Verdict, choices_of, invalid_levels,
+};
 
 const NO_ROW: Code = Code::error("E0501");
 const BAD_INCLUDE: Code = Code::error("E0502");
 const NOT_ORTHOGONAL: Code = Code::error("E0503");
 const DEAD_LEVEL: Code = Code::warning("W0501");
 const UNDECIDED: Code = Code::warning("W0502");
-
-/// An index into a factor's levels.
-pub(crate) type Level = u32;
-
-/// A factor and one of its levels.
-pub(crate) type Choice = (usize, Level);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict<T> {
-    Possible(T),
-    /// This is proved.
-    Impossible,
-    Unknown,
-}
 
 pub(crate) fn check(
     job: Job,
@@ -66,86 +41,33 @@ pub(crate) fn examine(
     let mut legality = Legality::new(job, block, diagnostics)?;
     diagnostics.extend(dead_levels(job.model, block, &mut legality.constraints));
     if !has_errors(&diagnostics[before..]) {
-        diagnostics.extend(block.includes.iter().filter_map(|of| legality.fault_of(block, of)));
+        diagnostics
+            .extend(block.includes.iter().filter_map(|of| fault_of(&mut legality, block, of)));
     }
     (!has_errors(&diagnostics[before..])).then_some(legality)
 }
 
-/// Says whether part of a row can be completed.
-pub(crate) struct Legality {
-    pub constraints: Constraints,
-}
-
-impl Legality {
-    /// `None` after an error, such as a constraint that can divide by zero.
-    pub fn new(job: Job, block: &Factors, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
-        let compiled = Constraints::compile(job, block);
-        let constraints = compiled.map_err(|problem| diagnostics.push(problem)).ok()?;
-        Some(Self { constraints })
+fn fault_of(legality: &mut Legality, block: &Factors, include: &Include) -> Option<Diagnostic> {
+    let choices = choices_of(include);
+    let (invalid, valid) = legality.constraints.split(&choices);
+    if invalid.len() > 1 {
+        let names = invalid.iter().map(|&(factor, _)| &block.factors[factor].header.name);
+        return Some(
+            BAD_INCLUDE
+                .at(include.span, "a row may hold only one invalid value")
+                .here(format!("this gives invalid values to {}", listed(names, "and")))
+                .hint("give each its own `include`: one bad value would hide the other"),
+        );
     }
-
-    /// A legal row with these levels, and valid ones in the other cells.
-    pub fn complete(&mut self, partial: &[Option<Level>]) -> Verdict<Vec<Level>> {
-        let cells = partial.iter().enumerate();
-        self.row_with(
-            &cells.filter_map(|(factor, &level)| Some((factor, level?))).collect::<Vec<_>>(),
-        )
+    match legality.row_with(&choices) {
+        Verdict::Possible(_) => None,
+        Verdict::Impossible => {
+            let problem = BAD_INCLUDE.at(include.span, "no legal row holds these values");
+            let blamed = legality.constraints.blame(invalid.first().copied(), &valid);
+            Some(blaming(problem, &blamed).hint("change a value, or loosen the constraint"))
+        }
+        Verdict::Unknown => Some(undecided(include.span, "a row holds these values")),
     }
-
-    pub fn row_with(&mut self, choices: &[Choice]) -> Verdict<Vec<Level>> {
-        let (invalid, valid) = self.constraints.split(choices);
-        if invalid.len() > 1 {
-            return Verdict::Impossible;
-        }
-        match Space::new(&mut self.constraints, invalid.first().copied()) {
-            Verdict::Possible(mut space) => match space.admits(&valid) {
-                Verdict::Possible(()) => Verdict::Possible(space.example),
-                Verdict::Impossible => Verdict::Impossible,
-                Verdict::Unknown => Verdict::Unknown,
-            },
-            Verdict::Impossible => Verdict::Impossible,
-            Verdict::Unknown => Verdict::Unknown,
-        }
-    }
-
-    fn fault_of(&mut self, block: &Factors, include: &Include) -> Option<Diagnostic> {
-        let choices = choices_of(include);
-        let (invalid, valid) = self.constraints.split(&choices);
-        if invalid.len() > 1 {
-            let names = invalid.iter().map(|&(factor, _)| &block.factors[factor].header.name);
-            return Some(
-                BAD_INCLUDE
-                    .at(include.span, "a row may hold only one invalid value")
-                    .here(format!("this gives invalid values to {}", listed(names, "and")))
-                    .hint("give each its own `include`: one bad value would hide the other"),
-            );
-        }
-        match self.row_with(&choices) {
-            Verdict::Possible(_) => None,
-            Verdict::Impossible => {
-                let problem = BAD_INCLUDE.at(include.span, "no legal row holds these values");
-                let blamed = self.constraints.blame(invalid.first().copied(), &valid);
-                Some(blaming(problem, &blamed).hint("change a value, or loosen the constraint"))
-            }
-            Verdict::Unknown => Some(undecided(include.span, "a row holds these values")),
-        }
-    }
-}
-
-pub(crate) fn choices_of(include: &Include) -> Vec<Choice> {
-    include.levels.iter().map(|&(factor, level)| (factor, level as Level)).collect()
-}
-
-/// Levels as an `include` would give them: `(journal: "WAL", in_memory: true)`.
-pub(crate) fn spell_choices(model: &Model, block: &Factors, choices: &[Choice]) -> String {
-    let mut choices = choices.to_vec();
-    choices.sort_unstable();
-    let spell = |&(factor, level): &Choice| {
-        let factor = &block.factors[factor];
-        let value = factor.levels[level as usize].spellings[0].spell(model);
-        format!("{}: {value}", spell_name(&factor.header.name, NameRole::Other))
-    };
-    format!("({})", choices.iter().map(spell).collect::<Vec<_>>().join(", "))
 }
 
 fn blaming(problem: Diagnostic, constraints: &[Span]) -> Diagnostic {

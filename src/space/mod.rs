@@ -1,0 +1,6 @@
+//! What `verify` and `generate` both search: a machine's configurations, the behaviour that an
+//! action's requirements describe, and the legal rows of a `factors` block.
+
+pub(crate) mod factors;
+pub(crate) mod machine;
+pub(crate) mod requirements;

@@ -1,0 +1,20 @@
+//! What an action's requirements say of any one call, in a form that the solver can search.
+
+mod behaviour;
+mod graph;
+mod influence;
+mod plain;
+mod query;
+mod samples;
+mod signals;
+mod subject;
+mod variable;
+mod visibility;
+
+pub(crate) use behaviour::{Behaviour, Truth};
+pub(crate) use graph::{Formula, Graph, outputs};
+pub(crate) use influence::Influence;
+pub(crate) use query::{Found, Query};
+pub(crate) use signals::{Instance, Row, Signal};
+pub(crate) use subject::{Subject, inputs};
+pub(crate) use variable::Variable;
