@@ -70,6 +70,17 @@ pub(crate) struct Uncovered {
     pub reason: String,
     /// How many goals this entry stands for: more than one only where they are too many to list.
     pub count: usize,
+    /// The requirements that the goal belongs to.
+    pub covers: Vec<RequirementId>,
+    /// Why an open goal is accepted, if `waive` says so.
+    pub waiver: Option<String>,
+}
+
+impl Uncovered {
+    /// Goals that belong to no requirement, and are not waived.
+    pub fn new(goal: String, reason: String, count: usize) -> Self {
+        Self { goal, reason, count, covers: Vec::new(), waiver: None }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -65,7 +65,7 @@ impl<'a> Gaps<'a> {
     }
 
     pub fn leave_open(&mut self, goal: String, count: usize) {
-        self.open.push(Uncovered { goal, reason: UNDECIDED.to_owned(), count });
+        self.open.push(Uncovered::new(goal, UNDECIDED.to_owned(), count));
     }
 
     fn known(&self, invalid: Option<Choice>, tuple: &[Choice]) -> Option<usize> {
@@ -123,8 +123,7 @@ impl<'a> Gaps<'a> {
         let reasons: Vec<_> = listed.iter().map(&mut blame).collect();
         let total = |causes: &[Cause]| causes.iter().map(|cause| cause.tuples).sum::<usize>();
         let impossible = total(&self.causes);
-        let entry =
-            |goal, cause: usize, count| Uncovered { goal, reason: reasons[cause].clone(), count };
+        let entry = |goal, cause: usize, count| Uncovered::new(goal, reasons[cause].clone(), count);
         coverage.impossible = if impossible == self.examples.len() && rest.is_empty() {
             self.examples.iter().map(|(tuple, cause)| entry(self.spell(tuple), *cause, 1)).collect()
         } else {
@@ -138,7 +137,7 @@ impl<'a> Gaps<'a> {
         };
         if !rest.is_empty() {
             let (goal, reason) = ("further tuples".to_owned(), self.reason(&[]));
-            coverage.impossible.push(Uncovered { goal, reason, count: total(rest) });
+            coverage.impossible.push(Uncovered::new(goal, reason, total(rest)));
         }
         if self.unlisted_open > 0 {
             self.leave_open("further tuples".to_owned(), self.unlisted_open);

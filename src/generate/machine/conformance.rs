@@ -47,7 +47,8 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
         match shortfall {
             Ok(()) => outcome.coverage.covered += 1,
             Err(shortfall) => {
-                shortfall.report(reach, mealy.name(node, edge), &mut outcome.coverage)
+                let steps = Vec::from_iter(edge.map(|edge| vec![edge.label]));
+                shortfall.report(reach, mealy.name(node, edge), &steps, &mut outcome.coverage)
             }
         }
     }
@@ -56,6 +57,7 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
         Shortfall::Unreached(dead.from).report(
             reach,
             reach.narrator().name(label),
+            &[vec![label]],
             &mut outcome.coverage,
         );
     }
@@ -93,7 +95,7 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
 fn leave_open(outcome: &mut Outcome, goal: String, reason: String, count: usize) {
     outcome.coverage.goals += count;
     outcome.coverage.lower_bound = None;
-    outcome.coverage.open.push(Uncovered { goal, reason, count });
+    outcome.coverage.open.push(Uncovered::new(goal, reason, count));
 }
 
 #[derive(Clone, Copy)]

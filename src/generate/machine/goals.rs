@@ -27,6 +27,8 @@ pub(super) struct Goals<'a> {
     pub unlisted: Option<Uncovered>,
     /// The pairs of states that a transition which fires leads between.
     joined: FxHashSet<[Symbol; 2]>,
+    /// The moves by their targets.
+    entering: Groups,
     matcher: Matcher,
 }
 
@@ -63,16 +65,22 @@ impl<'a> Goals<'a> {
                 (paths, usize::from(!is_whole), "prime paths, which were not counted")
             }
         };
-        let unlisted = (left > 0).then(|| Uncovered {
-            goal: format!("the remaining {what}"),
-            reason: format!("past the limit on goals; {}", Limit::Goals.hint()),
-            count: left,
-        });
+        let reason = format!("past the limit on goals; {}", Limit::Goals.hint());
+        let unlisted =
+            (left > 0).then(|| Uncovered::new(format!("the remaining {what}"), reason, left));
         let are_states = matches!(criterion, Criterion::States | Criterion::Paths);
         let fired = (0..).zip(moves).filter(|&(label, _)| are_states && reach.has_move(label));
         let joined = fired.map(|(_, each)| [each.from, each.to].map(|it| it.0 as Symbol)).collect();
-        let mut goals =
-            Self { reach, are_states, sequences, unlisted, joined, matcher: Matcher::default() };
+        let entering = Groups::new(machine.states.len(), moves.len(), |it| moves[it].to.0 as u32);
+        let mut goals = Self {
+            reach,
+            are_states,
+            sequences,
+            unlisted,
+            joined,
+            entering,
+            matcher: Matcher::default(),
+        };
         let hopeful = (0..goals.len()).filter(|&goal| goals.is_hopeful(goal));
         goals.matcher = Matcher::new(hopeful.map(|goal| (goal as u32, &goals.sequences[goal][..])));
         goals.matcher.remembers_goals = criterion == Criterion::Paths;
@@ -99,6 +107,20 @@ impl<'a> Goals<'a> {
         }
         sequence.iter().all(|&state| self.reach.has_state(StateId(state as usize)))
             && sequence.windows(2).all(|edge| self.joined.contains(edge))
+    }
+
+    /// For each step of the goal, the moves that would make it. A lone state is a step into it.
+    pub fn steps(&self, goal: usize) -> Vec<Vec<Label>> {
+        let moves = &self.reach.automaton.moves;
+        let entering = |state: Symbol| self.entering.of(state).iter().copied();
+        let between = |edge: &[Symbol]| {
+            entering(edge[1]).filter(|&it| moves[it as usize].from.0 as Symbol == edge[0]).collect()
+        };
+        match &self.sequences[goal][..] {
+            labels if !self.are_states => labels.iter().map(|&label| vec![label]).collect(),
+            &[state] => vec![entering(state).collect()],
+            states => states.windows(2).map(between).collect(),
+        }
     }
 
     /// The state in which the goal begins.

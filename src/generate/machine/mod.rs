@@ -19,6 +19,7 @@ mod tour;
 
 pub(crate) use replay::Replay;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::{Keeper, fresh_or_kept};
@@ -161,7 +162,8 @@ enum Shortfall {
 
 impl Shortfall {
     /// A goal is impossible only if nothing that the exploration left out could change that.
-    fn report(self, reach: &Reach, goal: String, coverage: &mut Coverage) {
+    /// `steps` has, for each step of the goal, the moves that would make it.
+    fn report(self, reach: &Reach, goal: String, steps: &[Vec<Label>], coverage: &mut Coverage) {
         let name = |state: StateId| &reach.machine[state].header.name;
         let unless_in_doubt = |reason: String| match reach.doubt() {
             Some(doubt) => (false, format!("none of the runs explored covers it, but {doubt}")),
@@ -188,6 +190,12 @@ impl Shortfall {
             }
         };
         let list = if is_proved { &mut coverage.impossible } else { &mut coverage.open };
-        list.push(Uncovered { goal, reason, count: 1 });
+        let transitions = || steps.iter().flatten().map(|&label| reach.transition(label));
+        let covers: IndexSet<_> = transitions().flat_map(|each| &each.covers).copied().collect();
+        list.push(Uncovered {
+            covers: Vec::from_iter(covers),
+            waiver: transitions().find_map(|each| each.waiver.clone()),
+            ..Uncovered::new(goal, reason, 1)
+        });
     }
 }

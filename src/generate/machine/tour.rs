@@ -88,7 +88,7 @@ impl<'a> Tour<'a> {
             };
             is_cut_short |=
                 matches!(shortfall, Shortfall::TooManySteps | Shortfall::TooManyConfigurations);
-            shortfall.report(reach, goals.name(goal), coverage);
+            shortfall.report(reach, goals.name(goal), &goals.steps(goal), coverage);
         }
         // A bound on covering some of the goals would pass for one on covering all.
         is_cut_short |= !reach.is_exhaustive() && !coverage.open.is_empty();

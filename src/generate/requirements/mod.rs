@@ -92,7 +92,12 @@ fn coverage(subject: &Subject, plan: &Plan) -> Coverage {
             Some(decision) => format!("{}: {}", subject.name(decision), purpose.text),
             None => purpose.text.clone(),
         };
-        Uncovered { goal, reason: reason.to_owned(), count: 1 }
+        let id = purpose.decision.map(|decision| subject.action.requirements[decision]);
+        Uncovered {
+            covers: Vec::from_iter(id),
+            waiver: id.and_then(|id| subject.job.model[id].waiver.clone()),
+            ..Uncovered::new(goal, reason.to_owned(), 1)
+        }
     };
     let (unsteered, impossible): (Vec<_>, Vec<_>) = (plan.impossible.iter())
         .partition(|(goal, _)| goal.decision.is_some_and(|at| subject.hangs_on_given(at)));
