@@ -68,7 +68,7 @@ pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) ->
         let logs = ending.logs.iter().map(|log| verdicts::Document(job, log, &fingerprints));
         json!({
             "id": test.id,
-            "fingerprint": fingerprints.test(test),
+            "fingerprint": test.fingerprint,
             "suite": suite.header.name,
             "name": test.name,
             "covers": json::ids(job.model, &test.covers),
@@ -88,8 +88,7 @@ pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) ->
 }
 
 pub(crate) fn junit(job: Job, results: &[TestResult]) -> String {
-    let fingerprints = Fingerprints::new(job.model);
-    let results: Vec<_> = results.iter().map(|it| (it, fingerprints.test(it.test))).collect();
+    let results: Vec<_> = results.iter().map(|it| (it, &it.test.fingerprint)).collect();
     let suites =
         results.chunk_by(|left, right| std::ptr::eq(left.0.suite, right.0.suite)).map(|results| {
             let cases = results.iter().map(|(result, fingerprint)| {

@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::model::oracle::Ground;
 use crate::model::{self, ActionId, Call, Expression, Model, Place, RequirementId, oracle};
-use crate::suite::{Check, Phase, Step, StepKind, Test};
+use crate::suite::{Check, CheckOrigin, Phase, Step, StepKind, Test};
 
 const ILLEGAL_NOMINAL: Code = Code::error("E0304");
 
@@ -106,7 +107,7 @@ impl<'a> TestBuilder<'a> {
                 })?;
                 expected
                     .into_iter()
-                    .map(|expected| (expected.condition, expected.requirement))
+                    .map(|expected| (expected.condition, Some(expected.ground)))
                     .collect()
             }
         };
@@ -122,7 +123,12 @@ impl<'a> TestBuilder<'a> {
         let mut step = Step::new(StepKind::Call { action, arguments: resolved }, span);
         let mut by_leaves = FxHashMap::<_, SmallVec<[usize; 2]>>::default();
         step.expect.reserve_exact(conditions.len());
-        for (condition, requirement) in conditions {
+        for (condition, ground) in conditions {
+            let (requirement, origin) = match ground {
+                Some(Ground::Requirement(id)) => (Some(id), CheckOrigin::Stated),
+                Some(Ground::Default { output }) => (None, CheckOrigin::Default { output }),
+                None => (None, CheckOrigin::Stated),
+            };
             let checks = self
                 .checks(&condition)
                 .map_err(|problem| problem.note(in_call(model, action, &arguments)))?;
@@ -135,8 +141,11 @@ impl<'a> TestBuilder<'a> {
                     }
                     None => {
                         alike.push(step.expect.len());
-                        step.expect
-                            .push(Check { covers: requirement.into_iter().collect(), ..check });
+                        step.expect.push(Check {
+                            covers: requirement.into_iter().collect(),
+                            origin,
+                            ..check
+                        });
                     }
                 }
             }
@@ -150,7 +159,7 @@ impl<'a> TestBuilder<'a> {
         // Only the first call of an action can lack an earlier one to compare with.
         let is_open = |part: &&Expression| part.truth() != Some(true) && !reads_latest(part);
         let parts = resolved.conjuncts().into_iter().filter(is_open);
-        Ok(parts.map(|part| Check { condition: part.clone(), covers: Vec::new() }).collect())
+        Ok(parts.map(|part| Check::new(part.clone(), Vec::new())).collect())
     }
 
     /// Folds an expression, with each `action.output` as the output of a step, added if need be.

@@ -2,16 +2,13 @@
 
 pub(crate) mod builder;
 pub(crate) mod factors;
-mod identity;
 pub(crate) mod machine;
 pub(crate) mod requirements;
 mod written;
 
-pub(crate) use identity::{finish, short_hash};
-
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Block, Header, Job, Model};
-use crate::suite::{Kept, Suite};
+use crate::suite::{Fingerprints, Kept, Suite};
 
 const SAME_NAME: Code = Code::error("E0305");
 const NO_SUITES: Code = Code::warning("W0301");
@@ -45,16 +42,17 @@ pub(crate) fn generate_keeping(
         diagnostics,
     );
 
+    let fingerprints = Fingerprints::new(model);
     job.each_block(&blocks, diagnostics, |block, diagnostics| {
         let mut suite = match block {
-            Block::Machine(block) => return machine::generate(job, block, keeper, diagnostics),
-            Block::Requirements(id) => return requirements::generate(job, id, keeper, diagnostics),
+            Block::Machine(block) => machine::generate(job, block, keeper, diagnostics)?,
+            Block::Requirements(id) => requirements::generate(job, id, keeper, diagnostics)?,
             Block::Factors(block) => factors::generate(job, block, diagnostics)?,
             Block::Written(block) => {
                 written::generate(model, block).map_err(|problem| diagnostics.push(problem)).ok()?
             }
         };
-        finish(model, &mut suite);
+        suite.finish(model, &fingerprints);
         Some(suite)
     })
 }
@@ -67,13 +65,12 @@ fn fresh_or_kept(
     mut extend: impl FnMut(&[Kept]) -> Result<Suite, Diagnostic>,
 ) -> Result<Suite, Diagnostic> {
     let mut fresh = extend(&[])?;
-    finish(model, &mut fresh);
+    fresh.identify(model);
     let Some(kept) = keeper(&fresh) else { return Ok(fresh) };
     let bound = fresh.coverage.lower_bound;
     drop(fresh);
     let mut suite = extend(&kept)?;
     suite.coverage.lower_bound = bound.filter(|&bound| bound <= suite.coverage.size);
-    finish(model, &mut suite);
     Ok(suite)
 }
 

@@ -18,7 +18,10 @@ impl Lock {
             .map(|test| line("removed", test));
         let others = tests(next).filter_map(|test| match before.get(&test.id) {
             None => Some(line("added", test)),
-            Some(old) if old.checks != test.checks || old.name != test.name => {
+            Some(old)
+                if old.checks != *test.earlier_checks.as_ref().unwrap_or(&test.checks)
+                    || old.name != test.name =>
+            {
                 Some(line("changed", test))
             }
             Some(_) => None,

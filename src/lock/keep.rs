@@ -5,10 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lock, Step, Test};
 use crate::diagnostic::{Diagnostic, has_errors};
-use crate::generate::{self, factors, finish};
+use crate::generate::{self, factors};
 use crate::model::{ActionId, Factors, Job, Model, RequirementId, json};
 use crate::options::Design;
-use crate::suite::{Kept, KeptKind, KeptStep, Suite, SuiteKind};
+use crate::suite::{Fingerprints, Kept, KeptKind, KeptStep, Suite, SuiteKind};
 use crate::text::names::Names;
 
 /// Today's names.
@@ -55,6 +55,7 @@ pub(crate) fn generate(
         return suites;
     }
     let blocks: FxHashMap<_, _> = model.factors.iter().map(|it| (&it.header.name, it)).collect();
+    let fingerprints = Fingerprints::new(model);
     diagnostics.par_extend(suites.par_iter_mut().flat_map_iter(|suite| {
         let mut found = Vec::new();
         if let (SuiteKind::Factors, Some(tests)) = (suite.kind, differing(suite)) {
@@ -63,7 +64,7 @@ pub(crate) fn generate(
             };
             let bound = std::mem::replace(suite, kept).coverage.lower_bound;
             suite.coverage.lower_bound = bound.filter(|&bound| bound <= suite.coverage.size);
-            finish(model, suite);
+            suite.finish(model, &fingerprints);
         }
         stored(suite).into_iter().for_each(|tests| restore_names(suite, tests));
         errors(found)
@@ -149,15 +150,16 @@ fn restore_names(suite: &mut Suite, stored: &[Test]) {
     if suite.kind == SuiteKind::Written {
         return;
     }
-    let stored: FxHashMap<_, _> = stored.iter().map(|test| (&test.id, &test.name)).collect();
+    let stored: FxHashMap<_, _> =
+        stored.iter().map(|test| (&test.id, test.stem.as_ref().unwrap_or(&test.name))).collect();
     let mut names = Names::default();
     let (old, new): (Vec<_>, Vec<_>) =
         suite.tests.iter_mut().partition(|test| stored.contains_key(&test.id));
     for test in old {
-        // Which of a row's levels are invalid is for today's spec to say.
-        let split = |name: &str| name.find(factors::INVALID).unwrap_or(name.len());
-        let (before, today) = (stored[&test.id], &test.name);
-        test.name = names.fresh(format!("{}{}", &before[..split(before)], &today[split(today)..]));
+        test.take_name(stored[&test.id], &mut names);
     }
-    new.into_iter().for_each(|test| test.name = names.fresh(&test.name));
+    for test in new {
+        let stem = test.stem.take().unwrap_or_else(|| test.name.clone());
+        test.take_name(&stem, &mut names);
+    }
 }

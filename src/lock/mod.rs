@@ -3,6 +3,7 @@
 //! It also holds which files tspec wrote there, and a fingerprint of each requirement's text.
 
 mod changes;
+mod format_1;
 mod keep;
 mod layout;
 mod suspects;
@@ -20,7 +21,7 @@ use crate::model::{Model, json};
 use crate::suite::{self, Phase, StepKind, Suite};
 
 pub(crate) const FILE_NAME: &str = "tspec.lock";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 const BAD_LOCK: Code = Code::failure("E0308");
 
@@ -45,10 +46,16 @@ struct Wording {
 struct Test {
     id: String,
     name: String,
+    /// Of a row with invalid levels, the part of its name that does not tell of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    stem: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     covers: Vec<String>,
     /// The fingerprint of what it expects and covers.
     checks: String,
+    /// The same as format 1 had it, in the lock that follows one of that format.
+    #[serde(skip)]
+    earlier_checks: Option<String>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     row: Map<String, Json>,
     /// Its own steps. A row's follow from the row, and a written test's from the spec.
@@ -75,7 +82,7 @@ struct Step {
 pub(crate) fn fingerprint(contents: impl AsRef<[u8]>) -> String {
     let mut hasher = Sha256::new();
     contents.as_ref().split(|&byte| byte == b'\r').for_each(|part| hasher.update(part));
-    crate::generate::short_hash(&hasher.finalize())
+    suite::short_hash(&hasher.finalize())
 }
 
 impl Lock {
@@ -95,14 +102,18 @@ impl Lock {
             problem.hint("after a merge conflict, take either side's file and run `tspec gen` again; or delete it to start afresh")
         };
         let Version { format } = serde_json::from_str(text).map_err(damaged)?;
-        if format != FORMAT {
+        if !(1..=FORMAT).contains(&format) {
             let problem = BAD_LOCK.at(
                 Span::new(source, 0..0),
-                format!("the lock file has format {format}, and this tspec reads {FORMAT}"),
+                format!("the lock file has format {format}, and this tspec reads 1 to {FORMAT}"),
             );
             return Err(problem.hint("use the tspec that wrote it, or a later one"));
         }
-        serde_json::from_str(text).map_err(damaged)
+        let mut lock = serde_json::from_str(text).map_err(damaged)?;
+        if format == 1 {
+            format_1::add_stems(&mut lock);
+        }
+        Ok(lock)
     }
 
     pub fn suite_names(&self) -> impl Iterator<Item = &str> {
@@ -110,9 +121,12 @@ impl Lock {
     }
 
     /// The lock that follows this one, with the same files.
-    pub fn updated(&self, model: &Model, suites: &[Suite]) -> Self {
-        let tests =
-            |suite: &Suite| suite.tests.iter().map(|test| stored(model, suite, test)).collect();
+    pub fn updated<'a>(&self, model: &Model, suites: &'a [Suite]) -> Self {
+        let test = |suite, test| Test {
+            earlier_checks: (self.format == 1).then(|| format_1::checks(model, test)),
+            ..stored(model, suite, test)
+        };
+        let tests = |suite: &'a Suite| suite.tests.iter().map(|each| test(suite, each)).collect();
         Self {
             format: FORMAT,
             files: self.files.clone(),
@@ -123,11 +137,6 @@ impl Lock {
 }
 
 fn stored(model: &Model, suite: &Suite, test: &suite::Test) -> Test {
-    let mut checks = suite::spell_ids(&test.covers, model);
-    for expect in std::iter::once(&test.start).chain(test.steps.iter().map(|step| &step.expect)) {
-        checks.extend(expect.iter().map(|check| format!("\t{}", check.condition.spell(model))));
-        checks.push('\n');
-    }
     let is_replayed =
         matches!(suite.kind, suite::SuiteKind::Machine | suite::SuiteKind::Requirements);
     let is_own = |step: &&suite::Step| {
@@ -163,7 +172,13 @@ fn stored(model: &Model, suite: &Suite, test: &suite::Test) -> Test {
         id: test.id.clone(),
         name: test.name.clone(),
         covers: test.covers.iter().map(|&id| model[id].header.name.clone()).collect(),
-        checks: fingerprint(checks),
+        stem: test.stem.clone(),
+        checks: fingerprint(format!(
+            "{} {}",
+            test.fingerprint,
+            suite::spell_ids(&test.covers, model)
+        )),
+        earlier_checks: None,
         row: test
             .row
             .iter()

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::results::junit::{Case, ID_PROPERTY, Index};
-use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR, Test};
+use crate::suite::{FINGERPRINT_PROPERTY, STAMP_SEPARATOR, Test};
 
 pub(crate) enum Found {
     /// The test's position.
@@ -21,12 +21,12 @@ pub(crate) struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(tests: impl Iterator<Item = &'a Test> + Clone, fingerprints: &Fingerprints) -> Self {
+    pub fn new(tests: impl Iterator<Item = &'a Test> + Clone) -> Self {
         let ids: Vec<_> = tests.clone().map(|test| test.id.as_str()).collect();
         Self {
             index: Index::new(ids.iter().copied()),
             by_id: ids.iter().copied().zip(0..).collect(),
-            by_fingerprint: tests.map(|test| fingerprints.test(test)).zip(0..).collect(),
+            by_fingerprint: tests.map(|test| test.fingerprint.clone()).zip(0..).collect(),
             ids,
         }
     }

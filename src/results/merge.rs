@@ -56,7 +56,7 @@ impl<'a, 'b> Merger<'a, 'b> {
     ) -> Self {
         let fingerprints = Fingerprints::new(model);
         Self {
-            finder: Finder::new(tests.iter().map(|result| result.test), &fingerprints),
+            finder: Finder::new(tests.iter().map(|result| result.test)),
             fingerprints,
             by_requirement: distinct(model.requirements.iter().map(|it| it.header.name.as_str())),
             by_rule: distinct(model.rules.iter().map(|rule| rule.header.name.as_str())),

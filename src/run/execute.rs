@@ -45,7 +45,6 @@ pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Ending {
     if test.is_idle() {
         return Ending::new(Outcome::Skipped, "it makes no call and no check");
     }
-    let test = &test.with_defaults_named(job.model).with_types_checked(job.model);
     let mut run = Run {
         job,
         driver,
@@ -214,7 +213,7 @@ impl Run<'_, '_> {
 
     fn check_all(&mut self, checks: &[Check]) -> Result<(), Halt> {
         let model = self.job.model;
-        for Check { condition, covers } in checks {
+        for Check { condition, covers, .. } in checks {
             self.observe(condition, false)?;
             if self.evaluate(condition)? != Value::Bool(true) {
                 let actual = condition.walk().filter_map(|read| {

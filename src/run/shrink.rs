@@ -11,7 +11,7 @@ use super::{Outcome, Shrunk, TestResult};
 use crate::generate::machine::Replay;
 use crate::model::Job;
 use crate::space::machine::Reach;
-use crate::suite::{Phase, Step, SuiteKind, Test};
+use crate::suite::{Fingerprints, Phase, Step, SuiteKind, Test};
 use crate::verify::machine::reach;
 
 /// Steps that may be replayed on the model, in finding runs that it allows.
@@ -35,7 +35,9 @@ pub(super) fn shrink(
     let best = Shrunk { test, message: failed.ending.message.clone()?, is_shortest: false };
 
     driver.is_unattended = true;
-    let mut search = Search { job, reach: &reach, driver, runs, model_steps: MODEL_STEPS, best };
+    let fingerprints = Fingerprints::new(job.model);
+    let mut search =
+        Search { job, reach: &reach, driver, fingerprints, runs, model_steps: MODEL_STEPS, best };
     search.leave_out();
     let mut seen = FxHashSet::default();
     let steps = failed.suite.tests.iter().flat_map(own_steps);
@@ -69,6 +71,7 @@ struct Search<'a, 'd> {
     job: Job<'a>,
     reach: &'a Reach<'a>,
     driver: &'a mut Driver<'d>,
+    fingerprints: Fingerprints<'a>,
     runs: usize,
     model_steps: usize,
     best: Shrunk,
@@ -97,6 +100,7 @@ impl Search<'_, '_> {
     /// Whether the test fails at one of its steps, in which case it is the best so far.
     fn fails(&mut self, mut test: Test) -> Option<bool> {
         self.runs = self.runs.checked_sub(1)?;
+        test.finish(self.job.model, &self.fingerprints);
         let ending = execute(self.job, &test, self.driver);
         match (ending.outcome, ending.step) {
             (Outcome::Failed, Some(last)) => {

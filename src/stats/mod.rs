@@ -187,7 +187,7 @@ fn check_size(job: Job, block: &Factors, runs: usize) -> Result<(), Diagnostic> 
 
 fn regenerate(job: Job, block: &Factors, diagnostics: &mut Vec<Diagnostic>) -> Option<Suite> {
     let mut suite = crate::generate::factors::generate(job, block, diagnostics)?;
-    crate::generate::finish(job.model, &mut suite);
+    suite.finish(job.model, &crate::suite::Fingerprints::new(job.model));
     Some(suite)
 }
 

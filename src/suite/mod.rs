@@ -1,17 +1,21 @@
 //! Tests, steps and coverage: what the generators make and the emitters read.
 //!
+//! A suite is finished once, by [`Suite::finish`], and then holds every check that any consumer makes.
 //! Everything here is concrete. An expression in a suite is folded, and reads only the step's own
 //! outputs, observations, old observations and `Place::StepOutput`.
 
 mod decision;
 mod fingerprint;
+mod finish;
+mod identity;
 mod kept;
+mod ranges;
 mod summary;
-mod typed;
 
 pub(crate) use crate::model::SuiteKind;
 pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
 pub(crate) use fingerprint::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR};
+pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
 pub(crate) use summary::{spell_ids, with_ids};
 
@@ -85,13 +89,19 @@ impl Uncovered {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Test {
-    /// The suite's name and a hash of the calls and inputs. `generate::finish` sets it.
+    /// The suite's name and a hash of the calls and inputs. Finishing sets it, and the fingerprint.
     pub id: String,
-    /// What the test is for, in a few words. `generate::finish` makes it unique in its suite.
+    /// A hash of the id and of all that the test expects.
+    pub fingerprint: String,
+    /// What the test is for, in a few words. Finishing makes it unique in its suite.
     pub name: String,
+    /// The factors that have an invalid level in its row. Finishing adds them to the name.
+    pub invalid: Vec<String>,
+    /// The name without those factors, if there are any.
+    pub stem: Option<String>,
     /// A sentence on its purpose, if the name is not enough.
     pub doc: Option<String>,
-    /// `generate::finish` adds those of the steps and checks.
+    /// Finishing adds those of the steps and checks, and drops those that nothing checks.
     pub covers: Vec<RequirementId>,
     /// In a `factors` suite, each factor's name and value.
     pub row: Vec<(String, Value)>,
@@ -152,6 +162,23 @@ pub(crate) struct Check {
     pub condition: Expression,
     /// The requirements that it comes from.
     pub covers: Vec<RequirementId>,
+    pub origin: CheckOrigin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CheckOrigin {
+    /// An `expect`, an `always` or a requirement says so.
+    Stated,
+    /// No requirement speaks of this output, so it has its default.
+    Default { output: usize },
+    /// What another check reads must lie in its declared type.
+    Range,
+}
+
+impl Check {
+    pub fn new(condition: Expression, covers: Vec<RequirementId>) -> Self {
+        Self { condition, covers, origin: CheckOrigin::Stated }
+    }
 }
 
 impl Step {
@@ -167,6 +194,20 @@ impl Step {
             span,
         }
     }
+
+    pub fn action(&self) -> Option<ActionId> {
+        if let StepKind::Call { action, .. } = self.kind { Some(action) } else { None }
+    }
+
+    /// Those that a `check` step names.
+    pub fn rules(&self) -> &[RuleId] {
+        if let StepKind::Check(rules) = &self.kind { rules } else { &[] }
+    }
+
+    /// Whether a wrong system could fail here.
+    pub fn is_checked(&self) -> bool {
+        !self.expect.is_empty() || matches!(self.kind, StepKind::Confirm(_) | StepKind::Check(_))
+    }
 }
 
 impl Test {
@@ -176,8 +217,26 @@ impl Test {
             StepKind::Call { arguments, .. } => &arguments[..],
             _ => &[],
         });
-        let checks = self.start.iter().chain(self.steps.iter().flat_map(|step| &step.expect));
-        arguments.chain(checks.map(|check| &check.condition))
+        arguments.chain(self.checks().map(|check| &check.condition))
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.start.iter().chain(self.steps.iter().flat_map(|step| &step.expect))
+    }
+
+    /// `ID@FINGERPRINT`, for a runner that reports only a test's name.
+    pub fn stamp(&self) -> String {
+        format!("{}{STAMP_SEPARATOR}{}", self.id, self.fingerprint)
+    }
+
+    /// Whether it is a row of factors with no action: data for a test that the user writes.
+    pub fn is_bare_row(&self) -> bool {
+        self.steps.is_empty() && !self.row.is_empty()
+    }
+
+    /// Whether a system that did nothing would get through it, so that it can never pass.
+    pub fn checks_nothing(&self) -> bool {
+        !self.is_bare_row() && self.start.is_empty() && !self.steps.iter().any(Step::is_checked)
     }
 
     /// Whether it does nothing to a system and checks nothing, so that running it would prove nothing.

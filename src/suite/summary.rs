@@ -4,9 +4,9 @@ use std::fmt;
 
 use indicatif::HumanCount;
 
-use super::{Step, StepKind, Suite, SuiteKind, Test, Uncovered};
+use super::{Step, StepKind, Suite, SuiteKind, Uncovered};
 use crate::diagnostic::counted;
-use crate::model::{Model, Place, RequirementId};
+use crate::model::{Model, RequirementId};
 use crate::syntax::spell_duration;
 
 /// Enough to show the kind of thing that is missing; the JSON has them all.
@@ -83,32 +83,5 @@ impl Step {
         };
         let label = self.label.as_ref().map(|label| format!("{label}: ")).unwrap_or_default();
         with_ids(format!("step {}: {label}{deed}", index + 1), &spell_ids(&self.covers, model))
-    }
-}
-
-impl Test {
-    /// The test as it is run. An output's default is expected because some requirements do not apply,
-    /// so its check names those of them that the test covers.
-    pub fn with_defaults_named(&self, model: &Model) -> Self {
-        let mut test = self.clone();
-        for step in &mut test.steps {
-            let StepKind::Call { action, .. } = step.kind else { continue };
-            for check in step.expect.iter_mut().filter(|check| check.covers.is_empty()) {
-                // The oracle reads such an output at the place where its default is written.
-                let defaulted = check.condition.walk().find_map(|part| {
-                    let place @ Place::Output(output) = part.place()? else { return None };
-                    let default = model[action].outputs[output].default.as_ref()?;
-                    (default.span == part.span).then_some(place)
-                });
-                let Some(place) = defaulted else { continue };
-                check.covers.extend(self.covers.iter().filter(|&&id| {
-                    let requirement = &model[id];
-                    let mut effects = requirement.then.iter().chain(&requirement.otherwise);
-                    requirement.action == Some(action)
-                        && effects.any(|effect| requirement.subjects(effect).contains(&place))
-                }));
-            }
-        }
-        test
     }
 }

@@ -149,10 +149,8 @@ impl<'a> Glossary<'a> {
         } else {
             examples.push([&["id".to_owned()], &columns[..]].concat());
             for (row, values) in &table.rows {
-                let cells = std::iter::once(
-                    self.vocabulary.fingerprints.stamp(row).replace(is_invisible, " "),
-                )
-                .chain(values.iter().map(|value| self.value(value)));
+                let cells = std::iter::once(row.stamp().replace(is_invisible, " "))
+                    .chain(values.iter().map(|value| self.value(value)));
                 examples.push(
                     cells.map(|cell| cell.replace('\\', r"\\").replace('|', r"\|")).collect(),
                 );
@@ -160,7 +158,7 @@ impl<'a> Glossary<'a> {
             align(&mut examples);
         }
         let title = if columns.is_empty() {
-            format!("{} [{}]", test.name, self.vocabulary.fingerprints.stamp(table.rows[0].0))
+            format!("{} [{}]", test.name, table.rows[0].0.stamp())
         } else {
             format!("{} [<id>]", test.name.replace('<', " "))
         };

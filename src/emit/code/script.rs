@@ -150,8 +150,8 @@ pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope
     let name = functions.fresh(&format!("test {}", pattern.name), Role::Member);
     let row = |(test, values): &(&suite::Test, Vec<_>)| Row {
         id: test.id.clone(),
-        fingerprint: vocabulary.fingerprints.test(test),
-        stamp: vocabulary.fingerprints.stamp(test),
+        fingerprint: test.fingerprint.clone(),
+        stamp: test.stamp(),
         name: if values.is_empty() {
             name.clone()
         } else {
@@ -266,7 +266,7 @@ impl Writer<'_> {
                 readings.push(Reading { variable, code: vocabulary.code(&read) });
             }
         }
-        for suite::Check { condition, covers } in checks {
+        for suite::Check { condition, covers, .. } in checks {
             let spelt = rename_reads(condition, &mut |place, name, _| match place {
                 Place::Parameter(index) => self.parameters[index].name.clone(),
                 _ => name.to_owned(),

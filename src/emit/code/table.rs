@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::model::{Expression, Model, Place, Value};
-use crate::suite::{StepKind, Suite, SuiteKind, Test};
+use crate::suite::{CheckOrigin, StepKind, Suite, SuiteKind, Test};
 
 /// One test as it is written out, and the rows that it runs for.
 pub(super) struct Table<'a> {
@@ -20,7 +20,7 @@ pub(super) fn tables<'a>(model: &Model, suite: &'a Suite) -> Vec<Table<'a>> {
             .tests
             .iter()
             .map(|test| Table {
-                pattern: test.with_defaults_named(model).with_types_checked(model),
+                pattern: test.clone(),
                 columns: Vec::new(),
                 rows: vec![(test, Vec::new())],
             })
@@ -48,9 +48,9 @@ fn table<'a>(
     mut rows: Vec<(&'a Test, Vec<Value>)>,
     is_alone: bool,
 ) -> Table<'a> {
-    let mut pattern =
-        Test { name: suite.to_owned(), doc: None, ..rows[0].0.with_defaults_named(model) };
+    let mut pattern = Test { name: suite.to_owned(), doc: None, ..rows[0].0.clone() };
     let checks = pattern.steps.last().into_iter().flat_map(|step| &step.expect);
+    let checks = checks.filter(|check| check.origin != CheckOrigin::Range);
     let expected: Vec<_> = checks.map(|check| check.condition.spell(model)).take(1).collect();
     if pattern.steps.is_empty() {
         return Table {
@@ -77,7 +77,7 @@ fn table<'a>(
         let mut kept = kept.iter();
         values.retain(|_| kept.next() == Some(&true));
     }
-    Table { pattern: pattern.with_types_checked(model), columns, rows }
+    Table { pattern, columns, rows }
 }
 
 pub(super) fn parameter(index: usize, replaced: &Expression) -> Expression {

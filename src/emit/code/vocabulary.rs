@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::language::{Language, Role};
 use crate::model::{Expression, Model, Port, Scalar, Value};
-use crate::suite::{Fingerprints, Suite};
+use crate::suite::Suite;
 use crate::syntax::identifier;
 use crate::text::names::Names;
 
@@ -42,8 +42,6 @@ pub(super) struct Vocabulary<'a> {
     pub language: &'a Language,
     #[serde(skip)]
     pub model: &'a Model,
-    #[serde(skip)]
-    pub fingerprints: Fingerprints<'a>,
     pub enums: Vec<Enum>,
     pub actions: Vec<Action>,
     pub observations: Vec<Member>,
@@ -114,7 +112,6 @@ impl<'a> Vocabulary<'a> {
         let mut vocabulary = Self {
             language,
             model,
-            fingerprints: Fingerprints::new(model),
             enums: Vec::new(),
             actions: Vec::new(),
             observations: Vec::new(),

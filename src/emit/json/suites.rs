@@ -139,8 +139,10 @@ impl Fields for &DecisionRow {
 
 impl Fields for &Test {
     fn write<M: SerializeMap>(&self, job: Job, object: &mut M) -> Result<(), M::Error> {
-        let Test { id, name, doc, covers, row, start, steps } = self;
+        let Test { id, fingerprint, name, doc, covers, row, start, steps, invalid: _, stem: _ } =
+            self;
         object.serialize_entry("id", id)?;
+        object.serialize_entry("fingerprint", fingerprint)?;
         object.serialize_entry("name", name)?;
         optional(object, "doc", doc.as_ref())?;
         object.serialize_entry("covers", &ids(job, covers))?;

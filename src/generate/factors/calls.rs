@@ -9,9 +9,6 @@ use crate::suite::Test;
 
 const NOTHING_EXPECTED: Code = Code::warning("W0503");
 
-/// In a row's name, it comes before a factor with an invalid level.
-pub(crate) const INVALID: &str = " with invalid";
-
 /// `None` after an error in an expected result.
 pub(crate) fn tests(
     job: Job,
@@ -21,8 +18,6 @@ pub(crate) fn tests(
 ) -> Option<Vec<Test>> {
     let spelt = spellings::spell(job.model, block, rows, diagnostics);
     let test = |((number, row), values): ((usize, &Vec<Level>), Vec<Option<Value>>)| {
-        let mut name = format!("row {number}");
-        name.extend(invalid(block, row).map(|factor| format!("{INVALID} {}", factor.header.name)));
         let mut builder = TestBuilder::new(job.model);
         if let Some(action) = block.action {
             let constants = values.iter().zip(&block.factors).map(|(value, factor)| {
@@ -34,7 +29,9 @@ pub(crate) fn tests(
         let cells = block.factors.iter().zip(values);
         builder.test.row =
             cells.filter_map(|(of, value)| Some((of.header.name.clone(), value?))).collect();
-        Ok(builder.finish(name))
+        builder.test.invalid =
+            invalid(block, row).map(|factor| factor.header.name.clone()).collect();
+        Ok(builder.finish(format!("row {number}")))
     };
     let tests: Result<Vec<_>, Diagnostic> = (1..).zip(rows).zip(spelt).map(test).collect();
     let tests = tests.map_err(|problem| diagnostics.push(problem)).ok()?;

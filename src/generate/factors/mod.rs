@@ -9,7 +9,7 @@ mod gaps;
 mod orthogonal;
 mod spellings;
 
-pub(crate) use calls::{INVALID, tests};
+pub(crate) use calls::tests;
 pub(crate) use cases::Completion;
 
 use crate::diagnostic::Diagnostic;

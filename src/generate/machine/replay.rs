@@ -257,5 +257,5 @@ impl<'a> Replay<'a> {
 }
 
 fn check(Expectation { condition, covers }: Expectation) -> Check {
-    Check { condition, covers: covers.to_vec() }
+    Check::new(condition, covers.to_vec())
 }

@@ -13,8 +13,17 @@ use super::{
 pub(crate) struct Expectation {
     /// Folded, with the arguments in place of the inputs.
     pub condition: Expression,
-    /// `None` for an output's default.
-    pub requirement: Option<RequirementId>,
+    pub ground: Ground,
+}
+
+/// Why something is expected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ground {
+    Requirement(RequirementId),
+    /// No requirement speaks of this output, so it has its default.
+    Default {
+        output: usize,
+    },
 }
 
 /// `own` is the requirement whose test this is; one with `given` applies only then.
@@ -93,7 +102,10 @@ impl Call<'_> {
         let Some(own) = self.own.filter(|&id| !self.model[id].given.is_empty()) else {
             return Ok(plain);
         };
-        let owned = plain.expectations.iter().filter(|expected| expected.requirement == Some(own));
+        let owned = plain
+            .expectations
+            .iter()
+            .filter(|expected| expected.ground == Ground::Requirement(own));
         let overridden: Vec<_> =
             owned.flat_map(|expected| self.model[own].subjects(&expected.condition)).collect();
         if overridden.is_empty() { Ok(plain) } else { self.overriding(&overridden) }
@@ -169,7 +181,7 @@ impl Call<'_> {
                         continue;
                     }
                     learn(&condition, &subjects, &applies, &mut knowledge);
-                    expectations.push(Expectation { condition, requirement: Some(id) });
+                    expectations.push(Expectation { condition, ground: Ground::Requirement(id) });
                 }
             }
         }
@@ -186,7 +198,10 @@ impl Call<'_> {
             let condition = unless
                 .into_iter()
                 .rfold(is_default, |rest, spoken| Expression::logic(Logic::Or, spoken, rest));
-            expectations.push(Expectation { condition: condition.fold()?, requirement: None });
+            expectations.push(Expectation {
+                condition: condition.fold()?,
+                ground: Ground::Default { output: index },
+            });
         }
         expectations.retain(|expectation| expectation.condition.truth() != Some(true));
         Ok(Outcome { expectations, held })

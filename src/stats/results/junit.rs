@@ -6,7 +6,7 @@ use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::model::{Factors, Job};
 use crate::results::cases::{Finder, Found};
 use crate::results::junit::{Case, Outcome};
-use crate::suite::{Fingerprints, Suite};
+use crate::suite::Suite;
 use crate::text::table::LARGEST;
 
 const STALE: Code = Code::warning("W0921");
@@ -23,7 +23,7 @@ pub(super) fn read<'a>(
     wanted: &[String],
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Results<'a>> {
-    let finder = Finder::new(suite.tests.iter(), &Fingerprints::new(job.model));
+    let finder = Finder::new(suite.tests.iter());
     let spellings: Vec<_> =
         block.factors.iter().map(|factor| Spellings::of(job.model, factor)).collect();
     let (mut runs, mut own, mut stale) = (Vec::new(), Vec::new(), Vec::new());

@@ -3,33 +3,31 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::{Check, StepKind, Test};
+use super::fingerprint::Scope;
+use super::{Check, CheckOrigin, Fingerprints};
 use crate::model::{ActionId, Domain, Expression, Logic, Model, Place, Scalar, Term, Type, Value};
 
 /// A longer list is held only to its least and greatest value, which keeps the code small.
 const LONGEST_LIST: usize = 8;
 
-impl Test {
-    pub fn with_types_checked(mut self, model: &Model) -> Self {
-        add_type_checks(&mut self.start, None, model);
-        for step in &mut self.steps {
-            let action = match step.kind {
-                StepKind::Call { action, .. } => Some(action),
-                _ => None,
-            };
-            add_type_checks(&mut step.expect, action, model);
-        }
-        self
-    }
-}
-
-fn add_type_checks(checks: &mut Vec<Check>, action: Option<ActionId>, model: &Model) {
+/// `action` is that of the step that has the checks.
+pub(super) fn add(
+    checks: &mut Vec<Check>,
+    action: Option<ActionId>,
+    model: &Model,
+    fingerprints: &Fingerprints,
+) {
     let confined: FxHashSet<_> = checks.iter().flat_map(|it| confined(&it.condition)).collect();
+    let hash = |guard: &Expression| {
+        let mut digest = fingerprints.digest();
+        digest.expression(guard, action.map_or(Scope::None, Scope::Call));
+        digest.finish()
+    };
     let mut added = IndexMap::new();
     for check in checks.iter() {
         // A result may mean nothing where the check does not turn on it, as after an error.
         let (guard, body) = match &check.condition.term {
-            Term::Logic(Logic::Implies, guard, body) => (Some(guard), &**body),
+            Term::Logic(Logic::Implies, guard, body) => (Some(&**guard), &**body),
             _ => (None, &check.condition),
         };
         if body.walk().any(|part| {
@@ -45,16 +43,19 @@ fn add_type_checks(checks: &mut Vec<Check>, action: Option<ActionId>, model: &Mo
                 }
                 _ => continue,
             };
-            let is_open = !confined.contains(&place) && body.value_given_to(place).is_none();
-            let Some(mut condition) = lies_in(read, declared).filter(|_| is_open) else { continue };
-            if let Some(guard) = guard {
-                condition = Expression::logic(Logic::Implies, (**guard).clone(), condition);
+            if confined.contains(&place) || body.value_given_to(place).is_some() {
+                continue;
             }
-            let covers = check.covers.clone();
-            added.entry(condition.spell(model)).or_insert(Check { condition, covers });
+            let Some(mut condition) = lies_in(read, declared) else { continue };
+            if let Some(guard) = guard {
+                condition = Expression::logic(Logic::Implies, guard.clone(), condition);
+            }
+            let (covers, origin) = (check.covers.clone(), CheckOrigin::Range);
+            added.entry((place, guard.map(hash))).or_insert(Check { condition, covers, origin });
         }
     }
     // After `mode != Off`, a type checker would refuse to have `mode` compared with `Off`.
+    checks.reserve_exact(added.len());
     checks.splice(..0, added.into_values());
 }
 

@@ -1,28 +1,24 @@
-//! Gives tests their ids, unique names and the requirements that they cover.
+//! A test's id: its suite's name, and a hash of what it does to the system.
 
 use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
 
+use super::{StepKind, Suite, Test};
 use crate::model::{Expression, Model, Place};
-use crate::suite::{StepKind, Suite, Test};
 use crate::text::names::Names;
 
-/// Running it again changes nothing.
-pub(crate) fn finish(model: &Model, suite: &mut Suite) {
-    let (mut names, mut ids) = (Names::default(), Names::default());
-    for test in &mut suite.tests {
-        test.name = names.fresh(&test.name);
-        let hash = short_hash(&Sha256::digest(stimuli(model, test)));
-        test.id = ids.fresh(format!("{}-{hash}", suite.header.name));
-
-        let checks = test.start.iter().chain(test.steps.iter().flat_map(|step| &step.expect));
-        let covered = checks
-            .flat_map(|check| &check.covers)
-            .chain(test.steps.iter().flat_map(|step| &step.covers));
-        test.covers.extend(covered);
-        test.covers.sort_unstable();
-        test.covers.dedup();
+impl Suite {
+    pub fn identify(&mut self, model: &Model) {
+        // A lock file has asked for them already.
+        if self.tests.iter().all(|test| !test.id.is_empty()) {
+            return;
+        }
+        let mut ids = Names::default();
+        for test in &mut self.tests {
+            let hash = short_hash(&Sha256::digest(stimuli(model, test)));
+            test.id = ids.fresh(format!("{}-{hash}", self.header.name));
+        }
     }
 }
 

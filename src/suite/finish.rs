@@ -1,0 +1,100 @@
+//! Makes a generator's tests what every consumer runs, prints and reports on, once and for all:
+//! their names and ids, every check, the requirements that they cover, and their fingerprints.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::{CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, ranges, spell_ids};
+use crate::model::{Model, Place, RequirementId};
+use crate::text::names::Names;
+
+impl Suite {
+    pub fn finish(&mut self, model: &Model, fingerprints: &Fingerprints) {
+        self.identify(model);
+        let (mut names, mut unchecked) = (Names::default(), BTreeSet::new());
+        for test in &mut self.tests {
+            test.take_name(&test.name.clone(), &mut names);
+            unchecked.extend(test.finish(model, fingerprints));
+        }
+        if !unchecked.is_empty() {
+            self.tests.iter().flat_map(|test| &test.covers).for_each(|id| _ = unchecked.remove(id));
+        }
+        if !unchecked.is_empty() {
+            let ids = spell_ids(&Vec::from_iter(unchecked), model);
+            self.notes.push(format!("does not cover {ids}: no check comes at or after the step"));
+        }
+    }
+}
+
+impl Test {
+    /// Gives it a name that no other in `names` has. A row's name also tells of its invalid levels.
+    pub fn take_name(&mut self, stem: &str, names: &mut Names) {
+        let remarks = self.invalid.iter().map(|factor| format!(" with invalid {factor}"));
+        self.name = names.fresh(remarks.fold(stem.to_owned(), |name, remark| name + &remark));
+        self.stem = (!self.invalid.is_empty()).then(|| stem.to_owned());
+    }
+
+    /// Returns the requirements that it claimed to cover where nothing is checked.
+    pub fn finish(&mut self, model: &Model, fingerprints: &Fingerprints) -> Vec<RequirementId> {
+        let unchecked = self.drop_unchecked_covers();
+        let of_steps = self.steps.iter().flat_map(|step| &step.covers);
+        let of_checks = self.checks().flat_map(|check| &check.covers);
+        let covered: Vec<_> = of_steps.chain(of_checks).copied().collect();
+        self.covers.extend(covered);
+        self.covers.sort_unstable();
+        self.covers.dedup();
+
+        self.name_defaults(model);
+        ranges::add(&mut self.start, None, model, fingerprints);
+        for step in &mut self.steps {
+            let action = step.action();
+            ranges::add(&mut step.expect, action, model, fingerprints);
+        }
+        self.fingerprint = fingerprints.test(self);
+        unchecked
+    }
+
+    /// A step after the last check shows nothing: a system that ignored it would pass.
+    fn drop_unchecked_covers(&mut self) -> Vec<RequirementId> {
+        let checked = self.steps.iter().rposition(Step::is_checked).map_or(0, |last| last + 1);
+        let (before, after) = self.steps.split_at_mut(checked);
+        let mut dropped: Vec<_> = after.iter_mut().flat_map(|step| step.covers.drain(..)).collect();
+        if self.start.is_empty() && before.iter().all(|step| step.phase == Phase::Prerequisite) {
+            dropped.append(&mut self.covers);
+        }
+        dropped
+    }
+
+    /// An output's default is expected because some requirements do not apply, so its check names
+    /// those of them that the test covers.
+    fn name_defaults(&mut self, model: &Model) {
+        for step in &mut self.steps {
+            let StepKind::Call { action, .. } = step.kind else { continue };
+            for check in &mut step.expect {
+                let CheckOrigin::Default { output } = check.origin else { continue };
+                let speaks_of_it = |&&id: &&RequirementId| {
+                    let requirement = &model[id];
+                    let mut effects = requirement.then.iter().chain(&requirement.otherwise);
+                    requirement.action == Some(action)
+                        && effects
+                            .any(|it| requirement.subjects(it).contains(&Place::Output(output)))
+                };
+                check.covers.extend(self.covers.iter().filter(speaks_of_it));
+            }
+        }
+    }
+
+    /// The requirements that rest on a step's checks, or with no step on those at the start: the
+    /// step's own, and those of the unchecked steps just before it, which this is the first to test.
+    pub fn resting_on(&self, step: Option<usize>) -> Vec<RequirementId> {
+        let Some(index) = step else {
+            let of_steps = self.steps.iter().flat_map(|step| &step.covers);
+            let named: FxHashSet<_> =
+                of_steps.chain(self.checks().flat_map(|check| &check.covers)).collect();
+            return self.covers.iter().filter(|id| !named.contains(id)).copied().collect();
+        };
+        let unchecked = self.steps[..index].iter().rev().take_while(|step| !step.is_checked());
+        unchecked.chain([&self.steps[index]]).flat_map(|step| &step.covers).copied().collect()
+    }
+}
