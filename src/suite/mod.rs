@@ -9,6 +9,7 @@ mod fingerprint;
 mod finish;
 mod identity;
 mod kept;
+mod locator;
 mod ranges;
 mod summary;
 
@@ -17,6 +18,7 @@ pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
 pub(crate) use fingerprint::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR};
 pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
+pub(crate) use locator::Locator;
 pub(crate) use summary::{spell_ids, with_ids};
 
 use crate::diagnostic::Span;

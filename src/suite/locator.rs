@@ -1,0 +1,31 @@
+//! Where in a test a failure is, in a form that survives any runner's report: `[tspec 3.2]`.
+//!
+//! Positions are enough, since the fingerprint beside them vouches for the test's steps and checks.
+//! Users' stored results hold these texts, so they must stay as they are.
+
+use std::fmt;
+
+/// Steps and checks count from 0 here, and from 1 in the text, where step 0 is the start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Locator<'a> {
+    /// `[tspec 3]`. With no step, the start.
+    Step { step: Option<usize> },
+    /// `[tspec 3.2]`. With no step, a check at the start.
+    Check { step: Option<usize>, check: usize },
+    /// `[tspec 3 rule NAME]`, or `[tspec rule NAME]` where the step is not known.
+    Rule { step: Option<usize>, name: &'a str },
+}
+
+impl fmt::Display for Locator<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let number = |step: Option<usize>| step.map_or(0, |step| step + 1);
+        match *self {
+            Self::Step { step } => write!(formatter, "[tspec {}]", number(step)),
+            Self::Check { step, check } => {
+                write!(formatter, "[tspec {}.{}]", number(step), check + 1)
+            }
+            Self::Rule { step: None, name } => write!(formatter, "[tspec rule {name}]"),
+            Self::Rule { step, name } => write!(formatter, "[tspec {} rule {name}]", number(step)),
+        }
+    }
+}
