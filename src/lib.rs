@@ -64,4 +64,6 @@ pub use api::*;
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use diagnostic::Severity;
-pub use options::{Criterion, Design, Effort, Engine, Limit, Options, Search, Strength};
+pub use options::{
+    Criterion, Design, Effort, Encoding, Engine, Limit, Options, Search, Strength, Undecided,
+};

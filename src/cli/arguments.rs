@@ -7,7 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::console::{Console, DiagnosticFormat};
 use crate::options::{
-    Criterion, Design, Effort, Engine, Limit, Options, Search, Strength, Word, words,
+    Criterion, Design, Effort, Encoding, Engine, Limit, Options, Search, Strength, Undecided, Word,
+    words,
 };
 
 /// Parses one of an enum's words, and lists them in the help.
@@ -41,9 +42,15 @@ pub(super) fn format_of<T: Word>(emit: Option<T>, output: Option<&Path>) -> Opti
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub(super) struct Common {
-    /// Exit with 1 on warnings, open goals, and pending or untriggered rules
+    /// Exit with 1 on warnings, and on whatever is undecided
     #[arg(long, global = true)]
     pub strict: bool,
+    /// Accept what is undecided in these ways, and so exit with 0 and not 3
+    #[arg(long, global = true, value_name = "KINDS", value_delimiter = ',', value_parser = word::<Undecided>())]
+    pub allow: Vec<Undecided>,
+    /// The encoding of files that are not UTF-8, such as windows-1252, shift_jis or cp949
+    #[arg(long, global = true, value_name = "NAME")]
+    encoding: Option<Encoding>,
     /// Threads to use [default: one for each core]
     #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
@@ -64,6 +71,8 @@ impl Common {
             engine: self.engine,
             jobs: self.jobs.map_or(0, usize::from),
             limits: self.limits.iter().copied().collect(),
+            allow: self.allow.clone(),
+            encoding: self.encoding,
             progress: console.progress(),
             cancelled: super::interruption::CANCELLED.clone(),
             ..Options::default()

@@ -8,15 +8,16 @@ use std::sync::{Arc, OnceLock};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::arguments::Common;
+use super::ending::{Ending, Status};
 use super::files;
 use crate::api::Spec;
 use crate::diagnostic::{
-    Diagnostic, Severity, Sources, counted, describe, has_errors, render_text, tidy,
+    Diagnostic, Sources, Tally, counted, describe, has_errors, render_text, tidy,
 };
 use crate::emit;
 use crate::load::Buffers;
 use crate::model::Job;
-use crate::options::{Options, Progress, words};
+use crate::options::{Options, Progress, Undecided, Word, words};
 use crate::suite::Suite;
 
 /// Past this many, the rest are counted. The JSON has them all.
@@ -48,12 +49,11 @@ impl From<Diagnostic> for Stop {
 pub(super) type Outcome<T = ()> = Result<T, Stop>;
 
 pub(super) struct Console {
-    pub strict: bool,
     format: DiagnosticFormat,
     bar: Option<ProgressBar>,
     /// For the formats that are one document at the end.
     collected: Vec<serde_json::Value>,
-    status: u8,
+    ending: Ending,
     /// The files that the specs were read from.
     inputs: Vec<PathBuf>,
     /// Why an earlier part of the result did not reach standard output.
@@ -66,11 +66,14 @@ impl Console {
             std::io::stderr().is_terminal() && common.diagnostics == DiagnosticFormat::Text;
         let bar = has_bar.then(ProgressBar::no_length);
         Self {
-            strict: common.strict,
             format: common.diagnostics,
             bar,
             collected: Vec::new(),
-            status: 0,
+            ending: Ending {
+                is_strict: common.strict,
+                allowed: common.allow.clone(),
+                ..Ending::default()
+            },
             inputs: Vec::new(),
             lost: OnceLock::new(),
         }
@@ -104,23 +107,29 @@ impl Console {
 
     /// Makes the exit status at least 1.
     pub fn finding(&mut self) {
-        self.status = self.status.max(1);
+        self.ending.raise(Status::Finding);
     }
 
     /// A finding under `--strict`.
     pub fn doubt(&mut self) {
-        self.status = self.status.max(self.strict.into());
+        self.ending.has_warned = true;
+    }
+
+    /// What is undecided so far. Unless `--allow` accepts it, it makes the exit status 3.
+    pub fn tally(&mut self) -> &mut Tally {
+        &mut self.ending.tally
+    }
+
+    /// Adds to the tally the suites' open goals that are not waived.
+    pub fn tally_open_goals(&mut self, suites: &[Suite]) {
+        let open = suites.iter().flat_map(|suite| &suite.coverage.open);
+        let count = open.filter(|goal| goal.waiver.is_none()).map(|goal| goal.count).sum();
+        self.tally().add(Undecided::Open, count);
     }
 
     /// Sets the exit status by diagnostics, without showing them.
     pub fn weigh(&mut self, diagnostics: &[Diagnostic]) {
-        for diagnostic in diagnostics {
-            match diagnostic.code.severity {
-                Severity::Warning => self.doubt(),
-                Severity::Error => self.finding(),
-                Severity::Failure => self.status = 2,
-            }
-        }
+        diagnostics.iter().for_each(|diagnostic| self.ending.weigh(diagnostic));
     }
 
     /// Shows diagnostics, and stops if one is an error.
@@ -204,12 +213,8 @@ impl Console {
     }
 
     pub fn summarise(&mut self, suites: &[Suite]) {
-        for suite in suites {
-            self.say(suite);
-            if !suite.coverage.open.is_empty() {
-                self.doubt();
-            }
-        }
+        suites.iter().for_each(|suite| self.say(suite));
+        self.tally_open_goals(suites);
     }
 
     /// Writes a result to standard output, or replaces a file with it whole. No input is ever replaced.
@@ -240,16 +245,20 @@ impl Console {
             _ = self.report(&[Diagnostic { labels: Vec::new(), ..problem }], &Sources::default());
         }
         self.clear_progress();
+        self.ending.last_lines().into_iter().for_each(|line| self.say(line));
         if self.is_one_document() {
+            let undecided = self.ending.undecided().by_kind().into_iter();
+            let undecided: serde_json::Map<_, _> =
+                undecided.map(|(kind, count)| (kind.word().to_owned(), count.into())).collect();
             let document = match self.format {
                 DiagnosticFormat::Sarif => emit::annotations::sarif(&self.collected),
                 _ => {
-                    serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected})
+                    serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected, "undecided": undecided})
                 }
             };
             let written = std::io::stderr().write_all(emit::json::pretty(&document).as_bytes());
             self.weigh(files::streamed("standard error", written).err().as_slice());
         }
-        self.status.into()
+        self.ending.status().into()
     }
 }

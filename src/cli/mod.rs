@@ -5,6 +5,7 @@ mod arguments;
 mod check;
 mod console;
 mod editor;
+mod ending;
 mod files;
 mod folder;
 mod format;
@@ -27,7 +28,9 @@ use console::{Console, Outcome};
 /// Compiles test specs into the smallest covering suites, and judges logs against them.
 #[derive(Parser)]
 #[command(name = "tspec", version, max_term_width = 100)]
-#[command(after_help = "Exit status: 0 all is well, 1 a finding, 2 the job could not be done.")]
+#[command(
+    after_help = "Exit status: 0 all is well, 1 a finding, 2 the job could not be done, 3 something is undecided."
+)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,

@@ -6,10 +6,13 @@
 mod render;
 mod source;
 mod suggest;
+mod undecided;
 
 pub(crate) use render::{describe, render_json, render_text};
 pub(crate) use source::{SourceId, Sources, Span};
 pub(crate) use suggest::{counted, listed, nearest, reason};
+pub(crate) use undecided::Tally;
+pub use undecided::Undecided;
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,19 +31,26 @@ pub enum Severity {
 pub(crate) struct Code {
     pub name: &'static str,
     pub severity: Severity,
+    /// Set for a warning that keeps a job from passing until its kind is allowed.
+    pub undecided: Option<Undecided>,
 }
 
 impl Code {
     pub const fn warning(name: &'static str) -> Self {
-        Self { name, severity: Severity::Warning }
+        Self { name, severity: Severity::Warning, undecided: None }
+    }
+
+    /// A warning that something is neither shown to hold nor shown to fail.
+    pub const fn undecided(name: &'static str, kind: Undecided) -> Self {
+        Self { undecided: Some(kind), ..Self::warning(name) }
     }
 
     pub const fn error(name: &'static str) -> Self {
-        Self { name, severity: Severity::Error }
+        Self { name, severity: Severity::Error, undecided: None }
     }
 
     pub const fn failure(name: &'static str) -> Self {
-        Self { name, severity: Severity::Failure }
+        Self { name, severity: Severity::Failure, undecided: None }
     }
 
     /// Starts a diagnostic that has no place in a source.

@@ -61,7 +61,7 @@ fn each_code_is_declared_once_and_has_a_case_and_an_explanation() {
             })
             .collect()
     };
-    let mut declared = found("src", "rs", r#"Code::\w+\("([EW]\d{4})"\)"#);
+    let mut declared = found("src", "rs", r#"Code::\w+\("([EW]\d{4})""#);
     declared.sort();
     let repeated: Vec<_> = declared.windows(2).filter(|pair| pair[0] == pair[1]).collect();
     assert!(repeated.is_empty(), "declared twice: {repeated:?}");

@@ -77,7 +77,7 @@ fn finish(command: &mut Command, input: &[u8]) -> Run {
     });
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let status = output.status.code().filter(|code| (0..=2).contains(code));
+    let status = output.status.code().filter(|code| (0..=3).contains(code));
     Run {
         status: status
             .unwrap_or_else(|| panic!("{command:?} crashed: {}\n{stderr}", output.status)),

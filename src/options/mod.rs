@@ -1,10 +1,14 @@
 //! What steers a job, and the limits past which it is refused. Every stage may read these.
 
+mod encoding;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use crate::diagnostic::Undecided;
 use crate::diagnostic::{Code, Diagnostic, listed};
+pub use encoding::Encoding;
 
 /// Declares an enum whose variants are words on the command line or in a spec.
 macro_rules! words {
@@ -42,6 +46,21 @@ pub(crate) trait Word: Copy + 'static {
 
     fn choices() -> String {
         listed(Self::words(), "or")
+    }
+}
+
+impl Word for Undecided {
+    const ALL: &[Self] =
+        &[Self::Pending, Self::Untriggered, Self::Open, Self::Manual, Self::Untested];
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Untriggered => "untriggered",
+            Self::Open => "open",
+            Self::Manual => "manual",
+            Self::Untested => "untested",
+        }
     }
 }
 
@@ -195,6 +214,10 @@ pub struct Options {
     pub seed_rows: Option<std::path::PathBuf>,
     /// Limits that differ from their defaults.
     pub limits: BTreeMap<Limit, u64>,
+    /// The kinds of undecided outcome that are accepted.
+    pub allow: Vec<Undecided>,
+    /// The encoding of files that are not UTF-8 and have no byte order mark.
+    pub encoding: Option<Encoding>,
     pub(crate) progress: Option<Progress>,
     pub(crate) cancelled: Arc<AtomicBool>,
 }

@@ -1,0 +1,94 @@
+//! How a command ends: its exit status, and the last line when something is undecided.
+
+use crate::diagnostic::{Diagnostic, Severity, Tally};
+use crate::options::{Undecided, Word};
+
+/// The exit statuses, from the least serious to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Status {
+    #[default]
+    Passed,
+    Undecided,
+    Finding,
+    NotDone,
+}
+
+impl From<Status> for std::process::ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(match status {
+            Status::Passed => 0,
+            Status::Finding => 1,
+            Status::NotDone => 2,
+            Status::Undecided => 3,
+        })
+    }
+}
+
+/// All that decides the exit status.
+#[derive(Default)]
+pub(super) struct Ending {
+    pub is_strict: bool,
+    pub allowed: Vec<Undecided>,
+    pub worst: Status,
+    pub has_warned: bool,
+    pub tally: Tally,
+}
+
+impl Ending {
+    pub fn raise(&mut self, status: Status) {
+        self.worst = self.worst.max(status);
+    }
+
+    pub fn weigh(&mut self, diagnostic: &Diagnostic) {
+        self.tally.add_diagnostic(diagnostic);
+        match diagnostic.code.severity {
+            Severity::Warning => self.has_warned |= diagnostic.code.undecided.is_none(),
+            Severity::Error => self.raise(Status::Finding),
+            Severity::Failure => self.raise(Status::NotDone),
+        }
+    }
+
+    /// What is undecided and has not been accepted.
+    pub fn undecided(&self) -> Tally {
+        self.tally.only(|kind| !self.allowed.contains(&kind))
+    }
+
+    pub fn status(&self) -> Status {
+        let is_undecided = !self.undecided().is_empty();
+        self.worst.max(match is_undecided {
+            _ if self.is_strict && (is_undecided || self.has_warned) => Status::Finding,
+            true => Status::Undecided,
+            false => Status::Passed,
+        })
+    }
+
+    /// What was accepted, then what is left. After a failure, the failure is the last word.
+    pub fn last_lines(&self) -> Vec<String> {
+        if self.worst > Status::Undecided {
+            return Vec::new();
+        }
+        let spelled = |tally: &Tally| Vec::from_iter(tally.phrases()).join(", ");
+        let (accepted, left) =
+            (self.tally.only(|kind| self.allowed.contains(&kind)), self.undecided());
+        let mut lines = Vec::new();
+        if !accepted.is_empty() {
+            lines.push(format!("accepted by `--allow`: {}", spelled(&accepted)));
+        }
+        if !left.is_empty() {
+            lines.push(format!("undecided: {}; to accept this, {}", spelled(&left), advice(&left)));
+        }
+        lines
+    }
+}
+
+fn advice(left: &Tally) -> String {
+    let kinds: Vec<_> = left.by_kind().into_keys().map(Undecided::word).collect();
+    let flag = format!("pass `--allow {}`", kinds.join(","));
+    let in_the_spec = [
+        (Undecided::Untriggered, "`optional rule` for a rule that need not be triggered"),
+        (Undecided::Open, "`waive \"reason\"` on a goal's transition or requirement"),
+    ];
+    let ways = in_the_spec.into_iter().filter(|&(kind, _)| left.has_usual(kind));
+    let ways: Vec<_> = ways.map(|(_, way)| way).collect();
+    if ways.is_empty() { flag } else { format!("{flag}, or write {}", ways.join(" and ")) }
+}
