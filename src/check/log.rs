@@ -7,12 +7,12 @@ use super::scope::{DUPLICATE, Namespace, Symbol, log_events};
 use super::strategy::mentions;
 use super::{Checker, header};
 use crate::diagnostic::Span;
-use crate::import::dbc::NO_VALUE;
 use crate::model::{
     Domain, EventField, EventId, Expression, Header, LogId, Origin, Place, RecordField, Regex,
     Scalar, Term, Time, TimeFormat, Type, Value,
 };
-use crate::syntax::{self, DURATION_UNITS, ExpressionKind, Item, LogMember, Name, Node};
+use crate::syntax::{self, ExpressionKind, Item, LogMember, NO_VALUE, Name, Node};
+use crate::text::duration::{UNITS, Unit};
 
 /// The record that an event's expressions read.
 pub(super) struct Record<'e> {
@@ -98,9 +98,8 @@ impl Checker<'_> {
 
     fn time_format(&mut self, written: &syntax::Expression) -> Option<TimeFormat> {
         if let ExpressionKind::Name(name) = &written.kind {
-            if let Some((_, size)) = DURATION_UNITS.into_iter().find(|(unit, _)| *unit == name.text)
-            {
-                return Some(TimeFormat::Unit(size));
+            if let Some(unit) = Unit::of_symbol(&name.text) {
+                return Some(TimeFormat::Unit(unit.nanoseconds));
             }
             if self.scope().get(Namespace::Value, &name.text).is_none() {
                 // A pattern's name is in capitals; other values would only crowd the list of units.
@@ -110,7 +109,7 @@ impl Checker<'_> {
                 self.report_unknown(
                     "unit",
                     name,
-                    DURATION_UNITS.iter().map(|(unit, _)| *unit).chain(constants),
+                    UNITS.iter().map(|unit| unit.symbol).chain(constants),
                 );
                 return None;
             }

@@ -11,16 +11,13 @@ use regex::Regex;
 use super::build;
 use crate::diagnostic::{Code, Span};
 use crate::syntax::{
-    Arithmetic, Comparison, Event, Expression, ExpressionKind, Field, Literal, Logic, Name, Node,
-    Operator, Type,
+    Arithmetic, Comparison, Event, Expression, ExpressionKind, Field, Literal, Logic, NO_VALUE,
+    Name, Node, Operator, Type,
 };
 use crate::text::Input;
 
 const UNREADABLE: Code = Code::error("E0710");
 const LEFT_OUT: Code = Code::warning("W0710");
-
-/// As a field of a record, this name never has a value. No spec can spell it.
-pub(crate) const NO_VALUE: &str = "";
 
 /// Where Vector's editor keeps the signals that belong to no message.
 const UNASSIGNED: &str = "VECTOR__INDEPENDENT_SIG_MSG";

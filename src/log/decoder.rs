@@ -2,18 +2,19 @@
 
 use super::Layout;
 use super::cells::{Cell, Cells, Column, Content, PADDING, Remarks, TIME_ONLY, excerpt};
+use super::digits::digits;
 use super::extraction::{Complaint, Extraction, State, mark_texts, record_fields, value_word};
 use super::format::Format;
 use super::keys::Sighting;
-use super::numbers;
 use super::table::{REFUSED, Table, out_of_line};
 use super::time::Stamp;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::rules::{Halt, Routines, most_pushed};
 use crate::ir::Texts;
-use crate::model::{Domain, Fault, Job, Log, LogId, Model, Origin, Scalar};
+use crate::model::{Domain, Fault, Job, Log, LogId, Model, Origin, Scalar, Value};
 use crate::options::Limit;
 use crate::text::uncoloured;
+use crate::text::words::is_missing;
 
 pub(crate) struct Decoder<'a> {
     pub(super) model: &'a Model,
@@ -171,7 +172,7 @@ impl<'a> Decoder<'a> {
         if let Format::Json = format {
             self.note_keys(records.chunks_exact(width), batch);
         }
-        if table.separator == Some(b';') {
+        if table.separator.is_some_and(|separator| separator != b',') {
             self.note_marks(&table, batch);
         }
         self.extract(&table, records, batch);
@@ -186,7 +187,7 @@ impl<'a> Decoder<'a> {
         for column in table.stamp.unit().map(|_| 0).into_iter().chain(numeric.map(|it| *it.1)) {
             batch.remarks.marks.note(table, column);
         }
-        batch.remarks.marks.note_all(table.text);
+        batch.remarks.marks.note_all(table);
     }
 
     fn note_keys(&self, records: std::slice::ChunksExact<i64>, batch: &Batch) {
@@ -210,14 +211,15 @@ impl<'a> Decoder<'a> {
         let is_mixed = fields.any(|(other, &at)| at == column && other.scalar == Scalar::String);
         let convert = |cell: Cell| {
             let Some(text) = table.text(cell) else { return (0, State::Absent) };
-            let text = numbers::with_point(text.trim(), table.separator);
+            let text = table.with_point(text.trim());
             let word = match scalar {
                 Scalar::Duration if column == 0 => table.stamp.parse(&text),
-                _ => numbers::word(&text, scalar, table.stamp.unit(), self.model),
+                _ => Value::read(self.model, scalar, &text, table.stamp.unit())
+                    .and_then(|it| it.word()),
             };
             match word {
                 Some(word) => (word, State::Present),
-                None if is_mixed || numbers::is_missing(&text) => (0, State::Absent),
+                None if is_mixed || is_missing(&text) => (0, State::Absent),
                 None => (0, State::Unreadable),
             }
         };
@@ -225,7 +227,7 @@ impl<'a> Decoder<'a> {
             return table.fill(column, field, records, convert);
         }
         let bytes = table.text.as_bytes();
-        table.fill(column, field, records, |cell| match numbers::digits(bytes, cell) {
+        table.fill(column, field, records, |cell| match digits(bytes, cell) {
             Some(word) => (word, State::Present),
             None if let Content::Number(number) = cell.content() => (number.into(), State::Present),
             None if cell == Cell::ABSENT => (0, State::Absent),
@@ -303,8 +305,7 @@ impl<'a> Decoder<'a> {
         let needed = format!("`{}.{}`", event.header.name, field.header.name);
         match complaint {
             Complaint::Absent(..) => {
-                let is_absent =
-                    |&it: &usize| text(it).is_none_or(|it| numbers::is_missing(it.trim()));
+                let is_absent = |&it: &usize| text(it).is_none_or(|it| is_missing(it.trim()));
                 let absent = sources().find(is_absent).or_else(|| sources().next());
                 let absent = absent
                     .map_or("a field".to_owned(), |it| format!("`{}` is {}", name(it), shown(it)));

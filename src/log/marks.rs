@@ -1,4 +1,4 @@
-//! Whether the point of `1.081` is a decimal one, in a table with semicolons.
+//! Whether the point of `1.081` is a decimal one, in a table whose separator is no comma.
 //!
 //! Spreadsheets save such tables where a point groups thousands, and loggers write them with decimal
 //! points. The number is read as a decimal, and the file's other numbers tell whether that was right.
@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::cells::{TIME_ONLY, excerpt};
-use super::numbers;
+use super::digits::digits;
 use super::table::Table;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::text::number::{Mark, mark_of};
 
 const GROUPED: Code = Code::error("E0729");
 const DOUBTFUL: Code = Code::warning("W0729");
@@ -23,6 +24,7 @@ pub(super) struct Marks {
     /// Whether some point can only be a decimal one.
     has_point: bool,
     has_comma: bool,
+    has_semicolons: bool,
 }
 
 impl Marks {
@@ -30,36 +32,39 @@ impl Marks {
     pub fn note(&mut self, table: &Table, column: usize) {
         let rows = table.cells.cells.chunks_exact(table.cells.width).zip(&table.cells.lines);
         let mut has_whole = false;
+        self.has_semicolons = table.has_semicolons();
         for (cells, &line) in rows {
             if self.has_point {
                 return;
             }
+            if digits(table.text.as_bytes(), cells[column]).is_some() {
+                has_whole = true;
+                continue;
+            }
             let text = table.text(cells[column]).unwrap_or_default();
-            let number = numbers::without_unit(text.trim());
-            let is_number = |text: &str| numbers::scaled(text, 0).is_some();
-            match number.bytes().find(|byte| matches!(byte, b'.' | b',')) {
-                None => has_whole = has_whole || is_number(number),
-                Some(b',') => self.has_comma |= is_number(&number.replace(',', ".")),
-                Some(_) if numbers::may_be_grouped(number, '.') => {
-                    let doubt = || (u64::from(line & !TIME_ONLY), excerpt(text.trim()));
+            let (text, has_point) = (text.trim(), text.contains('.'));
+            if self.has_comma && !has_point {
+                continue;
+            }
+            match mark_of(text) {
+                None => {}
+                Some(Mark::Neither) => has_whole = true,
+                Some(Mark::Point) => self.has_point = true,
+                Some(Mark::Either) if has_point => {
+                    let doubt = || (u64::from(line & !TIME_ONLY), excerpt(text));
                     self.doubts.entry(column).or_insert_with(doubt);
                 }
-                Some(_) => self.has_point = is_number(number),
+                Some(Mark::Comma | Mark::Either) => self.has_comma = true,
             }
         }
         self.wholes.extend(has_whole.then_some(column));
     }
 
     /// Where there is a doubt, the columns that the spec does not read may settle it.
-    pub fn note_all(&mut self, text: &str) {
-        let is_decimal = |cell: &str| {
-            cell.contains('.')
-                && numbers::scaled(cell, 0).is_some()
-                && !numbers::may_be_grouped(cell, '.')
-        };
-        self.has_point = self.has_point
-            || !self.doubts.is_empty()
-                && text.split([';', '\n', '"']).map(str::trim).any(is_decimal);
+    pub fn note_all(&mut self, table: &Table) {
+        let is_decimal = |cell: &str| cell.contains('.') && mark_of(cell) == Some(Mark::Point);
+        let mut cells = table.text.split([';', '\n', '"']);
+        self.has_point |= self.has_semicolons && !self.doubts.is_empty() && cells.any(is_decimal);
     }
 
     /// Counts in the chunk that starts on `first_line`.
@@ -70,11 +75,13 @@ impl Marks {
         self.wholes.extend(chunk.wholes);
         self.has_point |= chunk.has_point;
         self.has_comma |= chunk.has_comma;
+        self.has_semicolons |= chunk.has_semicolons;
     }
 
     /// The error is for a point that the other numbers show to be no decimal one.
     pub fn review(&self, file: &str) -> Result<Option<Diagnostic>, Diagnostic> {
-        let doubts = || self.doubts.iter().filter(|_| !self.has_point);
+        let is_in_doubt = !self.has_point && (self.has_semicolons || self.has_comma);
+        let doubts = || self.doubts.iter().filter(|_| is_in_doubt);
         let grouped = doubts().filter(|(column, _)| self.has_comma || self.wholes.contains(column));
         if let Some((line, text)) = grouped.map(|(_, doubt)| doubt).min() {
             return Err(GROUPED

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use super::cells::{Cell, Cells, Content, Remarks, TIME_ONLY, excerpt, load};
+use super::digits::digits;
 use super::extraction::{State, value_word};
-use super::numbers;
 use super::time::Stamp;
 use crate::ir::Texts;
+use crate::text::number;
 
 /// In place of a record's line, when its time cannot be read.
 pub(super) const REFUSED: i64 = i64::MIN;
@@ -35,6 +36,19 @@ impl Table<'_> {
         }
     }
 
+    /// Semicolons are what spreadsheets write where the comma is the decimal mark.
+    pub fn has_semicolons(&self) -> bool {
+        self.separator == Some(b';')
+    }
+
+    /// Only a table is written by a spreadsheet, and so in a locale's way.
+    pub fn with_point<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        match self.separator {
+            Some(_) => number::with_point(text, self.has_semicolons()),
+            None => text.into(),
+        }
+    }
+
     #[inline(always)]
     pub fn fill(
         &self,
@@ -58,8 +72,10 @@ impl Table<'_> {
             let text = self.text(cell).unwrap_or_default();
             // Neighbours often share a stamp, and a calendar's is slow to read.
             if text != latest.0 {
-                let separator = self.separator.filter(|_| unit.is_some());
-                let time = self.stamp.parse(&numbers::with_point(text.trim(), separator));
+                let time = match unit {
+                    Some(_) => self.stamp.parse(&self.with_point(text.trim())),
+                    None => self.stamp.parse(text.trim()),
+                };
                 latest = (text.clone(), time);
             }
             if latest.1.is_none() {
@@ -73,7 +89,7 @@ impl Table<'_> {
         };
         let rows = self.cells.cells.chunks_exact(self.cells.width).zip(&self.cells.lines);
         for (record, (cells, &line)) in records.chunks_exact_mut(self.width).zip(rows) {
-            let whole = || numbers::digits(bytes, cells[0])?.checked_mul(unit?);
+            let whole = || digits(bytes, cells[0])?.checked_mul(unit?);
             let time = whole().or_else(|| out_of_line(|| parse(cells[0], line)));
             // The lowest bit tells a first line that is only a time from a refused record.
             let heading = i64::from(line) << 32 | i64::from(line & TIME_ONLY != 0);

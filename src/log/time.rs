@@ -7,9 +7,10 @@ use jiff::tz::Offset;
 
 use super::alignment::Reference;
 use super::calendar::{Cycle, DAY};
-use super::numbers::scaled;
 use crate::model::{Log, TimeFormat};
-use crate::syntax::{DURATION_UNITS, spell_decimal, spell_duration};
+use crate::syntax::{spell_decimal, spell_duration};
+use crate::text::duration::UNITS;
+use crate::text::number::scaled;
 
 const SECOND: i64 = 1_000_000_000;
 
@@ -66,7 +67,7 @@ impl Stamp {
             Self::Pattern(pattern) => by_pattern(pattern, text),
             Self::Rfc3339 => rfc3339(text),
             _ => scaled(text, self.unit()?)
-                .map(|(time, _)| time)
+                .map(|time| time.value)
                 .or_else(|| rfc3339(text).filter(|_| *self == Self::Frame)),
         }
     }
@@ -112,7 +113,7 @@ fn has_any(pattern: &str, letters: &str) -> bool {
 }
 
 fn unit_name(size: i64) -> &'static str {
-    DURATION_UNITS.iter().find(|unit| unit.1 == size).map_or("ns", |unit| unit.0)
+    UNITS.iter().find(|unit| unit.nanoseconds == size).map_or("ns", |unit| unit.symbol)
 }
 
 fn nanoseconds(timestamp: Timestamp) -> Option<i64> {

@@ -30,12 +30,7 @@ pub(crate) fn parse(model: &Model, scalar: Scalar, json: &Json) -> Option<Value>
             let variant = model[id].variants.iter().find(|variant| variant.header.name == *name)?;
             Some(Value::Variant(id, variant.code))
         }
-        (Scalar::Decimal(scale), Json::String(digits)) => {
-            let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-            let (fraction, width) = (fraction.trim_end_matches('0'), usize::from(scale));
-            let units = format!("{whole}{fraction:0<width$}").parse().ok();
-            units.filter(|_| fraction.len() <= width).map(|units| Value::Decimal { units, scale })
-        }
+        (Scalar::Decimal(_), Json::String(digits)) => Value::read(model, scalar, digits, None),
         (Scalar::Decimal(scale), _) => {
             let units = json.as_f64()? * 10_i64.pow(scale.into()) as f64;
             let is_whole =

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{EnumId, Header, Model};
 use crate::syntax::{Literal, NameRole, spell_name};
+use crate::text::{duration, number, words};
 
 /// What an expression yields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,6 +107,31 @@ impl Value {
             Scalar::Duration => Self::Duration(word),
             Scalar::Enum(id) => Self::Variant(id, word),
             Scalar::Int | Scalar::String | Scalar::Error => Self::Int(word),
+        }
+    }
+
+    /// The value that a text from outside the spec stands for. `bare_unit` is the size of a duration
+    /// that is written as a bare number.
+    pub fn read(model: &Model, scalar: Scalar, text: &str, bare_unit: Option<i64>) -> Option<Self> {
+        match scalar {
+            Scalar::Bool => words::truth(text).map(Self::Bool),
+            Scalar::Int => number::integer(text).map(Self::Int),
+            Scalar::Decimal(scale) => {
+                number::decimal(text, scale).map(|units| Self::Decimal { units, scale })
+            }
+            Scalar::Float => number::float(text).map(Self::float),
+            Scalar::String => Some(Self::String(text.into())),
+            Scalar::Duration => duration::read(text, bare_unit).map(Self::Duration),
+            Scalar::Enum(id) => {
+                let named = |fits: fn(&str, &str) -> bool| {
+                    model[id].variants.iter().find(|variant| fits(&variant.header.name, text))
+                };
+                let variant = named(|name, text| name == text)
+                    .or_else(|| named(str::eq_ignore_ascii_case))
+                    .or_else(|| model[id].variant(number::integer(text)?))?;
+                Some(Self::Variant(id, variant.code))
+            }
+            Scalar::Error => None,
         }
     }
 

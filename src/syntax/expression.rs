@@ -111,16 +111,8 @@ pub(crate) enum Literal {
     Duration(i64),
 }
 
-/// The units of a duration in nanoseconds, largest first.
-pub(crate) const DURATION_UNITS: [(&str, i64); 7] = [
-    ("d", 86_400_000_000_000),
-    ("h", 3_600_000_000_000),
-    ("min", 60_000_000_000),
-    ("s", 1_000_000_000),
-    ("ms", 1_000_000),
-    ("us", 1_000),
-    ("ns", 1),
-];
+/// As a field of a log's record, this name never has a value. Only an importer can spell it.
+pub(crate) const NO_VALUE: &str = "";
 
 /// The most digits that a decimal keeps after its point.
 pub(crate) const LARGEST_SCALE: u8 = 18;

@@ -1,7 +1,9 @@
 //! The values of number and string literals.
 
-use super::{DURATION_UNITS, LARGEST_SCALE, Literal};
+use super::{LARGEST_SCALE, Literal};
 use crate::diagnostic::{Code, Diagnostic, Span, listed};
+use crate::text::duration::{UNITS, Unit};
+use crate::text::number::scaled;
 
 pub(super) const BAD_NUMBER: Code = Code::error("E0104");
 const BAD_ESCAPE: Code = Code::error("E0105");
@@ -62,22 +64,11 @@ fn exact(amount: &str) -> Option<(i128, u32)> {
 }
 
 fn duration(amount: &str, unit: &str, span: Span) -> Result<Literal, Diagnostic> {
-    let Some((_, size)) = DURATION_UNITS.into_iter().find(|(name, _)| *name == unit) else {
+    let Some(Unit { nanoseconds: size, .. }) = Unit::of_symbol(unit) else {
         let problem = BAD_NUMBER.at(span, format!("`{unit}` is not a unit"));
-        let meant = match unit.to_lowercase().trim_end_matches('s') {
-            "" | "sec" | "second" => "s",
-            "m" if unit.len() == 1 => "min",
-            "m" | "msec" => "ms",
-            "u" | "µ" | "μ" | "usec" => "us",
-            "min" | "minute" => "min",
-            "h" | "hr" | "hour" => "h",
-            "d" | "day" => "d",
-            _ => {
-                return Err(problem.hint(format!(
-                    "the units are {}",
-                    listed(DURATION_UNITS.map(|(name, _)| name), "and")
-                )));
-            }
+        let Some(Unit { symbol: meant, .. }) = Unit::of_word(unit) else {
+            let symbols = listed(UNITS.map(|unit| unit.symbol), "and");
+            return Err(problem.hint(format!("the units are {symbols}")));
         };
         return Err(problem.fix(
             format!("did you mean `{amount}{meant}`?"),
@@ -85,16 +76,13 @@ fn duration(amount: &str, unit: &str, span: Span) -> Result<Literal, Diagnostic>
             format!("{amount}{meant}"),
         ));
     };
-    let scaled = exact(amount).and_then(|(units, scale)| {
-        Some((units.checked_mul(size.into())?, 10_i128.checked_pow(scale)?))
-    });
-    let (numerator, denominator) = scaled.ok_or_else(|| too_large(span))?;
-    if numerator % denominator != 0 {
+    let nanoseconds = scaled(amount, size).ok_or_else(|| too_large(span))?;
+    if !nanoseconds.is_exact {
         return Err(BAD_NUMBER
             .at(span, "a duration is a whole number of nanoseconds")
             .hint("round it"));
     }
-    (numerator / denominator).try_into().map(Literal::Duration).map_err(|_| too_large(span))
+    Ok(Literal::Duration(nanoseconds.value))
 }
 
 /// The text of a string token, which may lack its end. CRLF reads as a line feed.

@@ -8,8 +8,9 @@ use lalrpop_util::ParseError;
 use super::lexer::{Located, lex};
 use super::reader::{Reader, Recovery, UNEXPECTED};
 use super::token::{KEYWORDS, Token};
-use super::{DURATION_UNITS, Module, brackets};
+use super::{Module, brackets};
 use crate::diagnostic::{Diagnostic, SourceId, Span, listed, nearest};
+use crate::text::duration::Unit;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unused)]
@@ -236,7 +237,7 @@ fn habit(previous: Option<(Token, &str)>, found: &str, expected: &[&str]) -> Opt
         || found == "false"
         || found.starts_with(|it: char| it == '"' || it.is_ascii_digit());
     let hint = match found {
-        _ if token == Token::Number && DURATION_UNITS.iter().any(|(unit, _)| *unit == found) => {
+        _ if token == Token::Number && Unit::of_symbol(found).is_some() => {
             return Some(format!("a unit follows its number with no space: `{before}{found}`"));
         }
         _ if before == "(" && is_value && wants("NAME") => "name each one, as in `(name: value)`",

@@ -1,11 +1,12 @@
 //! How names and literals are spelt, so that the lexer reads back what was meant.
 
+use crate::text::duration::{UNITS, Unit};
 use crate::text::is_invisible;
 use crate::text::names::join_words;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use super::{DURATION_UNITS, Literal};
+use super::Literal;
 
 /// What a name stands for, which decides the words that it cannot be without backticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +80,7 @@ pub(crate) fn spell_decimal(units: i64, scale: u8) -> String {
 
 /// In the largest unit that gives a whole number, or failing that from seconds down, a fraction.
 pub(crate) fn spell_duration(nanoseconds: i64) -> String {
-    for (unit, size) in DURATION_UNITS {
+    for Unit { symbol: unit, nanoseconds: size, .. } in UNITS {
         if nanoseconds.unsigned_abs() < size.unsigned_abs() {
             continue;
         }

@@ -12,7 +12,7 @@ use crate::syntax::{
     Operator, Text,
 };
 use crate::text::names::Names;
-use crate::text::table;
+use crate::text::number;
 
 const UNKNOWN: Code = Code::error("E1102");
 const DUPLICATE: Code = Code::error("E1103");
@@ -178,7 +178,7 @@ impl Parameter {
     pub fn spelling(&self, text: &str) -> Option<&str> {
         let all =
             || self.levels.iter().flat_map(|level| &level.spellings).map(|of| of.text.as_str());
-        let (folded, amounts) = (fold(text), table::readings(text));
+        let (folded, amounts) = (fold(text), number::readings(text));
         let is_same = |other: &&str| fold(other) == folded;
         // `1,500` may be read in two ways, and names a value only if just one of them is there.
         let mut numbers = all().filter(|other| other.parse().is_ok_and(|of| amounts.contains(&of)));

@@ -1,9 +1,5 @@
 //! The UML label of an arrow: `event [guard] / effect`.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::chart::{Edge, Trigger};
 use super::script::{Script, split_outside_brackets};
 
@@ -77,17 +73,5 @@ pub(super) fn is_word(text: &str) -> bool {
 
 /// Nanoseconds, from such as `500ms` or `2 seconds`.
 pub(super) fn duration(text: &str) -> Option<i64> {
-    static DURATION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^([0-9]*\.?[0-9]+)\s*([A-Za-z]+)$").unwrap());
-    let (_, [number, unit]) = DURATION.captures(text.trim())?.extract();
-    let unit = match unit.to_lowercase().as_str() {
-        "ms" | "msec" | "millisecond" | "milliseconds" => 1e6,
-        "s" | "sec" | "secs" | "second" | "seconds" => 1e9,
-        "m" | "min" | "mins" | "minute" | "minutes" => 60e9,
-        "h" | "hour" | "hours" => 3600e9,
-        "d" | "day" | "days" => 86400e9,
-        _ => return None,
-    };
-    let nanoseconds = (number.parse::<f64>().ok()? * unit).round();
-    (1.0..9e18).contains(&nanoseconds).then_some(nanoseconds as i64)
+    crate::text::duration::read(text.trim(), None).filter(|&nanoseconds| nanoseconds > 0)
 }

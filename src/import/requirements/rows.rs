@@ -296,7 +296,7 @@ fn is_struck_out(text: &str) -> bool {
 
 fn items(list: &str) -> impl Iterator<Item = &str> {
     let items = list.split([',', ';', '|', '\n']).map(str::trim);
-    items.filter(|item| !Table::is_missing(item) && !item.eq_ignore_ascii_case("none"))
+    items.filter(|item| !Table::is_missing(item))
 }
 
 /// Spaces part ids too, unless they lie inside one such as `SYS 7`.

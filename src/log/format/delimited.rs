@@ -16,8 +16,7 @@ use crate::log::Decoder;
 use crate::log::cells::{Cell, Cells, Column, PADDING, Starts, is_alike};
 use crate::log::chunks::end_of_lines;
 use crate::log::findings::MALFORMED;
-
-const SEPARATORS: [u8; 4] = *b",\t;|";
+use crate::text::separator;
 
 /// The padding holds one, so a block can be loaded from anywhere in a chunk.
 const BLOCK: usize = 64;
@@ -33,6 +32,8 @@ pub(in crate::log) struct Delimited {
     /// Cells to a row, and how many of them a row may not leave out.
     count: usize,
     named: usize,
+    /// How many cells most rows have. Some programs end each row with a separator.
+    usual: usize,
     /// Each column that is read, with its place in a row. The time comes first.
     wanted: Vec<(usize, usize)>,
 }
@@ -45,23 +46,25 @@ impl Delimited {
             let is_it = |column: &Column| matches!(column, Column::Named(it) if is_alike(it, name));
             decoder.columns.iter().any(is_it)
         };
-        let lines = head.lines().take(MOST_TITLES).enumerate();
+        let declarations = usize::from(separator::declared(head).is_some());
+        let lines = head.lines().take(MOST_TITLES).enumerate().skip(declarations);
+        let separators = separator::ranked(head);
         let rows = lines.flat_map(|(index, line)| {
-            SEPARATORS.map(|separator| (index, separator, names(line, separator)))
+            separators.iter().map(move |&separator| (index, separator, names(line, separator)))
         });
         let best = rows.min_by_key(|(index, _, row)| {
             let fit = match given.is_empty() {
                 true => row.iter().filter(|name| is_wanted(name)).count(),
                 false => usize::from(row.len() >= given.len()),
             };
-            (std::cmp::Reverse((fit, row.len() > 1)), *index, std::cmp::Reverse(row.len()))
+            (std::cmp::Reverse((fit, row.len() > 1)), *index)
         });
         let (index, separator, header) = best.unwrap_or((0, b',', Vec::new()));
         let (names, headings) = if given.is_empty() {
             (&header, index + 1)
         } else {
             let repeats_them = given.iter().zip(&header).all(|(name, cell)| is_alike(name, cell));
-            (given, if repeats_them { index + 1 } else { 0 })
+            (given, if repeats_them { index + 1 } else { declarations })
         };
         if given.is_empty() && !names.iter().any(is_wanted) {
             return Err(no_such_field(decoder, 0, file, "column", names).hint(
@@ -88,7 +91,9 @@ impl Delimited {
         }
         let named =
             names.iter().rposition(|name| !name.trim().is_empty()).map_or(0, |last| last + 1);
-        Ok((Self { separator, count: names.len(), named, wanted }, headings))
+        let records = head.splitn(headings + 1, '\n').nth(headings).unwrap_or_default();
+        let usual = separator::usual_width(records, separator);
+        Ok((Self { separator, count: names.len(), named, usual, wanted }, headings))
     }
 
     /// Just past the last line end that is not inside quotes.
@@ -203,7 +208,9 @@ impl Delimited {
         if filled == 0 || is_comment {
             return;
         }
-        if row.len() < self.named || filled > self.count {
+        // A separator inside a cell shifts the rest, even if only an empty cell falls off the end.
+        let is_shifted = row.len() > self.count.max(self.usual);
+        if row.len() < self.named || filled > self.count || is_shifted {
             let found = counted(if filled > self.count { filled } else { row.len() }, "cell");
             return cells.refuse(
                 line,

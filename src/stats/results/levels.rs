@@ -4,12 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{Factor, Model, Value};
 use crate::stats::{Level, magnitude};
-use crate::text::table::{readings, unguard};
-
-const TRUTHS: [(bool, [&str; 6]); 2] = [
-    (true, ["yes", "y", "1", "wahr", "vrai", "on"]),
-    (false, ["no", "n", "0", "falsch", "faux", "off"]),
-];
+use crate::text::number::readings;
+use crate::text::table::unguard;
+use crate::text::words::truth;
 
 /// The ways to write each level. A loose way that fits two levels maps to `None`.
 #[derive(Default)]
@@ -17,6 +14,7 @@ pub(super) struct Spellings {
     exact: FxHashMap<String, Level>,
     loose: FxHashMap<String, Option<Level>>,
     numbers: FxHashMap<u64, Option<Level>>,
+    truths: FxHashMap<bool, Level>,
 }
 
 fn loosen(text: &str) -> String {
@@ -36,10 +34,11 @@ impl Spellings {
             let claim = |owner: &mut Option<Level>| *owner = owner.filter(|&owner| owner == level);
             for value in &spellings.spellings {
                 let cell = value.cell(model);
-                let truths = TRUTHS.iter().filter(|(truth, _)| *value == Value::Bool(*truth));
-                let words = truths.flat_map(|(_, words)| words.map(str::to_owned));
-                for text in [loosen(&cell), loosen(&value.spell(model))].into_iter().chain(words) {
+                for text in [loosen(&cell), loosen(&value.spell(model))] {
                     claim(all.loose.entry(text).or_insert(Some(level)));
+                }
+                if let Value::Bool(holds) = *value {
+                    all.truths.insert(holds, level);
                 }
                 // A spreadsheet turns the text "007" into the number 7.
                 if let Some(number) =
@@ -62,6 +61,7 @@ impl Spellings {
             if let [only] = levels[..] { *only } else { None }
         };
         let exact = [cell, bare].into_iter().find_map(|text| self.exact.get(text).copied());
-        exact.or_else(|| *self.loose.get(&loosen(bare))?).or_else(by_number)
+        let by_truth = || self.truths.get(&truth(bare)?).copied();
+        exact.or_else(|| *self.loose.get(&loosen(bare))?).or_else(by_truth).or_else(by_number)
     }
 }

@@ -4,7 +4,8 @@ use super::levels::Spellings;
 use super::{Data, NO_MATCH, Response, Results, Run, headings};
 use crate::diagnostic::{Code, Diagnostic, Sources, counted, listed, nearest};
 use crate::model::{Factors, Model};
-use crate::text::table::{Row, Sheet, TITLE_ROWS, Table, fold, readings};
+use crate::text::number::readings;
+use crate::text::table::{Row, Sheet, TITLE_ROWS, Table, fold};
 
 const BAD_RESULT: Code = Code::failure("E0922");
 const UNKNOWN_LEVEL: Code = Code::warning("W0920");

@@ -1,15 +1,11 @@
 //! Tables as text, with commas, semicolons, tabs or bars between the cells.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Cell, Row, Sheet, UNREADABLE};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::text::Input;
-
-/// Of two that fit equally well, the later is less likely to be part of a cell's text.
-const SEPARATORS: [u8; 4] = *b"|,;\t";
+use crate::text::{Input, separator};
 
 /// Whether a spreadsheet would run the text, or would once the guards before it are taken off.
 fn is_formula(text: &str) -> bool {
@@ -36,11 +32,8 @@ pub(super) fn read(input: &mut Input) -> Result<Sheet, Diagnostic> {
             .message(format!("`{}` is neither text nor an xlsx workbook", input.path.display()))
             .hint("save the table as CSV in UTF-8, or as .xlsx"));
     }
-    // Excel takes the separator from a first line such as `sep=;`.
-    let (separator, start) = match text.as_bytes() {
-        [b's', b'e', b'p', b'=', separator, b'\r' | b'\n', ..] => (*separator, 5),
-        _ => (SEPARATORS.into_iter().max_by_key(|&mark| fit(&text, mark)).unwrap_or(b','), 0),
-    };
+    let separator = separator::ranked(&text)[0];
+    let start = separator::declared(&text).map_or(0, |_| "sep=;".len());
     let mut rows = Vec::new();
     for (record, range) in records(&text, start, separator) {
         let places = cell_ranges(&text, range.clone(), separator).map_err(|quote| {
@@ -70,11 +63,7 @@ fn records(
     start: usize,
     separator: u8,
 ) -> impl Iterator<Item = (csv::StringRecord, Range<usize>)> {
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(separator)
-        .from_reader(&text.as_bytes()[start..]);
+    let mut reader = separator::reader(&text[start..], separator);
     std::iter::from_fn(move || {
         let (mut record, from) = (csv::StringRecord::new(), reader.position().byte() as usize);
         // The text is valid and in memory, and rows may have any length, so nothing can fail.
@@ -84,21 +73,6 @@ fn records(
         let first = end - line.len();
         Some((record, first..first + line.trim_end_matches(['\r', '\n']).len()))
     })
-}
-
-/// How well `separator` splits the first rows: the share that it splits, and evenly, then their width.
-fn fit(text: &str, separator: u8) -> (usize, usize) {
-    let widths: Vec<_> =
-        records(text, 0, separator).take(200).map(|(record, _)| record.len()).collect();
-    let mut counts = BTreeMap::<usize, usize>::new();
-    for &width in widths.iter().filter(|&&width| width > 1) {
-        *counts.entry(width).or_default() += 1;
-    }
-    let split: usize = counts.values().sum();
-    let (usual, even) = counts.into_iter().max_by_key(|&(_, count)| count).unwrap_or_default();
-    // Where nothing splits, the table has one column; a comma in it is then quoted.
-    let width = if split == 0 { usize::from(separator == b',') } else { usual };
-    ((split + even) * 1000 / widths.len().max(1), width)
 }
 
 /// Where each cell of a record lies, which the CSV reader does not tell. The error is the offset

@@ -10,7 +10,7 @@ mod styled;
 mod workbook;
 
 pub(crate) use delimited::{guard, unguard};
-pub(crate) use number::{LARGEST, readings};
+pub(crate) use number::LARGEST;
 pub(crate) use styled::{DELETED, superscript};
 
 use crate::diagnostic::{Code, Diagnostic, Span, counted};

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::import::diagram::MALFORMED;
 use crate::import::diagram::chart::{Chart, Edge, Kind, ROOT, Rivals};
 use crate::import::diagram::label::Label;
-use crate::text::{Input, table};
+use crate::text::{Input, number, table};
 
 #[derive(Clone, Copy)]
 struct Cell<'a> {
@@ -29,7 +29,7 @@ impl Cell<'_> {
         match &*self.text.to_lowercase() {
             "" | "-" | "–" | "—" | "." | "false" | "no" | "inf" | "∞" => Mark::Absent,
             "x" | "✓" | "✔" | "true" | "yes" => Mark::Present,
-            text => match table::readings(text)[..] {
+            text => match number::readings(text)[..] {
                 [] => Mark::Words,
                 [0.0] => Mark::Absent,
                 [1.0] => Mark::Present,

@@ -1,6 +1,7 @@
 //! Numbers with their units, and comparisons of a quantity with them.
 
 use super::words::is_among;
+use crate::text::duration::Unit;
 
 /// `units / 10^scale` of `unit`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -95,21 +96,14 @@ const NUMBER_WORDS: [&str; 13] = [
     "eleven", "twelve",
 ];
 
-/// Each unit's usual symbol, its other spellings, and its nanoseconds if it is one of time.
-const UNITS: [(&str, &str, i64); 13] = [
-    ("ns", "ns nanosecond nanoseconds 나노초", 1),
-    ("us", "us µs μs microsecond microseconds 마이크로초", 1_000),
-    ("ms", "ms msec millisecond milliseconds 밀리초", 1_000_000),
-    ("s", "s sec secs second seconds 초", 1_000_000_000),
-    ("min", "min mins minute minutes 분", 60_000_000_000),
-    ("h", "h hr hrs hour hours 시간", 3_600_000_000_000),
-    ("d", "day days 일", 86_400_000_000_000),
-    ("%", "percent 퍼센트 프로", 0),
-    ("km/h", "km/h kph kmh", 0),
-    ("°C", "°c ℃ ºc", 0),
-    ("V", "v volt volts 볼트", 0),
-    ("A", "amp amps ampere amperes 암페어", 0),
-    ("degrees", "degree degrees deg °", 0),
+/// The usual symbol of each unit that is not one of time, and its other spellings.
+const UNITS: [(&str, &str); 6] = [
+    ("%", "percent 퍼센트 프로"),
+    ("km/h", "km/h kph kmh"),
+    ("°C", "°c ℃ ºc"),
+    ("V", "v volt volts 볼트"),
+    ("A", "amp amps ampere amperes 암페어"),
+    ("degrees", "degree degrees deg °"),
 ];
 
 impl Amount {
@@ -155,16 +149,17 @@ impl Amount {
         {
             return None;
         }
-        let known = UNITS
-            .iter()
-            .find(|(_, spellings, _)| !lower.contains(' ') && is_among(&lower, spellings));
-        Some(Self { units, scale, unit: known.map_or(unit, |&(symbol, ..)| symbol).to_owned() })
+        // In prose, `m` is a metre, and `3D` is no number of days.
+        let of_time = Unit::of_word(unit).filter(|_| !matches!(lower.as_str(), "m" | "d"));
+        let other =
+            UNITS.iter().find(|(_, spellings)| !lower.contains(' ') && is_among(&lower, spellings));
+        let symbol = of_time.map(|unit| unit.symbol).or(other.map(|&(symbol, _)| symbol));
+        Some(Self { units, scale, unit: symbol.unwrap_or(unit).to_owned() })
     }
 
     /// If it is a length of time.
     pub(super) fn nanoseconds(&self) -> Option<i64> {
-        let &(.., size) =
-            UNITS.iter().find(|&&(symbol, _, size)| symbol == self.unit && size > 0)?;
+        let size = Unit::of_symbol(&self.unit)?.nanoseconds;
         let nanoseconds = self.units.checked_mul(size)? / 10_i64.pow(self.scale.into());
         (nanoseconds > 0).then_some(nanoseconds)
     }
