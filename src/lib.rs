@@ -1,6 +1,11 @@
 //! A language and compiler for test design: specs in, the smallest covering test suite out.
 //!
 #![doc = include_str!("../docs/library.md")]
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+#![cfg_attr(
+    not(all(feature = "cli", feature = "lsp", feature = "jit")),
+    allow(unused, reason = "the stages are the same in every build, whichever parts are called")
+)]
 
 // In the order that a spec flows through them. Each imports only from those above it.
 mod diagnostic;
@@ -53,14 +58,20 @@ mod emit;
 
 mod api;
 
+#[cfg(feature = "lsp")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it talks to an editor")]
 mod lsp;
 
+#[cfg(feature = "cli")]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it owns the process")]
 mod cli;
 
 #[cfg(fuzzing)]
+#[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it writes its inputs")]
 pub mod fuzzing;
 
 pub use api::*;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use diagnostic::Severity;

@@ -1,6 +1,6 @@
 //! Judging logs from a program.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Problems, Spec};
 use crate::emit::verdicts;
@@ -33,27 +33,33 @@ use crate::options::Options;
 #[must_use]
 pub struct Monitor<'a> {
     spec: &'a Spec,
-    sources: Vec<Source>,
+    logs: Vec<Log>,
     max_failures: usize,
     skip_malformed: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Log {
+    File(PathBuf),
+    InMemory(Source),
 }
 
 impl<'a> Monitor<'a> {
     /// A monitor with no logs yet.
     pub fn new(spec: &'a Spec) -> Self {
         let Settings { max_failures, skip_malformed, .. } = Settings::default();
-        Self { spec, sources: Vec::new(), max_failures, skip_malformed }
+        Self { spec, logs: Vec::new(), max_failures, skip_malformed }
     }
 
     /// Adds a log file. Logs are merged by time.
     pub fn file(mut self, path: impl AsRef<Path>) -> Self {
-        self.sources.push(Source::path(path.as_ref()));
+        self.logs.push(Log::File(path.as_ref().to_owned()));
         self
     }
 
     /// Adds a log that is in memory. `name` stands for its file's, in `from` and in failures.
     pub fn bytes(mut self, name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        self.sources.push(Source::bytes(name, bytes.into()));
+        self.logs.push(Log::InMemory(Source::bytes(name, bytes.into())));
         self
     }
 
@@ -76,7 +82,12 @@ impl<'a> Monitor<'a> {
             skip_malformed: *skip_malformed,
             ..Settings::default()
         };
-        let judged = options.install(|| monitor::validate(job, &self.sources, &settings));
+        let source = |log: &Log| match log {
+            Log::File(path) => Source::path(path, &options.world),
+            Log::InMemory(source) => source.clone(),
+        };
+        let sources: Vec<_> = self.logs.iter().map(source).collect();
+        let judged = options.install(|| monitor::validate(job, &sources, &settings));
         let found = judged.flatten().map_err(|problem| Problems::new(&[problem], job.sources))?;
         let failure = |failure: &monitor::Failure| Failure {
             file: failure.opened.file.clone(),

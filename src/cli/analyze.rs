@@ -7,7 +7,6 @@ use super::console::{Console, Outcome};
 use super::files;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::emit::{analysis, json};
-use crate::host::read_file;
 use crate::model::Model;
 use crate::options::{Options, words};
 use crate::stats::{self, Analysis};
@@ -51,16 +50,10 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     let mut spec = console.load(&[spec], &options)?;
     spec.unknown_selection(&options).map_or(Ok(()), Err)?;
 
-    let (bytes, mut diagnostics) = (read_file(&results, &options)?, Vec::new());
-    let sources = &mut spec.sources;
-    let mut input = Input {
-        path: &results,
-        bytes: &bytes,
-        options: &options,
-        sources,
-        diagnostics: &mut diagnostics,
-    };
-    let file = stats::File::read(&mut input).map_err(|problem| diagnostics.push(problem)).ok();
+    let mut diagnostics = Vec::new();
+    let read =
+        Input::read(&results, &options, &mut spec.sources, &mut diagnostics, stats::File::read);
+    let file = read.flatten().map_err(|problem| diagnostics.push(problem)).ok();
     let job = spec.job(&options);
     let analyses = file.and_then(|file| stats::analyze(job, &file, &wanted, &mut diagnostics));
     console.report(&diagnostics, job.sources)?;

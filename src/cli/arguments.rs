@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::console::{Console, DiagnosticFormat};
+use super::console::DiagnosticFormat;
 use crate::options::{
     Criterion, Design, Effort, Encoding, Engine, Limit, Options, Search, Strength, Undecided, Word,
     words,
@@ -48,7 +48,7 @@ pub(super) struct Common {
     /// Accept what is undecided in these ways, and so exit with 0 and not 3
     #[arg(long, global = true, value_name = "KINDS", value_delimiter = ',', value_parser = word::<Undecided>())]
     pub allow: Vec<Undecided>,
-    /// The encoding of files that are not UTF-8, such as windows-1252, shift_jis or cp949
+    /// The encoding of logs, tables and other tools' files, such as windows-1252, shift_jis or cp949 [default: utf-8]
     #[arg(long, global = true, value_name = "NAME")]
     encoding: Option<Encoding>,
     /// Threads to use [default: one for each core]
@@ -66,14 +66,13 @@ pub(super) struct Common {
 }
 
 impl Common {
-    pub fn options(&self, console: &Console) -> Options {
+    pub fn options(&self) -> Options {
         Options {
             engine: self.engine,
             jobs: self.jobs.map_or(0, usize::from),
             limits: self.limits.iter().copied().collect(),
             allow: self.allow.clone(),
             encoding: self.encoding,
-            progress: console.progress(),
             cancelled: super::interruption::CANCELLED.clone(),
             ..Options::default()
         }

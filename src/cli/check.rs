@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::arguments::word;
 use super::console::{Console, Outcome};
 use crate::api::Spec;
-use crate::diagnostic::{Diagnostic, counted, describe, has_errors, tidy};
+use crate::diagnostic::{Diagnostic, counted, has_errors, render_json, tidy};
 use crate::emit;
 use crate::load::Buffers;
 use crate::options::{Effort, Options, Word, words};
@@ -50,11 +50,14 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
 
     if arguments.emit != Format::Text {
         console.weigh(&diagnostics);
-        let described: Vec<_> =
-            diagnostics.iter().map(|diagnostic| describe(diagnostic, &spec.sources)).collect();
+        let described = render_json(&diagnostics, &spec.sources);
         let blocks: Value = findings.iter().map(as_json).collect();
         let document = match arguments.emit {
-            Format::Sarif => emit::annotations::sarif(&described),
+            Format::Sarif => {
+                let mut sarif = emit::annotations::Sarif::default();
+                diagnostics.iter().for_each(|it| sarif.add(it, &spec.sources, console.subject()));
+                sarif.document()
+            }
             _ => json!({"format": emit::json::FORMAT, "diagnostics": described, "blocks": blocks}),
         };
         return console.write(None, emit::json::pretty(&document));

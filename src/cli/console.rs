@@ -15,6 +15,7 @@ use crate::diagnostic::{
     Diagnostic, Sources, Tally, counted, describe, has_errors, render_text, tidy,
 };
 use crate::emit;
+use crate::emit::annotations::Sarif;
 use crate::load::Buffers;
 use crate::model::Job;
 use crate::options::{Options, Progress, Undecided, Word, words};
@@ -53,6 +54,9 @@ pub(super) struct Console {
     bar: Option<ProgressBar>,
     /// For the formats that are one document at the end.
     collected: Vec<serde_json::Value>,
+    sarif: Sarif,
+    /// The file that a diagnostic with no place is about.
+    subject: String,
     ending: Ending,
     /// The files that the specs were read from.
     inputs: Vec<PathBuf>,
@@ -61,7 +65,7 @@ pub(super) struct Console {
 }
 
 impl Console {
-    pub fn new(common: &Common) -> Self {
+    pub fn new(common: &Common, subject: String) -> Self {
         let has_bar =
             std::io::stderr().is_terminal() && common.diagnostics == DiagnosticFormat::Text;
         let bar = has_bar.then(ProgressBar::no_length);
@@ -69,6 +73,8 @@ impl Console {
             format: common.diagnostics,
             bar,
             collected: Vec::new(),
+            sarif: Sarif::default(),
+            subject,
             ending: Ending {
                 is_strict: common.strict,
                 allowed: common.allow.clone(),
@@ -95,6 +101,10 @@ impl Console {
             total.inspect(|&total| bar.set_length(total));
             bar.set_position(done);
         }))
+    }
+
+    pub fn subject(&self) -> &str {
+        &self.subject
     }
 
     fn is_one_document(&self) -> bool {
@@ -138,13 +148,18 @@ impl Console {
         tidy(&mut diagnostics);
         self.weigh(&diagnostics);
         let outcome = if has_errors(&diagnostics) { Err(Stop::Reported) } else { Ok(()) };
-        let described = || diagnostics.iter().map(|diagnostic| describe(diagnostic, sources));
-        if self.is_one_document() {
-            self.collected.extend(described());
-            return outcome;
+        for diagnostic in &diagnostics {
+            match self.format {
+                DiagnosticFormat::Text => {}
+                DiagnosticFormat::Json => self.collected.push(describe(diagnostic, sources)),
+                DiagnosticFormat::Sarif => self.sarif.add(diagnostic, sources, &self.subject),
+                DiagnosticFormat::Github => {
+                    self.say(emit::annotations::github(diagnostic, sources))
+                }
+            }
         }
-        if self.format == DiagnosticFormat::Github {
-            described().for_each(|diagnostic| self.say(emit::annotations::github(&diagnostic)));
+        if self.is_one_document() {
+            return outcome;
         }
         let hidden = diagnostics.len().saturating_sub(SHOWN);
         if hidden > 0 {
@@ -191,11 +206,7 @@ impl Console {
     /// Loads specs and shows their diagnostics.
     pub fn load(&mut self, paths: &[PathBuf], options: &Options) -> Outcome<Spec> {
         let spec = Spec::compile(paths, &Buffers::new(), options);
-        // A part of a workbook or an archive is named `file[part]`.
-        let files = spec.sources.names().flat_map(|name| {
-            name.match_indices('[').map(move |(end, _)| &name[..end]).chain([name])
-        });
-        self.inputs.extend(files.map(PathBuf::from).chain(paths.iter().cloned()));
+        self.inputs.extend(spec.sources.files().map(PathBuf::from).chain(paths.iter().cloned()));
         self.inputs.extend(options.seed_rows.clone());
         self.report(&spec.diagnostics, &spec.sources)?;
         Ok(spec)
@@ -251,7 +262,7 @@ impl Console {
             let undecided: serde_json::Map<_, _> =
                 undecided.map(|(kind, count)| (kind.word().to_owned(), count.into())).collect();
             let document = match self.format {
-                DiagnosticFormat::Sarif => emit::annotations::sarif(&self.collected),
+                DiagnosticFormat::Sarif => self.sarif.document(),
                 _ => {
                     serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected, "undecided": undecided})
                 }

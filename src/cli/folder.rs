@@ -7,8 +7,7 @@ use super::console::{Console, Outcome};
 use super::files::{self, is_marked};
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::emit::output::{File, Ownership};
-use crate::host::{read_file, unreadable};
-use crate::load::decode;
+use crate::host::{read_text, unreadable};
 use crate::lock::{self, FILE_NAME, Lock, fingerprint};
 use crate::model::Job;
 use crate::options::Options;
@@ -21,7 +20,7 @@ pub(super) fn read_lock(path: &Path, options: &Options, console: &mut Console) -
         return Ok(Lock::default());
     }
     let mut sources = Sources::default();
-    let source = read_file(&path, options).and_then(|bytes| decode(&path, &bytes, &mut sources));
+    let source = read_text(&path, options, &mut sources);
     let lock = source.and_then(|source| Lock::parse(source, &sources));
     console.located(lock, &sources)
 }
@@ -34,7 +33,7 @@ pub(super) fn locked_suites(
     console: &mut Console,
 ) -> Outcome<(Vec<Suite>, Lock)> {
     if let Some(path) = folder.filter(|path| !path.is_file()).map(|folder| folder.join(FILE_NAME)) {
-        path.metadata().map_err(|error| unreadable(&path, &error))?;
+        path.metadata().map_err(|error| unreadable(&path, &error, job.options))?;
     }
     let beside =
         if specs[0].is_dir() { &specs[0] } else { specs[0].parent().unwrap_or(Path::new(".")) };

@@ -1,15 +1,14 @@
 //! `tspec fmt`
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::console::{Console, Outcome};
 use super::files;
 use crate::diagnostic::{Code, Diagnostic, Sources, counted};
-use crate::host::{read_file, unreadable};
+use crate::host::{read_file, read_standard_input, text_of};
 use crate::import::Format;
 use crate::load::spec_files;
-use crate::options::{Limit, Options};
+use crate::options::Options;
 use crate::syntax::{format, parse};
 
 const NOT_A_SPEC: Code = Code::failure("E0804");
@@ -27,26 +26,28 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
     let mut paths = Vec::new();
     for path in &arguments.specs {
-        paths.extend(spec_files(path)?);
+        paths.extend(spec_files(path, &options)?);
     }
     let mut changed = Vec::new();
     for path in paths {
-        let text = read(&path, &options)?;
+        let bytes = read(&path, &options)?;
         let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-        let source = sources.add(path.display().to_string(), text.clone());
-        let module = parse(&text, source, &mut diagnostics);
+        let decoded = text_of(&path, &bytes, &mut sources);
+        let Ok(source) = console.located(decoded, &sources) else { continue };
+        let text = &sources.get(source).text;
+        let module = parse(text, source, &mut diagnostics);
         if console.report(&diagnostics, &sources).is_err() {
             continue;
         }
-        let formatted = format::print(&module, Some(&text));
+        let formatted = format::print(&module, Some(text));
         if arguments.check {
-            if formatted != text {
+            if formatted.as_bytes() != bytes {
                 console.finding();
                 console.write(None, format!("{}\n", path.display()))?;
             }
         } else if path == Path::new("-") {
             console.write(None, formatted)?;
-        } else if formatted != text {
+        } else if formatted.as_bytes() != bytes {
             changed.push((path, formatted));
         }
     }
@@ -57,21 +58,10 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     Ok(())
 }
 
-fn read(path: &Path, options: &Options) -> Result<String, Diagnostic> {
+fn read(path: &Path, options: &Options) -> Result<Vec<u8>, Diagnostic> {
     let refuse = |why: &str| NOT_A_SPEC.message(format!("`{}` {why}", path.display()));
     if Format::of(path).is_some() {
         return Err(refuse("is another tool's file").hint("`tspec import` prints it as a spec"));
     }
-    let mut bytes = Vec::new();
-    if path == Path::new("-") {
-        let limit = options.limit(Limit::FileSize).min(1 << 30);
-        let mut input = std::io::stdin().take(limit + 1);
-        input.read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
-        if bytes.len() as u64 > limit {
-            return Err(refuse("is too large").hint(Limit::FileSize.hint()));
-        }
-    } else {
-        bytes = read_file(path, options)?;
-    }
-    String::from_utf8(bytes).map_err(|_| refuse("is not UTF-8").hint("save it as UTF-8"))
+    if path == Path::new("-") { read_standard_input(options) } else { read_file(path, options) }
 }

@@ -10,9 +10,8 @@ use crate::diagnostic::{Code, Diagnostic, Sources, listed};
 use crate::emit::code::{Destination, Override};
 use crate::emit::output::{self, Format};
 use crate::generate::generate;
-use crate::host::{read_file, unreadable};
+use crate::host::{read_text, unreadable};
 use crate::import;
-use crate::load::decode;
 use crate::lock::{self, fingerprint};
 use crate::model::Job;
 use crate::options::{Options, Word};
@@ -77,7 +76,7 @@ pub(super) fn run(mut arguments: Arguments, options: Options, console: &mut Cons
     let folder = output.filter(|path| {
         is_folder(path) || format.is_code() && path.extension().is_none() && !path.exists()
     });
-    files::spare_inputs(output, sources.names())?;
+    files::spare_inputs(output, sources.files())?;
     let beside = output.and_then(Path::parent).unwrap_or(Path::new("."));
     let destination =
         Destination { folder: folder.unwrap_or(beside), overrides: &overrides, sources: &sources };
@@ -222,7 +221,7 @@ fn templates(
 ) -> Result<Vec<Override>, Diagnostic> {
     let mut named = vec![("suite".to_owned(), path.to_owned())];
     if path.is_dir() {
-        let entries = path.read_dir().map_err(|error| unreadable(path, &error))?.flatten();
+        let entries = path.read_dir().map_err(|error| unreadable(path, &error, options))?.flatten();
         named = entries
             .filter_map(|entry| {
                 Some((entry.file_name().to_str()?.strip_suffix(".jinja")?.to_owned(), entry.path()))
@@ -236,7 +235,7 @@ fn templates(
             .hint("name a template, or a folder of them"));
     }
     let read = |(name, path): (String, PathBuf)| {
-        Ok(Override { name, source: decode(&path, &read_file(&path, options)?, sources)? })
+        Ok(Override { name, source: read_text(&path, options, sources)? })
     };
     named.into_iter().map(read).collect()
 }

@@ -7,7 +7,6 @@ use super::console::{Console, Outcome};
 use crate::diagnostic::{Code, Sources};
 use crate::draw::Picture;
 use crate::emit::prose::{self, View};
-use crate::host::read_file;
 use crate::import::{self, Format};
 use crate::options::{Options, Word, words};
 use crate::syntax::format::print;
@@ -64,21 +63,16 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         arguments.output.as_deref(),
         options.seed_rows.iter().chain([path]),
     )?;
-    let bytes = &read_file(path, &options)?;
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let mut input = Input {
-        path,
-        bytes,
-        options: &options,
-        sources: &mut sources,
-        diagnostics: &mut diagnostics,
-    };
     if format != Format::Prose {
-        let module = import::import(format, &mut input);
+        let import = |input: &mut Input| import::import(format, input);
+        let read = Input::read(path, &options, &mut sources, &mut diagnostics, import);
+        let module = console.located(read, &sources)?;
         console.report(&diagnostics, &sources)?;
         return console.write(arguments.output.as_deref(), print(&module, None));
     }
-    let reading = import::prose::read(&mut input);
+    let read = Input::read(path, &options, &mut sources, &mut diagnostics, import::prose::read);
+    let reading = console.located(read, &sources)?;
     console.report(&diagnostics, &sources)?;
     let draw =
         |picture| prose::drawing(&reading, arguments.view.unwrap_or(View::Graph)).render(picture);

@@ -18,10 +18,13 @@ mod report;
 mod run;
 mod validate;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::load::spec_files;
+use crate::options::Options;
 use arguments::Common;
 use console::{Console, Outcome};
 
@@ -64,9 +67,23 @@ enum Command {
     Editor(editor::Command),
 }
 
+/// The first file that the command works on.
+fn subject(matches: &ArgMatches, options: &Options) -> String {
+    let first = matches.subcommand().and_then(|(_, arguments)| {
+        let named = |name| arguments.try_get_one::<PathBuf>(name).ok().flatten();
+        ["specs", "spec", "file", "path"].into_iter().find_map(named)
+    });
+    let Some(path) = first else { return ".".to_owned() };
+    let files = spec_files(path, options).unwrap_or_default();
+    files.first().unwrap_or(path).display().to_string()
+}
+
 /// Runs the `tspec` command on the process's arguments.
 pub fn main() -> ExitCode {
-    let CommandLine { command, common } = match CommandLine::try_parse() {
+    let parsed = CommandLine::command()
+        .try_get_matches()
+        .and_then(|matches| Ok((CommandLine::from_arg_matches(&matches)?, matches)));
+    let (CommandLine { command, common }, matches) = match parsed {
         Ok(line) => line,
         Err(usage) => {
             let is_shown = files::streamed("the help", usage.print()).is_ok();
@@ -77,8 +94,9 @@ pub fn main() -> ExitCode {
         command,
         Command::Run(_) | Command::Validate(validate::Arguments { follow: true, .. })
     ));
-    let mut console = Console::new(&common);
-    let options = common.options(&console);
+    let options = common.options();
+    let mut console = Console::new(&common, subject(&matches, &options));
+    let options = Options { progress: console.progress(), ..options };
     let ran = options.clone().install(|| {
         let console = &mut console;
         match command {

@@ -8,7 +8,6 @@ use super::folder::{locked_suites, read_lock};
 use super::validate::WRONG_PLACE;
 use crate::diagnostic::{Code, counted};
 use crate::emit::{json, report};
-use crate::host::read_file;
 use crate::options::{Options, words};
 use crate::results::{Evidence, Standing, Status, Trace};
 use crate::text::Input;
@@ -59,11 +58,8 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
 
     let (mut evidence, mut diagnostics) = (Vec::new(), Vec::new());
     for path in results.iter().collect::<indexmap::IndexSet<_>>() {
-        let (bytes, sources) = (&read_file(path, &options)?, &mut spec.sources);
-        let mut input =
-            Input { path, bytes, options: &options, sources, diagnostics: &mut diagnostics };
-        evidence
-            .extend(Evidence::read(&mut input).map_err(|problem| diagnostics.push(problem)).ok());
+        let read = Input::read(path, &options, &mut spec.sources, &mut diagnostics, Evidence::read);
+        evidence.extend(read.flatten().map_err(|problem| diagnostics.push(problem)).ok());
     }
     let job = spec.job(&options);
     console.report(&diagnostics, job.sources)?;

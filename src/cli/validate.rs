@@ -56,8 +56,8 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     let spec = console.load(&[spec], &options)?;
     let job = spec.job(&options);
     let source = |path: &PathBuf| match path == Path::new("-") {
-        true => Source::standard_input(),
-        false => Source::path(path),
+        true => Source::standard_input(&options.world),
+        false => Source::path(path, &options.world),
     };
     let sources: Vec<_> = logs.iter().map(source).collect();
 

@@ -9,7 +9,7 @@ mod suggest;
 mod undecided;
 
 pub(crate) use render::{describe, render_json, render_text};
-pub(crate) use source::{SourceId, Sources, Span};
+pub(crate) use source::{Origin, SourceId, Sources, Span};
 pub(crate) use suggest::{counted, listed, nearest, reason};
 pub(crate) use undecided::Tally;
 pub use undecided::Undecided;
@@ -139,6 +139,10 @@ impl Diagnostic {
 
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|label| label.span)
+    }
+
+    pub fn severity_name(&self) -> &'static str {
+        if self.is_warning() { "warning" } else { "error" }
     }
 
     pub fn is_warning(&self) -> bool {

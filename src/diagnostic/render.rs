@@ -42,10 +42,6 @@ pub(crate) fn render_text(diagnostics: &[Diagnostic], sources: &Sources, colour:
     text
 }
 
-fn severity_name(diagnostic: &Diagnostic) -> &'static str {
-    if diagnostic.is_warning() { "warning" } else { "error" }
-}
-
 fn with_excerpt(diagnostic: &Diagnostic, excerpts: &mut Excerpts, colour: bool) -> Option<String> {
     let sources = excerpts.sources;
     if diagnostic.labels.iter().any(|label| is_on_a_huge_line(label.span, sources)) {
@@ -53,7 +49,7 @@ fn with_excerpt(diagnostic: &Diagnostic, excerpts: &mut Excerpts, colour: bool) 
     }
     let place = |span: Span| -> (SourceId, Range<usize>) { (span.source, span.range()) };
     let tint = if diagnostic.is_warning() { Color::Yellow } else { Color::Red };
-    let heading = format!("{}[{}]", severity_name(diagnostic), diagnostic.code.name);
+    let heading = format!("{}[{}]", diagnostic.severity_name(), diagnostic.code.name);
     let mut report = Report::build(ReportKind::Custom(&heading, tint), place(diagnostic.span()?))
         .with_config(Config::new().with_color(colour).with_index_type(IndexType::Byte))
         .with_message(&diagnostic.message);
@@ -91,7 +87,7 @@ fn is_on_a_huge_line(span: Span, sources: &Sources) -> bool {
 }
 
 fn without_excerpt(diagnostic: &Diagnostic, sources: &Sources) -> String {
-    let (severity, code) = (severity_name(diagnostic), diagnostic.code.name);
+    let (severity, code) = (diagnostic.severity_name(), diagnostic.code.name);
     let mut lines = vec![format!("{severity}[{code}]: {}", diagnostic.message)];
     for label in &diagnostic.labels {
         let source = sources.get(label.span.source);
@@ -123,7 +119,7 @@ pub(crate) fn describe(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     });
     json!({
         "code": diagnostic.code.name,
-        "severity": severity_name(diagnostic),
+        "severity": diagnostic.severity_name(),
         "message": diagnostic.message,
         "span": diagnostic.span().map(place),
         "labels": labels.collect::<Value>(),

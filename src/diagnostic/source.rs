@@ -32,11 +32,23 @@ impl Span {
     }
 }
 
+/// Where a source's text is kept.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Origin {
+    /// In the file that the source is named after.
+    File,
+    /// Inside this workbook or archive.
+    PartOf(String),
+    /// In the standard library.
+    Library { used_at: Span },
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     /// The path as the user gave it.
     pub name: String,
     pub text: String,
+    pub origin: Origin,
     line_starts: Vec<usize>,
 }
 
@@ -64,7 +76,7 @@ impl Sources {
         let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes());
         let ends = ends.filter(|&end| !text[end..].starts_with("\r\n")).map(|end| end + 1);
         let line_starts = std::iter::once(0).chain(ends).collect();
-        self.0.push(Source { name: name.into(), text, line_starts });
+        self.0.push(Source { name: name.into(), text, origin: Origin::File, line_starts });
         SourceId(self.0.len() as u32 - 1)
     }
 
@@ -72,8 +84,22 @@ impl Sources {
         &self.0[id.0 as usize]
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|source| source.name.as_str())
+    /// The id that the next source will get.
+    pub fn next_id(&self) -> SourceId {
+        SourceId(self.0.len() as u32)
+    }
+
+    pub fn set_origin(&mut self, id: SourceId, origin: Origin) {
+        self.0[id.0 as usize].origin = origin;
+    }
+
+    /// The files that the sources were read from.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|source| match &source.origin {
+            Origin::File => Some(source.name.as_str()),
+            Origin::PartOf(file) => Some(file.as_str()),
+            Origin::Library { .. } => None,
+        })
     }
 
     pub fn line(&self, span: Span) -> usize {

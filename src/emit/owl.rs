@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use super::document::case::{Case, Line};
 use super::document::english::English;
 use crate::model::{Job, Model, RequirementId};
@@ -57,11 +59,8 @@ pub(crate) fn ontology(job: Job, suites: &[Suite]) -> String {
 
 /// Whatever is not plain ASCII is percent-encoded, so that every parser takes it.
 fn iri(kind: &str, name: &str) -> String {
-    let encode = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"-._".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    format!("urn:tspec:{kind}:{}", name.bytes().map(encode).collect::<String>())
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    format!("urn:tspec:{kind}:{}", utf8_percent_encode(name, ESCAPED))
 }
 
 /// An element of a list: the step that it belongs to, and its statements.

@@ -1,8 +1,9 @@
 //! Runs the IR: natively through Cranelift, or in the interpreter that is the JIT's oracle.
 
-#[cfg(test)]
+#[cfg(all(test, feature = "jit"))]
 mod agreement;
 mod interpreter;
+#[cfg(feature = "jit")]
 pub(crate) mod jit;
 pub(crate) mod machine;
 pub(crate) mod rules;
@@ -17,14 +18,16 @@ use crate::options::Engine;
 /// Expressions over one row of slots, ready to run on either engine.
 pub(crate) enum Program {
     Interpreted(Vec<Node>),
+    #[cfg(feature = "jit")]
     Native(Box<jit::Expressions>),
 }
 
 impl Program {
     pub fn compile(nodes: Vec<Node>, engine: Engine) -> Result<Self, Diagnostic> {
         Ok(match engine {
-            Engine::Interpreter => Self::Interpreted(nodes),
+            #[cfg(feature = "jit")]
             Engine::Jit => Self::Native(Box::new(jit::Expressions::compile(&nodes)?)),
+            _ => Self::Interpreted(nodes),
         })
     }
 
@@ -33,6 +36,7 @@ impl Program {
     pub fn evaluate(&self, index: usize, slots: &[i64], texts: &Texts) -> Result<i64, Fault> {
         match self {
             Self::Interpreted(nodes) => interpret(&nodes[index], slots, texts),
+            #[cfg(feature = "jit")]
             Self::Native(expressions) => expressions.evaluate(index, slots, texts),
         }
     }

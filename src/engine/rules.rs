@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use std::slice::ChunksExact;
 
 use super::interpret;
+#[cfg(feature = "jit")]
 use super::jit::matcher::Matchers;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Node, Texts};
@@ -119,16 +120,16 @@ pub(crate) enum Halt {
 
 pub(crate) enum Routines {
     Interpreted(Vec<Interpreted>),
+    #[cfg(feature = "jit")]
     Native(Box<Matchers>),
 }
 
 impl Routines {
     pub fn compile(bodies: Vec<Vec<Statement>>, engine: Engine) -> Result<Self, Diagnostic> {
         Ok(match engine {
-            Engine::Interpreter => {
-                Self::Interpreted(bodies.into_iter().map(Interpreted::new).collect())
-            }
+            #[cfg(feature = "jit")]
             Engine::Jit => Self::Native(Box::new(Matchers::compile(&bodies)?)),
+            _ => Self::Interpreted(bodies.into_iter().map(Interpreted::new).collect()),
         })
     }
 
@@ -142,6 +143,7 @@ impl Routines {
         output: &mut [i64],
     ) -> Result<usize, Halt> {
         match self {
+            #[cfg(feature = "jit")]
             Self::Native(matchers) => matchers.run(routine, areas, texts, output),
             Self::Interpreted(routines) => routines[routine].run(areas, texts, output),
         }
@@ -158,6 +160,7 @@ impl Routines {
         output: &mut [i64],
     ) -> (usize, usize) {
         match self {
+            #[cfg(feature = "jit")]
             Self::Native(matchers) => matchers.run_while_plain(routine, rows, texts, output),
             Self::Interpreted(_) => (0, 0),
         }

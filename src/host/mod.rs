@@ -1,5 +1,17 @@
 //! What the compiler asks of the computer that it runs on.
+//!
+//! No stage opens a file, starts a thread or reads a clock by itself: each asks the [`World`] in its
+//! options. `clippy.toml` lists the calls that this rules out.
 
+mod decode;
 mod file;
+#[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this is the real world")]
+mod system;
+mod threads;
+mod world;
 
-pub(crate) use file::{UNREADABLE, read_file, unreadable};
+pub(crate) use decode::{NOT_TEXT, decode, read_text, text_of};
+pub(crate) use file::{UNREADABLE, read_file, read_standard_input, unreadable};
+pub(crate) use world::{
+    Endpoint, Link, OpenFile, PathKind, Reader, ScratchFile, Seekable, SharedWorld, World,
+};

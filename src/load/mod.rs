@@ -5,8 +5,8 @@ pub(crate) mod library;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span, listed};
-use crate::host::{UNREADABLE, read_file, unreadable};
+use crate::diagnostic::{Code, Diagnostic, Origin, SourceId, Sources, Span, listed};
+use crate::host::{UNREADABLE, read_text, unreadable};
 use crate::import::{self, Format};
 use crate::options::Options;
 use crate::syntax::{self, Item, LogMember, Module, Name, Use};
@@ -14,7 +14,6 @@ use crate::text::Input;
 
 const NO_SUCH_MODULE: Code = Code::error("E0110");
 const CYCLIC_USE: Code = Code::error("E0111");
-const NOT_UTF8: Code = Code::error("E0112");
 
 /// Files are loaded by recursion, and each sees the names of all below it.
 const DEEPEST_USE: usize = 200;
@@ -57,7 +56,7 @@ pub(crate) fn load(
         depth: 0,
     };
     for path in paths {
-        match spec_files(path) {
+        match spec_files(path, options) {
             Ok(files) => files.iter().for_each(|file| _ = loader.file(file, None)),
             Err(problem) => loader.diagnostics.push(problem),
         }
@@ -68,23 +67,27 @@ pub(crate) fn load(
 }
 
 /// The path itself, or for a folder every `.tspec` file below it that is not hidden.
-pub(crate) fn spec_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
-    if !path.is_dir() {
+pub(crate) fn spec_files(path: &Path, options: &Options) -> Result<Vec<PathBuf>, Diagnostic> {
+    let world = &options.world;
+    if !world.is_folder(path) {
         return Ok(vec![path.to_owned()]);
     }
-    let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    let is_shown = |entry: &PathBuf| {
+        entry.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
     };
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown)
-    {
-        let file = entry.map_err(|error| unreadable(path, &error.into()))?.into_path();
-        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tspec"))
-            && !file.is_dir()
-        {
-            files.push(file);
+    let (mut files, mut folders) = (Vec::new(), vec![path.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        let entries = world.list(&folder).map_err(|error| unreadable(&folder, &error, options))?;
+        for entry in entries.into_iter().filter(is_shown) {
+            if world.is_folder(&entry) {
+                // A link may lead back to a folder above it.
+                folders.extend((!world.is_link(&entry)).then_some(entry));
+            } else if entry.extension().is_some_and(|it| it.eq_ignore_ascii_case("tspec")) {
+                files.push(entry);
+            }
         }
     }
+    files.sort();
     if files.is_empty() {
         let problem =
             UNREADABLE.message(format!("there is no `.tspec` file in `{}`", path.display()));
@@ -93,19 +96,12 @@ pub(crate) fn spec_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     Ok(files)
 }
 
-/// Makes the bytes of a spec a source. Text that is not UTF-8 or UTF-16 is an error.
-pub(crate) fn decode(
-    path: &Path,
-    bytes: &[u8],
-    sources: &mut Sources,
-) -> Result<SourceId, Diagnostic> {
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
-    let first_damage =
-        text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged).or_else(|| text.find('\0'));
-    let source = sources.add(path.display().to_string(), text.into_owned());
-    let Some(start) = first_damage else { return Ok(source) };
-    let problem = NOT_UTF8.at(Span::new(source, start..start), "this file is not UTF-8");
-    Err(problem.here("the first byte that could not be read").hint("save the file as UTF-8"))
+/// A problem with a whole file is shown at the line that names the file.
+fn placed(problem: Diagnostic, used_at: Option<Span>) -> Diagnostic {
+    match used_at {
+        Some(span) if problem.labels.is_empty() => problem.label(span, "named here"),
+        _ => problem,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -160,7 +156,7 @@ impl Loader<'_> {
     }
 
     fn file(&mut self, path: &Path, used_at: Option<Span>) -> Option<usize> {
-        let key = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let key = self.options.world.canonical(path);
         let buffer = self.buffers.get(path).or_else(|| self.buffers.get(&key));
         self.once(key, used_at, |loader| {
             let tree = match (buffer, Format::of(path)) {
@@ -173,10 +169,8 @@ impl Loader<'_> {
                     loader.with_input(path, used_at, |input| import::import(format, input))?
                 }
                 (None, None) => {
-                    let bytes = loader.read(path, used_at)?;
-                    let decoded = decode(path, &bytes, &mut loader.loaded.sources);
-                    let source =
-                        decoded.map_err(|problem| loader.diagnostics.push(problem)).ok()?;
+                    let read = read_text(path, loader.options, &mut loader.loaded.sources);
+                    let source = loader.or_report(read, used_at)?;
                     loader.parse(source)
                 }
             };
@@ -184,16 +178,14 @@ impl Loader<'_> {
         })
     }
 
-    fn read(&mut self, path: &Path, used_at: Option<Span>) -> Option<Vec<u8>> {
-        let located = |problem: Diagnostic| match used_at {
-            Some(span) if problem.code == UNREADABLE => {
-                Diagnostic { code: NO_SUCH_MODULE, ..problem.label(span, "named here") }
+    fn or_report<T>(&mut self, read: Result<T, Diagnostic>, used_at: Option<Span>) -> Option<T> {
+        let located = |problem: Diagnostic| match problem.code {
+            UNREADABLE if used_at.is_some() => {
+                placed(Diagnostic { code: NO_SUCH_MODULE, ..problem }, used_at)
             }
-            _ => problem,
+            _ => placed(problem, used_at),
         };
-        read_file(path, self.options)
-            .map_err(|problem| self.diagnostics.push(located(problem)))
-            .ok()
+        read.map_err(|problem| self.diagnostics.push(located(problem))).ok()
     }
 
     fn with_input<T>(
@@ -202,9 +194,10 @@ impl Loader<'_> {
         used_at: Option<Span>,
         import: impl FnOnce(&mut Input) -> T,
     ) -> Option<T> {
-        let bytes = &self.read(path, used_at)?;
-        let (sources, diagnostics) = (&mut self.loaded.sources, &mut *self.diagnostics);
-        Some(import(&mut Input { path, bytes, options: self.options, sources, diagnostics }))
+        let mut found = Vec::new();
+        let read = Input::read(path, self.options, &mut self.loaded.sources, &mut found, import);
+        self.diagnostics.extend(found.into_iter().map(|problem| placed(problem, used_at)));
+        self.or_report(read, used_at)
     }
 
     fn parse(&mut self, source: SourceId) -> Module {
@@ -275,6 +268,7 @@ impl Loader<'_> {
         let label = format!("{}{}.tspec", library::PREFIX, name.text);
         let module = self.once(label.clone().into(), Some(whole), |loader| {
             let source = loader.loaded.sources.add(label, text.to_string());
+            loader.loaded.sources.set_origin(source, Origin::Library { used_at: whole });
             let tree = loader.parse(source);
             Some(loader.module(tree, Path::new("")))
         })?;

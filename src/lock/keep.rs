@@ -1,6 +1,5 @@
 //! Generation that keeps a lock's tests where they are still valid, and adds only what new goals need.
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lock, Step, Test};
@@ -56,7 +55,7 @@ pub(crate) fn generate(
     }
     let blocks: FxHashMap<_, _> = model.factors.iter().map(|it| (&it.header.name, it)).collect();
     let fingerprints = Fingerprints::new(model);
-    diagnostics.par_extend(suites.par_iter_mut().flat_map_iter(|suite| {
+    let problems = job.options.in_parallel(&mut suites, |suite| {
         let mut found = Vec::new();
         if let (SuiteKind::Factors, Some(tests)) = (suite.kind, differing(suite)) {
             let Some(kept) = extend_rows(job, blocks[&suite.header.name], tests, &mut found) else {
@@ -68,7 +67,8 @@ pub(crate) fn generate(
         }
         stored(suite).into_iter().for_each(|tests| restore_names(suite, tests));
         errors(found)
-    }));
+    });
+    diagnostics.extend(problems.into_iter().flatten());
     suites
 }
 

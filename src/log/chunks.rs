@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::Decoder;
 use super::format::Format;
-use super::source::{Reader, Source};
+use super::source::Source;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::host::Reader;
 use crate::options::Limit;
 
 const TOO_LONG: Code = Code::failure("E0721");

@@ -2,7 +2,6 @@
 //!
 //! Events are held back for their log's `reorder` span, measured in the log's own time.
 
-use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read, Seek};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,9 +11,9 @@ use std::time::Duration;
 
 use super::findings::Reading;
 use super::merge::Backlog;
-use super::source::Reader;
 use super::stream::{Next, Shared, Stream, Supply};
 use super::{Feed, Position, Sink, Source, Stop};
+use crate::host::{OpenFile, PathKind, Reader, SharedWorld, World};
 use crate::ir::Texts;
 use crate::options::Options;
 use crate::syntax::spell_duration;
@@ -36,8 +35,7 @@ pub(crate) fn follow<S: Sink>(
     sink: &mut S,
     mut pause: impl FnMut(&mut S),
 ) -> Result<Vec<Reading>, Stop> {
-    let open =
-        |source: &Source| open(source, &options.cancelled).map_err(|it| source.unreadable(it));
+    let open = |source: &Source| open(source, options).map_err(|it| source.unreadable(it));
     let supplies = feeds.iter().map(|feed| open(&feed.source).map(|it| Supply::new(feed, it)));
     let supplies = supplies.collect::<Result<Vec<_>, _>>()?;
     let stream = |(source, supply)| Stream::new(supply, source, constants);
@@ -81,7 +79,7 @@ pub(crate) fn follow<S: Sink>(
         backlog.release(judged, layouts, sink)?;
         pause(sink);
         if slowest.is_none() && flows.contains(&Flow::Idle) {
-            std::thread::sleep(POLL);
+            options.world.sleep(POLL);
         }
     }
     backlog.release(i64::MAX, layouts, sink)?;
@@ -89,30 +87,35 @@ pub(crate) fn follow<S: Sink>(
 }
 
 /// A reader that says `WouldBlock` while it waits for more, and ends once the job is cancelled.
-fn open(source: &Source, cancelled: &Arc<AtomicBool>) -> io::Result<Reader> {
-    let cancelled = cancelled.clone();
+fn open(source: &Source, options: &Options) -> io::Result<Reader> {
+    let (world, cancelled) = (options.world.clone(), options.cancelled.clone());
     if let Some(stream) = source.as_stream()? {
-        return Ok(Box::new(Piped::new(stream, cancelled)?));
+        return Ok(Box::new(Piped::new(stream, &*world, cancelled)?));
     }
     match source.file() {
-        Some(path) if !source.is_gzip()? => {
-            Ok(Box::new(Growing { file: File::open(path)?, path: path.to_owned(), cancelled }))
-        }
+        Some(path) if !source.is_gzip()? => Ok(Box::new(Growing {
+            file: world.open(path)?,
+            path: path.to_owned(),
+            world,
+            cancelled,
+        })),
         _ => source.open(Arc::default()),
     }
 }
 
 struct Growing {
-    file: File,
+    file: Box<dyn OpenFile>,
     path: PathBuf,
+    world: SharedWorld,
     cancelled: Arc<AtomicBool>,
 }
 
 impl Growing {
     /// The file at the path is as long as the open one was before, and is after, unless it is another.
     fn is_replaced(&mut self) -> io::Result<bool> {
-        let (before, named) = (self.file.stream_position()?, self.path.metadata()?.len());
-        Ok(!(before..=self.file.metadata()?.len()).contains(&named))
+        let before = self.file.stream_position()?;
+        let PathKind::File { length } = self.world.kind(&self.path)? else { return Ok(true) };
+        Ok(!(before..=self.file.length()?).contains(&length))
     }
 }
 
@@ -138,9 +141,9 @@ struct Piped {
 }
 
 impl Piped {
-    fn new(mut stream: Reader, cancelled: Arc<AtomicBool>) -> io::Result<Self> {
+    fn new(mut stream: Reader, world: &dyn World, cancelled: Arc<AtomicBool>) -> io::Result<Self> {
         let (sender, blocks) = sync_channel(64);
-        std::thread::Builder::new().spawn(move || {
+        world.detach(Box::new(move || {
             let mut buffer = vec![0; 1 << 16];
             loop {
                 let block = match stream.read(&mut buffer) {
@@ -152,7 +155,7 @@ impl Piped {
                     return;
                 }
             }
-        })?;
+        }))?;
         Ok(Self { blocks, block: Cursor::default(), cancelled })
     }
 }

@@ -14,9 +14,6 @@ use super::{Feed, Layout, Position, Sink, Source, Stop};
 use crate::ir::Texts;
 use crate::options::Options;
 
-/// Enough for the interpreter on the deepest expression that the parser accepts.
-const STACK: usize = 64 << 20;
-
 /// In words: enough events for their cache misses to overlap, and too few to evict each other.
 const LOOKAHEAD: usize = 512;
 
@@ -41,19 +38,14 @@ pub(crate) fn read(
     let open = |source: &Source| source.open(done.clone()).map_err(|it| source.unreadable(it));
     let supplies = feeds.iter().map(|feed| open(&feed.source).map(|it| Supply::new(feed, it)));
     let supplies = supplies.collect::<Result<Vec<_>, _>>()?;
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = if options.jobs == 0 { cores() } else { options.jobs };
     let (sender, receiver) = mpsc::channel();
     let tasks = Mutex::new(receiver);
-    std::thread::scope(|scope| {
+    // Judging takes a thread too, and a small log is read before a pool could start.
+    let wanted = if total < 1 << 18 { 0 } else { (options.threads() - 1).min(32) };
+    let help = || serve(&tasks);
+    options.with_helpers(wanted, help, |workers| {
+        // The helpers end when this is dropped.
         let sender = sender;
-        // Judging takes a thread too, and a small log is read before a pool could start.
-        let wanted = if total < 1 << 18 { 0 } else { (threads - 1).min(32) };
-        let start = |_: &usize| {
-            let builder = std::thread::Builder::new().stack_size(STACK);
-            builder.spawn_scoped(scope, || serve(&tasks)).is_ok()
-        };
-        let workers = (0..wanted).filter(start).count();
         let stream = |(source, supply)| {
             let mut stream = Stream::new(supply, source, constants);
             if workers > 0 {

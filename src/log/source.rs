@@ -1,6 +1,5 @@
 //! Where a log's bytes come from: a file, standard input or memory, gzipped or not.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,15 +10,10 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::chunks::Trouble;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::host::{Reader, ScratchFile, Seekable, SharedWorld};
 use crate::options::{Limit, Options};
 
 const UNREADABLE: Code = Code::failure("E0720");
-
-pub(super) type Reader = Box<dyn Read + Send>;
-
-pub(super) trait Seekable: Read + Seek + Send {}
-
-impl<T: Read + Seek + Send> Seekable for T {}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
@@ -30,40 +24,50 @@ pub(crate) struct Source {
 
 #[derive(Clone, Debug)]
 enum Content {
-    Path(PathBuf),
+    Path(PathBuf, SharedWorld),
     Bytes(Arc<[u8]>),
-    StandardInput,
-    /// A copy of a stream, in a file with no name, so that nothing is left however the process ends.
-    Spooled(Arc<Mutex<File>>),
+    StandardInput(SharedWorld),
+    /// A copy of a stream.
+    Spooled(Spool),
+}
+
+#[derive(Clone)]
+struct Spool(Arc<Mutex<Box<dyn ScratchFile>>>);
+
+impl std::fmt::Debug for Spool {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Spool")
+    }
 }
 
 impl Source {
-    pub fn path(path: &Path) -> Self {
-        Self { name: path.display().to_string(), content: Content::Path(path.to_owned()) }
+    pub fn path(path: &Path, world: &SharedWorld) -> Self {
+        Self {
+            name: path.display().to_string(),
+            content: Content::Path(path.to_owned(), world.clone()),
+        }
     }
 
     pub fn bytes(name: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
         Self { name: name.into(), content: Content::Bytes(bytes.into()) }
     }
 
-    pub fn standard_input() -> Self {
-        Self { name: "<stdin>".to_owned(), content: Content::StandardInput }
+    pub fn standard_input(world: &SharedWorld) -> Self {
+        Self { name: "<stdin>".to_owned(), content: Content::StandardInput(world.clone()) }
     }
 
     /// Patterns that overlap name a file twice, and its events must count once.
     pub fn distinct(sources: &[Self]) -> Vec<Self> {
         let mut seen = rustc_hash::FxHashSet::default();
         let is_new = |source: &&Self| match &source.content {
-            Content::Path(path) => {
-                seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))
-            }
+            Content::Path(path, world) => seen.insert(world.canonical(path)),
             _ => true,
         };
         sources.iter().filter(is_new).cloned().collect()
     }
 
     pub(super) fn is_standard_input(&self) -> bool {
-        matches!(self.content, Content::StandardInput)
+        matches!(self.content, Content::StandardInput(_))
     }
 
     pub(super) fn unreadable(&self, cause: impl std::fmt::Display) -> Diagnostic {
@@ -75,8 +79,8 @@ impl Source {
     /// The bytes of a source that can be read only once.
     pub(super) fn as_stream(&self) -> io::Result<Option<Reader>> {
         Ok(match &self.content {
-            Content::StandardInput => Some(Box::new(io::stdin())),
-            Content::Path(path) if !path.is_file() => Some(Box::new(File::open(path)?)),
+            Content::StandardInput(world) => Some(world.standard_input()?),
+            Content::Path(path, world) if !world.is_file(path) => Some(world.open(path)?),
             _ => None,
         })
     }
@@ -92,7 +96,7 @@ impl Source {
                 .hint("set TMPDIR to a folder with room, or pass `--follow`, which keeps none")
         };
         let mut stream = BufReader::with_capacity(1 << 16, stream);
-        let mut copy = tempfile::tempfile().map_err(uncopied)?;
+        let mut copy = options.world.scratch_file().map_err(uncopied)?;
         let limit = options.limit(Limit::LineLength);
         let (mut lines, mut unbroken) = (0, 0);
         while let bytes @ [_, ..] = stream.fill_buf().map_err(unreadable)? {
@@ -107,12 +111,15 @@ impl Source {
             }
             stream.consume(length);
         }
-        Ok(Self { name: self.name.clone(), content: Content::Spooled(Arc::new(Mutex::new(copy))) })
+        Ok(Self {
+            name: self.name.clone(),
+            content: Content::Spooled(Spool(Arc::new(Mutex::new(copy)))),
+        })
     }
 
     pub(super) fn file(&self) -> Option<&Path> {
         match &self.content {
-            Content::Path(path) => path.is_file().then_some(path),
+            Content::Path(path, world) => world.is_file(path).then_some(path),
             _ => None,
         }
     }
@@ -122,7 +129,8 @@ impl Source {
         Ok(match &self.content {
             Content::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
             Content::Spooled(file) => Box::new(Replay { file: file.clone(), position: 0 }),
-            _ => Box::new(File::open(self.file().ok_or(io::ErrorKind::NotSeekable)?)?),
+            Content::Path(path, world) if world.is_file(path) => world.open(path)?,
+            _ => return Err(io::ErrorKind::NotSeekable.into()),
         })
     }
 
@@ -147,15 +155,18 @@ impl Source {
 
 /// One reader's place in a file that others read too.
 struct Replay {
-    file: Arc<Mutex<File>>,
+    file: Spool,
     position: u64,
 }
 
 impl Replay {
-    fn in_turn<T>(&mut self, act: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+    fn in_turn<T>(
+        &mut self,
+        act: impl FnOnce(&mut dyn ScratchFile) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let mut file = self.file.0.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(io::SeekFrom::Start(self.position))?;
-        let outcome = act(&mut file)?;
+        let outcome = act(&mut **file)?;
         self.position = file.stream_position()?;
         Ok(outcome)
     }

@@ -8,8 +8,8 @@ use super::calendar::Calendar;
 use super::chunks::{Chunk, Chunker, Cut, Trouble};
 use super::decoder::{Batch, Scratch};
 use super::findings::Reading;
-use super::source::Reader;
 use super::{Feed, Position, Stop};
+use crate::host::Reader;
 use crate::ir::Texts;
 
 /// A source's chunker, and how many chunks it has been asked for.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use lsp_types::{Position, Range};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::diagnostic::{SourceId, Sources, Span};
 
@@ -50,14 +51,15 @@ pub(super) fn uri(path: &Path) -> String {
     let path = path.to_string_lossy();
     let path = path.replacen(r"\\?\UNC\", r"\\", 1);
     let path = path.trim_start_matches(r"\\?\").replace(std::path::MAIN_SEPARATOR, "/");
-    let encoded = path.trim_start_matches('/').bytes().map(|byte| {
-        if byte.is_ascii_alphanumeric() || b"/-._~:".contains(&byte) {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
-    });
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'~')
+        .remove(b':');
+    let encoded = utf8_percent_encode(path.trim_start_matches('/'), ESCAPED);
     // A path on another host starts with that host.
     let root = if path.starts_with("//") { "" } else { "/" };
-    format!("file://{root}{}", encoded.collect::<String>())
+    format!("file://{root}{encoded}")
 }

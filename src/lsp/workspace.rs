@@ -125,7 +125,10 @@ impl Workspace {
 
     /// Every spec that is open or in the workspace's folders. Unrelated ones may share names, so each is analysed alone.
     pub fn specs(&self) -> impl Iterator<Item = Arc<Analysis>> {
-        let files = self.folders.iter().flat_map(|folder| spec_files(folder).unwrap_or_default());
+        let files = self
+            .folders
+            .iter()
+            .flat_map(|folder| spec_files(folder, &self.options).unwrap_or_default());
         let mut paths: Vec<_> = files
             .map(|file| position::canonical(&file))
             .chain(self.documents.keys().cloned())

@@ -69,12 +69,11 @@ impl<'a> Job<'a> {
         diagnostics: &mut Vec<Diagnostic>,
         work: impl Fn(Block<'a>, &mut Vec<Diagnostic>) -> Option<T> + Sync,
     ) -> Vec<T> {
-        use rayon::prelude::*;
-        let outcomes = blocks.par_iter().map(|&block| {
+        let outcomes = self.options.in_parallel(blocks, |&block| {
             let mut found = Vec::new();
             (if self.options.is_cancelled() { None } else { work(block, &mut found) }, found)
         });
-        let (results, found): (Vec<_>, Vec<_>) = outcomes.unzip();
+        let (results, found): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
         diagnostics.extend(found.into_iter().flatten());
         results.into_iter().flatten().collect()
     }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use crate::diagnostic::Undecided;
-use crate::diagnostic::{Code, Diagnostic, listed};
+use crate::diagnostic::listed;
+use crate::host::SharedWorld;
 pub use encoding::Encoding;
 
 /// Declares an enum whose variants are words on the command line or in a spec.
@@ -68,11 +69,12 @@ words! {
     /// What runs a spec's expressions.
     #[derive(Default)]
     pub enum Engine {
-        /// Native code, compiled by Cranelift. The default on x86-64 and AArch64.
-        #[cfg_attr(all(target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")), default)]
+        /// Native code, compiled by Cranelift. The default on x86-64 and AArch64. A build without the
+        /// `jit` feature runs the interpreter in its place.
+        #[cfg_attr(all(feature = "jit", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")), default)]
         Jit = "jit",
         /// A plain interpreter, for other processors and for hosts that forbid executable memory.
-        #[cfg_attr(not(all(target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64"))), default)]
+        #[cfg_attr(not(all(feature = "jit", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64"))), default)]
         Interpreter = "interpreter",
     }
 }
@@ -216,13 +218,12 @@ pub struct Options {
     pub limits: BTreeMap<Limit, u64>,
     /// The kinds of undecided outcome that are accepted.
     pub allow: Vec<Undecided>,
-    /// The encoding of files that are not UTF-8 and have no byte order mark.
+    /// The encoding of logs, tables and other tools' files that do not state their own; UTF-8 if `None`.
     pub encoding: Option<Encoding>,
+    pub(crate) world: SharedWorld,
     pub(crate) progress: Option<Progress>,
     pub(crate) cancelled: Arc<AtomicBool>,
 }
-
-const NO_THREADS: Code = Code::failure("E0003");
 
 impl Options {
     pub(crate) fn limit(&self, limit: Limit) -> u64 {
@@ -242,19 +243,5 @@ impl Options {
     /// Long loops poll this and give up; whoever cancels throws their result away.
     pub(crate) fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
-    }
-
-    /// Runs `work` on `jobs` threads whose stacks hold the deepest expression that the parser accepts.
-    pub(crate) fn install<T: Send>(
-        &self,
-        work: impl FnOnce() -> T + Send,
-    ) -> Result<T, Diagnostic> {
-        const STACK: usize = 64 << 20;
-        match rayon::ThreadPoolBuilder::new().num_threads(self.jobs).stack_size(STACK).build() {
-            Ok(pool) => Ok(pool.install(work)),
-            Err(error) => Err(NO_THREADS
-                .message(format!("cannot start the threads: {error}"))
-                .hint("ask for fewer with `--jobs`")),
-        }
     }
 }

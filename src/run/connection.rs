@@ -1,70 +1,41 @@
-//! Lines to and from a driver: a child process, or a TCP peer. tspec listens on nothing.
+//! Lines to and from a driver.
 //!
 //! A thread reads and another writes, so that no driver can block the run, whichever way it stalls.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{Shutdown, TcpStream, ToSocketAddrs};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::process::Process;
-use crate::options::Limit;
+use crate::host::{Endpoint, Link, SharedWorld};
+use crate::options::{Limit, Options};
 
 /// Past so many unread messages the rest are dropped, and the driver runs out of time.
 const MOST_QUEUED: usize = 4096;
 
-pub(crate) enum Endpoint {
-    /// A program and its arguments. No shell is involved.
-    Command(Vec<String>),
-    Address(String),
-}
-
-enum Peer {
-    Process { _running: Process },
-    Socket(TcpStream),
-}
-
 pub(super) struct Connection {
-    peer: Peer,
+    _guard: Box<dyn Send>,
+    is_process: bool,
+    world: SharedWorld,
     outgoing: Option<SyncSender<String>>,
     incoming: Receiver<io::Result<Vec<u8>>>,
 }
 
 impl Connection {
-    /// A line of more than `longest` bytes is an error.
-    pub fn open(endpoint: &Endpoint, timeout: Duration, longest: u64) -> io::Result<Self> {
-        let (peer, reader, mut writer): (_, Box<dyn Read + Send>, Box<dyn Write + Send>) =
-            match endpoint {
-                Endpoint::Command(words) => {
-                    let (process, output, input) = Process::start(words)?;
-                    (Peer::Process { _running: process }, Box::new(output), Box::new(input))
-                }
-                Endpoint::Address(address) => {
-                    let mut attempts = address
-                        .to_socket_addrs()?
-                        .map(|address| TcpStream::connect_timeout(&address, timeout));
-                    let first =
-                        attempts.next().unwrap_or_else(|| Err(io::ErrorKind::NotFound.into()));
-                    let socket =
-                        first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))?;
-                    socket.set_nodelay(true)?;
-                    (
-                        Peer::Socket(socket.try_clone()?),
-                        Box::new(socket.try_clone()?),
-                        Box::new(socket),
-                    )
-                }
-            };
+    /// A line that is longer than a file may be is an error.
+    pub fn open(endpoint: &Endpoint, timeout: Duration, options: &Options) -> io::Result<Self> {
+        let (world, longest) = (options.world.clone(), options.limit(Limit::FileSize));
+        let Link { reader, mut writer, guard } = world.connect(endpoint, timeout)?;
         let (outgoing, queued) = sync_channel::<String>(MOST_QUEUED);
         let (arrived, incoming) = sync_channel(1);
-        let connection = Self { peer, outgoing: Some(outgoing), incoming };
-        std::thread::Builder::new()
-            .spawn(move || queued.iter().try_for_each(|line| writer.write_all(line.as_bytes())))?;
-        std::thread::Builder::new().spawn(move || {
+        world.detach(Box::new(move || {
+            _ = queued.iter().try_for_each(|line| writer.write_all(line.as_bytes()));
+        }))?;
+        world.detach(Box::new(move || {
             let mut reader = BufReader::new(reader);
             while arrived.send(read_line(&mut reader, longest)).is_ok() {}
-        })?;
-        Ok(connection)
+        }))?;
+        let is_process = matches!(endpoint, Endpoint::Command(_));
+        Ok(Self { _guard: guard, is_process, world, outgoing: Some(outgoing), incoming })
     }
 
     /// A driver that has gone shows when its answer is awaited.
@@ -85,12 +56,9 @@ impl Connection {
     pub fn close(mut self) {
         const GRACE: Duration = Duration::from_secs(2);
         self.outgoing = None;
-        let start = Instant::now();
+        let start = self.world.now();
         // Its output ends when it does. It is not waited for yet, so that its group's id stays its own.
-        while matches!(self.peer, Peer::Process { .. })
-            && start.elapsed() < GRACE
-            && self.receive(GRACE).is_ok()
-        {}
+        while self.is_process && self.world.now() - start < GRACE && self.receive(GRACE).is_ok() {}
     }
 }
 
@@ -103,13 +71,5 @@ fn read_line(reader: &mut impl BufRead, longest: u64) -> io::Result<Vec<u8>> {
             Limit::FileSize.hint()
         ))),
         _ => Ok(line),
-    }
-}
-
-impl Drop for Connection {
-    fn drop(&mut self) {
-        if let Peer::Socket(socket) = &self.peer {
-            _ = socket.shutdown(Shutdown::Both);
-        }
     }
 }

@@ -5,13 +5,12 @@
 
 mod connection;
 mod execute;
-mod process;
 mod protocol;
 mod shrink;
 
 use std::time::Duration;
 
-pub(crate) use connection::Endpoint;
+pub(crate) use crate::host::Endpoint;
 
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
 use crate::model::{Job, Model};

@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::io::ErrorKind;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
 use super::connection::Connection;
 use super::{Ending, Operator, Settings};
-use crate::options::{Limit, Options, Word};
+use crate::options::{Options, Word};
 
 const PROTOCOL: u32 = 1;
 const METHOD_NOT_FOUND: i64 = -32601;
@@ -100,11 +100,7 @@ impl<'a> Driver<'a> {
             return Err(Trouble::Lost("not run: the driver cannot be reached any more".to_owned()));
         }
         self.failed_attempts += 1;
-        let opened = Connection::open(
-            &self.settings.endpoint,
-            self.settings.timeout,
-            self.options.limit(Limit::FileSize),
-        );
+        let opened = Connection::open(&self.settings.endpoint, self.settings.timeout, self.options);
         self.connection = Some(opened.map_err(|error| {
             Trouble::Lost(format!(
                 "the driver cannot be reached: {}",
@@ -173,12 +169,13 @@ impl<'a> Driver<'a> {
     ) -> Result<Json, Trouble> {
         const POLL: Duration = Duration::from_millis(50);
         let lost = |what: &str| Trouble::Lost(format!("the driver {what}"));
-        let (start, mut refusal) = (Instant::now(), None);
+        let world = &self.options.world;
+        let (start, mut refusal) = (world.now(), None);
         loop {
             if self.options.is_cancelled() {
                 return Err(Trouble::Lost("interrupted".to_owned()));
             }
-            if start.elapsed() > allowed {
+            if world.now() - start > allowed {
                 return Err(lost(&format!("did not answer `{method}` in time")));
             }
             let line = match connection.receive(POLL) {
@@ -189,7 +186,10 @@ impl<'a> Driver<'a> {
                 }
                 Err(_) => return Err(lost(&format!("ended before it answered `{method}`"))),
             };
-            let text = encoding_rs::UTF_8.decode(&line).0;
+            let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&line);
+            if is_damaged {
+                return Err(lost(&format!("answered `{method}` with bytes that are not UTF-8")));
+            }
             let nonsense = || {
                 lost(&format!(
                     "answered `{method}` with {:.200}",
@@ -202,10 +202,10 @@ impl<'a> Driver<'a> {
                 (Some("progress"), None) => self.operator.progress(said.unwrap_or_default()),
                 (Some(_), None) => {}
                 (Some("consent"), Some(id)) => {
-                    let (question, asked) = (said.ok_or_else(nonsense)?, Instant::now());
+                    let (question, asked) = (said.ok_or_else(nonsense)?, world.now());
                     let is_granted =
                         !self.is_unattended && self.operator.consent(question) == Some(true);
-                    allowed = allowed.saturating_add(asked.elapsed());
+                    allowed = allowed.saturating_add(world.now() - asked);
                     refusal =
                         refusal.or((!is_granted).then(|| Trouble::NoConsent(question.to_owned())));
                     connection.send(

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use super::characters::as_meant;
-use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
+use crate::diagnostic::{Diagnostic, Origin, SourceId, Sources};
+use crate::host::{NOT_TEXT, decode, read_file};
 use crate::options::Options;
-
-const BAD_BYTES: Code = Code::warning("W0101");
 
 pub(crate) struct Input<'a> {
     pub path: &'a Path,
@@ -17,25 +16,42 @@ pub(crate) struct Input<'a> {
 }
 
 impl Input<'_> {
+    /// Gives the file at `path` to `reader`. If it is not text, whatever else the reader found is noise.
+    pub fn read<T>(
+        path: &Path,
+        options: &Options,
+        sources: &mut Sources,
+        diagnostics: &mut Vec<Diagnostic>,
+        reader: impl FnOnce(&mut Input) -> T,
+    ) -> Result<T, Diagnostic> {
+        let (bytes, mut found) = (&read_file(path, options)?, Vec::new());
+        let result = reader(&mut Input { path, bytes, options, sources, diagnostics: &mut found });
+        if let Some(index) = found.iter().position(|problem| problem.code == NOT_TEXT) {
+            return Err(found.swap_remove(index));
+        }
+        diagnostics.append(&mut found);
+        Ok(result)
+    }
+
     /// The file as text, which becomes a source for spans to point into.
     pub fn text(&mut self) -> (SourceId, String) {
         self.text_after(str::to_owned)
     }
 
     pub fn text_after(&mut self, clean: impl Fn(&str) -> String) -> (SourceId, String) {
-        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(self.bytes);
+        let (text, decoding) = decode(self.path, self.bytes, self.options);
         let text = as_meant(clean(&text));
         let source = self.sources.add(self.path.display().to_string(), text.clone());
-        if is_damaged
-            && let Some((start, found)) = text.match_indices(char::REPLACEMENT_CHARACTER).next()
-        {
-            let span = Span::new(source, start..start + found.len());
-            let problem = BAD_BYTES
-                .at(span, "this file is not UTF-8")
-                .here("the first byte that could not be read");
-            self.diagnostics.push(problem.hint("save the file as UTF-8"));
-        }
+        self.diagnostics.extend(decoding.problem(source, self.sources));
         (source, text)
+    }
+
+    /// Makes a source of a text inside this file, such as a workbook's sheet.
+    pub fn add_part(&mut self, name: &str, text: String) -> SourceId {
+        let file = self.path.display().to_string();
+        let source = self.sources.add(format!("{file}[{name}]"), text);
+        self.sources.set_origin(source, Origin::PartOf(file));
+        source
     }
 
     /// The file's name without its extension, for naming what it holds.

@@ -181,3 +181,38 @@ fn a_type_is_checked_briefly_and_only_where_the_value_matters() {
     assert!(code.contains("read.code <= Code.E199") && !code.contains("E100"), "{code}");
     assert!(code.contains("not read.ok or (read.value >= 1"), "{code}");
 }
+
+#[test]
+fn every_sarif_result_has_a_place_in_the_users_files() {
+    let scratch = Scratch::new();
+    let places = |arguments: &[&str]| -> Vec<String> {
+        let run = scratch.tspec(arguments);
+        let text = if run.stdout.is_empty() { &run.stderr } else { &run.stdout };
+        let document: serde_json::Value = serde_json::from_str(text).unwrap();
+        assert!(!text.contains("%3Cstd"), "{text}");
+        let place = |result: &serde_json::Value| {
+            let place = &result["locations"][0]["physicalLocation"];
+            let file = place["artifactLocation"]["uri"].as_str().unwrap();
+            format!("{file}:{}", place["region"]["startLine"])
+        };
+        document["runs"][0]["results"].as_array().unwrap().iter().map(place).collect()
+    };
+    scratch.write("specs/c.tspec", "\nuse \"e.csv\"").write("specs/e.csv", "");
+    assert_eq!(places(&["check", "specs", "--emit", "sarif"]), ["specs/c.tspec:2"]);
+    assert_eq!(places(&["import", "specs/e.csv", "--diagnostics", "sarif"]), ["specs/e.csv:1"]);
+
+    scratch.write("plain/a.tspec", "const A = 1");
+    let misspelt = ["check", "plain", "--only", "B", "--emit", "sarif"];
+    assert_eq!(places(&misspelt), ["plain/a.tspec:1"]);
+
+    // The limit is passed while `std`'s own functions are inlined.
+    scratch.write("s.tspec", "\n\nuse std.ints\nuse std.logs\nuse std.strategies\nconst A = B");
+    let found = places(&["check", "s.tspec", "--emit", "sarif", "--limit", "expansion=1"]);
+    assert!(!found.is_empty() && found.iter().all(|it| it.starts_with("s.tspec:")), "{found:?}");
+
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let rows = [["id", "text"], ["R-1", "one"], ["R-1", "two"]];
+    workbook.add_worksheet().write_row_matrix(0, 0, rows).unwrap();
+    scratch.write("r.xlsx", workbook.save_to_buffer().unwrap());
+    assert_eq!(places(&["check", "r.xlsx", "--emit", "sarif"]), ["r.xlsx:1"]);
+}

@@ -31,7 +31,9 @@ fn each_folder_imports_only_from_those_above_it() {
             group.captures_iter(&text).flat_map(|it| it.get(1).unwrap().as_str().split(", "));
         for used in import.captures_iter(&text).map(|it| it.get(1).unwrap().as_str()).chain(grouped)
         {
-            assert!(rank(used) <= rank(folder), "{} imports {used}", file.display());
+            // The options carry the world to every stage, so they name its type.
+            let is_carried = (folder, used) == ("options", "host");
+            assert!(rank(used) <= rank(folder) || is_carried, "{} imports {used}", file.display());
         }
     }
 }

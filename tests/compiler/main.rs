@@ -4,6 +4,7 @@
 mod support;
 
 mod commands;
+mod encodings;
 mod expressions;
 mod layout;
 mod library;

@@ -219,7 +219,9 @@ fn constrained_models_are_covered_at_strength_3() {
 #[ignore = "needs the reference data in TSPEC_DATA"]
 fn the_models_of_picts_users_generate() {
     for path in models("pictreal", "pict") {
-        let run = generate(&path, &["--effort", "quick"]);
+        let is_utf8 = str::from_utf8(&std::fs::read(&path).unwrap()).is_ok();
+        let encoding = if is_utf8 { "utf-8" } else { "windows-1252" };
+        let run = generate(&path, &["--effort", "quick", "--encoding", encoding]);
         assert_eq!(run.status, 0, "{}: {}", path.display(), run.stderr);
     }
 }
@@ -257,7 +259,7 @@ fn picts_own_tests_generate_or_get_an_error() {
     }
     let trap = |name: &str| generate(&data().join("factors/traps").join(name), &[]);
     trap("typo.pict").exits(1).says("no parameter `Z`");
-    assert_eq!(cells(&trap("latin1.pict").succeeds().json()["suites"][0])[0].len(), 3);
+    trap("latin1.pict").exits(1).says("E0112");
     assert!(
         cells(&trap("not.pict").succeeds().json()["suites"][0]).iter().all(|row| row[0] == "0")
     );

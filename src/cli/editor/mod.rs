@@ -2,6 +2,7 @@
 
 mod completions;
 mod explain;
+#[cfg(feature = "lsp")]
 mod lsp;
 mod man;
 
@@ -13,6 +14,7 @@ pub(super) enum Command {
     /// Say what a diagnostic's code means, and how to repair it
     Explain(explain::Arguments),
     /// Serve an editor over standard input and output
+    #[cfg(feature = "lsp")]
     Lsp(lsp::Arguments),
     /// Print a shell's completion script
     Completions(completions::Arguments),
@@ -20,9 +22,11 @@ pub(super) enum Command {
     Man,
 }
 
+#[cfg_attr(not(feature = "lsp"), allow(unused_variables, reason = "only the server takes options"))]
 pub(super) fn run(command: Command, options: Options, console: &mut Console) -> Outcome {
     match command {
         Command::Explain(arguments) => explain::run(arguments, console),
+        #[cfg(feature = "lsp")]
         Command::Lsp(_) => lsp::run(options, console),
         Command::Completions(arguments) => completions::run(arguments, console),
         Command::Man => man::run(console),

@@ -145,6 +145,7 @@ pub(crate) fn files(
             .is_some_and(|table| table.pattern.steps.is_empty() && !table.columns.is_empty());
         let (name, stem) = target.file(&stem, is_table);
         let spec = relative(
+            job,
             Path::new(&job.sources.get(suite.header.span.source).name),
             destination.folder,
         );
@@ -231,15 +232,8 @@ fn slashed(path: &Path) -> String {
 }
 
 /// The way from `folder`, which need not exist yet, to `file`.
-fn relative(file: &Path, folder: &Path) -> String {
-    let [file, folder] = [file, folder].map(|path| {
-        let absolute =
-            std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
-        let real = absolute.ancestors().find_map(|known| {
-            Some(known.canonicalize().ok()?.join(absolute.strip_prefix(known).ok()?))
-        });
-        real.unwrap_or(absolute)
-    });
+fn relative(job: Job, file: &Path, folder: &Path) -> String {
+    let [file, folder] = [file, folder].map(|path| job.options.world.canonical(path));
     let common = file
         .components()
         .zip(folder.components())

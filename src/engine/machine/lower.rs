@@ -8,6 +8,7 @@ use super::{
     Automaton, Breach, Contender, Effect, Input, Label, Layout, Move, Offer, RangeCheck, Update,
 };
 use crate::diagnostic::{Code, Diagnostic};
+#[cfg(feature = "jit")]
 use crate::engine::jit::successor::Successors;
 use crate::ir::{self, Frame, Node, Texts};
 use crate::model::{
@@ -110,8 +111,10 @@ impl Automaton {
             autos,
             invariants,
             offer_of,
+            #[cfg(feature = "jit")]
             native: None,
         };
+        #[cfg(feature = "jit")]
         if job.options.engine == Engine::Jit {
             automaton.native = Some(Successors::compile(&automaton)?);
         }

@@ -13,6 +13,7 @@ pub(crate) use interpret::{Interpreter, Problem, Step};
 pub(crate) use layout::{Field, Layout, Packed};
 pub(crate) use stepper::{Sighting, Stepper};
 
+#[cfg(feature = "jit")]
 use super::jit::successor::Successors;
 use crate::ir::{Node, Texts};
 use crate::model::{Expression, StateId};
@@ -47,6 +48,7 @@ pub(crate) struct Automaton {
     pub invariants: Vec<Node>,
     /// For each move, where its offer stands among its state's.
     offer_of: Vec<usize>,
+    #[cfg(feature = "jit")]
     native: Option<Successors>,
 }
 

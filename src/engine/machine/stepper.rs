@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::interpret::MOST_AUTOS;
 use super::{Automaton, Chain, Label, Packed, Problem};
+#[cfg(feature = "jit")]
 use crate::engine::jit::successor::{Successors, Table};
 
 /// Records in one batch: few enough to stay in the processor's cache.
@@ -57,6 +58,7 @@ impl<'a> Stepper<'a> {
         let width = self.automaton.layout.width;
         let first = &configurations[..width];
         self.sightings.clear();
+        #[cfg(feature = "jit")]
         if let Some(native) = &self.automaton.native {
             let batch = if self.has_autos { first } else { configurations };
             let done = self.run(native, batch);
@@ -97,6 +99,7 @@ impl<'a> Stepper<'a> {
         }
     }
 
+    #[cfg(feature = "jit")]
     fn run(&mut self, native: &Successors, batch: &[u64]) -> usize {
         let Automaton { layout, texts, .. } = self.automaton;
         loop {
@@ -111,6 +114,7 @@ impl<'a> Stepper<'a> {
     }
 
     /// Follows each record's `auto` transitions natively, unless something is wrong with them.
+    #[cfg(feature = "jit")]
     fn settle(&mut self, native: &Successors, from: &[u64]) -> bool {
         let automaton = self.automaton;
         let (width, mut next) = (from.len(), Packed::from_elem(0, from.len() + 1));

@@ -16,8 +16,6 @@ mod table;
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
 use super::{Keeper, fresh_or_kept};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::model::{ActionId, Job};
@@ -56,11 +54,11 @@ fn extend(subject: &mut Subject, kept: &[Kept]) -> Result<Suite, Diagnostic> {
         purposes[calls[0]].push((purpose, true));
         purposes[calls[1]].extend((calls[0] != calls[1]).then_some((purpose, false)));
     }
-    let tests = purposes
-        .into_par_iter()
-        .enumerate()
-        .map(|(at, served)| test(subject, &plan.calls[at], served));
-    let tests = tests.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
+    let tests =
+        subject.job.options.in_parallel(purposes.into_iter().enumerate(), |(at, served)| {
+            test(subject, &plan.calls[at], served)
+        });
+    let tests = tests.into_iter().collect::<Result<_, _>>()?;
 
     let header = subject.action.header.clone();
     let mut suite = Suite::new(header, SuiteKind::Requirements, coverage(subject, &plan), tests);

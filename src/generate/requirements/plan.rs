@@ -5,7 +5,6 @@
 use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
-use rayon::prelude::*;
 
 use super::goal::{Kind, Purpose};
 use super::goals::Goals;
@@ -75,13 +74,12 @@ impl Plan {
             |&decision: &usize| own.map_or(!subject.has_given(decision), |own| own == decision);
         let is_unconditional = (subject.decisions().filter(is_in_scenario))
             .any(|decision| subject.requirement(decision).when.is_none());
-        let parts: Vec<_> = (subject.components.par_iter().enumerate())
-            .map(|(index, component)| {
-                let decisions: Vec<_> =
-                    component.decisions.iter().copied().filter(is_in_scenario).collect();
-                Part::of(subject, kept, index, own, &decisions, is_unconditional)
-            })
-            .collect();
+        let components = subject.components.iter().enumerate();
+        let parts = subject.job.options.in_parallel(components, |(index, component)| {
+            let decisions: Vec<_> =
+                component.decisions.iter().copied().filter(is_in_scenario).collect();
+            Part::of(subject, kept, index, own, &decisions, is_unconditional)
+        });
         let mut base = vec![0; subject.action.inputs.len()];
         let fill = |words: &mut [i64], component: usize, part: &[i64]| {
             let inputs = &subject.components[component].inputs;

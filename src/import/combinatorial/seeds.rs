@@ -2,7 +2,6 @@
 
 use super::{CHANGED, Draft};
 use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::host;
 use crate::import::Format;
 use crate::options::Options;
 use crate::syntax::{Argument, FactorsMember, Node, Text};
@@ -25,12 +24,10 @@ pub(crate) fn unused_seeds(
 /// Adds the rows of the table that `--seed-rows` names.
 pub(super) fn read_file(draft: &mut Draft, model: &mut Input) {
     let Some(path) = &model.options.seed_rows else { return };
-    let outcome = host::read_file(path, model.options).and_then(|bytes| {
-        let (options, sources, diagnostics) =
-            (model.options, &mut *model.sources, &mut *model.diagnostics);
-        read_table(draft, &mut Input { path, bytes: &bytes, options, sources, diagnostics })
-    });
-    model.diagnostics.extend(outcome.err());
+    let Input { options, sources, diagnostics, .. } = model;
+    let outcome =
+        Input::read(path, options, sources, diagnostics, |input| read_table(draft, input));
+    diagnostics.extend(outcome.flatten().err());
 }
 
 fn read_table(draft: &mut Draft, input: &mut Input) -> Result<(), Diagnostic> {

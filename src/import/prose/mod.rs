@@ -16,7 +16,6 @@ mod variables;
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(crate) use graph::Graph;
@@ -153,7 +152,7 @@ pub(crate) fn read(input: &mut Input) -> Reading {
             item,
         }
     };
-    let mut sentences: Vec<_> = texts.into_par_iter().map(analyse).collect();
+    let mut sentences = input.options.in_parallel(texts, analyse);
     limit_mentions(&mut sentences);
     for sentence in &mut sentences {
         sentence.warnings =

@@ -27,11 +27,6 @@ pub(crate) fn unguard(text: &str) -> &str {
 
 pub(super) fn read(input: &mut Input) -> Result<Sheet, Diagnostic> {
     let (source, text) = input.text();
-    if text.contains('\0') {
-        return Err(UNREADABLE
-            .message(format!("`{}` is neither text nor an xlsx workbook", input.path.display()))
-            .hint("save the table as CSV in UTF-8, or as .xlsx"));
-    }
     let separator = separator::ranked(&text)[0];
     let start = separator::declared(&text).map_or(0, |_| "sep=;".len());
     let mut rows = Vec::new();

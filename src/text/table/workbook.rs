@@ -135,7 +135,7 @@ fn lay_out(input: &mut Input, name: String, grid: Grid, columns: &BTreeSet<u32>)
         }
         rows.push(Row { span: cells[0].span.to(cells[cells.len() - 1].span), cells });
     }
-    let source = input.sources.add(format!("{}[{name}]", input.path.display()), text + "\n");
+    let source = input.add_part(&name, text + "\n");
     for row in &mut rows {
         row.span.source = source;
         row.cells.iter_mut().for_each(|cell| cell.span.source = source);

@@ -8,8 +8,6 @@ mod contradiction;
 mod faults;
 mod gaps;
 
-use rayon::prelude::*;
-
 use super::Finding;
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::model::{ActionId, Job, SuiteKind};
@@ -88,5 +86,5 @@ fn ask(subject: &Subject) -> Vec<Diagnostic> {
         }
         found
     };
-    questions.into_par_iter().flat_map_iter(answer).collect()
+    subject.job.options.in_parallel(questions, answer).concat()
 }

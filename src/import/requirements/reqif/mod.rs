@@ -8,7 +8,7 @@ mod document;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Contents, Entry, GUESSED, LEFT_OUT, first_of, no_requirements, rows, squeeze};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Origin, Span};
 use crate::syntax::Name;
 use crate::text::Input;
 use crate::text::table::{archive, fold};
@@ -83,8 +83,12 @@ fn load(input: &mut Input) -> Result<Export, Diagnostic> {
         Ok(())
     })?;
     for (name, bytes) in &members {
-        let Input { options, sources, diagnostics, .. } = input;
-        export.add(&mut Input { path: name.as_ref(), bytes, options, sources, diagnostics })?;
+        let Input { path, options, sources, diagnostics, .. } = input;
+        let first = sources.next_id();
+        let added =
+            export.add(&mut Input { path: name.as_ref(), bytes, options, sources, diagnostics });
+        sources.set_origin(first, Origin::PartOf(path.display().to_string()));
+        added?;
     }
     Ok(export)
 }
