@@ -14,7 +14,7 @@ use crate::load::Buffers;
 use crate::lock::{self, Lock};
 use crate::model::Job;
 use crate::options::{Effort, Engine, Limit, Options, Word};
-use crate::results::{Evidence, Trace};
+use crate::results::{Evidence, Extent, Trace};
 use crate::suite::Suite;
 use crate::syntax::{self, Item, LogMember, Module, Use};
 use crate::text::Input;
@@ -261,7 +261,7 @@ impl Fixture {
             return;
         };
         let evidence = [evidence];
-        let trace = Trace::of(job.model, &self.suites, &[], &evidence);
+        let trace = Trace::of(job, &self.suites, &[], &evidence, Extent::Spec);
         emit::report::json(job.model, &trace);
         emit::report::html(job, &trace);
     }
@@ -280,7 +280,9 @@ impl Fixture {
         let Ok(results) = run::run(job, &self.suites, &settings, &mut Obliging) else { return };
         emit::results::junit(job, &results);
         let json = emit::results::document(job, &results, &settings).to_string();
-        assert!(Evidence::from_json("run", &json, None).is_ok(), "`report` refuses {json}");
+        let sources = &mut Sources::default();
+        let read = with_input("results", json.as_bytes(), job.options, sources, Evidence::read);
+        assert!(read.is_some(), "`report` refuses {json}");
     }
 }
 

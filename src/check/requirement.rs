@@ -49,6 +49,7 @@ impl Checker<'_> {
         let mut requirement = std::mem::take(&mut self.model[id]);
         self.model[id].header = requirement.header.clone();
         requirement.tags = self.resolve_tags(&written.tags);
+        requirement.written_tags = requirement.tags.len();
         for parent in &written.refines {
             if self.find_requirement(parent).is_none() && !self.may_be_lost(&parent.text) {
                 self.report(self.unknown_requirement(UNKNOWN_PARENT, parent));

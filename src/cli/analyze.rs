@@ -7,8 +7,9 @@ use super::console::{Console, Outcome};
 use super::files;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::emit::{analysis, json};
+use crate::generate::factors::Completion;
 use crate::model::Model;
-use crate::options::{Options, words};
+use crate::options::{Options, Undecided, words};
 use crate::stats::{self, Analysis};
 use crate::text::Input;
 
@@ -64,11 +65,9 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         if analysis.failures().any(|failures| failures.failed > 0) {
             console.finding();
         }
-        let completion = &analysis.completion;
-        if !(completion.rows.is_empty()
-            && completion.illegal.is_empty()
-            && completion.coverage.open.is_empty())
-        {
+        console.tally().merge(&analysis.undecided());
+        let Completion { rows, illegal, .. } = &analysis.completion;
+        if !illegal.is_empty() || !(rows.is_empty() || options.allow.contains(&Undecided::Open)) {
             console.doubt();
         }
     }

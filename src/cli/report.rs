@@ -9,7 +9,7 @@ use super::validate::WRONG_PLACE;
 use crate::diagnostic::{Code, counted};
 use crate::emit::{json, report};
 use crate::options::{Options, words};
-use crate::results::{Evidence, Standing, Status, Trace};
+use crate::results::{Evidence, Extent, Trace};
 use crate::text::Input;
 
 const NO_RESULTS: Code = Code::error("E0931");
@@ -75,7 +75,8 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         ),
         false => locked_suites(lock.as_deref(), &specs, job, console)?,
     };
-    let trace = Trace::of(job.model, &suites, &lock.suspects(job.model), &evidence);
+    let extent = if results.is_empty() { Extent::Coverage } else { Extent::Spec };
+    let trace = Trace::of(job, &suites, &lock.suspects(job.model), &evidence, extent);
 
     let contents = match format_of(emit, output.as_deref()).unwrap_or(Format::Html) {
         Format::Html => report::html(job, &trace),
@@ -83,13 +84,10 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     };
     console.write(output.as_deref(), contents)?;
     report::summary(&trace).into_iter().for_each(|line| console.say(line));
-    let is_settled = trace.has_results()
-        && trace.statuses().all(|status| status == Status::Passed)
-        && trace.standings.iter().all(|&standing| standing == Standing::Passed)
-        && suites.iter().all(|suite| suite.coverage.open.is_empty());
-    if trace.statuses().any(Status::is_failure) {
+    console.tally().merge(&trace.tally());
+    if trace.has_failure() {
         console.finding();
-    } else if !is_settled {
+    } else if results.is_empty() {
         console.doubt();
     }
     let stale = trace.strays.iter().filter(|stray| stray.is_stale).count();

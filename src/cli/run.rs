@@ -12,7 +12,9 @@ use crate::diagnostic::{Code, listed};
 use crate::emit::{json, report, results};
 use crate::model::Job;
 use crate::options::Options;
+use crate::results::{Evidence, Extent, Trace};
 use crate::run::{self, Endpoint, Operator, Settings, TestResult};
+use crate::suite;
 use crate::text::is_invisible;
 
 const NOTHING_SHOWN: Code = Code::error("E1303");
@@ -121,37 +123,33 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     }
     let results = run::run(job, &suites, &settings, &mut terminal)?;
 
-    for ending in results.iter().map(|result| &result.ending) {
-        match ending.outcome {
-            run::Outcome::Passed if !ending.has_doubt => {}
-            run::Outcome::Failed | run::Outcome::Error => console.finding(),
-            _ => console.doubt(),
-        }
+    let evidence = [Evidence::of_run(job.model, &results, settings.configuration.as_deref())];
+    let extent = if shard.is_some() { Extent::Shard } else { Extent::Run };
+    let trace = Trace::of(job, &suites, &lock.suspects(job.model), &evidence, extent);
+    console.tally().merge(&trace.tally());
+    if results.iter().any(|result| result.execution.ending.outcome.is_failure()) {
+        console.finding();
+    } else if results.iter().any(|result| result.execution.lacks_log) {
+        console.doubt();
     }
     let contents = match format {
         Format::Text if is_streamed => String::new(),
         Format::Text => results.iter().map(|result| results::text(job, result)).collect(),
         Format::Json => json::pretty(&results::document(job, &results, &settings)),
         Format::Junit => results::junit(job, &results),
-        Format::Html => {
-            let document = results::document(job, &results, &settings).to_string();
-            report::of_results(job, &suites, &lock.suspects(job.model), "tspec run", &document)?
-        }
+        Format::Html => report::html(job, &trace),
     };
     console.write(output.as_deref(), contents)?;
     console.say(results::summary(&results));
     if suites.iter().any(|suite| !suite.coverage.open.is_empty()) {
         console.say("some goals are open, so no test covers them; `tspec gen` lists them");
-        console.doubt();
     }
-    // A shard holds too few of the tests to tell.
-    let idle = if shard.is_none() { run::untriggered(job.model, &results) } else { Vec::new() };
-    if !idle.is_empty() {
+    let idle = trace.untriggered_rules(job.model);
+    if !idle.is_empty() && shard.is_none() {
         console.say(format!("no test triggered {}", listed(idle, "or")));
-        console.doubt();
     }
     let is_undecided = |result: &TestResult| {
-        matches!(result.ending.outcome, run::Outcome::Skipped | run::Outcome::Manual)
+        matches!(result.execution.ending.outcome, suite::Outcome::Skipped | suite::Outcome::Manual)
     };
     if results.iter().all(is_undecided) && (shard.is_none() || suites.is_empty()) {
         let problem = NOTHING_SHOWN.message("no test ran to its end, so nothing was shown");

@@ -11,6 +11,7 @@ use crate::emit::verdicts::{headline, json, junit, summary, text};
 use crate::log::Source;
 use crate::monitor::{Failure, Settings, Verdict, validate};
 use crate::options::Options;
+use crate::results::{Evidence, Extent, Trace};
 
 pub(super) const WRONG_PLACE: Code = Code::failure("E0932");
 
@@ -80,7 +81,10 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         Format::Text => text(job, &verdicts),
         Format::Json => json(job, &verdicts),
         Format::Junit => junit(job, &verdicts),
-        Format::Html => report::of_results(job, &[], &[], "tspec validate", &json(job, &verdicts))?,
+        Format::Html => {
+            let evidence = [Evidence::of_verdicts(job.model, &verdicts)];
+            report::html(job, &Trace::of(job, &[], &[], &evidence, Extent::Logs))
+        }
     };
     console.write(output.as_deref(), contents)?;
     let outcome = console.report(&verdicts.diagnostics, job.sources);

@@ -5,30 +5,29 @@ use serde_json::{Value as Json, json};
 use super::junit::{self, Case};
 use super::{json, verdicts};
 use crate::diagnostic::counted;
-use crate::model::{Job, Model};
+use crate::model::Job;
 use crate::options::Word;
+use crate::results::FORMAT;
 use crate::results::junit::ID_PROPERTY;
-use crate::run::{Outcome, Settings, Shrunk, TestResult};
-use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, StepKind};
+use crate::run::{Execution, Settings, TestResult};
+use crate::suite::{Ending, FINGERPRINT_PROPERTY, Fingerprints, Outcome};
 use crate::text::is_invisible;
 
 /// "12 passed, 1 failed"
 pub(crate) fn summary(results: &[TestResult]) -> String {
     let count = |outcome: &Outcome| {
-        results.iter().filter(|result| result.ending.outcome == *outcome).count()
+        results.iter().filter(|result| result.execution.ending.outcome == *outcome).count()
     };
-    let outcomes =
-        [Outcome::Passed, Outcome::Failed, Outcome::Error, Outcome::Manual, Outcome::Skipped];
-    let shown = outcomes.iter().filter(|outcome| {
-        count(outcome) > 0 || matches!(outcome, Outcome::Passed | Outcome::Failed)
-    });
+    let others = Outcome::ALL.iter().filter(|&&outcome| outcome != Outcome::Passed);
+    let shown = others.filter(|outcome| **outcome == Outcome::Failed || count(outcome) > 0);
+    let shown = std::iter::once(&Outcome::Passed).chain(shown);
     let counts: Vec<_> =
         shown.map(|outcome| format!("{} {}", count(outcome), outcome.word())).collect();
     format!("{}: {}", counted(results.len(), "test"), counts.join(", "))
 }
 
 pub(crate) fn text(job: Job, result: &TestResult) -> String {
-    let TestResult { test, ending, .. } = result;
+    let (test, ending) = (result.test, &result.execution.ending);
     let mut lines = vec![format!("{:<7} {} ({})", ending.outcome.word(), test.id, test.name)];
     lines.extend(
         ending
@@ -41,7 +40,8 @@ pub(crate) fn text(job: Job, result: &TestResult) -> String {
         let length = if shrunk.is_shortest { "a shortest" } else { "a shorter" };
         lines.push(format!("        {length} failing run:"));
         lines.extend(
-            steps(job.model, shrunk)
+            shrunk
+                .steps(job.model)
                 .iter()
                 .chain([&shrunk.message])
                 .map(|line| format!("          {line}")),
@@ -51,21 +51,13 @@ pub(crate) fn text(job: Job, result: &TestResult) -> String {
     lines.iter().map(|line| line.replace(is_invisible, " ") + "\n").collect()
 }
 
-fn steps(model: &Model, shrunk: &Shrunk) -> Vec<String> {
-    let line = |(index, step): (usize, &crate::suite::Step)| match &step.kind {
-        StepKind::Call { action, arguments } => {
-            format!("step {}: {}", index + 1, model[*action].spell_call(arguments, model))
-        }
-        _ => step.title(index, model),
-    };
-    shrunk.test.steps.iter().enumerate().map(line).collect()
-}
-
 pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) -> Json {
     let fingerprints = Fingerprints::new(job.model);
-    let test = |TestResult { suite, test, ending, shrunk }: &TestResult| {
-        let shrunk = shrunk.as_ref().map(|shrunk| json!({"steps": steps(job.model, shrunk), "message": shrunk.message, "is_shortest": shrunk.is_shortest}));
-        let logs = ending.logs.iter().map(|log| verdicts::Document(job, log, &fingerprints));
+    let test = |TestResult { suite, test, execution, shrunk }: &TestResult| {
+        let Execution { ending, logs, lacks_log: _ } = execution;
+        let blamed = ending.outcome.is_failure().then(|| test.blamed(job.model, &ending.blame));
+        let shrunk = shrunk.as_ref().map(|shrunk| json!({"steps": shrunk.steps(job.model), "message": shrunk.message, "is_shortest": shrunk.is_shortest}));
+        let logs = logs.iter().map(|log| verdicts::Document(job, log, &fingerprints));
         json!({
             "id": test.id,
             "fingerprint": test.fingerprint,
@@ -74,13 +66,16 @@ pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) ->
             "covers": json::ids(job.model, &test.covers),
             "outcome": ending.outcome.word(),
             "message": ending.message,
-            "step": ending.step,
+            "step": ending.blame.step,
+            "check": ending.blame.check,
+            "failed_rules": ending.blame.rules,
+            "blames": json::ids(job.model, &blamed.unwrap_or_default()),
             "shrunk": shrunk,
             "logs": logs.collect::<Vec<_>>(),
         })
     };
     json!({
-        "format": json::FORMAT,
+        "format": FORMAT,
         "configuration": settings.configuration,
         "shard": settings.shard.map(|(part, parts)| format!("{part}/{parts}")),
         "tests": results.iter().map(test).collect::<Json>(),
@@ -88,40 +83,30 @@ pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) ->
 }
 
 pub(crate) fn junit(job: Job, results: &[TestResult]) -> String {
-    let results: Vec<_> = results.iter().map(|it| (it, &it.test.fingerprint)).collect();
-    let suites =
-        results.chunk_by(|left, right| std::ptr::eq(left.0.suite, right.0.suite)).map(|results| {
-            let cases = results.iter().map(|(result, fingerprint)| {
-                let element = match result.ending.outcome {
-                    Outcome::Passed => None,
-                    Outcome::Skipped | Outcome::Manual => Some("skipped"),
-                    Outcome::Error => Some("error"),
-                    Outcome::Failed => Some("failure"),
-                };
-                let message = format!(
-                    "{}: {}",
-                    result.ending.outcome.word(),
-                    result.ending.message.as_deref().unwrap_or_default()
-                );
-                let covers = result
-                    .test
-                    .covers
-                    .iter()
-                    .map(|&id| ("requirement", job.model[id].header.name.as_str()));
-                Case {
-                    name: &result.test.name,
-                    properties: [
-                        (ID_PROPERTY, result.test.id.as_str()),
-                        (FINGERPRINT_PROPERTY, fingerprint),
-                    ]
-                    .into_iter()
-                    .chain(covers)
-                    .collect(),
-                    trouble: element.map(|element| (element, message)),
-                    output: text(job, result),
-                }
-            });
-            (results[0].0.suite.header.name.as_str(), cases.collect())
-        });
+    let suites = results.chunk_by(|left, right| std::ptr::eq(left.suite, right.suite));
+    let suites = suites.map(|results| {
+        let cases = results.iter().map(|result| case(job, result));
+        (results[0].suite.header.name.as_str(), cases.collect())
+    });
     junit::document("tspec run", &suites.collect::<Vec<_>>())
+}
+
+fn case<'a>(job: Job<'a>, result: &TestResult<'a>) -> Case<'a> {
+    let (test, Ending { outcome, message, blame }) = (result.test, &result.execution.ending);
+    let element = match outcome {
+        Outcome::Passed => None,
+        Outcome::Failed => Some("failure"),
+        Outcome::Error => Some("error"),
+        _ => Some("skipped"),
+    };
+    let message = format!("{}: {}", outcome.word(), message.as_deref().unwrap_or_default());
+    let message = blame.locators().iter().fold(message, |text, it| format!("{text} {it}"));
+    let identity = [(ID_PROPERTY, test.id.as_str()), (FINGERPRINT_PROPERTY, &test.fingerprint)];
+    let covers = test.covers.iter().map(|&id| ("requirement", job.model[id].header.name.as_str()));
+    Case {
+        name: &test.name,
+        properties: identity.into_iter().chain(covers).collect(),
+        trouble: element.map(|element| (element, message)),
+        output: text(job, result),
+    }
 }

@@ -1,6 +1,6 @@
 //! `tspec.lock`: the tests in a folder, so that a small edit to a spec is a small change to them.
 //!
-//! It also holds which files tspec wrote there, and a fingerprint of each requirement's text.
+//! It also holds which files tspec wrote there, and fingerprints of what each requirement says.
 
 mod changes;
 mod format_1;
@@ -38,6 +38,9 @@ pub(crate) struct Lock {
 struct Wording {
     /// The fingerprint of the text as last accepted.
     accepted: String,
+    /// That of its other fields and its links. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fields: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     suspect: bool,
 }

@@ -1,4 +1,4 @@
-//! Requirements whose text has changed since someone last accepted it. What covers them may no longer do so.
+//! Requirements that have changed since someone last accepted them. What covers them may no longer do so.
 
 use std::collections::BTreeMap;
 
@@ -14,38 +14,61 @@ const NOT_SUSPECT: Code = Code::failure("E0309");
 
 /// Wrapping a text anew is no rewording.
 fn wording(requirement: &Requirement) -> String {
-    fingerprint(
-        requirement
-            .text
-            .as_deref()
-            .unwrap_or_default()
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" "),
-    )
+    fingerprint(squeeze(requirement.text.as_deref().unwrap_or_default()))
+}
+
+/// All else that its source says of it, in any order. An import keeps the title, the other columns
+/// or attributes and the sideways links in the `///` comment, a line each.
+fn fields(model: &Model, requirement: &Requirement) -> String {
+    let doc = requirement.header.doc.iter().flat_map(|doc| doc.lines());
+    let remarks = doc.map(|line| format!("/// {}", squeeze(line)));
+    let tags = requirement.tags[..requirement.written_tags].iter();
+    let tags = tags.map(|&tag| format!("tag {}", model[tag].header.name));
+    let parents = requirement.refines.iter().map(|parent| format!("refines {parent}"));
+    let mut lines: Vec<_> = remarks.chain(tags).chain(parents).collect();
+    lines.sort_unstable();
+    fingerprint(lines.join("\n"))
+}
+
+fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Text,
+    Fields,
 }
 
 impl Lock {
+    fn change(&self, model: &Model, requirement: &Requirement) -> Option<Change> {
+        let known = self.requirements.get(&requirement.header.name)?;
+        if known.accepted != wording(requirement) {
+            return Some(Change::Text);
+        }
+        (*known.fields.as_ref()? != fields(model, requirement)).then_some(Change::Fields)
+    }
+
     pub(super) fn wordings(&self, model: &Model) -> BTreeMap<String, Wording> {
         let entry = |requirement: &Requirement| {
-            let (id, today) = (&requirement.header.name, wording(requirement));
-            let accepted =
-                self.requirements.get(id).map_or(today.clone(), |known| known.accepted.clone());
-            (id.clone(), Wording { suspect: accepted != today, accepted })
+            let known = self.requirements.get(&requirement.header.name);
+            let known_fields = known.and_then(|known| known.fields.clone());
+            let wording = Wording {
+                accepted: known.map_or_else(|| wording(requirement), |it| it.accepted.clone()),
+                fields: Some(known_fields.unwrap_or_else(|| fields(model, requirement))),
+                suspect: self.change(model, requirement).is_some(),
+            };
+            (requirement.header.name.clone(), wording)
         };
         model.requirements.iter().map(entry).collect()
     }
 
     pub fn suspects(&self, model: &Model) -> Vec<RequirementId> {
-        let is_reworded = |id: &RequirementId| {
-            self.requirements
-                .get(&model[*id].header.name)
-                .is_some_and(|known| known.accepted != wording(&model[*id]))
-        };
-        (0..model.requirements.len()).map(RequirementId).filter(is_reworded).collect()
+        let ids = (0..model.requirements.len()).map(RequirementId);
+        ids.filter(|&id| self.change(model, &model[id]).is_some()).collect()
     }
 
-    /// Accepts today's text of these requirements, or with `all`, of every one.
+    /// Accepts today's text, fields and links of these requirements, or with `all`, of every one.
     pub fn accept(&mut self, ids: &[String], model: &Model) -> Result<(), Diagnostic> {
         let known =
             || model.requirements.iter().map(|requirement| requirement.header.name.as_str());
@@ -81,9 +104,13 @@ impl Lock {
         }
         let warning = |(id, names): (RequirementId, Vec<&str>)| {
             let header = &model[id].header;
+            let change = match self.change(model, &model[id]) {
+                Some(Change::Fields) => "has changed fields or links",
+                Some(Change::Text) | None => "was reworded",
+            };
             let problem = SUSPECT.at(
                 header.span,
-                format!("#{} was reworded, so what covers it is suspect", header.name),
+                format!("#{} {change}, so what covers it is suspect", header.name),
             );
             let problem = problem.note(format!("covered by: {}", listed(names, "and")));
             problem

@@ -74,6 +74,8 @@ pub(crate) struct Requirement {
     pub action: Option<ActionId>,
     /// Those written, then those that strategies derived; their ancestors are not listed.
     pub tags: Vec<TagId>,
+    /// How many of the tags are written.
+    pub written_tags: usize,
     /// Ids of parents, which may live in another document.
     pub refines: Vec<String>,
     pub given: Vec<Step>,

@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, Span, has_errors};
 use crate::log::Line;
 use crate::model::{Model, RuleId, StepKind};
 use crate::options::words;
+use crate::suite::Outcome;
 
 words! {
     /// How a rule, a test or a whole run came out. The worse of two is the greater.
@@ -131,6 +132,17 @@ pub(crate) struct TestVerdict {
     pub verdict: Verdict,
     /// Indices into [`Verdicts::rules`].
     pub checks: Vec<usize>,
+}
+
+impl From<Verdict> for Outcome {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Passed => Self::Passed,
+            Verdict::NotTriggered => Self::NotTriggered,
+            Verdict::Pending => Self::Pending,
+            Verdict::Failed => Self::Failed,
+        }
+    }
 }
 
 fn worst(verdicts: impl Iterator<Item = Verdict>) -> Verdict {

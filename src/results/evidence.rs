@@ -1,83 +1,65 @@
-//! Files of results: the JSON of `run` and `validate`, and any runner's JUnit XML, and TAP.
+//! Results in the one form that every reader gives them, before they are matched with a spec.
 
 use serde::{Deserialize, Serialize};
 
-use super::tap;
-use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
-use crate::results::junit;
+use super::{json, junit, tap};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::suite::Ending;
 use crate::text::Input;
 
-const NOT_RESULTS: Code = Code::failure("E0930");
-
-const FORMAT: u64 = 1;
-
+/// A file of results, or what a command has just found.
 pub(crate) struct Evidence {
     /// What the report calls it.
     pub name: String,
-    pub(super) contents: Contents,
+    /// That of the system, in which the tests ran.
+    pub(super) configuration: Option<String>,
+    pub(super) cases: Vec<Case>,
+    /// Those that belong to no test.
+    pub(super) logs: Vec<Judgement>,
 }
 
-pub(super) enum Contents {
-    Run(Run),
-    Validation(Validation),
-    Cases(Vec<junit::Case>),
-}
-
-#[derive(Deserialize)]
-pub(super) struct Run {
-    pub configuration: Option<String>,
-    pub tests: Vec<RunTest>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct RunTest {
-    pub id: String,
+/// One run of a test.
+pub(crate) struct Case {
+    /// As its runner has it. Where the id and the fingerprint are not stated, it may hold them.
+    pub name: String,
+    pub id: Option<String>,
     pub fingerprint: Option<String>,
-    pub outcome: Outcome,
-    pub message: Option<String>,
-    pub step: Option<usize>,
-    pub shrunk: Option<Shrunk>,
-    #[serde(default)]
-    pub logs: Vec<Validation>,
+    pub ending: Ending,
+    /// One for each time that its log was judged.
+    pub logs: Vec<Judgement>,
+    /// The steps of a shorter run that also fails.
+    pub shrunk: Vec<String>,
+    /// In JUnit XML, its class.
+    pub class: String,
+    /// In JUnit XML, its own properties, then its duration in seconds as `time`.
+    pub properties: Vec<(String, String)>,
+    /// In JUnit XML, its place.
+    pub span: Span,
 }
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Outcome {
-    Passed,
-    Failed,
-    Error,
-    Manual,
-    Skipped,
+/// What the rules made of a log.
+#[derive(Default)]
+pub(crate) struct Judgement {
+    pub rules: Vec<RuleCase>,
+    /// The first error in the log itself, such as a malformed record.
+    pub problem: Option<String>,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Shrunk {
-    pub steps: Vec<String>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Validation {
-    pub rules: Vec<RuleCounts>,
-    #[serde(default)]
-    pub diagnostics: Vec<Problem>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Problem {
-    pub severity: String,
-    pub message: String,
-}
-
-#[derive(Deserialize)]
-pub(super) struct RuleCounts {
+pub(crate) struct RuleCase {
     pub name: String,
     pub fingerprint: Option<String>,
+    pub ending: Ending,
+    pub obligations: Obligations,
+}
+
+#[derive(Clone, Default, Deserialize)]
+pub(crate) struct Obligations {
     pub passed: u64,
     pub failed: u64,
     pub pending: u64,
-    #[serde(default)]
-    pub failures: Vec<Breach>,
+    /// The first few that failed.
+    #[serde(default, rename = "failures")]
+    pub breaches: Vec<Breach>,
 }
 
 /// An obligation that failed.
@@ -104,59 +86,46 @@ pub(crate) struct Record {
 }
 
 impl Evidence {
+    pub(super) fn new(name: impl Into<String>, cases: Vec<Case>, logs: Vec<Judgement>) -> Self {
+        Self { name: name.into(), configuration: None, cases, logs }
+    }
+
     pub fn read(input: &mut Input) -> Result<Self, Diagnostic> {
         let name = input.path.display().to_string();
         if junit::is_xml(input.bytes) {
-            return Ok(Self { name, contents: Contents::Cases(junit::read(input)?) });
+            let mut cases = junit::read(input)?;
+            let log = junit::take_rules(&mut cases);
+            return Ok(Self::new(name, cases, vec![log]));
         }
         let (source, text) = input.text();
         if tap::is_tap(&text) {
-            let contents = Contents::Cases(tap::read(&text, Span::new(source, 0..0)));
-            return Ok(Self { name, contents });
+            return Ok(Self::new(name, tap::read(&text), Vec::new()));
         }
-        Self::from_json(&name, &text, Some((input.sources, source)))
+        json::read(name, &text, input.sources, source)
+    }
+}
+
+impl Case {
+    pub(super) fn new(name: impl Into<String>, ending: Ending) -> Self {
+        Self {
+            name: name.into(),
+            id: None,
+            fingerprint: None,
+            ending,
+            logs: Vec::new(),
+            shrunk: Vec::new(),
+            class: String::new(),
+            properties: Vec::new(),
+            span: Span::default(),
+        }
     }
 
-    /// `place` is `None` for what `run` or `validate` has just made.
-    pub fn from_json(
-        name: &str,
-        text: &str,
-        place: Option<(&Sources, SourceId)>,
-    ) -> Result<Self, Diagnostic> {
-        #[derive(Deserialize)]
-        struct Outline {
-            format: u64,
-            tests: Option<serde::de::IgnoredAny>,
-            rules: Option<serde::de::IgnoredAny>,
-        }
-        let refuse = |reason: String| {
-            NOT_RESULTS.message(format!("`{name}` is not a file of results")).note(reason).hint(
-                "give JUnit XML, TAP, or what `tspec run` or `tspec validate` writes with `--emit json`",
-            )
-        };
-        let damaged = |error: serde_json::Error| match place {
-            Some((sources, source)) => {
-                let line = sources.get(source).line_range(error.line());
-                refuse(error.to_string()).label(Span::new(source, line), "")
-            }
-            None => refuse(error.to_string()),
-        };
-        let contents = match serde_json::from_str(text).map_err(damaged)? {
-            Outline { format: FORMAT, tests: Some(_), .. } => {
-                serde_json::from_str(text).map(Contents::Run)
-            }
-            Outline { format: FORMAT, rules: Some(_), .. } => {
-                serde_json::from_str(text).map(Contents::Validation)
-            }
-            Outline { format: FORMAT, .. } => {
-                return Err(refuse("it has neither `tests` nor `rules`".to_owned()));
-            }
-            Outline { format, .. } => {
-                return Err(refuse(format!(
-                    "it has format {format}, and this tspec reads {FORMAT}"
-                )));
-            }
-        };
-        Ok(Self { name: name.to_owned(), contents: contents.map_err(damaged)? })
+    /// Its stated id, or else the name that may hold one.
+    pub fn label(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.name)
+    }
+
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 }

@@ -1,49 +1,16 @@
 //! Test results as JUnit XML, as pytest, Surefire, Vitest and most other runners write it.
 
 use roxmltree::Node;
-use rustc_hash::FxHashMap;
 
+use super::evidence::{Case, Judgement, Obligations, RuleCase};
+use super::message::Said;
 use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::suite::{Ending, FINGERPRINT_PROPERTY, Outcome};
 use crate::text::{Input, xml};
 
 const NOT_JUNIT: Code = Code::failure("E0920");
 
 pub(crate) const ID_PROPERTY: &str = "tspec_id";
-
-/// The hexadecimal digits of the hash in a test's id.
-const HASH_LENGTH: usize = 12;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
-    Passed,
-    /// A check failed, or the test raised an error.
-    Failed,
-    Skipped,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Case {
-    pub name: String,
-    pub class: String,
-    pub outcome: Outcome,
-    /// Why it failed or was skipped.
-    pub message: Option<String>,
-    /// Its own properties, then its duration in seconds as `time`.
-    pub properties: Vec<(String, String)>,
-    pub span: Span,
-}
-
-impl Case {
-    /// Whether it bears the id of some test of this suite, which the suite may no longer have.
-    pub fn claims(&self, suite: &str) -> bool {
-        let text = self.property(ID_PROPERTY).unwrap_or(&self.name);
-        hashes(text).any(|hash| text.contains(&format!("{suite}-{hash}")))
-    }
-
-    pub fn property(&self, name: &str) -> Option<&str> {
-        self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
-    }
-}
 
 /// Whether the file starts as XML does, which no table's header does.
 pub(crate) fn is_xml(bytes: &[u8]) -> bool {
@@ -69,7 +36,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Vec<Case>, Diagnostic> {
     let named = |name| root.descendants().filter(move |node| node.has_tag_name(name));
     let mut cases: Vec<_> = named("testcase").map(read).collect();
     // A suite may fail outside its cases, as in its set-up, or count failures that it does not list.
-    let has_failure = cases.iter().any(|case| case.outcome == Outcome::Failed);
+    let has_failure = named("testcase").flat_map(reports).any(|it| it.outcome.is_failure());
     for suite in named("testsuites").chain(named("testsuite")) {
         let own =
             suite.children().find(|it| it.has_tag_name("error") || it.has_tag_name("failure"));
@@ -78,88 +45,107 @@ pub(crate) fn read(input: &mut Input) -> Result<Vec<Case>, Diagnostic> {
             counts.filter_map(|count| count.parse::<u64>().ok()).any(|count| count > 0);
         if own.is_some() || (is_counted && !has_failure) {
             let message = own.and_then(|own| own.attribute("message").or(own.text()));
-            cases.push(Case {
-                name: "the suite as a whole".to_owned(),
-                class: String::new(),
-                outcome: Outcome::Failed,
-                message: Some(
-                    message.unwrap_or("it counts failures that no case shows").to_owned(),
-                ),
-                properties: Vec::new(),
-                span: xml::tag_span(source, suite),
-            });
+            let message = message.unwrap_or("it counts failures that no case shows");
+            let ending = Ending::new(Outcome::Failed, message.to_owned());
+            let span = xml::tag_span(source, suite);
+            cases.push(Case { span, ..Case::new("the suite as a whole", ending) });
         }
     }
     Ok(cases)
 }
 
-fn case(node: Node, span: Span) -> Case {
-    let child = |names: &[&str]| {
-        let is_named = |name: &str| names.iter().any(|known| known.eq_ignore_ascii_case(name));
-        node.children().find(|child| is_named(child.tag_name().name()))
+/// Takes out the cases that `validate --emit junit` writes for rules.
+pub(super) fn take_rules(cases: &mut Vec<Case>) -> Judgement {
+    // It reports a malformed record as a case of its own.
+    let problem = cases.iter().find(|it| it.class == "logs" && it.ending.outcome.is_failure());
+    let problem = problem.map(|case| case.ending.message.clone().unwrap_or_default());
+    let is_rule = |case: &mut Case| {
+        case.class == "rules"
+            && case.id.is_none()
+            && (case.fingerprint.is_some() || !case.has_hash())
     };
-    // Surefire reports a test that failed and then passed as flaky: it has failed all the same.
-    let failure =
-        child(&["failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError"]);
-    let skip = child(&["skipped"]);
+    let rules = cases.extract_if(.., is_rule).map(|Case { name, fingerprint, ending, .. }| {
+        RuleCase { name, fingerprint, ending, obligations: Obligations::default() }
+    });
+    Judgement { rules: rules.collect(), problem }
+}
+
+/// One thing that a case says went wrong.
+struct Report<'a> {
+    outcome: Outcome,
+    /// The test passed when it was run again, but has failed all the same.
+    is_flaky: bool,
+    accounts: Vec<&'a str>,
+}
+
+fn reports<'a>(case: Node<'a, '_>) -> Vec<Report<'a>> {
+    let of_element = |element: Node<'a, '_>| {
+        let name = element.tag_name().name().to_ascii_lowercase();
+        let outcome = match name.as_str() {
+            "failure" | "flakyfailure" | "rerunfailure" => Outcome::Failed,
+            "error" | "flakyerror" | "rerunerror" => Outcome::Error,
+            "skipped" => Outcome::Skipped,
+            _ => return None,
+        };
+        let texts = element.descendants().filter(Node::is_text).filter_map(|text| text.text());
+        let accounts = element.attribute("message").into_iter().chain(texts);
+        let accounts = accounts.filter(|text| !text.trim().is_empty()).collect();
+        Some(Report { outcome, is_flaky: name.starts_with("flaky"), accounts })
+    };
     // GoogleTest, CTest and Behave also say it in a word. One that is not known is no pass.
-    let words = ["status", "result"].into_iter().filter_map(|name| node.attribute(name));
-    let passes = ["", "run", "completed", "pass", "passed", "success", "successful", "ok"];
-    let word = words.map(str::to_lowercase).find(|word| !passes.contains(&word.trim()));
-    let is_failure = |word: &String| word.contains("fail") || word.contains("error");
-    let outcome = if failure.is_some() || word.as_ref().is_some_and(is_failure) {
-        Outcome::Failed
-    } else if skip.is_some() || word.is_some() || node.attribute("ignored") == Some("true") {
-        Outcome::Skipped
-    } else {
-        Outcome::Passed
+    let of_word = |word: &'a str| {
+        let outcome = match word.trim().to_lowercase().as_str() {
+            "" | "run" | "completed" | "pass" | "passed" | "success" | "successful" | "ok" => {
+                return None;
+            }
+            word if word.contains("fail") => Outcome::Failed,
+            word if word.contains("error") => Outcome::Error,
+            _ => Outcome::Skipped,
+        };
+        Some(Report { outcome, is_flaky: false, accounts: vec![word] })
     };
-    let message = failure.or(skip).and_then(|why| why.attribute("message").or(why.text()));
-    let message = message.or(word.as_deref());
+    let mut reports: Vec<_> = case.children().filter_map(of_element).collect();
+    let words = ["status", "result"].into_iter().filter_map(|name| case.attribute(name));
+    let ignored = (case.attribute("ignored") == Some("true")).then_some("ignored");
+    for report in words.chain(ignored).filter_map(of_word) {
+        if reports.iter().all(|known| report.outcome.is_failure() && !known.outcome.is_failure()) {
+            reports.push(report);
+        }
+    }
+    reports
+}
+
+fn case(node: Node, span: Span) -> Case {
+    let output = |name| node.children().find(|child| child.has_tag_name(name))?.text();
+    let printed = output("system-out").unwrap_or_default();
+    // Cucumber lists the steps, each with dots and then its outcome.
+    let failed_step = printed.lines().find_map(|line| line.trim_end().strip_suffix("..failed"));
+    let ending = |Report { outcome, is_flaky, accounts }| {
+        let output = output("system-err").into_iter().chain([printed]).collect();
+        let mut ending = Said { accounts, failed_step, output }.ending(outcome);
+        if is_flaky {
+            let first = ending.message.map(|message| format!(": {message}")).unwrap_or_default();
+            ending.message = Some(format!("flaky, as it passed only when run again{first}"));
+        }
+        ending
+    };
+    let worst = reports(node).into_iter().map(ending).min_by_key(|ending| ending.outcome);
+
     let lists = node.children().filter(|child| child.has_tag_name("properties"));
     let properties = lists.flat_map(|list| list.children()).filter_map(|property| {
         Some((property.attribute("name")?, property.attribute("value").or(property.text())?))
     });
     let properties = properties.chain(node.attribute("time").map(|time| ("time", time)));
     // JUnit's own launcher names a case by its method, and has the name for people in its output.
-    let output = child(&["system-out"]).and_then(|output| output.text()).unwrap_or_default();
-    let shown = output.lines().take(3).find_map(|line| line.strip_prefix("display-name: "));
-    Case {
-        name: shown.or(node.attribute("name")).unwrap_or_default().to_owned(),
+    let shown = printed.lines().take(3).find_map(|line| line.strip_prefix("display-name: "));
+    let name = shown.or(node.attribute("name")).unwrap_or_default();
+    let case = Case {
         class: node.attribute("classname").unwrap_or_default().to_owned(),
-        outcome,
-        message: message.map(|message| message.trim().to_owned()),
         properties: properties.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
         span,
-    }
-}
-
-/// Finds which of some tests a case is a run of.
-pub(crate) struct Index<'a> {
-    by_hash: FxHashMap<&'a str, Vec<(&'a str, usize)>>,
-}
-
-fn hashes(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !character.is_ascii_hexdigit())
-        .filter(|word| word.len() == HASH_LENGTH)
-}
-
-impl<'a> Index<'a> {
-    pub fn new(ids: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut by_hash = FxHashMap::<_, Vec<_>>::default();
-        for (position, id) in ids.into_iter().enumerate() {
-            by_hash.entry(hashes(id).last().unwrap_or(id)).or_default().push((id, position));
-        }
-        Self { by_hash }
-    }
-
-    /// The position of the id in the case's `tspec_id` property or, without one, in its name.
-    pub fn find(&self, case: &Case) -> Option<usize> {
-        let stated = case.property(ID_PROPERTY);
-        let text = stated.unwrap_or(&case.name);
-        let candidates = hashes(text).filter_map(|hash| self.by_hash.get(hash)).flatten();
-        let fitting =
-            candidates.filter(|(id, _)| stated.map_or(text.contains(id), |stated| stated == *id));
-        fitting.max_by_key(|(id, _)| id.len()).map(|&(_, position)| position)
-    }
+        ..Case::new(name, worst.unwrap_or(Ending::new(Outcome::Passed, None)))
+    };
+    let [id, fingerprint] =
+        [ID_PROPERTY, FINGERPRINT_PROPERTY].map(|name| case.property(name).map(str::to_owned));
+    Case { id, fingerprint, ..case }
 }

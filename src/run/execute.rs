@@ -6,23 +6,41 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
+use super::Execution;
 use super::protocol::{Driver, Trouble};
-use super::{Ending, Outcome};
 use crate::diagnostic::{Diagnostic, listed};
 use crate::log::Source;
 use crate::model::{ActionId, Expression, Job, Place, RuleId, Scalar, Value, json};
 use crate::monitor::{self, Verdict, Verdicts};
-use crate::options::Word;
-use crate::suite::{Check, Step, StepKind, Test, spell_ids, with_ids};
+use crate::suite::{
+    Blame, Check, Ending, Outcome, Step, StepKind, Subject, Test, Vouch, spell_ids, with_ids,
+};
 
 /// Why a test stops before its end.
-struct Halt(Outcome, String);
+struct Halt {
+    outcome: Outcome,
+    message: String,
+}
+
+impl Halt {
+    fn failure(message: String) -> Self {
+        Self { outcome: Outcome::Failed, message }
+    }
+
+    fn error(message: String) -> Self {
+        Self { outcome: Outcome::Error, message }
+    }
+
+    fn at(self, place: &str) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+}
 
 impl From<Trouble> for Halt {
     fn from(trouble: Trouble) -> Self {
         let outcome =
             if matches!(trouble, Trouble::NoConsent(_)) { Outcome::Manual } else { Outcome::Error };
-        Self(outcome, trouble.to_string())
+        Self { outcome, message: trouble.to_string() }
     }
 }
 
@@ -34,45 +52,31 @@ impl From<Diagnostic> for Halt {
             .map(|label| &label.message)
             .chain(&problem.notes)
             .filter(|text| !text.is_empty());
-        Self(
-            Outcome::Error,
+        Self::error(
             details.fold(problem.message.clone(), |message, detail| format!("{message}; {detail}")),
         )
     }
 }
 
-pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Ending {
+pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Execution {
     if test.is_idle() {
-        return Ending::new(Outcome::Skipped, "it makes no call and no check");
+        let ending = Ending::new(Outcome::Skipped, "it makes no call and no check".to_owned());
+        return Execution { ending, logs: Vec::new(), lacks_log: false };
     }
-    let mut run = Run {
-        job,
-        driver,
-        known: BTreeMap::new(),
-        step: None,
-        logs: Vec::new(),
-        doubts: Vec::new(),
-    };
+    let (known, blame, logs) = Default::default();
+    let mut run = Run { job, driver, known, blame, logs, lacks_log: false, remark: None };
     let ran =
         run.driver.start(&test.id, &test.name).map_err(Halt::from).and_then(|()| run.test(test));
-    let step = run.step.filter(|_| ran.is_err());
     let stopped = run.driver.stop().map_err(Halt::from);
-    let Run { logs, doubts, .. } = run;
+    let Run { blame, logs, lacks_log, remark, .. } = run;
     let ending = match ran.and(stopped) {
-        Ok(()) => Ending {
-            message: (!doubts.is_empty()).then(|| doubts.join("; ")),
-            has_doubt: !doubts.is_empty(),
-            ..Ending::new(Outcome::Passed, "")
-        },
-        Err(Halt(outcome, message)) => match step {
-            Some(index) => Ending::new(
-                outcome,
-                format!("{}: {message}", test.steps[index].title(index, job.model)),
-            ),
-            None => Ending::new(outcome, message),
-        },
+        Ok(()) => Ending::new(Outcome::Passed, remark),
+        Err(Halt { outcome, message }) => Ending { outcome, message: Some(message), blame },
     };
-    Ending { step, logs, ..ending }
+    let rules = logs.iter().flat_map(|log| &log.rules);
+    let judged: Vec<_> = rules.map(|rule| (rule.rule, rule.verdict().into())).collect();
+    let ending = ending.credited(job.model, Vouch::Sure, Subject::Test { test, judged: &judged });
+    Execution { ending, logs, lacks_log }
 }
 
 struct Run<'a, 'd> {
@@ -80,20 +84,22 @@ struct Run<'a, 'd> {
     driver: &'a mut Driver<'d>,
     /// Every step's outputs, and what has been read for the step at hand.
     known: BTreeMap<Place, Value>,
-    step: Option<usize>,
+    /// Where the test is, and so where it stopped if it does.
+    blame: Blame,
     logs: Vec<Verdicts>,
-    doubts: Vec<String>,
+    lacks_log: bool,
+    /// What is worth saying of a pass.
+    remark: Option<String>,
 }
 
 impl Run<'_, '_> {
     fn test(&mut self, test: &Test) -> Result<(), Halt> {
-        self.check_all(&test.start)
-            .map_err(|Halt(outcome, message)| Halt(outcome, format!("at the start: {message}")))?;
+        self.check_all(&test.start).map_err(|halt| halt.at("at the start"))?;
         for (index, step) in test.steps.iter().enumerate() {
-            self.step = Some(index);
-            self.take(index, step)?;
+            self.blame.step = Some(index);
+            self.take(index, step).map_err(|halt| halt.at(&step.title(index, self.job.model)))?;
         }
-        self.step = None;
+        self.blame.step = None;
         let chooses_rules = test.steps.iter().any(|step| matches!(step.kind, StepKind::Check(_)));
         if chooses_rules || self.job.model.rules.is_empty() {
             return Ok(());
@@ -102,11 +108,16 @@ impl Run<'_, '_> {
         match self.fetch_logs() {
             Ok(sources) if !sources.is_empty() => self.judge(&sources, None),
             Ok(_) | Err(Trouble::Unsupported(_)) => {
-                self.doubts.push("the driver gave no log, so no rule was judged".to_owned());
+                self.go_without_log("the driver gave no log");
                 Ok(())
             }
             Err(trouble) => Err(trouble.into()),
         }
+    }
+
+    fn go_without_log(&mut self, why: &str) {
+        self.lacks_log = true;
+        self.remark = Some(format!("{why}, so no rule was judged"));
     }
 
     fn take(&mut self, index: usize, step: &Step) -> Result<(), Halt> {
@@ -125,19 +136,17 @@ impl Run<'_, '_> {
             StepKind::Confirm(question) => match self.driver.operator.confirm(question) {
                 Some(true) => {}
                 Some(false) => {
-                    return Err(Halt(Outcome::Failed, format!("not confirmed: {question}")));
+                    return Err(Halt::failure(format!("not confirmed: {question}")));
                 }
                 None => {
-                    return Err(Halt(
-                        Outcome::Manual,
-                        format!("there is no terminal to ask on: {question}"),
-                    ));
+                    let message = format!("there is no terminal to ask on: {question}");
+                    return Err(Halt { outcome: Outcome::Manual, message });
                 }
             },
             StepKind::Check(rules) => {
                 let sources = self.fetch_logs()?;
                 if sources.is_empty() {
-                    return Err(Halt(Outcome::Error, "the driver gave no log".to_owned()));
+                    return Err(Halt::error("the driver gave no log".to_owned()));
                 }
                 self.judge(&sources, Some(rules))?;
             }
@@ -170,14 +179,11 @@ impl Run<'_, '_> {
 
     fn parse(&self, name: &str, scalar: Scalar, given: &Json) -> Result<Value, Halt> {
         json::parse(self.job.model, scalar, given).ok_or_else(|| {
-            Halt(
-                Outcome::Error,
-                format!(
-                    "the driver gave {:.200} for `{name}`, which is no `{}`",
-                    given.to_string(),
-                    scalar.name(self.job.model)
-                ),
-            )
+            Halt::error(format!(
+                "the driver gave {:.200} for `{name}`, which is no `{}`",
+                given.to_string(),
+                scalar.name(self.job.model)
+            ))
         })
     }
 
@@ -206,14 +212,16 @@ impl Run<'_, '_> {
             Some(Expression::constant(self.known.get(&place)?.clone(), expression.span))
         });
         let folded = closed.fold().map_err(|fault| fault.diagnostic(model))?;
-        folded.value().cloned().ok_or_else(|| {
-            Halt(Outcome::Error, format!("`{}` has no value here", folded.spell(model)))
-        })
+        folded
+            .value()
+            .cloned()
+            .ok_or_else(|| Halt::error(format!("`{}` has no value here", folded.spell(model))))
     }
 
     fn check_all(&mut self, checks: &[Check]) -> Result<(), Halt> {
         let model = self.job.model;
-        for Check { condition, covers, .. } in checks {
+        for (index, Check { condition, covers, .. }) in checks.iter().enumerate() {
+            self.blame.check = Some(index);
             self.observe(condition, false)?;
             if self.evaluate(condition)? != Value::Bool(true) {
                 let actual = condition.walk().filter_map(|read| {
@@ -228,12 +236,12 @@ impl Run<'_, '_> {
                     format!("expected {}", condition.spell(model)),
                     &spell_ids(covers, model),
                 );
-                return Err(Halt(
-                    Outcome::Failed,
+                return Err(Halt::failure(
                     actual.iter().fold(expected, |message, part| format!("{message}; {part}")),
                 ));
             }
         }
+        self.blame.check = None;
         Ok(())
     }
 
@@ -263,11 +271,14 @@ impl Run<'_, '_> {
         let verdicts = monitor::validate(self.job, sources, &settings)?;
         // A test that never comes near the rules' subject rightly logs nothing of it.
         if named.is_none() && verdicts.records == verdicts.skipped && verdicts.malformed == 0 {
-            self.doubts.push("the log holds no event, so no rule was judged".to_owned());
+            self.go_without_log("the log holds no event");
             return Ok(());
         }
-        let verdicts = self.logs.push_mut(verdicts);
-        if let Some(failed) = verdicts.rules.iter().find(|rule| rule.verdict() == Verdict::Failed) {
+        let verdicts = &*self.logs.push_mut(verdicts);
+        let with = |verdict| verdicts.rules.iter().filter(move |rule| rule.verdict() == verdict);
+        let names = |verdict| with(verdict).map(|rule| model[rule.rule].header.name.clone());
+        if let Some(failed) = with(Verdict::Failed).next() {
+            self.blame.rules = names(Verdict::Failed).collect();
             let rule = &model[failed.rule];
             let name = with_ids(
                 format!("rule `{}` failed", rule.header.name),
@@ -276,19 +287,14 @@ impl Run<'_, '_> {
             let reasons = failed.failures.iter().take(1).map(|first| {
                 format!(": {}:{}: {}", first.opened.file, first.opened.line, first.message)
             });
-            return Err(Halt(Outcome::Failed, name + &reasons.collect::<String>()));
+            return Err(Halt::failure(name + &reasons.collect::<String>()));
         }
         if let Some(problem) = verdicts.diagnostics.iter().find(|problem| !problem.is_warning()) {
             return Err(problem.clone().into());
         }
-        // Unless a step names a rule, it is enough that some test of the run triggers it.
-        for verdict in [Verdict::Pending].into_iter().chain(named.map(|_| Verdict::NotTriggered)) {
-            let rules = verdicts.rules.iter().filter(|rule| rule.verdict() == verdict);
-            let names: Vec<_> = rules.map(|rule| &model[rule.rule].header.name).collect();
-            self.doubts.extend(
-                (!names.is_empty())
-                    .then(|| format!("{}: {}", verdict.word(), listed(names, "and"))),
-            );
+        // A rule that no step names takes nothing from the test. It is undecided for the run.
+        if named.is_none() && with(Verdict::Pending).next().is_some() {
+            self.remark = Some(format!("pending: {}", listed(names(Verdict::Pending), "and")));
         }
         Ok(())
     }

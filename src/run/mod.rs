@@ -14,26 +14,12 @@ pub(crate) use crate::host::Endpoint;
 
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
 use crate::model::{Job, Model};
-use crate::monitor::{Verdict, Verdicts};
-use crate::options::words;
-use crate::suite::{Suite, Test};
+use crate::monitor::Verdicts;
+use crate::suite::{Ending, Outcome, StepKind, Suite, Test};
 use protocol::{Driver, Trouble};
 
 const NO_DRIVER: Code = Code::failure("E1301");
 const NO_SUCH_CONFIGURATION: Code = Code::failure("E1302");
-
-words! {
-    pub(crate) enum Outcome {
-        Passed = "passed",
-        /// There was nothing to run.
-        Skipped = "skipped",
-        /// It needs an operator, and there was none or they withheld consent.
-        Manual = "manual",
-        /// It could not be run to its end, so nothing is known.
-        Error = "error",
-        Failed = "failed",
-    }
-}
 
 pub(crate) struct Settings {
     pub endpoint: Endpoint,
@@ -58,20 +44,17 @@ pub(crate) trait Operator {
 pub(crate) struct TestResult<'a> {
     pub suite: &'a Suite,
     pub test: &'a Test,
-    pub ending: Ending,
+    pub execution: Execution,
     pub shrunk: Option<Shrunk>,
 }
 
-/// How one run of a test ended.
-pub(crate) struct Ending {
-    pub outcome: Outcome,
-    pub message: Option<String>,
-    /// The step at which it stopped.
-    pub step: Option<usize>,
+/// One run of a test.
+pub(crate) struct Execution {
+    pub ending: Ending,
     /// One for each time that its log was judged.
     pub logs: Vec<Verdicts>,
-    /// It passed, but something was left undecided, as the message says.
-    pub has_doubt: bool,
+    /// The spec has rules, but the test left no event to judge them on.
+    pub lacks_log: bool,
 }
 
 /// A shorter run that also fails.
@@ -82,15 +65,16 @@ pub(crate) struct Shrunk {
     pub is_shortest: bool,
 }
 
-impl Ending {
-    fn new(outcome: Outcome, message: impl Into<String>) -> Self {
-        Self {
-            outcome,
-            message: Some(message.into()),
-            step: None,
-            logs: Vec::new(),
-            has_doubt: false,
-        }
+impl Shrunk {
+    /// A line for each.
+    pub fn steps(&self, model: &Model) -> Vec<String> {
+        let steps = self.test.steps.iter().enumerate().map(|(index, step)| match &step.kind {
+            StepKind::Call { action, arguments } => {
+                format!("step {}: {}", index + 1, model[*action].spell_call(arguments, model))
+            }
+            _ => step.title(index, model),
+        });
+        steps.collect()
     }
 }
 
@@ -130,28 +114,18 @@ pub(crate) fn run<'a>(
     let mut results = Vec::new();
     for &(suite, test) in &tests {
         job.options.report_progress("running", results.len() as u64, Some(tests.len() as u64));
-        let ending = execute::execute(job, test, &mut driver);
-        let mut result = TestResult { suite, test, ending, shrunk: None };
+        let execution = execute::execute(job, test, &mut driver);
+        let mut result = TestResult { suite, test, execution, shrunk: None };
         if !test.is_idle() {
-            driver.send_verdict(&test.id, &result.ending);
+            driver.send_verdict(&test.id, &result.execution.ending);
         }
-        if result.ending.outcome == Outcome::Failed {
+        if result.execution.ending.outcome == Outcome::Failed {
             result.shrunk = shrink::shrink(job, &result, settings.shrink_runs, &mut driver);
         }
         driver.operator.finished(&result);
         results.push(result);
     }
     Ok(results)
-}
-
-/// The names of the rules that were judged, and that no test's log triggered.
-pub(crate) fn untriggered<'a>(model: &'a Model, results: &[TestResult]) -> Vec<&'a str> {
-    let mut is_idle = vec![None; model.rules.len()];
-    for rule in results.iter().flat_map(|result| &result.ending.logs).flat_map(|log| &log.rules) {
-        *is_idle[rule.rule.0].get_or_insert(true) &= rule.verdict() == Verdict::NotTriggered;
-    }
-    let idle = model.rules.iter().zip(is_idle).filter(|(_, is_idle)| *is_idle == Some(true));
-    idle.map(|(rule, _)| rule.header.name.as_str()).collect()
 }
 
 /// With several on offer, running in whichever is the default could test the wrong system.

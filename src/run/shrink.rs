@@ -7,11 +7,11 @@ use rustc_hash::FxHashSet;
 
 use super::execute::execute;
 use super::protocol::Driver;
-use super::{Outcome, Shrunk, TestResult};
+use super::{Shrunk, TestResult};
 use crate::generate::machine::Replay;
 use crate::model::Job;
 use crate::space::machine::Reach;
-use crate::suite::{Fingerprints, Phase, Step, SuiteKind, Test};
+use crate::suite::{Fingerprints, Outcome, Phase, Step, SuiteKind, Test};
 use crate::verify::machine::reach;
 
 /// Steps that may be replayed on the model, in finding runs that it allows.
@@ -23,8 +23,8 @@ pub(super) fn shrink(
     runs: usize,
     driver: &mut Driver,
 ) -> Option<Shrunk> {
-    let last =
-        failed.ending.step.filter(|_| runs > 0 && failed.suite.kind == SuiteKind::Machine)?;
+    let ending = &failed.execution.ending;
+    let last = ending.blame.step.filter(|_| runs > 0 && failed.suite.kind == SuiteKind::Machine)?;
     let machine = job
         .model
         .machines
@@ -32,7 +32,7 @@ pub(super) fn shrink(
         .find(|machine| machine.header.name == failed.suite.header.name)?;
     let reach = reach(job, machine, &mut Vec::new())?;
     let test = Test { steps: failed.test.steps[..=last].to_vec(), ..failed.test.clone() };
-    let best = Shrunk { test, message: failed.ending.message.clone()?, is_shortest: false };
+    let best = Shrunk { test, message: ending.message.clone()?, is_shortest: false };
 
     driver.is_unattended = true;
     let fingerprints = Fingerprints::new(job.model);
@@ -101,15 +101,15 @@ impl Search<'_, '_> {
     fn fails(&mut self, mut test: Test) -> Option<bool> {
         self.runs = self.runs.checked_sub(1)?;
         test.finish(self.job.model, &self.fingerprints);
-        let ending = execute(self.job, &test, self.driver);
-        match (ending.outcome, ending.step) {
+        let ending = execute(self.job, &test, self.driver).ending;
+        match (ending.outcome, ending.blame.step) {
             (Outcome::Failed, Some(last)) => {
                 test.steps.truncate(last + 1);
                 self.best = Shrunk { test, message: ending.message?, is_shortest: false };
                 Some(true)
             }
-            (Outcome::Passed | Outcome::Skipped | Outcome::Failed, _) => Some(false),
             (Outcome::Manual | Outcome::Error, _) => None,
+            _ => Some(false),
         }
     }
 

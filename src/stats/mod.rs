@@ -1,4 +1,4 @@
-//! Results to effects of factors, failing combinations, coverage, and the standing of each requirement.
+//! Results to effects of factors, failing combinations and coverage.
 
 mod best;
 mod effects;
@@ -12,10 +12,10 @@ pub(crate) use effects::{Effect, Effects, Regressor};
 pub(crate) use failures::{Combination, Failures};
 pub(crate) use results::{File, Run, headings};
 
-use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::diagnostic::{Code, Diagnostic, Tally, has_errors};
 use crate::generate::factors::{Completion, complete};
 use crate::model::{Factors, Job, Value};
-use crate::options::{Limit, Strength};
+use crate::options::{Limit, Strength, Undecided};
 use crate::space::factors::{Legality, Level, Verdict};
 use crate::suite::Suite;
 use effects::Measurement;
@@ -37,6 +37,8 @@ pub(crate) struct Analysis<'a> {
     pub findings: Vec<Finding>,
     /// The headings of columns that hold neither factors nor results.
     pub ignored: Vec<String>,
+    /// The runs that were skipped or inconclusive, or whose result was left empty.
+    pub without_result: usize,
 }
 
 /// What one column of results shows.
@@ -53,6 +55,19 @@ pub(crate) enum FindingKind {
 }
 
 impl Analysis<'_> {
+    pub fn undecided(&self) -> Tally {
+        let Completion { coverage, already_covered, .. } = &self.completion;
+        let open: usize = coverage.open.iter().map(|goal| goal.count).sum();
+        let missed = coverage.covered.saturating_sub(*already_covered);
+        let mut tally = Tally::default();
+        tally.add_as(Undecided::Manual, "undecided run", self.without_result);
+        // Measurements alone claim no pass, so they need not cover anything.
+        if self.failures().next().is_some() || self.findings.is_empty() {
+            tally.add_as(Undecided::Open, "uncovered tuple", missed + open);
+        }
+        tally
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = &Failures> {
         self.findings.iter().filter_map(|finding| match &finding.kind {
             FindingKind::Failures(failures) => Some(failures),
@@ -88,7 +103,7 @@ fn analyze_block<'a>(
     results: Results<'a>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Analysis<'a>> {
-    let Results { block, runs, responses, mut ignored } = results;
+    let Results { block, runs, responses, mut ignored, without_result } = results;
     let given: Vec<_> = runs.iter().map(|run| run.levels.clone()).collect();
     let completion = complete(job, block, &given, diagnostics)?;
     let mut legality = Legality::new(job, block, diagnostics)?;
@@ -120,7 +135,7 @@ fn analyze_block<'a>(
         };
         findings.push(Finding { name: response.name, left_out: runs.len() - used, kind });
     }
-    Some(Analysis { block, runs, completion, findings, ignored })
+    Some(Analysis { block, runs, completion, findings, ignored, without_result })
 }
 
 fn invalid_factor(block: &Factors, levels: &Partial) -> Option<usize> {

@@ -3,8 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
 use super::{CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, ranges, spell_ids};
 use crate::model::{Model, Place, RequirementId};
 use crate::text::names::Names;
@@ -83,18 +81,5 @@ impl Test {
                 check.covers.extend(self.covers.iter().filter(speaks_of_it));
             }
         }
-    }
-
-    /// The requirements that rest on a step's checks, or with no step on those at the start: the
-    /// step's own, and those of the unchecked steps just before it, which this is the first to test.
-    pub fn resting_on(&self, step: Option<usize>) -> Vec<RequirementId> {
-        let Some(index) = step else {
-            let of_steps = self.steps.iter().flat_map(|step| &step.covers);
-            let named: FxHashSet<_> =
-                of_steps.chain(self.checks().flat_map(|check| &check.covers)).collect();
-            return self.covers.iter().filter(|id| !named.contains(id)).copied().collect();
-        };
-        let unchecked = self.steps[..index].iter().rev().take_while(|step| !step.is_checked());
-        unchecked.chain([&self.steps[index]]).flat_map(|step| &step.covers).copied().collect()
     }
 }

@@ -16,6 +16,30 @@ pub(crate) enum Locator<'a> {
     Rule { step: Option<usize>, name: &'a str },
 }
 
+/// What follows `tspec` in each `[tspec …]` of a text.
+pub(crate) fn marks(text: &str) -> impl Iterator<Item = &str> {
+    text.split("[tspec ").skip(1).filter_map(|rest| Some(rest.split_once(']')?.0))
+}
+
+impl<'a> Locator<'a> {
+    pub fn all_in(text: &'a str) -> impl Iterator<Item = Self> {
+        marks(text).filter_map(Self::parse)
+    }
+
+    fn parse(mark: &'a str) -> Option<Self> {
+        let position = |number: &str| number.parse::<usize>().ok().map(|it| it.checked_sub(1));
+        Some(if let Some(name) = mark.strip_prefix("rule ") {
+            Self::Rule { step: None, name }
+        } else if let Some((step, name)) = mark.split_once(" rule ") {
+            Self::Rule { step: position(step)?, name }
+        } else if let Some((step, check)) = mark.split_once('.') {
+            Self::Check { step: position(step)?, check: position(check)?? }
+        } else {
+            Self::Step { step: position(mark)? }
+        })
+    }
+}
+
 impl fmt::Display for Locator<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let number = |step: Option<usize>| step.map_or(0, |step| step + 1);

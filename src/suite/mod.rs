@@ -4,21 +4,25 @@
 //! Everything here is concrete. An expression in a suite is folded, and reads only the step's own
 //! outputs, observations, old observations and `Place::StepOutput`.
 
+mod blame;
 mod decision;
 mod fingerprint;
 mod finish;
 mod identity;
 mod kept;
 mod locator;
+mod outcome;
 mod ranges;
 mod summary;
 
 pub(crate) use crate::model::SuiteKind;
+pub(crate) use blame::Blame;
 pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
-pub(crate) use fingerprint::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR};
+pub(crate) use fingerprint::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR, Vouch};
 pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
-pub(crate) use locator::Locator;
+pub(crate) use locator::{Locator, marks};
+pub(crate) use outcome::{Ending, Outcome, Subject};
 pub(crate) use summary::{spell_ids, with_ids};
 
 use crate::diagnostic::Span;

@@ -151,7 +151,7 @@ fn coverage_is_counted_and_completed() {
     let mut rows = sample(&mut fastrand::Rng::with_seed(1), 7);
     let results = table(&[&rows[..], &[[0, 0, 1, 1, 1]]].concat(), |_| false);
     analyze(SPEC, &results, &["--strict"]).exits(1);
-    let coverage = analyze(SPEC, &results, &[]).succeeds().json()["analyses"][0]["coverage"].take();
+    let coverage = analyze(SPEC, &results, &[]).exits(3).json()["analyses"][0]["coverage"].take();
     assert_eq!(coverage["covered"], pairs(&rows).len());
     assert_eq!(
         [&coverage["goals"], &coverage["impossible"], &coverage["illegal_runs"][0]["line"]],

@@ -87,10 +87,14 @@ fn the_rows_to_run_next_complete_the_table_and_never_replace_it() {
     let next = scratch
         .write("r.csv", start)
         .tspec(&["analyze", "spec.tspec", "r.csv", "--emit", "csv"])
-        .succeeds();
+        .exits(3)
+        .says("uncovered tuples");
     scratch.tspec(&["analyze", "spec.tspec", "r.csv", "--emit", "csv", "-o", "./r.csv"]).exits(2);
     assert_eq!(scratch.read("r.csv"), start);
-    analyze(SPEC, start.to_owned() + &next.stdout, &["--strict"]).succeeds();
+    let whole = start.to_owned() + &next.stdout;
+    analyze(SPEC, &whole, &[]).exits(3).says("undecided run");
+    analyze(SPEC, whole.replace(",\r\n", ",\n").replace(",\n", ",pass\n"), &["--strict"])
+        .succeeds();
 }
 
 #[test]
@@ -124,4 +128,57 @@ fn junit_cases_are_found_by_property_or_by_name() {
 fn failures_with_remarks_do_not_hide_their_column() {
     let table = "os,ratio,fast,Actual\nSrv,0.5,true,pass\nMac,1.0,true,fail (retry)\n";
     analyze(SPEC, table, &[]).exits(2).says("E0922");
+}
+
+/// Every pair of levels, with the cells of further columns.
+fn complete_table(headings: &str, cells: [&str; 4]) -> String {
+    let rows = ["Srv,0.5,true", "Mac,1.0,true", "Srv,1.0,false", "Mac,0.5,false"];
+    let rows = rows.iter().zip(cells).map(|(row, cells)| format!("{row},{cells}\n"));
+    format!("os,ratio,fast,{headings}\n{}", rows.collect::<String>())
+}
+
+#[test]
+fn a_column_of_unknown_words_does_not_hide_failures() {
+    for (headings, cells) in [
+        ("Status", ["fail", "crashed", "crashed", "crashed"]),
+        ("Status", ["crashed"; 4]),
+        ("Monday", ["ok", "crashed", "crashed", "crashed"]),
+        ("ms,Status", ["1,crashed", "2,crashed", "3,crashed", "4,crashed"]),
+        ("build,Monday", ["ok,crashed", "ok,fail", "ok,crashed", "ok,crashed"]),
+    ] {
+        let table = complete_table(headings, cells);
+        analyze(SPEC, table, &[]).exits(2).says("`crashed` is neither a pass nor a failure");
+    }
+    let remarks = ["pass,slow,draft", "pass,ok,draft", "pass,new rig,approved", "pass,rerun,draft"];
+    analyze(SPEC, complete_table("result,Remark,Status", remarks), &[]).succeeds();
+}
+
+#[test]
+fn a_run_without_a_result_is_undecided() {
+    for (headings, cells) in [
+        ("result", ["pass", "skip", "pass", ""]),
+        ("result", ["blocked", "blocked", "", ""]),
+        ("ms", ["1", "", "n/a", "4"]),
+        ("ms,result", ["1,pass", "2,", "3,", ",pass"]),
+    ] {
+        let table = complete_table(headings, cells);
+        analyze(SPEC, &table, &[]).exits(3).says("2 undecided runs");
+        analyze(SPEC, &table, &["--allow", "manual"]).succeeds();
+    }
+}
+
+#[test]
+fn a_junit_case_that_is_skipped_or_has_no_fingerprint_is_undecided() {
+    let spec = "action f(on: Bool) -> (ok: Bool) requirement #R for f { then ok } factors F for f { factor on: Bool }";
+    let suites = generate(spec, &["--only", "F"]);
+    let [one, other] = [0, 1].map(|index| {
+        let test = &suites[0]["tests"][index];
+        format!("{}@{}", test["id"].as_str().unwrap(), test["fingerprint"].as_str().unwrap())
+    });
+    let bare = other.split_once('@').unwrap().0;
+    for (name, inner, status) in [(&*other, "", 0), (&other, "<skipped/>", 3), (bare, "", 3)] {
+        let cases =
+            format!(r#"<testcase name="{one}"/><testcase name="{name}">{inner}</testcase>"#);
+        analyze(spec, format!("<testsuite>{cases}</testsuite>"), &[]).exits(status);
+    }
 }

@@ -21,7 +21,11 @@ fn a_strategy_works_on_an_ontology() {
     let text = scratch.tspec(&["gen", "spec.tspec", "--only", "init"]).succeeds().stdout;
     assert_holds(
         &text,
-        &["1. parity = -1", "1. parity = 3", "1. result is parityError 2. result is not ok"],
+        &[
+            "1. parity = -1",
+            "1. parity = 3",
+            "1. result is parityError 2. result is one of [parityError, ok]; result is not ok",
+        ],
     );
 }
 

@@ -185,15 +185,17 @@ fn a_junit_case_passes_only_if_nothing_says_otherwise() {
         ("status='run' result='completed'>", "passed"),
         ("status='run' result='skipped'>", "skipped"),
         ("status='untested'>", "skipped"),
-        ("status='Error'>", "failed"),
+        ("status='Error'>", "error"),
         ("><rerunFailure/>", "failed"),
     ] {
-        let scratch = Scratch::with_spec("suite \"S\" { test \"t\" { wait 1s } }");
+        let scratch =
+            Scratch::with_spec("observe ok: Bool suite \"S\" { test \"t\" { wait 1s expect ok } }");
         let made = scratch.tspec(&["gen", "spec.tspec", "--emit", "json"]).json();
-        let id = &made["suites"][0]["tests"][0]["id"];
+        let [id, fingerprint] =
+            ["id", "fingerprint"].map(|key| made["suites"][0]["tests"][0][key].as_str().unwrap());
         scratch.write(
             "r.xml",
-            format!("<testsuite><testcase name={id} {rest}</testcase></testsuite>"),
+            format!("<testsuite><testcase name='{id}@{fingerprint}' {rest}</testcase></testsuite>"),
         );
         let report =
             scratch.tspec(&["report", "spec.tspec", "--results", "r.xml", "--emit", "json"]);

@@ -45,12 +45,13 @@ def folder(tspec, tmp_path_factory):
     suites = json.loads(tspec("gen", "spec.tspec", "--emit=json", cwd=folder).stdout)["suites"]
     failed = {"outcome": "failed", "message": MARKUP, "step": 1}
     tests = [
-        {"id": test["id"], **(failed if suite["name"] == "Door" else {"outcome": "passed"})}
+        {"id": test["id"], "fingerprint": test["fingerprint"]}
+        | (failed if suite["name"] == "Door" else {"outcome": "passed"})
         for suite in suites
         for test in suite["tests"]
     ]
     tests.append({"id": MARKUP, "outcome": "passed"})
-    (folder / "run.json").write_text(json.dumps({"format": 1, "tests": tests}))
+    (folder / "run.json").write_text(json.dumps({"format": 2, "tests": tests}))
     for form in ["html", "json"]:
         flags = ["--results", "run.json", "log.json", "--emit", form, "-o", f"report.{form}"]
         tspec("report", "spec.tspec", *flags, cwd=folder, status=1)

@@ -218,7 +218,7 @@ def test_every_kind_of_value_and_step_crosses_the_protocol(tmp_path, tspec, resu
     shutil.copy(here / "till.tspec", tmp_path / "spec.tspec")
     shutil.copy(here / "driver.py", tmp_path)
     tspec("gen", "spec.tspec", "--emit", "pytest", "-o", ".", cwd=tmp_path)
-    tests = results(tmp_path, "--driver", SERVE, status=0)
+    tests = results(tmp_path, "--driver", SERVE, status=3)
     others = {(test["suite"][:4], test["outcome"]) for test in tests if test["outcome"] != "passed"}
     assert others == {("Shop", "skipped"), ("Till", "manual")}
 

@@ -63,7 +63,11 @@ fn a_driver_and_its_children_end_with_tspec() {
 fn a_run_under_nohup_outlasts_a_hangup() {
     let scratch = project();
     let waits = ": > called; until test -e onward; do sleep 0.1; done";
-    let child = start_run(&scratch, &format!("trap '' HUP; exec {RUN}"), waits);
+    let child = start_run(
+        &scratch,
+        &format!("trap '' HUP; exec {RUN} --allow untested,untriggered"),
+        waits,
+    );
     send(Signal::SIGHUP, &child);
     scratch.write("onward", "");
     assert!(child.wait_with_output().unwrap().status.success());
@@ -105,7 +109,7 @@ fn a_closed_pipe_ends_every_command_quietly() {
         let mut command = scratch.script(&format!("ulimit -t 60; {script}"));
         let (_, unread) = std::io::pipe().unwrap();
         let output = command.stdout(unread).output().unwrap();
-        assert!(matches!(output.status.code(), Some(0 | 1)), "{script}: {output:?}");
+        assert!(matches!(output.status.code(), Some(0 | 1 | 3)), "{script}: {output:?}");
     }
 }
 

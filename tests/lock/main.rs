@@ -148,6 +148,32 @@ fn rewording_marks_what_covers_a_requirement_until_it_is_accepted() {
 }
 
 #[test]
+fn any_change_to_an_imported_requirement_makes_it_suspect() {
+    let spec = r#"use "r.csv"  action start() -> (ok: Bool)
+        suite "s" { test "t" covers #R-3 { call start() expect ok } }"#;
+    let table = "ID,Text,Title,Parent,Limit,Owner,Tags\nR-1,It shall work.,,,,,\nR-2,It shall be safe.,,,,,\n\
+                 R-3,It shall start within the limit.,Start,R-1,5 s,Kim,boot\n";
+    for (old, new) in [
+        ("5 s", "1 s"),
+        (",R-1,", ",R-2,"),
+        ("Start", "Stop"),
+        ("boot", "halt"),
+        ("5 s,Kim", "Kim,5 s"),
+    ] {
+        let scratch = Scratch::with_spec(spec);
+        let moved = table.replace("Limit,Owner", "Owner,Limit").replace("5 s,Kim", "Kim,5  s");
+        for same in [table, &moved] {
+            settle(scratch.write("r.csv", same), &["--strict"]);
+        }
+        scratch.write("r.csv", table.replace(old, new));
+        generate(&scratch, &["--check"]).exits(1).says("#R-3 has changed fields or links");
+        settle(&scratch, &[]).says("#R-3 has changed");
+        generate(&scratch, &["--check", "--strict"]).exits(1);
+        settle(&scratch, &["--accept", "R-3", "--strict"]);
+    }
+}
+
+#[test]
 fn only_files_that_tspec_wrote_are_replaced_or_removed() {
     let spec =
         "factors A { factor x: Bool }  factors B { factor x: Bool }  factors C { factor x: Bool }";

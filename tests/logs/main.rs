@@ -6,6 +6,7 @@ mod support;
 mod alignment;
 mod can;
 mod explanations;
+mod fingerprints;
 mod following;
 mod formats;
 mod random;

@@ -21,13 +21,17 @@ log Random {
 event D(key: Int, value: Int, tag: String?)
 "#;
 
-struct Maker {
+pub struct Maker {
     random: Rng,
     kinds: &'static [char],
     is_bound: bool,
 }
 
 impl Maker {
+    pub fn new(seed: u64) -> Self {
+        Self { random: Rng::with_seed(seed), kinds: &['A', 'B'], is_bound: false }
+    }
+
     fn condition(&mut self) -> Condition {
         let (number, tag) = (self.random.i64(0..3), TAGS[self.random.u8(0..3) as usize]);
         match self.random.u8(0..if self.is_bound { 16 } else { 10 }) {
@@ -99,7 +103,7 @@ impl Maker {
 
     /// The order of several deadlines at one instant is left out of the reference. So one rule emits,
     /// after one wait, and those that read its events have one step and open no others.
-    fn rules(&mut self) -> Vec<Rule> {
+    pub fn rules(&mut self) -> Vec<Rule> {
         let opener = Opener::Event(self.pattern());
         self.is_bound = true;
         let wait = match self.random.u8(0..3) {
@@ -131,7 +135,7 @@ impl Maker {
         rules
     }
 
-    fn log(&mut self) -> Vec<Event> {
+    pub fn log(&mut self) -> Vec<Event> {
         let (random, mut time) = (&mut self.random, 0);
         let event = |_| {
             time += [0, 0, 1, 1, 2, 5][random.u8(0..6) as usize];
@@ -145,7 +149,7 @@ impl Maker {
 
 /// Writes rules out. Each pattern binds a fresh name.
 #[derive(Default)]
-struct Writer {
+pub struct Writer {
     names: usize,
     bound: String,
 }
@@ -235,7 +239,7 @@ impl Writer {
         }
     }
 
-    fn spec(&mut self, rules: &[Rule]) -> String {
+    pub fn spec(&mut self, rules: &[Rule]) -> String {
         let (mut text, mut bound_after) = (EVENTS.to_owned(), Vec::<String>::new());
         for (index, rule) in rules.iter().enumerate() {
             let group =
@@ -280,7 +284,7 @@ fn the_monitor_agrees_with_the_reference() {
     let seeds = std::env::var("TSPEC_SEEDS").map_or(30, |count| count.parse().unwrap());
     let mut totals = [0; 3];
     for seed in 0..seeds {
-        let mut maker = Maker { random: Rng::with_seed(seed), kinds: &['A', 'B'], is_bound: false };
+        let mut maker = Maker::new(seed);
         let (rules, mut records) = (maker.rules(), maker.log());
         if seed % 5 == 0 {
             maker.random.shuffle(&mut records);

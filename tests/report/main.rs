@@ -1,12 +1,19 @@
-//! `tspec report`. The page itself is tested in Chromium, in `tests/external`.
+//! `tspec report` and `tspec run`. The page itself is tested in Chromium, in `tests/external`.
 
 #[path = "../support/mod.rs"]
 mod support;
+
+mod blame;
+mod fingerprints;
+mod migration;
+mod system;
+mod undecided;
 
 use serde_json::{Value, json};
 use support::{Run, Scratch};
 
 const SPEC: &str = r#"
+observe ok: Bool
 requirement #TOP { "All of it." }
 requirement #A refines #TOP { "A." }
 requirement #B refines #TOP { "B." }
@@ -14,30 +21,59 @@ requirement #LOG { "Answers come." }
 log L { time t in ms event Ask(id: Int) when kind == "ask" event Answer(id: Int) when kind == "answer" }
 rule answered covers #LOG { when q: Ask then expect a: Answer where a.id == q.id within 10ms }
 suite "My suite" {
-    test "one" covers #A { wait 1s }
-    test "two" covers #B { wait 2s }
+    test "one" covers #A { wait 1s expect ok }
+    test "two" covers #B { wait 2s expect ok }
 }"#;
+
+/// A spec in `cases/`.
+fn case(name: &str) -> String {
+    std::fs::read_to_string(support::root().join(format!("tests/report/cases/{name}.tspec")))
+        .unwrap()
+}
+
+/// A file in `format_1/`.
+fn stored(name: &str) -> Vec<u8> {
+    std::fs::read(support::root().join("tests/report/format_1").join(name)).unwrap()
+}
+
+/// One field of each row.
+fn column(rows: &Value, key: &str) -> Vec<Value> {
+    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
 
 struct Project {
     scratch: Scratch,
+    /// Of the first suite's tests, as are the fingerprints.
     ids: Vec<String>,
+    fingerprints: Vec<String>,
 }
 
 impl Project {
     fn new(spec: &str) -> Self {
-        let suites = support::generate(spec, &[]);
-        let ids = suites[0]["tests"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|test| test["id"].as_str().unwrap().to_owned());
-        Self { scratch: Scratch::with_spec(spec), ids: ids.collect() }
+        let scratch = Scratch::with_spec(spec);
+        let suites =
+            scratch.tspec(&["gen", "spec.tspec", "--emit", "json"]).json()["suites"].take();
+        let [ids, fingerprints] = ["id", "fingerprint"].map(|key| {
+            column(&suites[0]["tests"], key)
+                .iter()
+                .map(|it| it.as_str().unwrap().to_owned())
+                .collect()
+        });
+        Self { scratch, ids, fingerprints }
     }
 
     /// What `run` writes, given an outcome for each test or "" for none.
     fn run(&self, outcomes: &[&str]) -> String {
-        let given = self.ids.iter().zip(outcomes).filter(|(_, outcome)| !outcome.is_empty());
-        json!({"format": 1, "tests": given.map(|(id, outcome)| json!({"id": id, "outcome": outcome})).collect::<Value>()}).to_string()
+        let given = outcomes.iter().enumerate().filter(|(_, outcome)| !outcome.is_empty());
+        let tests = given.map(|(index, outcome)| {
+            json!({"id": self.ids[index], "fingerprint": self.fingerprints[index], "outcome": outcome})
+        });
+        json!({"format": 2, "tests": tests.collect::<Value>()}).to_string()
+    }
+
+    /// `ID@FINGERPRINT`
+    fn stamped(&self, test: usize) -> String {
+        format!("{}@{}", self.ids[test], self.fingerprints[test])
     }
 
     fn code(&self, language: &str) -> String {
@@ -92,15 +128,17 @@ fn a_requirement_passes_only_if_all_below_it_has() {
     let project = Project::new(SPEC);
     for (outcomes, expected, status) in [
         (["passed", "passed"], ["passed", "passed", "passed"], 0),
-        (["", ""], ["not-run", "not-run", "not-run"], 1),
-        (["passed", ""], ["incomplete", "passed", "not-run"], 0),
-        (["passed", "manual"], ["incomplete", "passed", "incomplete"], 0),
-        (["skipped", "passed"], ["incomplete", "incomplete", "passed"], 0),
+        (["", ""], ["not-run", "not-run", "not-run"], 3),
+        (["passed", ""], ["incomplete", "passed", "not-run"], 3),
+        (["passed", "manual"], ["incomplete", "passed", "incomplete"], 3),
+        (["skipped", "passed"], ["incomplete", "incomplete", "passed"], 3),
         (["passed", "failed"], ["failed", "passed", "failed"], 1),
         (["error", ""], ["failed", "failed", "not-run"], 1),
     ] {
         assert_eq!(
-            project.standings(&[project.run(&outcomes)], status)[..3],
+            project
+                .standings(&[project.run(&outcomes), project.validate(GOOD_LOG, "json")], status)
+                [..3],
             expected,
             "{outcomes:?}"
         );
@@ -111,7 +149,7 @@ fn a_requirement_passes_only_if_all_below_it_has() {
 fn an_untested_child_keeps_its_ancestors_from_passing() {
     let project =
         Project::new(&format!("{SPEC} requirement #C refines #A requirement #D refines #C"));
-    let standings = project.standings(&[project.run(&["passed", "passed"])], 0);
+    let standings = project.standings(&[project.run(&["passed", "passed"])], 3);
     assert_eq!(
         standings,
         ["incomplete", "incomplete", "passed", "not-run", "untested", "untested"]
@@ -142,13 +180,14 @@ fn a_rule_counts_only_when_it_is_decided_on_a_sound_log() {
     for (logs, expected, status) in [
         (&[GOOD_LOG][..], "passed", 0),
         (&[GOOD_LOG, LATE_LOG], "failed", 1),
-        (&[GOOD_LOG, "0,ask,1\n"], "incomplete", 0),
-        (&[idle], "incomplete", 0),
+        (&[GOOD_LOG, "0,ask,1\n"], "incomplete", 3),
+        (&[idle], "incomplete", 3),
         (&[idle, GOOD_LOG, idle], "passed", 0),
         (&[malformed], "failed", 1),
     ] {
         for format in ["json", "junit"] {
-            let files: Vec<_> = logs.iter().map(|log| project.validate(log, format)).collect();
+            let mut files: Vec<_> = logs.iter().map(|log| project.validate(log, format)).collect();
+            files.push(project.run(&["passed", "passed"]));
             assert_eq!(project.standings(&files, status)[3], expected, "{logs:?} as {format}");
         }
     }
@@ -156,34 +195,35 @@ fn a_rule_counts_only_when_it_is_decided_on_a_sound_log() {
 
 #[test]
 fn a_test_whose_rule_is_pending_has_not_passed() {
-    let project = Project::new(&SPEC.replace("wait 1s", "check answered"));
+    let project = Project::new(&SPEC.replace("wait 1s expect ok", "check answered"));
     let mut run: Value = serde_json::from_str(&project.run(&["passed", "passed"])).unwrap();
     run["tests"][0]["logs"] =
         json!([serde_json::from_str::<Value>(&project.validate("0,ask,1\n", "json")).unwrap()]);
     assert_eq!(
-        project.standings(&[run.to_string()], 0),
+        project.standings(&[run.to_string()], 3),
         ["incomplete", "incomplete", "passed", "incomplete"]
     );
     // The second test checks no rule, so an undecided one takes nothing from it.
     run["tests"][1]["logs"] = run["tests"][0]["logs"].clone();
-    assert_eq!(project.standings(&[run.to_string()], 0)[2], "passed");
+    assert_eq!(project.standings(&[run.to_string()], 3)[2], "passed");
 }
 
 #[test]
 fn junit_cases_are_found_as_each_runner_names_them() {
     let project = Project::new(SPEC);
-    let id = &project.ids[0];
+    let (id, fingerprint) = (&project.ids[0], &project.fingerprints[0]);
     let function = project.rust_function();
     for case in [
-        format!(r#"<testcase name="one [{id}] #A"/>"#),
+        format!(r#"<testcase name="one [{id}@{fingerprint}] #A"/>"#),
         format!(
-            r#"<testcase name="x"><properties><property name="tspec_id" value="{id}"/></properties></testcase>"#
+            r#"<testcase name="x"><properties><property name="tspec_id" value="{id}"/>
+            <property name="tspec_fingerprint" value="{fingerprint}"/></properties></testcase>"#
         ),
         format!(r#"<testcase classname="app::suite" name="my_suite_tests::{function}"/>"#),
         format!(r#"<testcase classname="my_suite_tests" name="{function}"/>"#),
     ] {
         assert_eq!(
-            project.standings(&[format!("<testsuite>{case}</testsuite>")], 0)[1..3],
+            project.standings(&[format!("<testsuite>{case}</testsuite>")], 3)[1..3],
             ["passed", "not-run"],
             "{case}"
         );
@@ -209,7 +249,7 @@ fn damaged_results_give_no_report() {
     for damaged in [
         &whole[..whole.len() - 9],
         &whole.replace("failed", "fine"),
-        &whole.replace(":1,", ":2,"),
+        &whole.replace(":2,", ":3,"),
         "",
         "[]",
         "<testsuite>",
@@ -236,8 +276,7 @@ fn a_reworded_requirement_is_suspect_although_its_tests_pass() {
     let project = Project::new(SPEC);
     project.scratch.tspec(&["gen", "spec.tspec", "--emit", "json", "-o", "suite/"]).succeeds();
     project.scratch.write("spec.tspec", SPEC.replace("\"A.\"", "\"A, and more.\""));
-    let run =
-        project.report(&[project.run(&["passed", "passed"])], &["--lock", "suite"]).succeeds();
+    let run = project.report(&[project.run(&["passed", "passed"])], &["--lock", "suite"]).exits(3);
     run.says("4 requirements: 1 suspect, 1 incomplete, 1 not run, 1 passed");
 }
 
@@ -292,7 +331,7 @@ fn no_runners_result_outlasts_a_change_to_its_test() {
         }),
     );
     for (old, new, standing, status) in [
-        ("It lights.", "It shines.", "passed", 0),
+        ("It lights.", "It shines.", "passed", 3),
         ("watts < 5", "watts < 4", "not-run", 1),
         ("force: 1", "force: 2", "not-run", 1),
         ("within 10ms", "within 9ms", "not-run", 1),
@@ -362,14 +401,14 @@ fn a_default_names_the_requirement_that_does_not_apply() {
 #[test]
 fn a_c_run_that_ends_early_has_failed() {
     let project = Project::new(SPEC);
-    let [one, two] = [0, 1].map(|index| &project.ids[index]);
+    let [one, two] = [0, 1].map(|index| project.stamped(index));
     let start = format!("TAP version 13\n1..2\nnoise\nok 1 - one [{one}]\n");
     let whole = format!("{start}not ok 2 - two [{two}]\n# step 1: wait(2s): no\n");
     assert_eq!(project.standings(&[whole], 1)[1..3], ["passed", "failed"]);
     let manual = format!("{start}ok 2 - two [{two}] # SKIP manual\n");
-    project.report(&[manual], &[]).succeeds().says("1 manual, 1 passed");
+    project.report(&[manual], &[]).exits(3).says("1 manual, 1 passed");
     let skipped = format!("{start}ok 2 - two [{two}] # skip no rig\n");
-    assert_eq!(project.standings(&[skipped], 0)[1..3], ["passed", "incomplete"]);
+    assert_eq!(project.standings(&[skipped], 3)[1..3], ["passed", "incomplete"]);
     project.report(&[format!("{start}ok 2 - two [{two}]\nBail out!\n")], &[]).exits(1);
     assert_eq!(project.standings(&[start], 1)[1..3], ["passed", "not-run"]);
 }
@@ -386,9 +425,9 @@ fn a_report_of_nothing_is_no_pass() {
 #[test]
 fn a_suite_that_fails_outside_its_cases_is_no_pass() {
     let project = Project::new(SPEC);
-    let case = format!(r#"<testcase name="{}"/>"#, project.ids[0]);
+    let case = format!(r#"<testcase name="{}"/>"#, project.stamped(0));
     for (attributes, inner, status) in
-        [("errors='0'", "", 0), ("failures='2'", "", 1), ("", "<error message='torn down'/>", 1)]
+        [("errors='0'", "", 3), ("failures='2'", "", 1), ("", "<error message='torn down'/>", 1)]
     {
         let results = format!("<testsuite {attributes}>{case}{inner}</testsuite>");
         project.report(&[results], &[]).exits(status);

@@ -50,12 +50,13 @@ impl Writer<'_> {
     }
 
     fn analysis(&self) -> Value {
-        let Analysis { block, runs, completion, findings, ignored } = self.analysis;
+        let Analysis { block, runs, completion, findings, ignored, without_result } = self.analysis;
         let coverage = &completion.coverage;
         let count = |goals: &[Uncovered]| goals.iter().map(|goal| goal.count).sum::<usize>();
         json!({
             "name": block.header.name,
             "runs": runs.len(),
+            "runs_without_result": without_result,
             "results": findings.iter().map(|finding| self.finding(finding)).collect::<Value>(),
             "ignored_columns": ignored,
             "coverage": {

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use crate::draw::{Drawing, Mark, Picture, Shape};
 use crate::emit::graph;
 use crate::model::{ActionId, Job, Machine, Trigger};
-use crate::results::{Standing, Status, TestResult, Trace};
-use crate::suite::{Suite, SuiteKind};
+use crate::results::{Standing, TestResult, Trace};
+use crate::suite::{Outcome, Suite, SuiteKind};
 
 /// A larger diagram is unreadable on a page, and slow to lay out.
 const MOST_EDGES: usize = 300;
@@ -32,7 +32,9 @@ pub(super) fn diagrams(job: Job, trace: &Trace, results: &[&[TestResult]]) -> Ve
         SuiteKind::Factors | SuiteKind::Written => None,
     };
     let mut order: Vec<_> = (0..results.len()).collect();
-    order.sort_by_cached_key(|&suite| results[suite].iter().map(|result| result.status).min());
+    order.sort_by_cached_key(|&suite| {
+        results[suite].iter().map(|result| result.ending.outcome).min()
+    });
     let mut diagrams: Vec<_> = results.iter().map(|_| Diagram::None).collect();
     let mut room = MOST_EDGES_IN_ALL;
     for suite in order {
@@ -65,8 +67,8 @@ fn machine(job: Job, machine: &Machine, results: &[TestResult]) -> Drawing {
     let mut findings = FxHashMap::default();
     for result in results {
         for (index, step) in result.test.steps.iter().enumerate() {
-            let finding = match (result.status, result.step) {
-                (Status::Passed, _) => Finding::Passed,
+            let finding = match (result.ending.outcome, result.ending.blame.step) {
+                (Outcome::Passed, _) => Finding::Passed,
                 (status, _) if !status.is_failure() => Finding::Nothing,
                 (_, None) => Finding::Implicated,
                 (_, Some(stop)) if index < stop => Finding::Passed,

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::{accepted, gap, stray};
 use crate::emit::json::{FORMAT, ids};
 use crate::model::Model;
 use crate::options::Word;
-use crate::results::{RuleResult, TestResult, Trace};
+use crate::results::{Obligations, TestResult, Trace};
 use crate::suite::{Suite, Uncovered};
 
 pub(crate) fn json(model: &Model, trace: &Trace) -> Value {
@@ -22,15 +23,14 @@ pub(crate) fn json(model: &Model, trace: &Trace) -> Value {
         })
     });
     let rules = model.rules.iter().zip(&trace.rules).map(|(own, result)| {
-        let RuleResult { status, message, passed, failed, pending, breaches } = result;
+        let Obligations { passed, failed, pending, breaches } = &result.obligations;
         json!({
-            "name": own.header.name, "covers": ids(model, &own.covers), "status": status.word(), "message": message,
+            "name": own.header.name, "covers": ids(model, &own.covers), "status": result.ending.outcome.word(),
+            "message": result.ending.message,
             "passed": passed, "failed": failed, "pending": pending, "failures": breaches,
         })
     });
-    let strays = trace.strays.iter().map(|stray| {
-        json!({"file": stray.file, "name": stray.name, "status": stray.status.word(), "message": stray.message, "stale": stray.is_stale})
-    });
+    let undecided = trace.gaps.iter().filter(|gap| gap.acceptance.is_none());
     json!({
         "format": FORMAT,
         "files": trace.files,
@@ -38,7 +38,9 @@ pub(crate) fn json(model: &Model, trace: &Trace) -> Value {
         "suites": trace.suites.iter().map(suite).collect::<Value>(),
         "tests": trace.tests.iter().map(|result| test(model, result)).collect::<Value>(),
         "rules": rules.collect::<Value>(),
-        "unmatched": strays.collect::<Value>(),
+        "unmatched": trace.strays.iter().map(stray).collect::<Value>(),
+        "undecided": undecided.map(gap).collect::<Value>(),
+        "accepted": accepted(trace).into_iter().map(gap).collect::<Value>(),
     })
 }
 
@@ -59,9 +61,10 @@ fn test(model: &Model, result: &TestResult) -> Value {
         "suite": result.suite.header.name,
         "name": result.test.name,
         "covers": ids(model, &result.test.covers),
-        "status": result.status.word(),
-        "message": result.message,
-        "step": result.step,
+        "status": result.ending.outcome.word(),
+        "message": result.ending.message,
+        "step": result.ending.blame.step,
+        "check": result.ending.blame.check,
         "blames": ids(model, &Vec::from_iter(result.blamed.iter().copied())),
         "results": origins.collect::<Value>(),
     })

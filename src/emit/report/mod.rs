@@ -8,24 +8,42 @@ mod timeline;
 pub(crate) use json::json;
 pub(crate) use page::html;
 
-use crate::diagnostic::{Diagnostic, counted};
-use crate::model::{Job, RequirementId};
-use crate::options::Word;
-use crate::results::{Evidence, Trace};
-use crate::suite::Suite;
+use serde_json::Value;
 
-/// The page for the JSON that `run` or `validate` has just made.
-pub(crate) fn of_results(
-    job: Job,
-    suites: &[Suite],
-    suspects: &[RequirementId],
-    command: &str,
-    json: &str,
-) -> Result<String, Diagnostic> {
-    Ok(html(
-        job,
-        &Trace::of(job.model, suites, suspects, &[Evidence::from_json(command, json, None)?]),
-    ))
+use crate::diagnostic::counted;
+use crate::options::Word;
+use crate::results::{Acceptance, Gap, Stray, Trace};
+use crate::text::is_invisible;
+
+/// In the summary; the report itself lists the rest.
+const ACCEPTED_SHOWN: usize = 5;
+
+/// As the page and the JSON both have it.
+fn stray(Stray { is_stale, file, name, ending }: &Stray) -> Value {
+    let status = ending.outcome.word();
+    serde_json::json!({"file": file, "name": name, "status": status, "message": ending.message, "stale": is_stale})
+}
+
+/// As the page and the JSON both have it.
+fn gap(Gap { kind, noun, subject, count, acceptance }: &Gap) -> Value {
+    let mut value =
+        serde_json::json!({"kind": kind.word(), "what": noun, "subject": subject, "count": count});
+    if let Some(acceptance) = acceptance {
+        let (by, reason) = match acceptance {
+            Acceptance::Waived(reason) => ("waive", Some(reason)),
+            Acceptance::OptionalRule => ("optional", None),
+            Acceptance::Allowed => ("allow", None),
+        };
+        (value["by"], value["reason"]) = (serde_json::json!(by), serde_json::json!(reason));
+    }
+    value
+}
+
+/// What was accepted, with what the spec accepts first.
+fn accepted<'a>(trace: &'a Trace) -> Vec<&'a Gap> {
+    let mut gaps: Vec<_> = trace.gaps.iter().filter(|gap| gap.acceptance.is_some()).collect();
+    gaps.sort_by_key(|gap| &gap.acceptance);
+    gaps
 }
 
 /// How often each word occurs, for those that do, in the enum's order.
@@ -39,13 +57,13 @@ fn tally<T: Word + PartialEq>(all: impl Iterator<Item = T> + Clone) -> Vec<(&'st
 fn tallies(trace: &Trace) -> [(&'static str, Vec<(&'static str, usize)>); 4] {
     [
         ("requirement", tally(trace.standings.iter().copied())),
-        ("test", tally(trace.tests.iter().map(|test| test.status))),
-        ("rule", tally(trace.rules.iter().map(|rule| rule.status))),
-        ("unmatched result", tally(trace.strays.iter().map(|stray| stray.status))),
+        ("test", tally(trace.tests.iter().map(|test| test.ending.outcome))),
+        ("rule", tally(trace.rules.iter().map(|rule| rule.ending.outcome))),
+        ("unmatched result", tally(trace.strays.iter().map(|stray| stray.ending.outcome))),
     ]
 }
 
-/// A line each: "12 tests: 1 failed, 11 passed".
+/// A line each: "12 tests: 1 failed, 11 passed". Then what the spec accepts.
 pub(crate) fn summary(trace: &Trace) -> Vec<String> {
     let lines = tallies(trace).into_iter().filter(|(_, counts)| !counts.is_empty()).map(
         |(noun, counts)| {
@@ -60,5 +78,16 @@ pub(crate) fn summary(trace: &Trace) -> Vec<String> {
             )
         },
     );
-    lines.collect()
+    let in_the_spec =
+        accepted(trace).into_iter().filter_map(|Gap { noun, subject, acceptance, .. }| {
+            Some(match acceptance.as_ref()? {
+                Acceptance::Waived(reason) => format!("waived: {noun} {subject}: {reason}"),
+                Acceptance::OptionalRule => format!("optional, and not triggered: {subject}"),
+                Acceptance::Allowed => return None,
+            })
+        });
+    let in_the_spec: Vec<_> = in_the_spec.map(|line| line.replace(is_invisible, " ")).collect();
+    let rest = in_the_spec.len().saturating_sub(ACCEPTED_SHOWN);
+    let rest = (rest > 0).then(|| format!("and {rest} more that the spec accepts"));
+    lines.chain(in_the_spec.into_iter().take(ACCEPTED_SHOWN)).chain(rest).collect()
 }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::diagram::{Diagram, diagrams};
-use super::tallies;
 use super::timeline::Timeline;
+use super::{accepted, gap, stray, tallies};
 use crate::diagnostic::counted;
 use crate::emit::document::case::Line;
 use crate::emit::document::english::English;
@@ -31,6 +31,7 @@ const LINKS_SHOWN: usize = 12;
 /// Steps of one test, up to and just past the one at which it stopped.
 const STEPS_SHOWN: usize = 100;
 const GOALS_SHOWN: usize = 100;
+const ACCEPTED_SHOWN: usize = 1000;
 const LARGEST_DECISION_TABLE: usize = 20_000;
 
 pub(crate) fn html(job: Job, trace: &Trace) -> String {
@@ -97,9 +98,7 @@ impl Page<'_> {
         let suites = trace.suites.iter().zip(ranges).zip(diagrams(job, trace, &results));
         let suites =
             suites.map(|((suite, tests), diagram)| self.suite(suite, tests.start, diagram));
-        let strays = trace.strays.iter().map(|stray| {
-            json!({"file": stray.file, "name": stray.name, "status": stray.status.word(), "message": stray.message, "stale": stray.is_stale})
-        });
+        let accepted = accepted(trace);
         let tallies = tallies(trace).into_iter().filter(|(_, counts)| !counts.is_empty()).map(|(noun, counts)| {
             json!({"title": counted(counts.iter().map(|(_, count)| count).sum(), noun), "counts": counts})
         });
@@ -110,10 +109,12 @@ impl Page<'_> {
             "tallies": tallies.collect::<Value>(),
             "open": (open > 0).then(|| counted(open, "open goal")),
             "requirements": ranked(0..trace.links.len(), |index| trace.standings[index]).map(|index| self.requirement(index)).collect::<Value>(),
-            "rules": ranked(0..trace.rules.len(), |index| trace.rules[index].status).map(|index| self.rule(index)).collect::<Value>(),
-            "tests": ranked(0..trace.tests.len(), |index| trace.tests[index].status).map(|index| self.test(index)).collect::<Value>(),
+            "rules": ranked(0..trace.rules.len(), |index| trace.rules[index].ending.outcome).map(|index| self.rule(index)).collect::<Value>(),
+            "tests": ranked(0..trace.tests.len(), |index| trace.tests[index].ending.outcome).map(|index| self.test(index)).collect::<Value>(),
             "suites": suites.collect::<Value>(),
-            "strays": strays.collect::<Value>(),
+            "strays": trace.strays.iter().map(stray).collect::<Value>(),
+            "accepted": accepted.iter().copied().take(ACCEPTED_SHOWN).map(gap).collect::<Value>(),
+            "more_accepted": accepted.len().saturating_sub(ACCEPTED_SHOWN),
         })
     }
 
@@ -123,17 +124,21 @@ impl Page<'_> {
     }
 
     fn test_link(&self, index: usize) -> Link {
-        let TestResult { suite, test, status, .. } = &self.trace.tests[index];
+        let TestResult { suite, test, ending, .. } = &self.trace.tests[index];
         Link {
             anchor: format!("t{index}"),
             text: format!("{}: {}", suite.header.name, test.name),
-            status: status.word(),
+            status: ending.outcome.word(),
         }
     }
 
     fn rule_link(&self, index: usize) -> Link {
         let text = format!("rule {}", self.model.rules[index].header.name);
-        Link { anchor: format!("u{index}"), text, status: self.trace.rules[index].status.word() }
+        Link {
+            anchor: format!("u{index}"),
+            text,
+            status: self.trace.rules[index].ending.outcome.word(),
+        }
     }
 
     /// All of them, so that a search for a requirement finds each of its tests.
@@ -144,8 +149,8 @@ impl Page<'_> {
     fn requirement(&self, index: usize) -> Value {
         let (own, links, trace) =
             (&self.model.requirements[index], &self.trace.links[index], self.trace);
-        let tests = ranked(links.tests.iter().copied(), |test| trace.tests[test].status);
-        let rules = ranked(links.rules.iter().copied(), |rule| trace.rules[rule].status);
+        let tests = ranked(links.tests.iter().copied(), |test| trace.tests[test].ending.outcome);
+        let rules = ranked(links.rules.iter().copied(), |rule| trace.rules[rule].ending.outcome);
         let children = ranked(links.children.iter().copied(), |child| trace.standings[child]);
         let parents = own.refines.iter().map(|id| {
             let known = links
@@ -170,7 +175,7 @@ impl Page<'_> {
     }
 
     fn rule(&self, index: usize) -> Value {
-        let (own, result) = (&self.model.rules[index], &self.trace.rules[index]);
+        let (own, result) = (&self.model.rules[index], &self.trace.rules[index].obligations);
         let counts =
             [("failed", result.failed), ("pending", result.pending), ("passed", result.passed)];
         json!({
@@ -179,19 +184,20 @@ impl Page<'_> {
             "doc": own.header.doc,
             "covers": self.covers(&own.covers),
             "counts": counts.into_iter().filter(|&(_, count)| count > 0).collect::<Vec<_>>(),
-            "message": result.message,
+            "message": self.trace.rules[index].ending.message,
             "timelines": result.breaches.iter().map(Timeline::of).collect::<Vec<_>>(),
             "more": result.failed.saturating_sub(result.breaches.len() as u64),
         })
     }
 
     fn test(&self, index: usize) -> Value {
-        let TestResult { test, message, step, shrunk, origins, .. } = &self.trace.tests[index];
+        let TestResult { test, ending, shrunk, origins, .. } = &self.trace.tests[index];
+        let (message, step) = (&ending.message, ending.blame.step);
         let end =
             step.map_or(0, |step| step.saturating_add(5)).max(STEPS_SHOWN).min(test.steps.len());
         let start = end.saturating_sub(STEPS_SHOWN);
         let steps = (start..end).map(|at| {
-            json!({"text": Line::of(self.model, test, at + 1, &test.steps[at]).sentence(), "is_last": *step == Some(at)})
+            json!({"text": Line::of(self.model, test, at + 1, &test.steps[at]).sentence(), "is_last": step == Some(at)})
         });
         let row =
             test.row.iter().map(|(name, value)| format!("{name} = {}", shown(self.model, value)));
@@ -231,7 +237,7 @@ impl Page<'_> {
         });
         json!({
             "name": suite.header.name,
-            "status": results.iter().map(|result| result.status).min().map_or("untested", Word::word),
+            "status": results.iter().map(|result| result.ending.outcome).min().map_or("untested", Word::word),
             "overview": overview(suite),
             "omits_diagram": matches!(diagram, Diagram::TooLarge),
             "diagram": if let Diagram::Svg(svg) = diagram { Some(svg) } else { None },

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::{clause, ids};
 use crate::diagnostic::render_json;
-use crate::emit::json::FORMAT;
 use crate::model::Job;
 use crate::monitor::{Failure, Record, RuleVerdict, SuiteVerdict, TestVerdict, Verdicts};
 use crate::options::Word;
+use crate::results::FORMAT;
 use crate::suite::Fingerprints;
 
 pub(crate) fn json(job: Job, verdicts: &Verdicts) -> String {
@@ -18,7 +18,7 @@ pub(crate) fn json(job: Job, verdicts: &Verdicts) -> String {
 }
 
 /// Turns one rule at a time into a value, since there may be tens of thousands.
-pub(crate) struct Document<'a>(pub Job<'a>, pub &'a Verdicts, pub &'a Fingerprints<'a>);
+pub(crate) struct Document<'a, 'm>(pub Job<'a>, pub &'a Verdicts, pub &'a Fingerprints<'m>);
 
 struct Each<I>(I);
 
@@ -28,7 +28,7 @@ impl<I: Iterator<Item = Value> + Clone> Serialize for Each<I> {
     }
 }
 
-impl Serialize for Document<'_> {
+impl Serialize for Document<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(job, verdicts, fingerprints) = *self;
         let mut map = serializer.serialize_map(None)?;

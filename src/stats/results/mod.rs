@@ -1,5 +1,6 @@
 //! A file of results as runs of a spec's `factors` blocks.
 
+mod columns;
 pub(crate) mod headings;
 mod junit;
 mod levels;
@@ -8,7 +9,8 @@ mod table;
 use super::Partial;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Factors, Job};
-use crate::results::junit::{Case, is_xml};
+use crate::results::Case;
+use crate::results::junit::is_xml;
 use crate::text::Input;
 use crate::text::table::{Sheet, fold};
 
@@ -45,6 +47,8 @@ pub(super) struct Results<'a> {
     pub responses: Vec<Response>,
     /// The headings of columns that hold neither factors nor results.
     pub ignored: Vec<String>,
+    /// The runs that were skipped or inconclusive, or whose result was left empty.
+    pub without_result: usize,
 }
 
 impl File {

@@ -1,72 +1,13 @@
 //! Runs from a table with a column to each factor, and any number of columns of results.
 
+use super::columns::Columns;
 use super::levels::Spellings;
-use super::{Data, NO_MATCH, Response, Results, Run, headings};
+use super::{NO_MATCH, Results, Run, headings};
 use crate::diagnostic::{Code, Diagnostic, Sources, counted, listed, nearest};
 use crate::model::{Factors, Model};
-use crate::text::number::readings;
 use crate::text::table::{Row, Sheet, TITLE_ROWS, Table, fold};
 
-const BAD_RESULT: Code = Code::failure("E0922");
 const UNKNOWN_LEVEL: Code = Code::warning("W0920");
-
-const PASSED: &[&str] =
-    &["pass", "passed", "p", "ok", "success", "succeeded", "✓", "✔", "✅", "합격", "성공", "통과"];
-const FAILED: &[&str] = &[
-    "fail",
-    "failed",
-    "failure",
-    "f",
-    "ng",
-    "nok",
-    "notok",
-    "ko",
-    "error",
-    "crash",
-    "timeout",
-    "✗",
-    "✘",
-    "❌",
-    "불합격",
-    "실패",
-];
-const NOT_RUN: &[&str] = &["skip", "skipped", "notrun", "blocked", "pending", "untested", "todo"];
-/// Headings under which whatever stands must be a result, and "yes" is a pass.
-const RESULTS: &[&str] = &[
-    headings::RESULT,
-    "results",
-    "outcome",
-    "verdict",
-    "pass",
-    "passed",
-    "passfail",
-    "ok",
-    "success",
-    "결과",
-];
-/// Headings over numbers that count the rows and measure nothing.
-const LABELS: &[&str] = &[
-    headings::ID,
-    headings::EXPECTED,
-    headings::COVERS,
-    headings::PROCEDURE,
-    headings::PREREQUISITES,
-    "",
-    "#",
-    "no",
-    "nr",
-    "number",
-    "row",
-    "run",
-    "case",
-    "caseid",
-    "tc",
-    "index",
-    "name",
-    "unnamed0",
-    "expectedresult",
-    "expectedresults",
-];
 
 /// The column of each factor that has one. A heading spelt just as a factor is belongs to that factor.
 fn factor_columns(block: &Factors, header: &Row) -> Vec<Option<usize>> {
@@ -215,73 +156,7 @@ pub(super) fn read<'a>(
             run.id = Some(row.text(column).to_owned()).filter(|id| !id.is_empty());
         }
     }
-    let mut results = Results { block, runs, responses: Vec::new(), ignored: Vec::new() };
-    for (column, heading) in others().map(|(column, cell)| (column, cell.text())) {
-        let is_wanted = wanted.iter().any(|name| fold(name) == fold(heading));
-        let is_label = LABELS.contains(&headings::bare(heading).as_str());
-        if is_wanted || (wanted.is_empty() && !is_label) {
-            match data(&table, column, is_wanted)? {
-                Some(data) => results.responses.push(Response { name: heading.to_owned(), data }),
-                None if table.rows.iter().all(|row| row.text(column).is_empty()) => {}
-                None => results.ignored.push(heading.to_owned()),
-            }
-        }
-    }
-    Ok(results)
-}
-
-/// The column's results, or `None` if it is empty or holds something else, such as remarks.
-fn data(table: &Table, column: usize, is_wanted: bool) -> Result<Option<Data>, Diagnostic> {
-    let heading = headings::bare(table.header.text(column));
-    let must_hold_results = is_wanted || RESULTS.contains(&heading.as_str());
-    let yes = match heading.as_str() {
-        "fail" | "failed" | "failure" | "fails" => Some(false),
-        heading => RESULTS.contains(&heading).then_some(true),
-    };
-    let verdict = |text: &str| match fold(text).trim_end_matches('\u{fe0f}') {
-        word if PASSED.contains(&word) => Some(true),
-        word if FAILED.contains(&word) => Some(false),
-        "true" | "yes" | "y" => yes,
-        "false" | "no" | "n" => yes.map(|yes| !yes),
-        _ => None,
-    };
-    let is_given = |row: &&Row| {
-        !Table::is_missing(row.text(column)) && !NOT_RUN.contains(&fold(row.text(column)).as_str())
-    };
-    let given = || table.rows.iter().copied().filter(is_given);
-    let verdicts = given().filter(|row| verdict(row.text(column)).is_some()).count();
-    let numbers =
-        given().filter(|row| !readings(Table::without_unit(row.text(column))).is_empty()).count();
-    let count = given().count();
-    // Failures with remarks, as in "fail (retry)", must not turn a column of passes into one of remarks.
-    let opens_with_verdict = |row: &&Row| {
-        row.text(column).split([' ', ':', ',', '(']).next().and_then(verdict).is_some()
-    };
-    let must_hold_results = must_hold_results
-        || (verdicts > 0 && given().filter(opens_with_verdict).count() * 2 > count);
-    if count == 0 || (!must_hold_results && verdicts.max(numbers) * 2 <= count) {
-        return Ok(None);
-    }
-    if numbers > verdicts {
-        let mut measured = table.clone();
-        measured.rows.retain(is_given);
-        let mut numbers = measured.numbers(column)?.into_iter();
-        let each = table
-            .rows
-            .iter()
-            .map(|row| if is_given(row) { numbers.next().flatten() } else { None });
-        return Ok(Some(Data::Numbers(each.collect())));
-    }
-    match given().find(|row| verdict(row.text(column)).is_none()) {
-        None => Ok(Some(Data::Verdicts(
-            table.rows.iter().map(|row| verdict(row.text(column))).collect(),
-        ))),
-        Some(row) => Err(BAD_RESULT
-            .at(
-                row.span_of(column),
-                format!("`{}` is neither a pass nor a failure", row.text(column).escape_debug()),
-            )
-            .hint("a column of results holds `pass`, `fail` and `skip`, or else numbers alone")
-            .hint("to analyse another column, name it with `--result`")),
-    }
+    let columns = others().map(|(column, _)| column);
+    let Columns { responses, ignored, without_result } = Columns::read(&table, columns, wanted)?;
+    Ok(Results { block, runs, responses, ignored, without_result })
 }

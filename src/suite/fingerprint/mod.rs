@@ -9,29 +9,47 @@
 //! differs from its default.
 
 mod digest;
+mod format_1;
 mod rules;
 
 use std::sync::OnceLock;
 
 pub(crate) use digest::{Digest, Scope};
 
-use super::{Check, Movement, Step, StepKind, Test};
+use super::{Check, Movement, Step, StepKind, SuiteKind, Test};
 use crate::model::{Model, RuleId};
+use format_1::{Earlier, Format1};
 
 /// In a result's name, it stands between the test's id and its fingerprint.
 pub(crate) const STAMP_SEPARATOR: char = '@';
 pub(crate) const FINGERPRINT_PROPERTY: &str = "tspec_fingerprint";
+
+/// How well a result's fingerprint shows that it is of a test or a rule as the spec has it today.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vouch {
+    Sure,
+    /// It is of format 1, and a spec that asks something else would have given the same.
+    Ambiguous,
+    /// The result has no fingerprint.
+    Absent,
+}
 
 pub(crate) struct Fingerprints<'a> {
     model: &'a Model,
     enums: Vec<u64>,
     /// Most tests check no rule, and there may be tens of thousands.
     rules: OnceLock<Vec<u64>>,
+    format_1: OnceLock<Format1<'a>>,
 }
 
 impl<'a> Fingerprints<'a> {
     pub fn new(model: &'a Model) -> Self {
-        Self { model, enums: digest::enums(model), rules: OnceLock::new() }
+        Self {
+            model,
+            enums: digest::enums(model),
+            rules: OnceLock::new(),
+            format_1: OnceLock::new(),
+        }
     }
 
     pub fn digest(&self) -> Digest<'_> {
@@ -40,6 +58,30 @@ impl<'a> Fingerprints<'a> {
 
     pub fn rule(&self, rule: RuleId) -> String {
         spell(self.rule_hash(rule))
+    }
+
+    /// `None` if a result that states this fingerprint is stale.
+    pub fn vouch_for_rule(&self, rule: RuleId, stated: Option<&str>) -> Option<Vouch> {
+        vouch(stated, &self.rule(rule), || self.format_1().rule(rule))
+    }
+
+    /// The same for a test, in a suite of this kind.
+    pub fn vouch_for_test(
+        &self,
+        kind: SuiteKind,
+        test: &Test,
+        stated: Option<&str>,
+    ) -> Option<Vouch> {
+        vouch(stated, &test.fingerprint, || self.format_1().test(kind, test))
+    }
+
+    /// The fingerprint that format 1 gave the test.
+    pub fn of_format_1(&self, kind: SuiteKind, test: &Test) -> String {
+        spell(self.format_1().test(kind, test).hash)
+    }
+
+    fn format_1(&self) -> &Format1<'a> {
+        self.format_1.get_or_init(|| Format1::new(self.model))
     }
 
     fn rule_hash(&self, rule: RuleId) -> u64 {
@@ -98,6 +140,15 @@ impl<'a> Fingerprints<'a> {
     }
 }
 
+fn vouch(stated: Option<&str>, current: &str, earlier: impl FnOnce() -> Earlier) -> Option<Vouch> {
+    let Some(stated) = stated else { return Some(Vouch::Absent) };
+    if stated == current {
+        return Some(Vouch::Sure);
+    }
+    let Earlier { hash, has_twin } = earlier();
+    (stated == spell(hash)).then_some(if has_twin { Vouch::Ambiguous } else { Vouch::Sure })
+}
+
 fn checks(digest: &mut Digest, checks: &[Check], scope: Scope) {
     digest.each(checks, |digest, Check { condition, covers: _, origin: _ }| {
         digest.expression(condition, scope);
@@ -105,6 +156,6 @@ fn checks(digest: &mut Digest, checks: &[Check], scope: Scope) {
 }
 
 /// Twelve hexadecimal digits.
-pub(crate) fn spell(hash: u64) -> String {
+fn spell(hash: u64) -> String {
     format!("{hash:012x}")
 }

@@ -34,7 +34,7 @@ pub(super) fn hashes(fingerprints: &Fingerprints) -> Vec<u64> {
 
 /// For each rule, the index of one that stands for all those that change together: they open one
 /// another, share an emitted event or compete in a group.
-pub(crate) fn linked_rules(model: &Model) -> Vec<usize> {
+pub(super) fn linked_rules(model: &Model) -> Vec<usize> {
     let mut linked = UnionFind::new(model.rules.len());
     let (mut by_group, mut by_event) = (FxHashMap::default(), FxHashMap::default());
     for (index, rule) in model.rules.iter().enumerate() {

@@ -1,0 +1,138 @@
+//! Reads what `run` and `validate` wrote with `--emit json`, in any format so far.
+
+use serde::de::{Error, IgnoredAny};
+use serde::{Deserialize, Deserializer};
+
+use super::evidence::{Case, Evidence, Judgement, Obligations, RuleCase};
+use super::{FORMAT, message};
+use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
+use crate::monitor::Verdict;
+use crate::options::Word;
+use crate::suite::{Blame, Ending, Outcome};
+
+const NOT_RESULTS: Code = Code::failure("E0930");
+
+#[derive(Deserialize)]
+struct Outline {
+    format: u64,
+    tests: Option<IgnoredAny>,
+    rules: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Run {
+    configuration: Option<String>,
+    tests: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+struct Test {
+    id: String,
+    fingerprint: Option<String>,
+    #[serde(deserialize_with = "outcome")]
+    outcome: Outcome,
+    message: Option<String>,
+    step: Option<usize>,
+    check: Option<usize>,
+    #[serde(default)]
+    failed_rules: Vec<String>,
+    shrunk: Option<Shrunk>,
+    #[serde(default)]
+    logs: Vec<Validation>,
+}
+
+#[derive(Deserialize)]
+struct Shrunk {
+    steps: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Validation {
+    rules: Vec<Rule>,
+    #[serde(default)]
+    diagnostics: Vec<Problem>,
+}
+
+#[derive(Deserialize)]
+struct Rule {
+    name: String,
+    fingerprint: Option<String>,
+    #[serde(flatten)]
+    obligations: Obligations,
+}
+
+#[derive(Deserialize)]
+struct Problem {
+    severity: String,
+    message: String,
+}
+
+fn outcome<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Outcome, D::Error> {
+    let word = String::deserialize(deserializer)?;
+    Outcome::from_word(&word)
+        .ok_or_else(|| Error::custom(format!("`{}` is not an outcome", word.escape_debug())))
+}
+
+pub(super) fn read(
+    name: String,
+    text: &str,
+    sources: &Sources,
+    source: SourceId,
+) -> Result<Evidence, Diagnostic> {
+    let refuse = |reason: String| {
+        NOT_RESULTS.message(format!("`{name}` is not a file of results")).note(reason).hint(
+            "give JUnit XML, TAP, or what `tspec run` or `tspec validate` writes with `--emit json`",
+        )
+    };
+    let damaged = |error: serde_json::Error| {
+        let line = sources.get(source).line_range(error.line());
+        refuse(error.to_string()).label(Span::new(source, line), "")
+    };
+    let Outline { format, tests, rules } = serde_json::from_str(text).map_err(damaged)?;
+    if !(1..=FORMAT).contains(&format) {
+        return Err(refuse(format!("it has format {format}, and this tspec reads 1 to {FORMAT}")));
+    }
+    if tests.is_some() {
+        let Run { configuration, tests } = serde_json::from_str(text).map_err(damaged)?;
+        let cases = tests.into_iter().map(|test| case(test, format)).collect();
+        Ok(Evidence { configuration, ..Evidence::new(name, cases, Vec::new()) })
+    } else if rules.is_some() {
+        let log = judgement(serde_json::from_str(text).map_err(damaged)?);
+        Ok(Evidence::new(name, Vec::new(), vec![log]))
+    } else {
+        Err(refuse("it has neither `tests` nor `rules`".to_owned()))
+    }
+}
+
+fn case(test: Test, format: u64) -> Case {
+    let Test { id, fingerprint, outcome, message, step, check, failed_rules, shrunk, logs } = test;
+    // Format 1 names what failed only in the message.
+    let requirements = message.as_deref().filter(|_| format == 1).map(message::requirements);
+    let requirements = requirements.unwrap_or_default();
+    let blame = Blame { step, check, rules: failed_rules, requirements };
+    Case {
+        id: Some(id.clone()),
+        fingerprint,
+        logs: logs.into_iter().map(judgement).collect(),
+        shrunk: shrunk.map(|shrunk| shrunk.steps).unwrap_or_default(),
+        ..Case::new(id, Ending { outcome, message, blame })
+    }
+}
+
+fn judgement(Validation { rules, diagnostics }: Validation) -> Judgement {
+    let rule = |Rule { name, fingerprint, obligations }| {
+        let Obligations { passed, failed, pending, .. } = obligations;
+        let verdict = match (failed, pending, passed) {
+            (1.., _, _) => Verdict::Failed,
+            (0, 1.., _) => Verdict::Pending,
+            (0, 0, 1..) => Verdict::Passed,
+            (0, 0, 0) => Verdict::NotTriggered,
+        };
+        RuleCase { name, fingerprint, ending: Ending::new(verdict.into(), None), obligations }
+    };
+    let problem = diagnostics.into_iter().find(|problem| problem.severity == "error");
+    Judgement {
+        rules: rules.into_iter().map(rule).collect(),
+        problem: problem.map(|it| it.message),
+    }
+}

@@ -1,0 +1,139 @@
+//! What is undecided makes the exit status 3, until it is accepted.
+
+use serde_json::{Value, json};
+
+use crate::support::Scratch;
+use crate::{GOOD_LOG, Project, SPEC, case, column, system};
+
+fn logging(records: &'static str) -> impl FnMut(&str, &Value) -> Value + Send {
+    move |name, _| if name == "logs" { json!(format!("t,kind,id\n{records}")) } else { json!(true) }
+}
+
+#[test]
+fn a_test_that_checks_nothing_does_not_pass() {
+    let project = Project::new(&case("nochecks"));
+    let run = |flags: &[&str]| system::run(&project.scratch, flags, |_, _| Value::Null);
+    run(&[]).exits(3).says("1 unchecked test");
+    run(&["--allow", "untested"]).succeeds();
+    for results in [run(&["--emit", "junit"]).stdout, project.run(&["passed"])] {
+        let report = project.report(&[results], &["--emit", "json"]).exits(3).json();
+        assert_eq!(report["tests"][0]["status"], "unchecked");
+        assert_eq!(report["requirements"][0]["status"], "untested");
+    }
+}
+
+#[test]
+fn a_step_after_the_last_check_covers_nothing() {
+    let project = Project::new(&case("unchecked"));
+    let run = system::run(&project.scratch, &["--emit", "json"], |_, _| json!({"closed": true}));
+    assert_eq!(project.standings(&[run.stdout], 3), ["passed", "untested"]);
+}
+
+#[test]
+fn a_check_step_is_as_undecided_as_its_rule() {
+    let spec = SPEC.replace("wait 1s expect ok", "check answered");
+    let optional = spec.replace("rule answered", "optional rule answered");
+    for (spec, records, outcome, kind) in [
+        (&spec, GOOD_LOG, "passed", None),
+        (&spec, "0,ask,1\n", "pending", Some("pending")),
+        (&spec, "0,answer,1\n", "not-triggered", Some("untriggered")),
+        (&optional, "0,answer,1\n", "passed", None),
+        (&optional, "0,ask,1\n", "pending", Some("pending")),
+    ] {
+        let project = Project::new(spec);
+        let run = |flags: &[&str]| system::run(&project.scratch, flags, logging(records));
+        for format in ["json", "junit"] {
+            let results = run(&["--emit", format]).exits(if kind.is_some() { 3 } else { 0 }).stdout;
+            let report = project.report(&[results], &["--emit", "json"]).json();
+            assert_eq!(column(&report["tests"], "status"), [outcome, "passed"], "{records}");
+        }
+        if let Some(kind) = kind {
+            run(&["--allow", kind]).succeeds().says("accepted by `--allow`");
+            run(&["--allow", "manual,open"]).exits(3).says(&format!("--allow {kind}"));
+        }
+    }
+}
+
+#[test]
+fn a_rule_that_no_log_of_a_run_decides_is_undecided() {
+    let scratch = Scratch::with_spec(SPEC);
+    system::run(&scratch, &[], logging(GOOD_LOG)).succeeds();
+    system::run(&scratch, &[], logging("0,ask,1\n")).exits(3).says("1 pending rule");
+    for records in ["", "0,answer,1\n"] {
+        system::run(&scratch, &[], logging(records)).exits(3).says("no test triggered `answered`");
+        system::run(&scratch, &["--shard", "1/2"], logging(records)).succeeds();
+    }
+}
+
+#[test]
+fn a_manual_test_is_undecided() {
+    let scratch = Scratch::with_spec(&SPEC.replace("wait 1s expect ok", r#"confirm "Is it lit?""#));
+    system::run(&scratch, &[], logging(GOOD_LOG)).exits(3).says("1 manual test");
+    system::run(&scratch, &["--strict"], logging(GOOD_LOG)).exits(1);
+    system::run(&scratch, &["--allow", "manual"], logging(GOOD_LOG)).succeeds();
+}
+
+#[test]
+fn a_pass_with_no_fingerprint_is_inconclusive_and_a_failure_counts() {
+    let project = Project::new(SPEC);
+    let id = &project.ids[0];
+    let junit = |case: String| format!("<testsuite>{case}</testsuite>");
+    for (results, table, status) in [
+        (junit(format!(r#"<testcase name="{id}"/>"#)), "tests", "inconclusive"),
+        (junit(format!(r#"<testcase name="{id}"><failure/></testcase>"#)), "tests", "failed"),
+        (
+            json!({"format": 1, "tests": [{"id": id, "outcome": "passed"}]}).to_string(),
+            "tests",
+            "inconclusive",
+        ),
+        (
+            junit(r#"<testcase classname="rules" name="answered"/>"#.to_owned()),
+            "rules",
+            "inconclusive",
+        ),
+    ] {
+        let report = project.report(std::slice::from_ref(&results), &["--emit", "json"]).json();
+        assert_eq!(report[table][0]["status"], status, "{results}");
+    }
+}
+
+#[test]
+fn a_requirement_with_an_open_goal_is_at_best_incomplete() {
+    // No test can reach the second transition while the count stays within its bound.
+    let spec = r#"action tick() -> (ok: Bool)  requirement #T { "It ticks." }
+        machine M { bounded var n: 0..=2 = 0  initial state S
+            S -> same on tick when n < 5 do n = n + 1 expect ok covers #T
+            S -> same on tick when n >= 5 expect not ok covers #T WAIVER }"#;
+    for (waiver, flags, status, by) in [
+        ("", &[][..], 3, json!([])),
+        ("", &["--allow", "open"], 0, json!(["allow"])),
+        (r#"waive "Too slow on the rig.""#, &[], 0, json!(["waive"])),
+    ] {
+        let project = Project::new(&spec.replace("WAIVER", waiver));
+        let flags = [flags, &["--emit", "json"]].concat();
+        let run = system::run(&project.scratch, &flags, |_, _| json!({"ok": true})).exits(status);
+        let report = project.report(&[run.stdout], &flags).exits(status).json();
+        assert_eq!(report["requirements"][0]["status"], "incomplete");
+        assert_eq!(json!(column(&report["accepted"], "by")), by);
+        assert_eq!(report["undecided"].as_array().unwrap().len(), usize::from(status == 3));
+        project.report(&[], &flags).exits(status);
+    }
+}
+
+#[test]
+fn the_report_lists_what_was_accepted() {
+    let project = Project::new(&format!(
+        r#"{SPEC} requirement #SEEN {{ "It is blue." waive "Seen <by eye>." }}
+        optional rule rare covers #A {{ when q: Ask where q.id == 9 then expect Answer }}"#
+    ));
+    let results = [project.run(&["passed", "manual"]), project.validate(GOOD_LOG, "json")];
+    project.report(&results, &[]).exits(3).says("undecided: 1 manual test;");
+    let report =
+        project.report(&results, &["--allow", "manual", "--emit", "json"]).succeeds().json();
+    assert_eq!(column(&report["accepted"], "by"), ["waive", "optional", "allow"]);
+    assert_eq!(column(&report["accepted"], "subject")[..2], ["#SEEN", "rare"]);
+    let standings = column(&report["requirements"], "status");
+    assert_eq!(standings, ["incomplete", "passed", "incomplete", "passed", "untested"]);
+    let page = project.report(&results, &["--allow", "manual"]).says("Seen <by eye>.").stdout;
+    assert!(page.contains("Seen &lt;by eye&gt;.") && page.contains("--allow manual"), "{page}");
+}
