@@ -8,6 +8,9 @@ from interface import Operator, PowerOnOutputs
 #: For each configuration, how long a unit takes to acknowledge its start, in seconds.
 ACKNOWLEDGEMENTS = {"nominal": 0.03, "slow-bus": 0.25}
 
+#: The unit whose coolant line the operator closes.
+FAULTY_UNIT = 2
+
 
 class Driver:
     """Implements `interface.System`."""
@@ -40,6 +43,13 @@ class Driver:
             (self._now + 5 + self._acknowledgement, f"ACK,,,{unit},"),
             (self._now + 11, "AAAA,Y1,IDLE,,"),
         ]
+        if unit == FAULTY_UNIT:
+            self._messages += [
+                (self._now + 8, f"FAULT,,,{unit},112"),
+                (self._now + 20, f"FAULT,,,{unit},503"),
+                (self._now + 24.5, f"AAAC,Y2,RESET,{unit},"),
+                (self._now + 70, "AAAA,Y1,IDLE,,"),
+            ]
         return PowerOnOutputs(ready=True)
 
     def wait(self, seconds: float) -> None:

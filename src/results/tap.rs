@@ -21,7 +21,7 @@ pub(super) fn is_tap(text: &str) -> bool {
 /// Other lines are the system's own output. A run that ends early gets a failed case for that.
 pub(super) fn read(text: &str) -> Vec<Case> {
     let (mut points, mut planned, mut bailed_out) = (Vec::new(), None, None);
-    for line in text.lines() {
+    for line in text.lines().map(str::trim_end) {
         if let Some(point) = point(line) {
             points.push(point);
         } else if line.get(..BAIL_OUT.len()).is_some_and(|it| it.eq_ignore_ascii_case(BAIL_OUT)) {

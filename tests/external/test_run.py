@@ -122,11 +122,11 @@ def test_the_launcher_goes_through_configuration_consent_logs_and_verdict(launch
     assert "several configurations" in tspec(*command, cwd=folder, status=2).stderr
 
     done = on_a_terminal([binary, *command, "--configuration", "nominal"], folder, b"y\ny\n")
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.startswith("passed") and "not-triggered: `stays_off`" in done.stdout
+    assert done.returncode == 3, done.stdout + done.stderr
+    assert done.stdout.startswith("not-triggered") and "trigger `stays_off`" in done.stdout
     for said in ["Apply power to unit 1? [y/n]", "unit 1 is powered", "green lamp lit? [y/n]"]:
         assert said in done.stderr
-    assert server.stdout.readline().endswith(" passed\n")
+    assert server.stdout.readline().endswith(" not-triggered\n")
 
     done = on_a_terminal([binary, *command, "--configuration", "slow-bus"], folder, b"y\ny\n")
     assert done.returncode == 1

@@ -402,7 +402,7 @@ fn a_default_names_the_requirement_that_does_not_apply() {
 fn a_c_run_that_ends_early_has_failed() {
     let project = Project::new(SPEC);
     let [one, two] = [0, 1].map(|index| project.stamped(index));
-    let start = format!("TAP version 13\n1..2\nnoise\nok 1 - one [{one}]\n");
+    let start = format!("TAP version 13\n1..2 \nnoise\nok 1 - one [{one}]\n");
     let whole = format!("{start}not ok 2 - two [{two}]\n# step 1: wait(2s): no\n");
     assert_eq!(project.standings(&[whole], 1)[1..3], ["passed", "failed"]);
     let manual = format!("{start}ok 2 - two [{two}] # SKIP manual\n");

@@ -31,6 +31,11 @@ fn passes_are_credited_to_the_spec_that_they_came_from() {
 }
 
 #[test]
+fn a_test_that_works_out_values_from_outputs_keeps_its_result() {
+    report(&case("meter"), &["meter.json"]).succeeds().says("1 test: 1 passed");
+}
+
+#[test]
 fn failures_keep_their_step_and_their_requirement() {
     for file in ["run-failed.json", "run-failed.xml", "pytest.xml", "nextest.xml", "c.tap"] {
         let report = report(&case("pump"), &[file, "verdicts.json"]).exits(1).json();
