@@ -144,9 +144,14 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     if suites.iter().any(|suite| !suite.coverage.open.is_empty()) {
         console.say("some goals are open, so no test covers them; `tspec gen` lists them");
     }
-    let idle = trace.untriggered_rules(job.model);
-    if !idle.is_empty() && shard.is_none() {
-        console.say(format!("no test triggered {}", listed(idle, "or")));
+    for (outcome, words) in [
+        (suite::Outcome::NotTriggered, "no test triggered"),
+        (suite::Outcome::NotRun, "no test's log was judged by"),
+    ] {
+        let rules = trace.required_rules(job.model, outcome);
+        if !rules.is_empty() && shard.is_none() {
+            console.say(format!("{words} {}", listed(rules, "or")));
+        }
     }
     let is_undecided = |result: &TestResult| {
         matches!(result.execution.ending.outcome, suite::Outcome::Skipped | suite::Outcome::Manual)

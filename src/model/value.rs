@@ -263,14 +263,19 @@ impl Type {
         }
     }
 
+    /// Whether it has every value of its scalar, and so goes by that scalar's name.
+    pub fn is_whole(&self, model: &Model) -> bool {
+        match (&self.domain, self.scalar) {
+            (Domain::All, _) => true,
+            (Domain::List(values), Scalar::Bool) => values.len() == 2,
+            (Domain::List(values), Scalar::Enum(id)) => values.len() == model[id].variants.len(),
+            _ => false,
+        }
+    }
+
     /// The type as it is written in a spec.
     pub fn spell(&self, model: &Model) -> String {
         let spell = |word| Value::from_word(self.scalar, word).spell(model);
-        let is_whole = |count| match self.scalar {
-            Scalar::Bool => count == 2,
-            Scalar::Enum(id) => count == model[id].variants.len(),
-            _ => false,
-        };
         match self.domain {
             Domain::Range { low, high, step: 1 } if !matches!(self.scalar, Scalar::Decimal(_)) => {
                 format!("{}..={}", spell(low), spell(high))
@@ -279,7 +284,7 @@ impl Type {
                 format!("{}..={} step {}", spell(low), spell(high), spell(step))
             }
             Domain::Interval { low, high } => format!("{low:?}..={high:?}"),
-            Domain::List(ref values) if !is_whole(values.len()) => {
+            Domain::List(ref values) if !self.is_whole(model) => {
                 let values: Vec<_> = values.iter().map(|value| value.spell(model)).collect();
                 format!("[{}]", values.join(", "))
             }

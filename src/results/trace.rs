@@ -85,13 +85,11 @@ impl<'a> Trace<'a> {
         self.outcomes().chain(strays).any(Outcome::is_failure)
     }
 
-    /// The names of those that no log has triggered, and that are not optional.
-    pub fn untriggered_rules<'m>(&self, model: &'m Model) -> Vec<&'m str> {
-        let idle = model.rules.iter().zip(&self.rules).filter(|(rule, result)| {
-            !rule.is_optional
-                && matches!(result.ending.outcome, Outcome::NotRun | Outcome::NotTriggered)
-        });
-        idle.map(|(rule, _)| rule.header.name.as_str()).collect()
+    /// The names of the rules that are not optional and have this outcome.
+    pub fn required_rules<'m>(&self, model: &'m Model, outcome: Outcome) -> Vec<&'m str> {
+        let rules = model.rules.iter().zip(&self.rules);
+        let rules = rules.filter(|(rule, it)| !rule.is_optional && it.ending.outcome == outcome);
+        rules.map(|(rule, _)| rule.header.name.as_str()).collect()
     }
 
     fn outcomes(&self) -> impl Iterator<Item = Outcome> {

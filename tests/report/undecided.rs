@@ -59,8 +59,8 @@ fn a_rule_that_no_log_of_a_run_decides_is_undecided() {
     let scratch = Scratch::with_spec(SPEC);
     system::run(&scratch, &[], logging(GOOD_LOG)).succeeds();
     system::run(&scratch, &[], logging("0,ask,1\n")).exits(3).says("1 pending rule");
-    for records in ["", "0,answer,1\n"] {
-        system::run(&scratch, &[], logging(records)).exits(3).says("no test triggered `answered`");
+    for (records, why) in [("", "log was judged by"), ("0,answer,1\n", "no test triggered")] {
+        system::run(&scratch, &[], logging(records)).exits(3).says(&format!("{why} `answered`"));
         system::run(&scratch, &["--shard", "1/2"], logging(records)).succeeds();
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Line<'a> {
                 format!("Ask the operator \"{question}\"")
             }
             StepKind::Check(rules) => {
-                expected.insert(0, "no rule fails".to_owned());
+                expected.insert(0, "each rule passes".to_owned());
                 format!("Check the log against {}", english.rules(rules))
             }
         };

@@ -228,14 +228,18 @@ impl English<'_> {
 
     fn validity(self, declared: &Type) -> String {
         let spelt = declared.spell(self.0);
+        let spell = |word| Value::from_word(declared.scalar, word).spell(self.0);
         match declared.domain {
-            Domain::List(_) if spelt.starts_with('[') => format!("valid (one of {spelt})"),
-            Domain::All | Domain::List(_) => format!("a valid {spelt}"),
-            Domain::Range { .. } | Domain::Interval { .. } => {
-                format!(
-                    "valid ({})",
-                    spelt.replace("..=", " to ").replace(" step ", " in steps of ")
-                )
+            _ if declared.is_whole(self.0) => format!("a valid {spelt}"),
+            Domain::All | Domain::List(_) => format!("valid (one of {spelt})"),
+            Domain::Interval { low, high } => format!("valid ({low:?} to {high:?})"),
+            Domain::Range { low, high, step: 1 }
+                if !matches!(declared.scalar, Scalar::Decimal(_)) =>
+            {
+                format!("valid ({} to {})", spell(low), spell(high))
+            }
+            Domain::Range { low, high, step } => {
+                format!("valid ({} to {} in steps of {})", spell(low), spell(high), spell(step))
             }
         }
     }

@@ -35,7 +35,7 @@ impl Rows {
                 parts.collect::<Vec<_>>().join(" ")
             };
             rows.procedure.push(numbered(&|index, line| match index {
-                0 => with(line.procedure.clone(), &beyond_row(test, line)),
+                0 => with(line.procedure.clone(), &beyond_row(model, test, line)),
                 _ => with(line.procedure.clone(), &line.inputs),
             }));
             rows.expected.push(numbered(&|_, line| line.expected.join("; ")));
@@ -47,8 +47,10 @@ impl Rows {
 }
 
 /// The inputs that no column gives, such as an earlier call's output. A row is in the inputs' order.
-fn beyond_row(test: &Test, line: &Line) -> Vec<String> {
-    let mut factors = test.row.iter().map(|(name, _)| format!("{name} = ")).peekable();
-    let is_beyond = |input: &&String| factors.next_if(|factor| input.starts_with(factor)).is_none();
-    line.inputs.iter().filter(is_beyond).cloned().collect()
+fn beyond_row(model: &Model, test: &Test, line: &Line) -> Vec<String> {
+    let action = test.steps[line.number - 1].action();
+    let inputs = action.iter().flat_map(|&action| &model[action].inputs).zip(&line.inputs);
+    let mut factors = test.row.iter().map(|(name, _)| name).peekable();
+    let beyond = inputs.filter(|(input, _)| factors.next_if_eq(&&input.header.name).is_none());
+    beyond.map(|(_, text)| text.clone()).collect()
 }
