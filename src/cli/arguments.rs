@@ -8,22 +8,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::console::DiagnosticFormat;
 use crate::options::{
     Criterion, Design, Effort, Encoding, Engine, Limit, Options, Search, Strength, Undecided, Word,
-    words,
 };
 
 /// Parses one of an enum's words, and lists them in the help.
 pub(super) fn word<T: Word + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::words()).try_map(|word| T::from_word(&word).ok_or("no such word"))
-}
-
-words! {
-    /// Of the results of `run`, and the verdicts of `validate`.
-    pub(super) enum Format {
-        Text = "text",
-        Json = "json",
-        Junit = "junit",
-        Html = "html",
-    }
 }
 
 /// What `--emit` says or, without it, the extension of the file after `-o`.

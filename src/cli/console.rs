@@ -10,16 +10,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::arguments::Common;
 use super::ending::{Ending, Status};
 use super::files;
-use crate::api::Spec;
-use crate::diagnostic::{
-    Diagnostic, Sources, Tally, counted, describe, has_errors, render_text, tidy,
-};
-use crate::emit;
-use crate::emit::annotations::Sarif;
-use crate::load::Buffers;
-use crate::model::Job;
-use crate::options::{Options, Progress, Undecided, Word, words};
-use crate::suite::Suite;
+use crate::api::language::Buffers;
+use crate::api::{Audience, Conclusion, Outcome, Sarif, Spec, Stop, diagnostics_document, github};
+use crate::diagnostic::{Diagnostic, Sources, Tally, counted, describe, render_text, tidy};
+use crate::options::{Options, Progress, words};
 
 /// Past this many, the rest are counted. The JSON has them all.
 const SHOWN: usize = 200;
@@ -32,22 +26,6 @@ words! {
         Sarif = "sarif",
     }
 }
-
-/// Why a command stops early.
-pub(super) enum Stop {
-    /// The reason has been reported.
-    Reported,
-    /// A problem with no place in a source; one that has a place goes through [`Console::report`].
-    Problem(Diagnostic),
-}
-
-impl From<Diagnostic> for Stop {
-    fn from(problem: Diagnostic) -> Self {
-        Self::Problem(problem)
-    }
-}
-
-pub(super) type Outcome<T = ()> = Result<T, Stop>;
 
 pub(super) struct Console {
     format: DiagnosticFormat,
@@ -130,62 +108,9 @@ impl Console {
         &mut self.ending.tally
     }
 
-    /// Adds to the tally the suites' open goals that are not waived.
-    pub fn tally_open_goals(&mut self, suites: &[Suite]) {
-        let open = suites.iter().flat_map(|suite| &suite.coverage.open);
-        let count = open.filter(|goal| goal.waiver.is_none()).map(|goal| goal.count).sum();
-        self.tally().add(Undecided::Open, count);
-    }
-
     /// Sets the exit status by diagnostics, without showing them.
     pub fn weigh(&mut self, diagnostics: &[Diagnostic]) {
         diagnostics.iter().for_each(|diagnostic| self.ending.weigh(diagnostic));
-    }
-
-    /// Shows diagnostics, and stops if one is an error.
-    pub fn report(&mut self, diagnostics: &[Diagnostic], sources: &Sources) -> Outcome {
-        let mut diagnostics = diagnostics.to_vec();
-        tidy(&mut diagnostics);
-        self.weigh(&diagnostics);
-        let outcome = if has_errors(&diagnostics) { Err(Stop::Reported) } else { Ok(()) };
-        for diagnostic in &diagnostics {
-            match self.format {
-                DiagnosticFormat::Text => {}
-                DiagnosticFormat::Json => self.collected.push(describe(diagnostic, sources)),
-                DiagnosticFormat::Sarif => self.sarif.add(diagnostic, sources, &self.subject),
-                DiagnosticFormat::Github => {
-                    self.say(emit::annotations::github(diagnostic, sources))
-                }
-            }
-        }
-        if self.is_one_document() {
-            return outcome;
-        }
-        let hidden = diagnostics.len().saturating_sub(SHOWN);
-        if hidden > 0 {
-            diagnostics.sort_by_key(Diagnostic::is_warning);
-            diagnostics.truncate(SHOWN);
-        }
-        let has_colour =
-            self.bar.is_some() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        if !diagnostics.is_empty() {
-            self.say(render_text(&diagnostics, sources, has_colour).trim_end());
-        }
-        if hidden > 0 {
-            self.say(format!(
-                "and {} not shown; `--diagnostics json` lists all",
-                counted(hidden, "more diagnostic")
-            ));
-        }
-        outcome
-    }
-
-    /// Shows the problem, if there is one, at its place in `sources`.
-    pub fn located<T>(&mut self, result: Result<T, Diagnostic>, sources: &Sources) -> Outcome<T> {
-        result.map_err(|problem| {
-            _ = self.report(&[problem], sources);
-            Stop::Reported
-        })
     }
 
     /// A line for a person, on standard error.
@@ -212,20 +137,22 @@ impl Console {
         Ok(spec)
     }
 
-    /// Runs a stage, and shows its diagnostics.
-    pub fn stage<T>(
+    /// Writes a job's result and shows the rest of what it came to.
+    pub fn conclude(
         &mut self,
-        job: Job,
-        work: impl FnOnce(Job, &mut Vec<Diagnostic>) -> T,
-    ) -> Outcome<T> {
-        let mut diagnostics = Vec::new();
-        let result = work(job, &mut diagnostics);
-        self.report(&diagnostics, job.sources).map(|()| result)
-    }
-
-    pub fn summarise(&mut self, suites: &[Suite]) {
-        suites.iter().for_each(|suite| self.say(suite));
-        self.tally_open_goals(suites);
+        conclusion: Conclusion,
+        output: Option<&Path>,
+        spec: &Spec,
+    ) -> Outcome {
+        self.write(output, conclusion.contents)?;
+        self.show(&conclusion.diagnostics, &spec.sources);
+        conclusion.summary.iter().for_each(|line| self.say(line));
+        self.tally().merge(&conclusion.undecided);
+        self.ending.has_warned |= conclusion.has_doubt;
+        if conclusion.has_failure {
+            self.finding();
+        }
+        Ok(())
     }
 
     /// Writes a result to standard output, or replaces a file with it whole. No input is ever replaced.
@@ -253,23 +180,53 @@ impl Console {
 
     pub fn finish(mut self, outcome: Outcome) -> ExitCode {
         if let Err(Stop::Problem(problem)) = outcome {
-            _ = self.report(&[Diagnostic { labels: Vec::new(), ..problem }], &Sources::default());
+            self.show(&[Diagnostic { labels: Vec::new(), ..problem }], &Sources::default());
         }
         self.clear_progress();
         self.ending.last_lines().into_iter().for_each(|line| self.say(line));
         if self.is_one_document() {
-            let undecided = self.ending.undecided().by_kind().into_iter();
-            let undecided: serde_json::Map<_, _> =
-                undecided.map(|(kind, count)| (kind.word().to_owned(), count.into())).collect();
             let document = match self.format {
                 DiagnosticFormat::Sarif => self.sarif.document(),
-                _ => {
-                    serde_json::json!({"format": emit::json::FORMAT, "diagnostics": self.collected, "undecided": undecided})
-                }
+                _ => diagnostics_document(&self.collected, &self.ending.undecided()),
             };
-            let written = std::io::stderr().write_all(emit::json::pretty(&document).as_bytes());
+            let written = std::io::stderr().write_all(document.as_bytes());
             self.weigh(files::streamed("standard error", written).err().as_slice());
         }
         self.ending.status().into()
+    }
+}
+
+impl Audience for Console {
+    fn show(&mut self, diagnostics: &[Diagnostic], sources: &Sources) {
+        let mut diagnostics = diagnostics.to_vec();
+        tidy(&mut diagnostics);
+        self.weigh(&diagnostics);
+        for diagnostic in &diagnostics {
+            match self.format {
+                DiagnosticFormat::Text => {}
+                DiagnosticFormat::Json => self.collected.push(describe(diagnostic, sources)),
+                DiagnosticFormat::Sarif => self.sarif.add(diagnostic, sources, &self.subject),
+                DiagnosticFormat::Github => self.say(github(diagnostic, sources)),
+            }
+        }
+        if self.is_one_document() {
+            return;
+        }
+        let hidden = diagnostics.len().saturating_sub(SHOWN);
+        if hidden > 0 {
+            diagnostics.sort_by_key(Diagnostic::is_warning);
+            diagnostics.truncate(SHOWN);
+        }
+        let has_colour =
+            self.bar.is_some() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        if !diagnostics.is_empty() {
+            self.say(render_text(&diagnostics, sources, has_colour).trim_end());
+        }
+        if hidden > 0 {
+            self.say(format!(
+                "and {} not shown; `--diagnostics json` lists all",
+                counted(hidden, "more diagnostic")
+            ));
+        }
     }
 }

@@ -7,16 +7,12 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::interruption;
+use crate::api::folder::is_handwritten;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::emit::code::GENERATED;
-use crate::lock::{FILE_NAME, fingerprint};
+use crate::options::Options;
 
 const UNWRITABLE: Code = Code::failure("E0006");
 const NOT_OURS: Code = Code::failure("E0007");
-
-/// Files that people write, and that tspec writes only with its mark.
-const SOURCE_CODE: [&str; 10] =
-    ["py", "rs", "c", "h", "java", "ts", "js", "sh", "feature", "jinja"];
 
 /// What became of a write to a standard stream. A reader that has gone, as in `tspec gen … | head`,
 /// is no failure, but then too there is nobody left to work for.
@@ -49,6 +45,13 @@ pub(super) fn not_ours(path: &Path) -> Diagnostic {
     problem.hint("choose another path, or move the file away")
 }
 
+pub(super) fn overtaken(folder: &Path) -> Diagnostic {
+    let folder = folder.display();
+    UNWRITABLE
+        .message(format!("another `tspec gen` changed `{folder}` while this one was working"))
+        .hint("nothing was written; run them one after the other, or name all the specs in one run")
+}
+
 /// Refuses an output that is one of the inputs.
 pub(super) fn spare_inputs(
     output: Option<&Path>,
@@ -62,27 +65,8 @@ pub(super) fn spare_inputs(
     if is_input { Err(not_ours(path)) } else { Ok(()) }
 }
 
-/// Whether a file says on its first line that tspec wrote it.
-pub(super) fn is_marked(contents: &[u8]) -> bool {
-    let first_line = contents.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    memchr::memmem::find(first_line, GENERATED.as_bytes()).is_some()
-}
-
-/// Refuses an output that is a spec, a lock file or somebody's source code, under whatever link.
 fn spare_handwritten(path: &Path, contents: &[u8]) -> Result<(), Diagnostic> {
-    let Ok(target) = path.canonicalize() else { return Ok(()) };
-    let is = |wanted: &&str| target.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
-    let is_foreign = |present: Vec<u8>| {
-        !present.is_empty()
-            && !is_marked(&present)
-            && fingerprint(&present) != fingerprint(contents)
-    };
-    let is_code = SOURCE_CODE.iter().any(is) && fs::read(&target).is_ok_and(is_foreign);
-    if is(&"tspec") || target.ends_with(FILE_NAME) || is_code {
-        Err(not_ours(path))
-    } else {
-        Ok(())
-    }
+    if is_handwritten(path, contents, &Options::default()) { Err(not_ours(path)) } else { Ok(()) }
 }
 
 pub(super) fn write_result(path: &Path, contents: &[u8]) -> Result<(), Diagnostic> {
@@ -119,6 +103,48 @@ pub(super) fn replace_all<'a>(
         files.into_iter().try_for_each(|(path, contents)| staged.add(path, contents))?;
         staged.commit()
     })
+}
+
+/// Runs `change` while no other tspec is changing the folder, waiting for one that is.
+pub(super) fn exclusively(
+    folder: &Path,
+    change: impl FnOnce() -> Result<(), Diagnostic>,
+) -> Result<(), Diagnostic> {
+    interruption::catch();
+    let mut staged = Staged::default();
+    let claim = staged.make_folder(folder).and_then(|()| Claim::wait_for(folder));
+    let _claim = claim.map_err(|error| unwritable(folder, &error))?;
+    change()
+}
+
+/// A locked file in a folder. The system ends the lock however the process ends.
+struct Claim {
+    file: File,
+    path: PathBuf,
+}
+
+impl Claim {
+    fn wait_for(folder: &Path) -> io::Result<Self> {
+        let path = folder.join(".tspec-busy");
+        loop {
+            let file = File::options().write(true).create(true).truncate(false).open(&path)?;
+            file.lock()?;
+            if file.metadata()?.len() == 0 {
+                return Ok(Self { file, path });
+            }
+            // Its holder has removed it, so the path is tried again; unless it is somebody's own file.
+            if fs::metadata(&path).is_ok_and(|found| found.len() > 0) {
+                return Err(io::Error::other("`.tspec-busy` is in the way"));
+            }
+        }
+    }
+}
+
+impl Drop for Claim {
+    /// The byte tells whoever is waiting for this file that it is no longer the one at the path.
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.path).and_then(|()| self.file.write_all(b"."));
+    }
 }
 
 /// Writes a file unless it exists, and says whether it did.
@@ -166,9 +192,7 @@ impl Staged {
             target.push(next);
         }
         let folder = target.parent().unwrap_or(&target);
-        let missing = folder.ancestors().take_while(|it| it.symlink_metadata().is_err());
-        self.new_folders.extend(missing.collect::<Vec<_>>().into_iter().rev().map(PathBuf::from));
-        fs::create_dir_all(folder)?;
+        self.make_folder(folder)?;
         // Created as any file is, since a temporary one would be private to its owner.
         let (mut file, temporary) = tempfile::Builder::new()
             .prefix(".tspec-")
@@ -178,6 +202,13 @@ impl Staged {
         permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
         self.renames.push((temporary, target));
         Ok(())
+    }
+
+    fn make_folder(&mut self, folder: &Path) -> io::Result<()> {
+        let folder = Path::new(".").join(folder);
+        let missing = folder.ancestors().take_while(|it| it.symlink_metadata().is_err());
+        self.new_folders.extend(missing.collect::<Vec<_>>().into_iter().rev().map(PathBuf::from));
+        fs::create_dir_all(&folder)
     }
 
     fn commit(mut self) -> Result<(), Diagnostic> {

@@ -3,23 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Generation, format_of, word};
-use super::console::{Console, Outcome};
-use super::files::{self, is_marked};
-use super::folder::{Plan, read_lock};
-use crate::diagnostic::{Code, Diagnostic, Sources, listed};
-use crate::emit::code::{Destination, Override};
-use crate::emit::output::{self, Format};
-use crate::generate::generate;
-use crate::host::{read_text, unreadable};
-use crate::import;
-use crate::lock::{self, fingerprint};
-use crate::model::Job;
-use crate::options::{Options, Word};
-use crate::suite::{StepKind, Suite};
-use crate::text::Input;
-
-const MISUSE: Code = Code::failure("E0008");
-const NO_TESTS: Code = Code::error("E1304");
+use super::console::Console;
+use super::files;
+use crate::api::folder::Plan;
+use crate::api::generate::{Format, Product, Request, Templates, generate};
+use crate::api::{Audience, Outcome};
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::options::Options;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -48,198 +38,74 @@ pub(super) struct Arguments {
     generation: Generation,
 }
 
-impl Arguments {
-    fn format(&self) -> Format {
-        format_of(self.emit, self.output.as_deref()).unwrap_or(Format::Text)
-    }
-}
+pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
+    let Arguments { specs, emit, output, template, check, fresh, accept, generation } = arguments;
+    let options = generation.apply(options);
+    let format = format_of(emit, output.as_deref()).unwrap_or(Format::Text);
+    let output = output.as_deref().filter(|path| *path != Path::new("-"));
+    let templates = Templates::read(template.as_deref(), format, &options, console)?;
+    let spec = console.load(&specs, &options)?;
+    files::spare_inputs(output, templates.files())?;
 
-pub(super) fn run(mut arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
-    let options = arguments.generation.clone().apply(options);
-    let format = arguments.format();
-    let mut sources = Sources::default();
-    let overrides = match &arguments.template {
-        Some(_) if !format.is_code() => {
-            let problem = MISUSE.message(format!("`{}` has no templates", format.word()));
-            return Err(problem
-                .hint("with `--template`, `--emit` names the language, as in `--emit pytest`")
-                .into());
+    let request = Request { format, output, templates, is_fresh: fresh, accepted: &accept };
+    let generated = generate(&spec, &request, &options, console)?;
+    match generated.product {
+        Product::Folder(plan) => {
+            console.show(&plan.warnings(), &Sources::default());
+            match check {
+                true => list_differences(&plan.differences(), plan.has_work(), console)?,
+                false => apply(&plan, &options, console)?,
+            }
         }
-        Some(path) => console.located(templates(path, &options, &mut sources), &sources)?,
-        None => Vec::new(),
-    };
-    let spec = console.load(&arguments.specs, &options)?;
-    spec.unknown_selection(&options).map_or(Ok(()), Err)?;
-
-    arguments.output.take_if(|path| path == Path::new("-"));
-    let output = arguments.output.as_deref();
-    let folder = output.filter(|path| {
-        is_folder(path) || format.is_code() && path.extension().is_none() && !path.exists()
-    });
-    files::spare_inputs(output, sources.files())?;
-    let beside = output.and_then(Path::parent).unwrap_or(Path::new("."));
-    let destination =
-        Destination { folder: folder.unwrap_or(beside), overrides: &overrides, sources: &sources };
-    let suites = match folder {
-        Some(_) => into_folder(&arguments, spec.job(&options), &destination, console)?,
-        None => into_file(&arguments, spec.job(&options), &destination, console)?,
-    };
-    console.summarise(&suites);
-    let mut steps = suites.iter().flat_map(|suite| &suite.tests).flat_map(|test| &test.steps);
-    let has_rules = !spec.job(&options).model.rules.is_empty();
-    if format.is_code() && has_rules && !steps.any(|step| matches!(step.kind, StepKind::Check(_))) {
-        console
-            .say("note: no test has a `check` step, so only `run` and `validate` judge the rules");
+        Product::File { contents, is_current, is_users } => match output {
+            Some(path) if check => {
+                let stale = (!is_current).then(|| format!("stale file {}", path.display()));
+                list_differences(stale.as_slice(), true, console)?;
+            }
+            Some(path) if is_users => return Err(files::not_ours(path).into()),
+            _ => console.write(output, contents)?,
+        },
     }
+    generated.suites.iter().for_each(|suite| console.say(suite));
+    generated.note.into_iter().for_each(|note| console.say(format!("note: {note}")));
+    console.tally().merge(&generated.undecided);
     Ok(())
 }
 
-/// Most runners pass a folder with no test in it.
-fn require_tests(format: Format, suites: &[Suite]) -> Result<(), Diagnostic> {
-    if format.is_code() && suites.iter().all(|suite| suite.tests.is_empty()) {
-        let problem = NO_TESTS.message("there is no test to write as code");
-        return Err(problem.hint("nothing was written or removed; check which specs are named"));
-    }
-    Ok(())
-}
-
-fn into_folder(
-    arguments: &Arguments,
-    selected: Job,
-    destination: &Destination,
-    console: &mut Console,
-) -> Outcome<Vec<Suite>> {
-    let mut lock = read_lock(destination.folder, selected.options, console)?;
-    lock.accept(&arguments.accept, selected.model)?;
-    // The files that a folder's suites share speak of them all, so `--only` leaves none of them out.
-    let mut options = selected.options.clone();
-    if !options.only.is_empty() {
-        options.only.extend(lock.suite_names().map(String::from));
-    }
-    let job = Job { options: &options, ..selected };
-    let is_fresh = |name: &str| arguments.fresh && selected.options.selects(name);
-    let suites = console
-        .stage(job, |job, diagnostics| lock::generate(job, &lock, &is_fresh, diagnostics))?;
-    require_tests(arguments.format(), &suites)?;
-    console.report(&lock.warnings(job.model, &suites), job.sources)?;
-
-    let files = console.located(
-        output::folder(arguments.format(), job, &suites, destination),
-        destination.sources,
-    )?;
-    let next = lock.updated(job.model, &suites);
-    let changes = lock.changes(&next);
-    let plan = Plan::new(destination.folder, arguments.format().word(), files, next);
-    if arguments.check {
-        list_differences(&[changes, plan.differences()].concat(), console)?;
-    } else {
-        plan.apply(console)?;
-    }
-    Ok(suites)
-}
-
-fn into_file(
-    arguments: &Arguments,
-    job: Job,
-    destination: &Destination,
-    console: &mut Console,
-) -> Outcome<Vec<Suite>> {
-    let (format, path) = (arguments.format(), arguments.output.as_deref());
-    if !arguments.accept.is_empty() {
-        return Err(MISUSE
-            .message("only a folder has a lock file")
-            .hint("name one, as in `-o tests/`")
-            .into());
-    }
-    let suites = console.stage(job, generate)?;
-    require_tests(format, &suites)?;
-    let Some(contents) =
-        console.located(output::single(format, job, &suites, destination), destination.sources)?
-    else {
-        let names = listed(suites.iter().map(|suite| &suite.header.name), "or");
-        let problem = MISUSE.message(format!("`{}` holds one suite to a file", format.word()));
-        return Err(problem
-            .hint(format!("name a folder, as in `-o tests/`, or choose {names} with `--only`"))
-            .into());
-    };
-    let present = path.filter(|path| path.is_file()).and_then(|path| std::fs::read(path).ok());
-    let is_current =
-        present.as_ref().is_some_and(|present| fingerprint(present) == fingerprint(&contents));
-    match (path, present) {
-        (Some(path), _) if arguments.check => {
-            list_differences(
-                (!is_current).then(|| format!("stale file {}", path.display())).as_slice(),
-                console,
-            )?;
-        }
-        (Some(path), Some(present)) if !is_current && is_users(path, &present, format, job) => {
-            return Err(files::not_ours(path).into());
-        }
-        _ => console.write(path, contents)?,
-    }
-    Ok(suites)
-}
-
-/// Whether a file in the way is source code, or a table with results filled in.
-fn is_users(path: &Path, present: &[u8], format: Format, job: Job) -> bool {
-    if format.is_code() {
-        return !present.is_empty() && !is_marked(present);
-    }
-    holds_results(path, present, job.options)
-}
-
-fn holds_results(path: &Path, bytes: &[u8], options: &Options) -> bool {
-    if import::Format::of(path) != Some(import::Format::Table) {
-        return false;
-    }
-    let (sources, diagnostics) = (&mut Sources::default(), &mut Vec::new());
-    let sheets = crate::text::table::read(
-        &mut Input { path, bytes, options, sources, diagnostics },
-        crate::text::table::Numbers::AsStored,
-    )
-    .unwrap_or_default();
-    sheets.iter().map(|sheet| sheet.widest_table()).any(|table| {
-        table
-            .column(&["result"])
-            .is_some_and(|column| table.rows.iter().any(|row| !row.text(column).is_empty()))
-    })
-}
-
-fn list_differences(lines: &[String], console: &mut Console) -> Outcome {
+fn list_differences(lines: &[String], can_mend: bool, console: &mut Console) -> Outcome {
     if !lines.is_empty() {
         console.finding();
         console.write(None, lines.join("\n") + "\n")?;
-        console.say("the output is out of date: run this again without `--check`");
+        console.say(match can_mend {
+            true => "the output is out of date: run this again without `--check`",
+            false => "the folder holds generated files that its lock file does not list",
+        });
     }
     Ok(())
 }
 
-fn templates(
-    path: &Path,
-    options: &Options,
-    sources: &mut Sources,
-) -> Result<Vec<Override>, Diagnostic> {
-    let mut named = vec![("suite".to_owned(), path.to_owned())];
-    if path.is_dir() {
-        let entries = path.read_dir().map_err(|error| unreadable(path, &error, options))?.flatten();
-        named = entries
-            .filter_map(|entry| {
-                Some((entry.file_name().to_str()?.strip_suffix(".jinja")?.to_owned(), entry.path()))
-            })
-            .collect();
-        named.sort();
+/// Nothing changes unless every file can be written, and no other run has got there first.
+fn apply(plan: &Plan, options: &Options, console: &Console) -> Result<(), Diagnostic> {
+    if !plan.has_work() && plan.skeletons.is_empty() {
+        return Ok(());
     }
-    if named.is_empty() {
-        return Err(MISUSE
-            .message(format!("there is no `.jinja` file in `{}`", path.display()))
-            .hint("name a template, or a folder of them"));
-    }
-    let read = |(name, path): (String, PathBuf)| {
-        Ok(Override { name, source: read_text(&path, options, sources)? })
-    };
-    named.into_iter().map(read).collect()
-}
-
-fn is_folder(path: &Path) -> bool {
-    path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator)
+    files::exclusively(&plan.folder, || {
+        if plan.is_overtaken(options) {
+            return Err(files::overtaken(&plan.folder));
+        }
+        if let Some(path) = plan.obstacles.first() {
+            let problem = files::not_ours(path);
+            return Err(problem.note("tspec did not write it, or it has been edited since"));
+        }
+        let all = plan.skeletons.iter().chain(&plan.writes);
+        files::replace_all(all.map(|file| (file.path.as_path(), file.contents.as_slice())))?;
+        for file in &plan.skeletons {
+            console.say(format!("wrote {}: fill it in, it is yours", file.path.display()));
+        }
+        for path in &plan.orphans {
+            std::fs::remove_file(path).map_err(|error| files::unwritable(path, &error))?;
+            console.say(format!("removed {}", path.display()));
+        }
+        Ok(())
+    })
 }

@@ -3,27 +3,11 @@
 use std::path::PathBuf;
 
 use super::arguments::word;
-use super::console::{Console, Outcome};
-use crate::diagnostic::{Code, Sources};
-use crate::draw::Picture;
-use crate::emit::prose::{self, View};
-use crate::import::{self, Format};
-use crate::options::{Options, Word, words};
-use crate::syntax::format::print;
-use crate::text::Input;
-
-const USAGE: Code = Code::failure("E0800");
-
-words! {
-    enum Emit {
-        Text = "text",
-        Json = "json",
-        Xmi = "xmi",
-        Svg = "svg",
-        Dot = "dot",
-        Mermaid = "mermaid",
-    }
-}
+use super::console::Console;
+use super::files;
+use crate::api::Outcome;
+use crate::api::import::{Emit, Format, Request, View, import};
+use crate::options::Options;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -47,44 +31,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
-    let path = &arguments.file;
-    let format = arguments.from.or(Format::of(path)).ok_or_else(|| {
-        let problem = USAGE.message(format!("the format of `{}` is not known", path.display()));
-        problem.hint(format!("pass `--from` with {}", Format::choices()))
-    })?;
-    if format != Format::Prose && arguments.emit != Emit::Text {
-        let problem = USAGE.message(format!("`--emit {}` is for prose", arguments.emit.word()));
-        return Err(problem.hint("leave out `--emit`, or pass `--from prose`").into());
-    }
-    let options = Options { seed_rows: arguments.seed_rows, ..options };
-    import::combinatorial::unused_seeds(&options, [Some(format)].into_iter())
-        .map_or(Ok(()), Err)?;
-    super::files::spare_inputs(
-        arguments.output.as_deref(),
-        options.seed_rows.iter().chain([path]),
-    )?;
-    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    if format != Format::Prose {
-        let import = |input: &mut Input| import::import(format, input);
-        let read = Input::read(path, &options, &mut sources, &mut diagnostics, import);
-        let module = console.located(read, &sources)?;
-        console.report(&diagnostics, &sources)?;
-        return console.write(arguments.output.as_deref(), print(&module, None));
-    }
-    let read = Input::read(path, &options, &mut sources, &mut diagnostics, import::prose::read);
-    let reading = console.located(read, &sources)?;
-    console.report(&diagnostics, &sources)?;
-    let draw =
-        |picture| prose::drawing(&reading, arguments.view.unwrap_or(View::Graph)).render(picture);
-    let text = match arguments.emit {
-        Emit::Svg => draw(Picture::Svg)?,
-        Emit::Dot => draw(Picture::Dot)?,
-        Emit::Mermaid => draw(Picture::Mermaid)?,
-        Emit::Text => print(&reading.module, None),
-        Emit::Json => format!("{:#}\n", prose::json(&reading, &sources)),
-        Emit::Xmi => prose::xmi(&reading, &sources, arguments.view),
-    };
-    console.write(arguments.output.as_deref(), text)?;
-    console.say(reading.summary());
+    let Arguments { file, from, emit, view, seed_rows, output } = arguments;
+    files::spare_inputs(output.as_deref(), seed_rows.iter().chain([&file]))?;
+    let options = Options { seed_rows, ..options };
+    let imported = import(Request { path: &file, from, emit, view }, &options, console)?;
+    console.write(output.as_deref(), imported.text)?;
+    imported.summary.into_iter().for_each(|summary| console.say(summary));
     Ok(())
 }

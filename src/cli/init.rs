@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::console::{Console, Outcome};
+use super::console::Console;
 use super::files;
+use crate::api::Outcome;
 
 const STARTER: &str = include_str!("../../stdlib/templates/starter.tspec");
 

@@ -7,7 +7,6 @@ mod console;
 mod editor;
 mod ending;
 mod files;
-mod folder;
 mod format;
 mod generate;
 mod graph;
@@ -23,10 +22,11 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::load::spec_files;
+use crate::api::Outcome;
+use crate::api::language::spec_files;
 use crate::options::Options;
 use arguments::Common;
-use console::{Console, Outcome};
+use console::Console;
 
 /// Compiles test specs into the smallest covering suites, and judges logs against them.
 #[derive(Parser)]

@@ -5,19 +5,11 @@ use std::path::PathBuf;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use super::arguments::{Format, Generation, format_of, word};
-use super::console::{Console, Outcome};
-use super::folder::locked_suites;
-use crate::diagnostic::{Code, listed};
-use crate::emit::{json, report, results};
-use crate::model::Job;
+use super::arguments::{Generation, format_of, word};
+use super::console::Console;
+use crate::api::run::{self, Endpoint, Operator, Settings, TestResult, Tests, is_invisible};
+use crate::api::{Outcome, ResultFormat, Spec};
 use crate::options::Options;
-use crate::results::{Evidence, Extent, Trace};
-use crate::run::{self, Endpoint, Operator, Settings, TestResult};
-use crate::suite;
-use crate::text::is_invisible;
-
-const NOTHING_SHOWN: Code = Code::error("E1303");
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -31,8 +23,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "HOST:PORT")]
     connect: Option<String>,
     /// What to write; the default follows the extension of `--output`, and is otherwise text
-    #[arg(long, value_name = "FORMAT", value_parser = word::<Format>())]
-    emit: Option<Format>,
+    #[arg(long, value_name = "FORMAT", value_parser = word::<ResultFormat>())]
+    emit: Option<ResultFormat>,
     /// Write the results to this file
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
@@ -92,82 +84,38 @@ fn shard(written: &str) -> Result<(usize, usize), &'static str> {
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
     let options = arguments.generation.apply(options);
     let spec = console.load(&arguments.specs, &options)?;
-    spec.unknown_selection(&options).map_or(Ok(()), Err)?;
     let words = arguments.driver.iter().flat_map(|Words(words)| words);
     super::files::spare_inputs(arguments.output.as_deref(), words)?;
-    let job = spec.job(&options);
     let endpoint = match arguments.driver {
         Some(Words(words)) => Endpoint::Command(words),
         None => Endpoint::Address(arguments.connect.unwrap_or_default()),
     };
     let Arguments { timeout, configuration, shard, shrink: shrink_runs, emit, output, .. } =
         arguments;
-    let format = format_of(emit, output.as_deref()).unwrap_or(Format::Text);
+    let format = format_of(emit, output.as_deref()).unwrap_or(ResultFormat::Text);
     let settings = Settings { endpoint, timeout, configuration, shard, shrink_runs };
-    let (suites, lock) = match arguments.list_configurations {
-        true => Default::default(),
-        false => locked_suites(arguments.lock.as_deref(), &arguments.specs, job, console)?,
-    };
+    let tests = (!arguments.list_configurations)
+        .then(|| Tests::of(&spec, &arguments.specs, arguments.lock.as_deref(), &options, console))
+        .transpose()?;
 
     // An interruption ends the run in good order: the driver is stopped and the results are written.
     super::interruption::catch();
     console.try_writing(output.as_deref())?;
-    let is_streamed = format == Format::Text && output.is_none();
-    let mut terminal = Terminal { console, job, consents: arguments.consent, is_streamed };
-    if arguments.list_configurations {
-        let names = run::configurations(job, &settings, &mut terminal)?;
-        return console.write(
-            output.as_deref(),
-            names.iter().map(|name| format!("{name}\n")).collect::<String>(),
-        );
-    }
-    let results = run::run(job, &suites, &settings, &mut terminal)?;
-
-    let evidence = [Evidence::of_run(job.model, &results, settings.configuration.as_deref())];
-    let extent = if shard.is_some() { Extent::Shard } else { Extent::Run };
-    let trace = Trace::of(job, &suites, &lock.suspects(job.model), &evidence, extent);
-    console.tally().merge(&trace.tally());
-    if results.iter().any(|result| result.execution.ending.outcome.is_failure()) {
-        console.finding();
-    } else if results.iter().any(|result| result.execution.lacks_log) {
-        console.doubt();
-    }
-    let contents = match format {
-        Format::Text if is_streamed => String::new(),
-        Format::Text => results.iter().map(|result| results::text(job, result)).collect(),
-        Format::Json => json::pretty(&results::document(job, &results, &settings)),
-        Format::Junit => results::junit(job, &results),
-        Format::Html => report::html(job, &trace),
+    let is_streamed = format == ResultFormat::Text && output.is_none();
+    let consents = arguments.consent;
+    let mut terminal = Terminal { console, spec: &spec, options: &options, consents, is_streamed };
+    let Some(tests) = tests else {
+        let names = run::configurations(&spec, &settings, &options, &mut terminal)?;
+        return console.write(output.as_deref(), names);
     };
-    console.write(output.as_deref(), contents)?;
-    console.say(results::summary(&results));
-    if suites.iter().any(|suite| !suite.coverage.open.is_empty()) {
-        console.say("some goals are open, so no test covers them; `tspec gen` lists them");
-    }
-    for (outcome, words) in [
-        (suite::Outcome::NotTriggered, "no test triggered"),
-        (suite::Outcome::NotRun, "no test's log was judged by"),
-    ] {
-        let rules = trace.required_rules(job.model, outcome);
-        if !rules.is_empty() && shard.is_none() {
-            console.say(format!("{words} {}", listed(rules, "or")));
-        }
-    }
-    let is_undecided = |result: &TestResult| {
-        matches!(result.execution.ending.outcome, suite::Outcome::Skipped | suite::Outcome::Manual)
-    };
-    if results.iter().all(is_undecided) && (shard.is_none() || suites.is_empty()) {
-        let problem = NOTHING_SHOWN.message("no test ran to its end, so nothing was shown");
-        return Err(problem
-            .hint("a test needs calls or checks, and a `confirm` step needs a terminal")
-            .into());
-    }
-    Ok(())
+    let conclusion = tests.run(&settings, (!is_streamed).then_some(format), &mut terminal)?;
+    console.conclude(conclusion, output.as_deref(), &spec)
 }
 
 struct Terminal<'a> {
     console: &'a Console,
-    job: Job<'a>,
+    spec: &'a Spec,
+    options: &'a Options,
     consents: bool,
     /// Whether each result goes to standard output as it comes.
     is_streamed: bool,
@@ -182,7 +130,7 @@ impl Operator for Terminal<'_> {
         // Read on the side, so that an interruption is noticed.
         let (typed, answer) = channel();
         std::thread::spawn(move || typed.send(std::io::stdin().lines().next()));
-        while !self.job.options.is_cancelled() {
+        while !self.options.is_cancelled() {
             match answer.recv_timeout(Duration::from_millis(100)) {
                 Err(RecvTimeoutError::Timeout) => {}
                 line => {
@@ -211,7 +159,7 @@ impl Operator for Terminal<'_> {
     fn finished(&mut self, result: &TestResult) {
         if self.is_streamed {
             // A failure to write shows again when the run ends.
-            _ = self.console.write(None, results::text(self.job, result));
+            _ = self.console.write(None, run::describe(self.spec, self.options, result));
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::arguments::{Format, format_of, word};
-use super::console::{Console, Outcome};
+use super::arguments::{format_of, word};
+use super::console::Console;
 use super::files;
+use crate::api::{Audience, Outcome, ResultFormat as Format};
 use crate::diagnostic::Code;
 use crate::emit::report;
 use crate::emit::verdicts::{headline, json, junit, summary, text};

@@ -141,11 +141,11 @@ impl Sarif {
         }));
     }
 
-    pub fn document(&self) -> Json {
+    pub fn document(&self) -> String {
         let rule =
             |code| json!({"id": code, "help": {"text": format!("Run `tspec explain {code}`.")}});
         let rules: Json = self.codes.iter().map(rule).collect();
-        json!({
+        super::json::pretty(&json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
             "version": "2.1.0",
             "runs": [{
@@ -154,7 +154,7 @@ impl Sarif {
                 "newlineSequences": ["\r\n", "\n", "\r"],
                 "results": self.results,
             }],
-        })
+        }))
     }
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod analysis;
 pub(crate) mod annotations;
 pub(crate) mod code;
 pub(crate) mod document;
+pub(crate) mod findings;
 pub(crate) mod graph;
 pub(crate) mod json;
 mod junit;

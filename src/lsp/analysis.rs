@@ -7,21 +7,15 @@ use rustc_hash::FxHashMap;
 
 use super::outline::{Declaration, Kind, Outline};
 use super::position;
-use crate::check::check;
-use crate::diagnostic::{Diagnostic, SourceId, Sources, Span, tidy};
-use crate::load::{Buffers, load};
-use crate::model::Model;
+use crate::api::Spec;
+use crate::api::language::{self, Buffers, Compiled, Item, Located, LogMember, Token, Use};
+use crate::diagnostic::{SourceId, Span};
 use crate::options::Options;
-use crate::syntax::lexer::{Located, lex};
-use crate::syntax::token::Token;
-use crate::syntax::{Item, LogMember, Use};
 
 pub(super) struct Analysis {
-    pub sources: Sources,
+    pub spec: Spec,
     /// The file itself.
     pub root: SourceId,
-    pub model: Model,
-    pub diagnostics: Vec<Diagnostic>,
     pub outline: Outline,
     /// The file's own tokens, without comments.
     pub tokens: Vec<Located>,
@@ -36,26 +30,22 @@ pub(super) struct Analysis {
 impl Analysis {
     /// `None` if the file cannot be read.
     pub fn of(path: &Path, buffers: &Buffers, options: &Options) -> Option<Self> {
-        let mut diagnostics = Vec::new();
-        let loaded = load(&[path.to_owned()], buffers, options, &mut diagnostics);
+        let Compiled { spec, trees, mentions } = Compiled::of(&[path.to_owned()], buffers, options);
         // A file is read before those that it uses, and finished after them.
-        let (root, tree) = (SourceId::default(), &loaded.modules.last()?.tree);
-        let checked = check(&loaded, options, &mut diagnostics);
-        tidy(&mut diagnostics);
+        let (root, tree) = (SourceId::default(), trees.last()?);
 
         let mut outline = Outline::default();
-        let items = || loaded.modules.iter().flat_map(|module| &module.tree.items);
-        items().for_each(|item| outline.item(item));
+        trees.iter().flat_map(|tree| &tree.items).for_each(|item| outline.item(item));
         let declared: FxHashMap<_, _> =
             outline.0.iter().map(|each| each.name.span).zip(0..).collect();
         let mut definitions: FxHashMap<_, _> = declared.keys().map(|&span| (span, span)).collect();
-        for mention in &checked.mentions {
+        for mention in &mentions {
             definitions.entry(mention.definition).or_insert(mention.definition);
             definitions.insert(mention.span, mention.definition);
         }
 
-        let text = &loaded.sources.get(root).text;
-        let mut tokens = lex(text, root, &mut Vec::new());
+        let text = &spec.sources.get(root).text;
+        let mut tokens = language::tokens(text, root);
         tokens.retain(|(_, token, _)| *token != Token::Comment);
         // The checker leaves the ids after `refines` alone, as they may live in another document.
         let requirements = outline.0.iter().filter(|each| each.kind == Kind::Requirement);
@@ -85,26 +75,15 @@ impl Analysis {
             .iter()
             .map(|file| (file.span, position::canonical(&folder.join(&file.text))))
             .collect();
-        let (sources, model) = (loaded.sources, checked.model);
-        Some(Self {
-            sources,
-            root,
-            model,
-            diagnostics,
-            outline,
-            tokens,
-            definitions,
-            declared,
-            links,
-        })
+        Some(Self { spec, root, outline, tokens, definitions, declared, links })
     }
 
     pub fn text(&self) -> &str {
-        &self.sources.get(self.root).text
+        &self.spec.sources.get(self.root).text
     }
 
     pub fn written(&self, span: Span) -> &str {
-        self.sources.get(span.source).text.get(span.range()).unwrap_or_default()
+        self.spec.sources.get(span.source).text.get(span.range()).unwrap_or_default()
     }
 
     pub fn word(&self, &(start, _, end): &Located) -> &str {
@@ -112,11 +91,11 @@ impl Analysis {
     }
 
     pub fn range(&self, span: Span) -> Range {
-        position::range(&self.sources, span)
+        position::range(&self.spec.sources, span)
     }
 
     pub fn path(&self, source: SourceId) -> PathBuf {
-        position::canonical(Path::new(&self.sources.get(source).name))
+        position::canonical(Path::new(&self.spec.sources.get(source).name))
     }
 
     /// The tokens that start before the cursor.
@@ -150,7 +129,7 @@ impl Analysis {
     /// A declaration as written, without its block.
     pub fn heading(&self, declaration: &Declaration) -> &str {
         let written = self.written(declaration.extent);
-        let tokens = lex(written, self.root, &mut Vec::new());
+        let tokens = language::tokens(written, self.root);
         let block = tokens
             .iter()
             .find(|(_, token, _)| *token == Token::OpenBrace && declaration.kind != Kind::Enum);

@@ -6,16 +6,14 @@ use serde_json::{Value, json};
 use super::analysis::Analysis;
 use super::outline::Kind;
 use super::workspace::Checks;
+use crate::api::{Suite, SuiteKind, language};
 use crate::diagnostic::{Span, counted, has_errors};
-use crate::suite::{Suite, SuiteKind};
-use crate::syntax;
 
 /// `None` for a file with syntax errors.
 pub(super) fn format(analysis: &Analysis) -> Option<Vec<Value>> {
-    let (text, mut diagnostics) = (analysis.text(), Vec::new());
-    let tree = syntax::parse(text, analysis.root, &mut diagnostics);
+    let text = analysis.text();
     let formatted =
-        (!has_errors(&diagnostics)).then(|| syntax::format::print(&tree, Some(text)))?;
+        language::formatted(analysis.root, &analysis.spec.sources, &mut Vec::new()).ok()?;
     let whole = analysis.range(Span::new(analysis.root, 0..text.len()));
     Some(
         (formatted != text)
@@ -35,7 +33,7 @@ pub(super) fn lenses(analysis: &Analysis, checks: Option<&Checks>) -> Value {
     for suite in suites {
         let mut counts = FxHashMap::<&str, usize>::default();
         for &id in suite.tests.iter().flat_map(|test| &test.covers) {
-            *counts.entry(&analysis.model[id].header.name).or_default() += 1;
+            *counts.entry(&analysis.spec.model[id].header.name).or_default() += 1;
         }
         for (id, count) in counts {
             covering.entry(id).or_default().push(format!(

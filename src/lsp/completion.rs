@@ -5,11 +5,9 @@ use serde_json::{Value, json};
 use super::analysis::Analysis;
 use super::hover::open_call;
 use super::outline::{Declaration, Kind};
-use crate::check::SIGNATURES;
+use crate::api::language::{KEYWORDS, Located, SIGNATURES, Token};
 use crate::diagnostic::Span;
 use crate::options::{Criterion, Word};
-use crate::syntax::lexer::Located;
-use crate::syntax::token::{KEYWORDS, Token};
 
 #[derive(Default)]
 struct Choices<'a> {
@@ -56,7 +54,7 @@ pub(super) fn complete(analysis: &Analysis, cursor: u32) -> Value {
     let declared = choices.declared.iter().map(|each| {
         let label = match each.kind {
             Kind::Requirement => format!("#{}", each.name.text),
-            _ => crate::syntax::spell_name(&each.name.text, each.kind.role()).into_owned(),
+            _ => crate::api::language::spell_name(&each.name.text, each.kind.role()).into_owned(),
         };
         (label, each.kind.looks().1, analysis.heading(each), each.prose.join("\n\n"))
     });

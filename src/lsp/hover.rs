@@ -4,9 +4,7 @@ use serde_json::{Value, json};
 
 use super::analysis::Analysis;
 use super::outline::Kind;
-use crate::check::SIGNATURES;
-use crate::syntax::lexer::Located;
-use crate::syntax::token::Token;
+use crate::api::language::{Located, SIGNATURES, Token};
 
 pub(super) fn hover(analysis: &Analysis, cursor: u32) -> Option<Value> {
     let (span, definition) = analysis.name_at(cursor)?;

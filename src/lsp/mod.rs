@@ -187,7 +187,7 @@ fn answer(
     let (analysis, checks) = workspace.analysis(uri)?;
     let (analysis, checks) = (&*analysis, checks.as_deref());
     let offset = |position: &Value| -> Fallible<u32> {
-        Ok(position::offset(&analysis.sources, analysis.root, from_value(position.clone())?))
+        Ok(position::offset(&analysis.spec.sources, analysis.root, from_value(position.clone())?))
     };
     let cursor = || offset(&parameters["position"]);
     let mut answer = match feature {

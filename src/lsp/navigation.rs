@@ -9,11 +9,8 @@ use super::Fallible;
 use super::analysis::Analysis;
 use super::outline::{Declaration, Kind};
 use super::workspace::{Workspace, library_file};
+use crate::api::language::{Token, is_imported, sole_token, spell_name};
 use crate::diagnostic::Span;
-use crate::import::Format;
-use crate::syntax::lexer::lex;
-use crate::syntax::spell_name;
-use crate::syntax::token::Token;
 
 pub(super) fn definition(workspace: &Workspace, analysis: &Analysis, cursor: u32) -> Option<Value> {
     match analysis.links.iter().find(|(span, _)| span.range().contains(&(cursor as usize))) {
@@ -34,7 +31,7 @@ fn occurrences(
     let home = analysis.path(origin.source);
     let mut specs: Vec<_> = workspace.specs().collect();
     // The declaration may lie outside the workspace's folders.
-    if Format::of(&home).is_none() && !specs.iter().any(|spec| spec.path(spec.root) == home) {
+    if !is_imported(&home) && !specs.iter().any(|spec| spec.path(spec.root) == home) {
         specs.extend(Analysis::of(&home, &workspace.buffers, &workspace.options).map(Arc::new));
     }
     let found = specs.into_iter().filter_map(|spec| {
@@ -104,10 +101,8 @@ pub(super) fn rename(
     } else {
         spell_name(bare, kind.role()).into_owned()
     };
-    let mut mistakes = Vec::new();
-    let tokens = lex(&spelling, analysis.root, &mut mistakes);
-    let is_one_token = matches!(tokens[..], [(0, token, end)] if end == spelling.len() && (token == Token::Id) == is_id);
-    if bare.is_empty() || !is_one_token || !mistakes.is_empty() {
+    let fits = sole_token(&spelling).is_some_and(|token| (token == Token::Id) == is_id);
+    if bare.is_empty() || !fits {
         return Err(format!("`{wanted}` cannot stand here as a name").into());
     }
 
@@ -123,7 +118,8 @@ pub(super) fn rename(
     }
     // A clash, or a use that was missed, shows as a new error.
     let errors = |spec: &Analysis| {
-        spec.diagnostics
+        spec.spec
+            .diagnostics
             .iter()
             .filter(|found| !found.is_warning())
             .map(|found| found.message.clone())

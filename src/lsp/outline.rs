@@ -2,11 +2,11 @@
 
 use lsp_types::{CompletionItemKind, SymbolKind};
 
-use crate::diagnostic::Span;
-use crate::syntax::{
+use crate::api::language::{
     Clause, Event, FactorsMember, Field, Item, LogMember, MachineMember, Name, NameRole, Node,
     Pattern, RuleMember, StrategyMember, Window,
 };
+use crate::diagnostic::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {

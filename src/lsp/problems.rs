@@ -14,7 +14,7 @@ fn placed<'a>(
     checks: Option<&'a Checks>,
 ) -> impl Iterator<Item = (&'a Diagnostic, Span)> {
     let later = checks.into_iter().flat_map(|checks| &checks.diagnostics);
-    analysis.diagnostics.iter().chain(later).filter_map(|found| {
+    analysis.spec.diagnostics.iter().chain(later).filter_map(|found| {
         let mut spans = found.labels.iter().map(|label| label.span);
         if let Some(span) = spans.find(|span| span.source == analysis.root) {
             return Some((found, span));

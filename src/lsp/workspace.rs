@@ -10,11 +10,10 @@ use serde_json::{Value, json};
 
 use super::analysis::Analysis;
 use super::{Event, Fallible, position, problems};
+use crate::api::Suite;
+use crate::api::language::{Buffers, LIBRARY_PREFIX, spec_files};
 use crate::diagnostic::{Diagnostic, SourceId, Span, has_errors, tidy};
-use crate::load::{Buffers, library, spec_files};
-use crate::model::Job;
 use crate::options::Options;
-use crate::suite::Suite;
 
 /// What the expensive stages found.
 #[derive(Default)]
@@ -162,7 +161,7 @@ impl Workspace {
             let Some(analysis) = document.analysis.clone() else { continue };
             if document.run.is_some()
                 || document.checks.is_some()
-                || has_errors(&analysis.diagnostics)
+                || has_errors(&analysis.spec.diagnostics)
             {
                 continue;
             }
@@ -201,7 +200,7 @@ impl Workspace {
                 let Some(folder) = self.library.get_or_init(make) else { return Value::Null };
                 let copy = folder.path().join(name);
                 // If this fails, the editor says so on opening the copy.
-                _ = std::fs::write(&copy, &analysis.sources.get(span.source).text);
+                _ = std::fs::write(&copy, &analysis.spec.sources.get(span.source).text);
                 copy
             }
             None => analysis.path(span.source),
@@ -212,14 +211,15 @@ impl Workspace {
 
 /// The file name of a source that is a `std` module.
 pub(super) fn library_file(analysis: &Analysis, source: SourceId) -> Option<&str> {
-    analysis.sources.get(source).name.strip_prefix(library::PREFIX)
+    analysis.spec.sources.get(source).name.strip_prefix(LIBRARY_PREFIX)
 }
 
 fn run_checks(analysis: &Analysis, options: &Options) -> Checks {
-    let job = Job { model: &analysis.model, sources: &analysis.sources, options };
     let mut checks = Checks::default();
-    if !job.blocks().is_empty() {
-        match options.install(|| crate::generate::generate(job, &mut checks.diagnostics)) {
+    if analysis.spec.has_blocks() {
+        match options
+            .install(|| analysis.spec.suites_despite_errors(options, &mut checks.diagnostics))
+        {
             Ok(suites) => checks.suites = suites,
             Err(problem) => checks.diagnostics.push(problem),
         }

@@ -109,3 +109,43 @@ fn no_file_is_named_as_a_windows_device() {
     scratch.tspec(&["gen", "spec.tspec", "--emit", "csv", "-o", "rows/"]).succeeds();
     assert!(scratch.path("rows/aux_2.csv").exists() && scratch.path("rows/com1_2.csv").exists());
 }
+
+#[test]
+fn two_runs_into_one_folder_leave_the_work_of_exactly_one() {
+    let spec = |name: &str| {
+        format!(
+            "action a() -> (o: Bool)\nmachine {name} {{ initial state S  S -> same on a expect o }}"
+        )
+    };
+    for _ in 0..10 {
+        let scratch = Scratch::new();
+        scratch.write("a.tspec", spec("A")).write("b.tspec", spec("B"));
+        let generate = |spec: &str, flags: &[&str]| {
+            scratch.tspec(&[&["gen", spec, "--emit", "pytest", "-o", "out/"], flags].concat())
+        };
+        let runs = std::thread::scope(|scope| {
+            let started = ["a.tspec", "b.tspec"].map(|it| scope.spawn(move || generate(it, &[])));
+            started.map(|run| run.join().unwrap())
+        });
+        for run in runs.into_iter().filter(|run| run.status != 0) {
+            run.exits(2).says("another `tspec gen`");
+        }
+        let [has_a, has_b] = ["out/test_a.py", "out/test_b.py"].map(|it| scratch.path(it).exists());
+        assert!(has_a != has_b && !scratch.path("out/.tspec-busy").exists());
+        generate(if has_a { "a.tspec" } else { "b.tspec" }, &["--check"]).succeeds();
+    }
+}
+
+#[test]
+fn a_generated_file_that_the_lock_lacks_fails_the_check_and_is_kept() {
+    let scratch = Scratch::with_spec("machine M { initial state S  S -> S }");
+    let generate = |flags: &[&str]| {
+        scratch.tspec(&[&["gen", "spec.tspec", "--emit", "pytest", "-o", "out/"], flags].concat())
+    };
+    generate(&[]).succeeds();
+    scratch.write("out/test_mine.py", "def test_mine(): ...");
+    generate(&["--check"]).succeeds();
+    scratch.write("out/test_old.py", scratch.read("out/test_m.py"));
+    generate(&[]).succeeds().says("W0310");
+    assert_eq!(generate(&["--check"]).exits(1).stdout, "unlisted file out/test_old.py\n");
+}

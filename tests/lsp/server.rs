@@ -183,7 +183,8 @@ fn symbols_tokens_and_formatting() {
 
 #[test]
 fn expensive_checks_run_on_save() {
-    let mut editor = Editor::open(DOOR);
+    let checked = DOOR.replace("close()", "close() -> (ok: Bool)");
+    let mut editor = Editor::open(&checked.replace("on close", "on close expect ok"));
     assert_eq!(editor.checked(), json!([]));
     assert_eq!(
         column(&editor.ask("codeLens", "$"), "/command/title"),

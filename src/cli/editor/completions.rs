@@ -2,8 +2,9 @@
 
 use clap::CommandFactory;
 
+use crate::api::Outcome;
 use crate::cli::CommandLine;
-use crate::cli::console::{Console, Outcome};
+use crate::cli::console::Console;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Arguments {

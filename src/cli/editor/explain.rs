@@ -1,6 +1,7 @@
 //! `tspec explain`
 
-use crate::cli::console::{Console, Outcome};
+use crate::api::Outcome;
+use crate::cli::console::Console;
 use crate::diagnostic::Code;
 
 const NO_SUCH_CODE: Code = Code::failure("E1201");

@@ -1,6 +1,7 @@
 //! `tspec lsp`
 
-use crate::cli::console::{Console, Outcome};
+use crate::api::Outcome;
+use crate::cli::console::Console;
 use crate::options::Options;
 
 #[derive(clap::Args)]

@@ -3,8 +3,9 @@
 use clap::CommandFactory;
 use clap_mangen::Man;
 
+use crate::api::Outcome;
 use crate::cli::CommandLine;
-use crate::cli::console::{Console, Outcome};
+use crate::cli::console::Console;
 
 pub(super) fn run(console: &mut Console) -> Outcome {
     console.write(None, page().expect("writing to memory cannot fail"))

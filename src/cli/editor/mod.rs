@@ -6,7 +6,8 @@ mod explain;
 mod lsp;
 mod man;
 
-use super::console::{Console, Outcome};
+use super::console::Console;
+use crate::api::Outcome;
 use crate::options::Options;
 
 #[derive(clap::Subcommand)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::diagnostic::{Diagnostic, Severity, Sources, render_text};
+use crate::diagnostic::{Diagnostic, Severity, Sources, Undecided, render_text};
 
 /// One problem in a spec or a log.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub struct Problem {
     pub code: &'static str,
     /// How much it matters.
     pub severity: Severity,
+    /// Set for a warning that something was neither proved nor refuted, for which the command exits with 3.
+    pub undecided: Option<Undecided>,
     /// One line on what is wrong.
     pub message: String,
     /// The file, and the line counted from 1, if it has a place.
@@ -32,6 +34,7 @@ impl Problems {
         let problem = |diagnostic: &Diagnostic| Problem {
             code: diagnostic.code.name,
             severity: diagnostic.code.severity,
+            undecided: diagnostic.code.undecided,
             message: diagnostic.message.clone(),
             place: diagnostic
                 .span()

@@ -1,0 +1,78 @@
+//! Traceability, coverage and results on one page.
+
+use std::path::{Path, PathBuf};
+
+use super::folder::{lock_beside, locked_suites};
+use super::{Audience, Conclusion, Outcome, Spec};
+use crate::diagnostic::{Code, counted};
+use crate::emit::{json, report};
+use crate::options::{Options, words};
+use crate::results::{Evidence, Extent, Trace};
+use crate::text::Input;
+
+const NO_RESULTS: Code = Code::error("E0931");
+const STALE_RESULTS: Code = Code::warning("W0931");
+
+words! {
+    pub(crate) enum Format {
+        Html = "html",
+        Json = "json",
+    }
+}
+
+pub(crate) struct Request<'a> {
+    /// The paths that the spec was loaded from.
+    pub specs: &'a [PathBuf],
+    pub results: &'a [PathBuf],
+    /// The folder whose lock file keeps the tests.
+    pub lock: Option<&'a Path>,
+    pub format: Format,
+}
+
+pub(crate) fn report(
+    spec: &mut Spec,
+    Request { specs, results, lock, format }: Request,
+    options: &Options,
+    audience: &mut impl Audience,
+) -> Outcome<Conclusion> {
+    spec.selection(options)?;
+
+    let (mut evidence, mut diagnostics) = (Vec::new(), Vec::new());
+    for path in results.iter().collect::<indexmap::IndexSet<_>>() {
+        let read = Input::read(path, options, &mut spec.sources, &mut diagnostics, Evidence::read);
+        evidence.extend(read.flatten().map_err(|problem| diagnostics.push(problem)).ok());
+    }
+    let job = spec.job(options);
+    audience.report(&diagnostics, job.sources)?;
+    // A spec of rules or of texts alone has no suite, and that is nothing to warn of here.
+    let (suites, lock) = match job.blocks().is_empty() {
+        true => (Vec::new(), lock_beside(lock, specs, options, audience)?),
+        false => locked_suites(lock, specs, job, audience)?,
+    };
+    let extent = if results.is_empty() { Extent::Coverage } else { Extent::Spec };
+    let trace = Trace::of(job, &suites, &lock.suspects(job.model), &evidence, extent);
+
+    let stale = trace.strays.iter().filter(|stray| stray.is_stale).count();
+    let outdated = (stale > 0).then(|| {
+        let results = counted(stale, "result");
+        STALE_RESULTS
+            .message(format!("left out {results} from before the spec changed"))
+            .hint("generate and run the tests again, and judge the logs again")
+    });
+    let useless = (!results.is_empty() && !trace.has_results()).then(|| {
+        NO_RESULTS.message("no result belongs to a test or a rule of this spec").hint(
+            "give the results of today's tests, with the `--lock` folder and the flags that `gen` had",
+        )
+    });
+    Ok(Conclusion {
+        contents: match format {
+            Format::Html => report::html(job, &trace),
+            Format::Json => json::pretty(&report::json(job.model, &trace)),
+        },
+        diagnostics: outdated.into_iter().chain(useless).collect(),
+        summary: report::summary(&trace),
+        has_failure: trace.has_failure(),
+        undecided: trace.tally(),
+        has_doubt: results.is_empty(),
+    })
+}

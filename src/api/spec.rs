@@ -1,0 +1,105 @@
+//! From paths to a checked spec, and from that to its findings and suites.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::{Audience, Outcome};
+use crate::check::{Checked, Mention, check};
+use crate::diagnostic::{Code, Diagnostic, Sources, listed, nearest, tidy};
+use crate::load::{Buffers, load};
+use crate::model::{Job, Model};
+use crate::options::Options;
+use crate::suite::Suite;
+use crate::syntax::Module;
+use crate::verify::Finding;
+use crate::{generate, verify};
+
+const NO_SUCH_BLOCK: Code = Code::failure("E0005");
+
+/// A spec whose names and types have been checked.
+pub struct Spec {
+    pub(crate) sources: Sources,
+    pub(crate) model: Model,
+    /// Only a spec with no error among these may be used for a job.
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl fmt::Debug for Spec {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Spec").finish_non_exhaustive()
+    }
+}
+
+/// A spec, with what an editor needs to find its way in the text.
+pub(crate) struct Compiled {
+    pub spec: Spec,
+    /// Each after those that it uses.
+    pub trees: Vec<Module>,
+    pub mentions: Vec<Mention>,
+}
+
+impl Compiled {
+    /// The front end. It always yields a spec, which may hold errors.
+    pub fn of(paths: &[PathBuf], buffers: &Buffers, options: &Options) -> Self {
+        let mut diagnostics = Vec::new();
+        let loaded = load(paths, buffers, options, &mut diagnostics);
+        let Checked { model, mentions } = check(&loaded, options, &mut diagnostics);
+        tidy(&mut diagnostics);
+        let trees = loaded.modules.into_iter().map(|module| module.tree).collect();
+        Self { spec: Spec { sources: loaded.sources, model, diagnostics }, trees, mentions }
+    }
+}
+
+impl Spec {
+    pub(crate) fn compile(paths: &[PathBuf], buffers: &Buffers, options: &Options) -> Self {
+        Compiled::of(paths, buffers, options).spec
+    }
+
+    pub(crate) fn job<'a>(&'a self, options: &'a Options) -> Job<'a> {
+        Job { model: &self.model, sources: &self.sources, options }
+    }
+
+    /// The job on the blocks that `only` names. A misspelt name would select nothing, and pass.
+    pub(crate) fn selection<'a>(&'a self, options: &'a Options) -> Result<Job<'a>, Diagnostic> {
+        let names: Vec<_> =
+            self.model.blocks().map(|block| block.header(&self.model).name.as_str()).collect();
+        let unknown = options.only.iter().find(|wanted| !names.contains(&wanted.as_str()));
+        let Some(unknown) = unknown else { return Ok(self.job(options)) };
+        Err(NO_SUCH_BLOCK.message(format!("nothing that yields tests is named `{unknown}`")).hint(
+            match nearest(unknown, names.iter().copied()) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => format!("choose from: {}", listed(names, "or")),
+            },
+        ))
+    }
+
+    pub(crate) fn has_blocks(&self) -> bool {
+        self.model.blocks().next().is_some()
+    }
+
+    /// What was measured in each block. A block with a mistake does not hide the others.
+    pub(crate) fn findings(&self, options: &Options, audience: &mut impl Audience) -> Vec<Finding> {
+        let mut diagnostics = Vec::from_iter(self.selection(options).err());
+        let findings = verify::verify(self.job(options), &mut diagnostics);
+        audience.show(&diagnostics, &self.sources);
+        findings
+    }
+
+    /// Verifies the model and generates afresh. After an error there are only the sound blocks' suites.
+    pub(crate) fn suites_despite_errors(
+        &self,
+        options: &Options,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<Suite> {
+        generate::generate(self.job(options), diagnostics)
+    }
+
+    /// Verifies the model and generates afresh.
+    pub(crate) fn suites(
+        &self,
+        options: &Options,
+        audience: &mut impl Audience,
+    ) -> Outcome<Vec<Suite>> {
+        audience.stage(self.selection(options)?, generate::generate)
+    }
+}
