@@ -82,8 +82,9 @@ fn what_pict_mishandles_in_silence_is_handled() {
         .exits(1)
         .says("did you mean `Size`?");
     allows("m.pict", "A: 0, 1\nB: 0, 1\nNOT [A] = 1;", "0 0, 0 1");
-    let latin = run("m.pict", b"A: 0\n# caf\xe9\nB: 1\n", &[]).says("not UTF-8");
-    assert_eq!(rows_of(latin), ["0 1".to_owned()].into());
+    let latin = b"A: 0\n# caf\xe9\nB: 1\n";
+    run("m.pict", latin, &[]).exits(1).says("not UTF-8");
+    assert_eq!(rows_of(run("m.pict", latin, &["--encoding", "latin1"])), ["0 1".to_owned()].into());
 }
 
 #[test]

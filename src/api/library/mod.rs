@@ -2,6 +2,8 @@
 
 mod monitor;
 mod problems;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
