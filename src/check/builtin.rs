@@ -13,7 +13,7 @@ use crate::syntax::{self, ExpressionKind, Name};
 const ARGUMENT_COUNT: Code = Code::error("E0212");
 
 /// Each built-in function, with how it is called.
-pub(crate) const SIGNATURES: [(&str, &[&str]); 14] = [
+pub(crate) const SIGNATURES: [(&str, &[&str]); 15] = [
     ("abs", &["x"]),
     ("min", &["a", "b"]),
     ("max", &["a", "b"]),
@@ -28,6 +28,7 @@ pub(crate) const SIGNATURES: [(&str, &[&str]); 14] = [
     ("has", &["field"]),
     ("last", &["Event"]),
     ("byte", &["n"]),
+    ("hex", &["field"]),
 ];
 
 impl Checker<'_> {
@@ -83,6 +84,7 @@ impl Checker<'_> {
             ("valid", _) => self.valid(written[0], span, environment),
             ("old", _) => self.old(written[0], hint, span, environment),
             ("has", _) => self.has(written[0], span, environment),
+            ("hex", _) => self.hexadecimal(written[0], span, environment),
             ("byte", _) => self.byte(written[0], span, environment),
             _ => {
                 let problem = MISPLACED.at(span, "`last(…)` is an event, not a value");

@@ -6,13 +6,15 @@ use super::expression::{build, error};
 use super::scope::{DUPLICATE, Namespace, Symbol, log_events};
 use super::strategy::mentions;
 use super::{Checker, header};
-use crate::diagnostic::Span;
+use crate::diagnostic::{Code, Span};
 use crate::model::{
     Domain, EventField, EventId, Expression, Header, LogId, Origin, Place, RecordField, Regex,
-    Scalar, Term, Time, TimeFormat, Type, Value,
+    Reorder, Scalar, Term, Time, TimeFormat, Type, Value,
 };
 use crate::syntax::{self, ExpressionKind, Item, LogMember, NO_VALUE, Name, Node};
 use crate::text::duration::{UNITS, Unit};
+
+const UNKNOWN_ENCODING: Code = Code::error("E0734");
 
 /// The record that an event's expressions read.
 pub(super) struct Record<'e> {
@@ -21,6 +23,8 @@ pub(super) struct Record<'e> {
     fields: Vec<(&'e str, Scalar, Option<&'e syntax::Expression>)>,
     /// The named groups of each `matches` so far.
     captures: Vec<Origin>,
+    /// Inside `hex(…)`.
+    is_hexadecimal: bool,
 }
 
 impl Record<'_> {
@@ -84,15 +88,53 @@ impl Checker<'_> {
                 LogMember::Dbc { .. } => self.model[log].has_dbc = true,
                 LogMember::Reorder(window) => {
                     self.require_once("reorder", member.span, &mut seen);
-                    self.model[log].reorder = self.at_least(0, window, Scalar::Duration);
+                    self.model[log].reorder = self.reorder(window);
                 }
-                LogMember::Restarts | LogMember::Encoding(_) | LogMember::Event(_) => {}
+                LogMember::Restarts => {
+                    self.require_once("restarts", member.span, &mut seen);
+                    self.model[log].restarts = true;
+                }
+                LogMember::Encoding(name) => {
+                    self.require_once("encoding", member.span, &mut seen);
+                    match name.text.parse() {
+                        Ok(encoding) => self.model[log].encoding = Some(encoding),
+                        Err(message) => self.report(
+                            UNKNOWN_ENCODING
+                                .at(name.span, message)
+                                .hint("name one that the log is in"),
+                        ),
+                    }
+                }
+                LogMember::Event(_) => {}
             }
+        }
+        let restarts = members.iter().find(|member| matches!(member.kind, LogMember::Restarts));
+        if let (Some(restarts), Some(Reorder::All)) = (restarts, self.model[log].reorder) {
+            let problem = MISPLACED.at(restarts.span, "`reorder all` would sort each restart away");
+            self.report(problem.hint("give `reorder` a duration, or remove `restarts`"));
+        }
+        let is_message = members.iter().flat_map(|member| {
+            let is_dbc = matches!(member.kind, LogMember::Dbc { .. });
+            log_events(std::slice::from_ref(member)).map(move |_| is_dbc)
+        });
+        for (id, is_message) in self.model[log].events.clone().into_iter().zip(is_message) {
+            self.model[id].is_message = is_message;
         }
         for (id, (event, _)) in self.model[log].events.clone().into_iter().zip(log_events(members))
         {
             self.declare_fields(id, event);
             self.check_log_event(log, id, event);
+        }
+    }
+
+    fn reorder(&mut self, written: &syntax::Expression) -> Option<Reorder> {
+        match &written.kind {
+            ExpressionKind::Name(name)
+                if name.text == "all" && self.scope().get(Namespace::Value, "all").is_none() =>
+            {
+                Some(Reorder::All)
+            }
+            _ => self.at_least(0, written, Scalar::Duration).map(Reorder::Within),
         }
     }
 
@@ -162,7 +204,8 @@ impl Checker<'_> {
             .map(|(field, scalar)| (field.name.text.as_str(), scalar, field.value.as_ref()))
             .collect();
         let mut environment = Environment::new("an event");
-        environment.record = Some(Record { log, fields, captures: Vec::new() });
+        environment.record =
+            Some(Record { log, fields, captures: Vec::new(), is_hexadecimal: false });
         self.model[id].condition =
             event.condition.as_ref().map(|condition| self.condition(condition, &mut environment));
         for (index, (field, scalar)) in written().enumerate() {
@@ -232,9 +275,9 @@ impl Checker<'_> {
         let plain = if name == NO_VALUE { Origin::Nothing } else { Origin::Named(parts) };
         let last = origins.pop().unwrap_or(plain);
         // Alternative patterns may each have the group: the first that matched gives it.
-        let mut value = self.read_record(record.log, last, &name, scalar, span);
+        let mut value = self.read_record(record, last, &name, scalar, span);
         for origin in origins.into_iter().rev() {
-            let earlier = Box::new(self.read_record(record.log, origin, &name, scalar, span));
+            let earlier = Box::new(self.read_record(record, origin, &name, scalar, span));
             let has = Expression::new(Term::Has(earlier.clone()), Scalar::Bool, span);
             value = build(Term::If(Box::new(has), earlier, Box::new(value)), scalar, span);
         }
@@ -243,21 +286,43 @@ impl Checker<'_> {
 
     fn read_record(
         &mut self,
-        log: LogId,
+        record: &Record,
         origin: Origin,
         name: &str,
         scalar: Scalar,
         span: Span,
     ) -> Expression {
-        let fields = &mut self.model[log].fields;
+        let (fields, is_hexadecimal) = (&mut self.model[record.log].fields, record.is_hexadecimal);
         let index = fields
             .iter()
-            .position(|field| field.origin == origin && field.scalar == scalar)
+            .position(|field| {
+                (&field.origin, field.scalar, field.is_hexadecimal)
+                    == (&origin, scalar, is_hexadecimal)
+            })
             .unwrap_or_else(|| {
-                fields.push(RecordField { origin, scalar, span });
+                fields.push(RecordField { origin, scalar, is_hexadecimal, span });
                 fields.len() - 1
             });
+        let name = if is_hexadecimal { &format!("hex({name})") } else { name };
         Expression::read(Place::Record(index), name, scalar, span)
+    }
+
+    /// `hex(field)`: a field of the record as a hexadecimal number, which need not start with `0x`.
+    pub(super) fn hexadecimal(
+        &mut self,
+        written: &syntax::Expression,
+        span: Span,
+        environment: &Environment,
+    ) -> Expression {
+        let (Some(record), Some(path)) = (&environment.record, self.record_path(written)) else {
+            let problem = MISPLACED.at(span, "`hex` reads a field of a log's record");
+            self.report(problem.hint("use it in an event of a `log`, as in `id: Int = hex(ID)`"));
+            return error(span);
+        };
+        let (log, captures) = (record.log, record.captures.clone());
+        let mut inside = Environment::new("an event");
+        inside.record = Some(Record { log, fields: Vec::new(), captures, is_hexadecimal: true });
+        Expression { span, ..self.record_field(&path, Some(Scalar::Int), &mut inside) }
     }
 
     /// `byte(n)`, of a frame of at most 64 bytes.
@@ -281,7 +346,7 @@ impl Checker<'_> {
             return error(span);
         };
         self.read_record(
-            record.log,
+            record,
             Origin::Byte(position as usize),
             &format!("byte({position})"),
             Scalar::Int,

@@ -91,10 +91,9 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     let outcome = console.report(&verdicts.diagnostics, job.sources);
     verdicts.notes.iter().for_each(|note| console.say(format!("note: {note}")));
     console.say(summary(&verdicts));
-    match verdicts.verdict() {
-        Verdict::Passed => {}
-        Verdict::Failed => console.finding(),
-        Verdict::Pending | Verdict::NotTriggered => console.doubt(),
+    if verdicts.verdict() == Verdict::Failed {
+        console.finding();
     }
+    console.tally().merge(&verdicts.tally());
     outcome
 }

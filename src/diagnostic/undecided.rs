@@ -18,6 +18,8 @@ pub enum Undecided {
     Manual,
     /// A requirement that no check has shown to hold.
     Untested,
+    /// A verdict that rests on a guess about how a log is to be read.
+    Guessed,
 }
 
 impl Undecided {
@@ -29,6 +31,7 @@ impl Undecided {
             Self::Open => "open goal",
             Self::Manual => "manual test",
             Self::Untested => "untested requirement",
+            Self::Guessed => "guess about a log",
         }
     }
 }

@@ -80,6 +80,19 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
                 ),
             }
         }
+        if fields.iter().all(|field| field.kind.name.text != "bus") {
+            fields.push(bus_field(span));
+        }
+        if let (MessageId::Standard(_), Some(id @ 0x2000_0000..)) = (message.id, written_id) {
+            input.diagnostics.push(warn(
+                span,
+                &format!(
+                    "`{}` can match no frame: its id, {id:#X}, has over 29 bits",
+                    message.name
+                ),
+                "give it the id of its frames, plus 0x80000000 if they are extended",
+            ));
+        }
         let condition = Some(Builder { dbc: &dbc, message, span }.condition(written_id));
         let name = string(dbc.message_attribute(message.id, "SystemMessageLongSymbol"));
         let event =
@@ -88,6 +101,13 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
         events.push(Node { doc, kind: event, span });
     }
     events
+}
+
+/// It reads the frame's field of that name.
+fn bus_field(span: Span) -> Node<Field> {
+    let (name, declared) = (Name::new("bus", span), Type::Named(Name::new("String", span)));
+    let doc = Some("The bus that the frame came on.".to_owned());
+    Node { doc, kind: Field { name, declared, optional: false, value: None }, span }
 }
 
 fn string(value: Option<&AttributeValue>) -> Option<&str> {
@@ -105,6 +125,15 @@ fn error_range(error: &DbcError, text: &str) -> Range<usize> {
     let start = place.split(|it: char| !it.is_ascii_digit()).find_map(|it| it.parse().ok());
     let start = text.floor_char_boundary(start.unwrap_or(0));
     start..start + text[start..].lines().next().map_or(0, str::len)
+}
+
+/// An IEEE 754 number. One that is not finite is an infinity if it has no fraction, and else NaN.
+struct Floating {
+    finite: Expression,
+    /// 1.0 or -1.0.
+    sign: Expression,
+    is_finite: Expression,
+    has_no_fraction: Expression,
 }
 
 struct Builder<'a> {
@@ -176,8 +205,12 @@ impl Builder<'_> {
         }
         match (self.dbc.extended_value_type_for_signal(self.message.id, &signal.name), bits.len()) {
             (Some(IEEEfloat32Bit), 32) | (Some(IEEEdouble64bit), 64) => {
-                let (value, is_finite) = self.floating(bits);
-                return Ok((scaled(value), false, vec![is_finite]));
+                // A `Float` is finite, and an infinity must still break every limit.
+                let Floating { finite, sign, is_finite, has_no_fraction } = self.floating(bits);
+                let largest = self.float(f64::MAX.copysign(signal.factor));
+                let infinite = arithmetic(Arithmetic::Multiply, sign, largest);
+                let value = self.choice(is_finite.clone(), scaled(finite), infinite);
+                return Ok((value, false, vec![logic(Logic::Or, is_finite, has_no_fraction)]));
             }
             (Some(IEEEfloat32Bit | IEEEdouble64bit), _) => return Err("a float has 32 or 64 bits"),
             _ => {}
@@ -214,24 +247,33 @@ impl Builder<'_> {
     fn selection(&self, signal: &Signal) -> Result<Vec<Expression>, &'static str> {
         use MultiplexIndicator::*;
         let (signals, mut signal, mut conditions) = (&self.message.signals, signal, Vec::new());
-        while let MultiplexedSignal(value) | MultiplexorAndMultiplexedSignal(value) =
-            signal.multiplexer_indicator
-        {
-            let extensions = self.dbc.extended_multiplex.iter();
-            let extensions = extensions
-                .filter(|it| it.message_id == self.message.id && it.signal_name == signal.name);
-            let (switch, ranges) = match extensions.clone().next() {
-                Some(first) => (
+        // As in cantools, `SG_MUL_VAL_` counts whatever the signal's own mark says.
+        let extensions = |signal: &Signal| -> Vec<_> {
+            let all = self.dbc.extended_multiplex.iter();
+            let own =
+                all.filter(|it| it.message_id == self.message.id && it.signal_name == signal.name);
+            own.filter(|it| it.multiplexor_signal_name != signal.name).collect()
+        };
+        loop {
+            let (switch, ranges) = match (&extensions(signal)[..], signal.multiplexer_indicator) {
+                (own @ [first, ..], _) => (
                     signals.iter().find(|it| it.name == first.multiplexor_signal_name),
-                    extensions
+                    own.iter()
                         .flat_map(|it| &it.mappings)
                         .map(|it| (it.min_value, it.max_value))
                         .collect(),
                 ),
-                None => (
-                    signals.iter().find(|it| it.multiplexer_indicator == Multiplexor),
-                    vec![(value, value)],
-                ),
+                ([], MultiplexedSignal(value) | MultiplexorAndMultiplexedSignal(value)) => {
+                    let mut outermost = signals.iter().filter(|it| {
+                        it.multiplexer_indicator == Multiplexor && extensions(it).is_empty()
+                    });
+                    let switch = outermost.next();
+                    if outermost.next().is_some() {
+                        return Err("no `SG_MUL_VAL_` says which multiplexor selects it");
+                    }
+                    (switch, vec![(value, value)])
+                }
+                ([], _) => break,
             };
             signal = switch.filter(|_| conditions.len() < 8).ok_or("it has no multiplexor")?;
             let raw = self.integer(&bit_positions(signal)?, signal.size == 64);
@@ -279,9 +321,8 @@ impl Builder<'_> {
         parts.reduce(|low, high| arithmetic(Arithmetic::BitOr, low, high)).unwrap_or(self.int(0))
     }
 
-    /// An IEEE 754 number, and the condition that it is finite. The power of two is a product with
-    /// a factor for each bit of the exponent.
-    fn floating(&self, bits: &[u64]) -> (Expression, Expression) {
+    /// The power of two is a product with a factor for each bit of the exponent.
+    fn floating(&self, bits: &[u64]) -> Floating {
         let (fraction, rest) = bits.split_at(if bits.len() == 32 { 23 } else { 52 });
         let (exponent, sign) = rest.split_at(rest.len() - 1);
         let (low, top) = exponent.split_at(exponent.len() - 1);
@@ -294,13 +335,15 @@ impl Builder<'_> {
         let below = indices().map(|index| self.choice(bit(index), power(0), power(-(1 << index))));
         let scale =
             self.choice(is(top, 1), above.fold(power(1), times), below.fold(power(0), times));
+        let has_no_fraction = is(fraction, 0);
         let fraction = times(self.integer(fraction, false), power(-(fraction.len() as i32)));
         let normal = arithmetic(Arithmetic::Add, fraction.clone(), power(0));
         let significand = self.choice(is(exponent, 0), times(fraction, power(1)), normal);
-        let value =
-            times(times(significand, scale), self.choice(is(sign, 1), self.float(-1.0), power(0)));
+        let sign = self.choice(is(sign, 1), self.float(-1.0), power(0));
+        let finite = times(times(significand, scale), sign.clone());
         let all_ones = self.int((1 << exponent.len()) - 1);
-        (value, compare(Comparison::NotEqual, self.integer(exponent, false), all_ones))
+        let is_finite = compare(Comparison::NotEqual, self.integer(exponent, false), all_ones);
+        Floating { finite, sign, is_finite, has_no_fraction }
     }
 
     fn name(&self, name: &str) -> Expression {

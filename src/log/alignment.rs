@@ -2,9 +2,9 @@
 
 use super::calendar::{Calendar, Cycle};
 use super::{Feed, Reading};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Undecided};
 
-const GUESSED: Code = Code::warning("W0730");
+const GUESSED: Code = Code::undecided("W0730", Undecided::Guessed);
 
 /// What a file's stamps count from, where the file tells.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,9 +1,12 @@
 //! A chunk split into records, with a cell for each column that the spec reads.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::alignment::Reference;
+use super::lookalikes::Lookalikes;
 use super::marks::Marks;
+use super::traffic::Traffic;
 use crate::model::Regex;
 
 /// Zeros after a chunk's text, so that whole words can be loaded from anywhere in it.
@@ -47,7 +50,7 @@ pub(super) fn is_alike(left: &str, right: &str) -> bool {
     fold(left).eq(fold(right))
 }
 
-/// A stretch of the chunk's text, a number, or nothing.
+/// A [`Content`], packed into one word.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Cell {
     pub start: u32,
@@ -58,11 +61,37 @@ pub(super) enum Content {
     Absent,
     Number(u32),
     Text(Range<usize>),
+    Misshapen(Shape),
+}
+
+/// What JSON can hold where one value is needed.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    Array,
+    Object,
+    /// The value is a part of an array, or of JSON that was written as a string.
+    Buried,
+    /// The systemd journal writes `null` for a value that it finds too long.
+    Withheld,
+}
+
+impl Shape {
+    const ALL: [Self; 4] = [Self::Array, Self::Object, Self::Buried, Self::Withheld];
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Array => "an array",
+            Self::Object => "an object",
+            Self::Buried => "inside an array or a string",
+            Self::Withheld => "left out, as `journalctl` does without `--all`",
+        }
+    }
 }
 
 impl Cell {
     pub const ABSENT: Self = Self { start: u32::MAX, end: 0 };
     const NUMBER: u32 = u32::MAX - 1;
+    const MISSHAPEN: u32 = u32::MAX - 2;
 
     #[inline]
     pub fn text(range: Range<usize>) -> Self {
@@ -73,11 +102,16 @@ impl Cell {
         Self { start: Self::NUMBER, end: number }
     }
 
+    pub fn misshapen(shape: Shape) -> Self {
+        Self { start: Self::MISSHAPEN, end: shape as u32 }
+    }
+
     #[inline]
     pub fn content(self) -> Content {
         match self.start {
             u32::MAX => Content::Absent,
             Self::NUMBER => Content::Number(self.end),
+            Self::MISSHAPEN => Content::Misshapen(Shape::ALL[self.end as usize]),
             start => Content::Text(start as usize..self.end as usize),
         }
     }
@@ -93,6 +127,8 @@ pub(super) struct Cells {
     pub width: usize,
     /// The line on which each record starts, counted from 0 in the chunk.
     pub lines: Vec<u32>,
+    /// Of CAN frames: the bus of each record.
+    pub buses: Vec<Cell>,
     /// Text with its escapes resolved. Cells count it as following the chunk's text.
     pub unescaped: String,
     /// It is kept here only for its memory.
@@ -111,6 +147,12 @@ pub(super) struct Remarks {
     /// Of JSON: the first few keys, and the columns that some record has.
     pub keys: Vec<String>,
     pub found_columns: Vec<usize>,
+    /// The columns for want of which a record is malformed.
+    pub missed_columns: BTreeSet<usize>,
+    /// Whether some bytes were not UTF-8.
+    pub has_foreign_bytes: bool,
+    pub lookalikes: Lookalikes,
+    pub traffic: Traffic,
     pub marks: Marks,
     pub reference: Option<Reference>,
 }
@@ -119,6 +161,7 @@ impl Cells {
     pub fn reset(&mut self, width: usize) {
         self.cells.clear();
         self.lines.clear();
+        self.buses.clear();
         self.unescaped.clear();
         self.width = width;
         self.remarks = Remarks::default();

@@ -1,20 +1,25 @@
 //! A `log` block made ready to read chunks: which cells it wants, as what, and for which events.
 
-use super::Layout;
-use super::cells::{Cell, Cells, Column, Content, PADDING, Remarks, TIME_ONLY, excerpt};
+use std::collections::BTreeSet;
+
+use super::cells::{Cell, Cells, Column, Content, PADDING, Remarks, TIME_ONLY};
+use super::complaints::Rejected;
 use super::digits::digits;
-use super::extraction::{Complaint, Extraction, State, mark_texts, record_fields, value_word};
+use super::extraction::{Complaint, Extraction, State, mark_texts, value_word, values_read};
 use super::format::Format;
 use super::keys::Sighting;
-use super::table::{REFUSED, Table, out_of_line};
+use super::lookalikes::Sought;
+use super::table::{REFUSED, StringField, Table, is_damaged, out_of_line};
 use super::time::Stamp;
+use super::traffic::Traffic;
+use super::{Layout, Source};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::engine::rules::{Halt, Routines, most_pushed};
+use crate::engine::rules::{Halt, Interpreted, Routines, most_pushed};
 use crate::ir::Texts;
-use crate::model::{Domain, Fault, Job, Log, LogId, Model, Origin, Scalar, Value};
+use crate::model::{Domain, Fault, Job, Log, LogId, Model, Origin, RuleId, Scalar, Value};
 use crate::options::Limit;
-use crate::text::uncoloured;
 use crate::text::words::is_missing;
+use crate::text::{number, uncoloured};
 
 pub(crate) struct Decoder<'a> {
     pub(super) model: &'a Model,
@@ -28,10 +33,16 @@ pub(crate) struct Decoder<'a> {
     pub(super) stamp: Stamp,
     pub(super) longest_record: u64,
     pub(super) sightings: Vec<Sighting>,
+    /// These three have an entry for each of the log's fields.
+    pub(super) sought: Vec<Sought>,
     needs_text: Vec<bool>,
+    /// Whether its column is also read as strings, so that a word in it is no mistake.
+    takes_words: Vec<bool>,
     /// The one that makes events, and then the askers of each column that has any.
     routines: Routines,
     askers: Vec<Option<usize>>,
+    /// See [`Extraction::doubts`].
+    doubts: Interpreted,
     most_pushed: usize,
     complaints: Vec<Complaint>,
 }
@@ -65,14 +76,15 @@ pub(super) struct Scratch {
 }
 
 impl<'a> Decoder<'a> {
-    /// The spec's string constants go into `texts`.
+    /// `rules` are those that will run. The spec's string constants go into `texts`.
     pub fn new(
         job: Job<'a>,
-        log: LogId,
+        id: LogId,
+        rules: &[RuleId],
         layouts: &'a [Layout],
         texts: &mut Texts,
     ) -> Result<Self, Diagnostic> {
-        let (model, log) = (job.model, &job.model[log]);
+        let (model, log) = (job.model, &job.model[id]);
         let (time, span) = match &log.time {
             Some(time) => (time.path.join("."), time.span),
             None => ("time".to_owned(), log.header.span),
@@ -105,7 +117,26 @@ impl<'a> Decoder<'a> {
             let values = fields.filter_map(|(_, field)| field.value.as_ref());
             values.chain(&model[event].condition).for_each(|it| mark_texts(it, &mut needs_text));
         }
-        let mut extraction = Extraction { model, log, layouts, texts, complaints: Vec::new() };
+        let expressions = log.events.iter().flat_map(|&event| {
+            let values = model[event].fields.iter().filter_map(|field| field.value.as_ref());
+            values.chain(&model[event].condition)
+        });
+        let strings =
+            expressions.flat_map(values_read).filter(|&it| log.fields[it].scalar == Scalar::String);
+        let string_columns: BTreeSet<_> = strings.map(|field| field_columns[field]).collect();
+        let events = rules.iter().flat_map(|&rule| model[rule].events_read());
+        let events =
+            Vec::from_iter(BTreeSet::from_iter(events.filter(|&it| model[it].log == Some(id))));
+        let sought = Sought::gather(model, id, rules, &events, texts);
+        let mut extraction = Extraction {
+            model,
+            log,
+            layouts,
+            texts,
+            complaints: Vec::new(),
+            doubts_strings: false,
+        };
+        let doubts = Interpreted::new(extraction.doubts(&events));
         let mut bodies = vec![extraction.routine()];
         let askers = columns.iter().enumerate().map(|(column, origin)| {
             let is_key = log.line.is_none() && matches!(origin, Column::Named(_));
@@ -119,6 +150,9 @@ impl<'a> Decoder<'a> {
             log,
             layouts,
             sightings: columns.iter().map(|_| Sighting::default()).collect(),
+            takes_words: field_columns.iter().map(|it| string_columns.contains(it)).collect(),
+            sought,
+            doubts,
             askers,
             columns,
             spans,
@@ -132,11 +166,23 @@ impl<'a> Decoder<'a> {
         })
     }
 
+    pub(super) fn field_name(&self, field: usize) -> String {
+        self.columns[self.field_columns[field]].name()
+    }
+
     /// Turns the chunk in `scratch` into `batch`.
-    pub(super) fn decode(&self, format: &Format, scratch: &mut Scratch, batch: &mut Batch) {
+    pub(super) fn decode(
+        &self,
+        source: &Source,
+        format: &Format,
+        scratch: &mut Scratch,
+        batch: &mut Batch,
+    ) {
         let Scratch { chunk, cells, records } = scratch;
-        let mut text = String::from_utf8(std::mem::take(chunk))
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let text = String::from_utf8(std::mem::take(chunk));
+        let has_foreign_bytes = text.is_err();
+        let mut text =
+            text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         if matches!(format, Format::Text(_))
             && memchr::memchr3(b'\r', 0x1b, 0xef, text.as_bytes()).is_some()
         {
@@ -153,21 +199,36 @@ impl<'a> Decoder<'a> {
 
         batch.texts.clear();
         batch.remarks = std::mem::take(&mut cells.remarks);
+        batch.remarks.has_foreign_bytes = has_foreign_bytes;
         batch.records = (cells.lines.len() + batch.remarks.malformed.len()) as u64;
         let width = value_word(self.log.fields.len());
         records.resize(cells.lines.len() * width, 0);
         let stamp = format.stamp().unwrap_or(&self.stamp);
-        let table = Table { text: &text, cells, width, stamp, separator: format.separator() };
+        let table = Table {
+            text: &text,
+            cells,
+            width,
+            stamp,
+            separator: format.separator(),
+            encoding: source.encoding_name(),
+        };
         table.times(records, &mut batch.remarks);
         let first = cells.lines.first().and_then(|_| table.text(cells.cells[0]));
         batch.remarks.reference = format.start().or_else(|| stamp.reference(first?.trim()));
-        for (field, &column) in self.field_columns.iter().enumerate() {
-            match self.log.fields[field].scalar {
-                Scalar::String => {
-                    table.strings(column, field, self.needs_text[field], records, &mut batch.texts)
-                }
-                _ => self.convert(&table, field, records),
+        let mut has_misshapen = false;
+        for (index, &column) in self.field_columns.iter().enumerate() {
+            if self.log.fields[index].scalar != Scalar::String {
+                self.convert(&table, index, records);
+                continue;
             }
+            let field = StringField {
+                index,
+                column,
+                needs_text: self.needs_text[index],
+                sought: &self.sought[index],
+            };
+            has_misshapen |=
+                table.strings(field, records, &mut batch.texts, &mut batch.remarks.lookalikes);
         }
         if let Format::Json = format {
             self.note_keys(records.chunks_exact(width), batch);
@@ -175,9 +236,32 @@ impl<'a> Decoder<'a> {
         if table.separator.is_some_and(|separator| separator != b',') {
             self.note_marks(&table, batch);
         }
+        if has_misshapen {
+            self.refuse_misshapen(&table, records, batch);
+        }
         self.extract(&table, records, batch);
+        if let Format::Can(_) = format {
+            batch.remarks.traffic = Traffic::of(self, &table, &batch.words[..batch.length]);
+        }
         batch.remarks.malformed.sort_by_key(|(line, _)| *line);
         *chunk = text.into_bytes();
+    }
+
+    #[cold]
+    fn refuse_misshapen(&self, table: &Table, records: &mut [i64], batch: &mut Batch) {
+        for (index, record) in records.chunks_exact_mut(table.width).enumerate() {
+            let is_misshapen = |field| record[value_word(field) + 1] == State::Misshapen as i64;
+            if record[0] >= 0
+                && (0..self.log.fields.len()).any(is_misshapen)
+                && let Err(Halt::Rejected(reason)) =
+                    self.doubts.run([record, &[], &[], &[]], &batch.texts, &mut [])
+            {
+                let (rejected, line) =
+                    (Rejected { decoder: self, table, record: index }, record[0] >> 32);
+                rejected.report(self.complaints[reason], line as u32, &mut batch.remarks);
+                record[0] = REFUSED;
+            }
+        }
     }
 
     fn note_marks(&self, table: &Table, batch: &mut Batch) {
@@ -206,24 +290,27 @@ impl<'a> Decoder<'a> {
     #[inline(never)]
     fn convert(&self, table: &Table, field: usize, records: &mut [i64]) {
         let (column, scalar) = (self.field_columns[field], self.log.fields[field].scalar);
-        // In a column that is also read as strings, text is no mistake.
-        let mut fields = self.log.fields.iter().zip(&self.field_columns);
-        let is_mixed = fields.any(|(other, &at)| at == column && other.scalar == Scalar::String);
+        let is_hexadecimal = self.log.fields[field].is_hexadecimal;
         let convert = |cell: Cell| {
             let Some(text) = table.text(cell) else { return (0, State::Absent) };
             let text = table.with_point(text.trim());
-            let word = match scalar {
-                Scalar::Duration if column == 0 => table.stamp.parse(&text),
+            let word = match (scalar, cell.content()) {
+                (_, Content::Misshapen(_)) => return (0, State::Unreadable),
+                (_, Content::Number(number)) if is_hexadecimal => Some(number.into()),
+                _ if is_hexadecimal => number::hexadecimal(&text),
+                (Scalar::Duration, _) if column == 0 => table.stamp.parse(&text),
                 _ => Value::read(self.model, scalar, &text, table.stamp.unit())
                     .and_then(|it| it.word()),
             };
             match word {
                 Some(word) => (word, State::Present),
-                None if is_mixed || is_missing(&text) => (0, State::Absent),
+                None if is_missing(&text) || self.takes_words[field] && is_word(&text) => {
+                    (0, State::Absent)
+                }
                 None => (0, State::Unreadable),
             }
         };
-        if scalar != Scalar::Int {
+        if scalar != Scalar::Int || is_hexadecimal {
             return table.fill(column, field, records, convert);
         }
         let bytes = table.text.as_bytes();
@@ -273,8 +360,8 @@ impl<'a> Decoder<'a> {
                 }
                 Ok(pushed) => length += pushed,
                 Err(Halt::Rejected(reason)) => {
-                    let complaint = self.complain(self.complaints[reason], table, index);
-                    batch.remarks.malformed.push((line, complaint));
+                    let rejected = Rejected { decoder: self, table, record: index };
+                    rejected.report(self.complaints[reason], line, &mut batch.remarks);
                 }
                 Err(Halt::Fault(fault)) => {
                     batch.fault = Some((line, fault));
@@ -284,39 +371,10 @@ impl<'a> Decoder<'a> {
         }
         (batch.words, batch.length, batch.skipped) = (words, length, skipped);
     }
+}
 
-    #[cold]
-    fn complain(&self, complaint: Complaint, table: &Table, record: usize) -> String {
-        let name = |field: usize| self.columns[self.field_columns[field]].name();
-        let text = |field: usize| {
-            table.text(table.cells.cells[record * self.columns.len() + self.field_columns[field]])
-        };
-        let shown = |field| text(field).map_or("missing".to_owned(), |it| excerpt(it.trim()));
-        let (event, field) = match complaint {
-            Complaint::Absent(event, field) | Complaint::Invalid(event, field) => {
-                (&self.model[event], &self.model[event].fields[field])
-            }
-            Complaint::Unreadable(field) => {
-                let scalar = self.log.fields[field].scalar.name(self.model);
-                return format!("`{}` is {}, which is no `{scalar}`", name(field), shown(field));
-            }
-        };
-        let sources = || field.value.iter().flat_map(record_fields);
-        let needed = format!("`{}.{}`", event.header.name, field.header.name);
-        match complaint {
-            Complaint::Absent(..) => {
-                let is_absent = |&it: &usize| text(it).is_none_or(|it| is_missing(it.trim()));
-                let absent = sources().find(is_absent).or_else(|| sources().next());
-                let absent = absent
-                    .map_or("a field".to_owned(), |it| format!("`{}` is {}", name(it), shown(it)));
-                format!("{absent}, but {needed} needs a value")
-            }
-            _ => {
-                let values: Vec<_> =
-                    sources().map(|it| format!("`{}` is {}", name(it), shown(it))).collect();
-                let declared = field.declared.spell(self.model);
-                format!("{needed} is not in {declared}: {}", values.join(", "))
-            }
-        }
-    }
+/// Whether a text is plainly no attempt at a number, as `eco` is and `95 C` is not.
+fn is_word(text: &str) -> bool {
+    let unsigned = text.trim_start_matches(['-', '+', '.']);
+    !unsigned.starts_with(char::is_numeric) && !is_damaged(text)
 }

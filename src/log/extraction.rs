@@ -22,9 +22,11 @@ pub(super) enum State {
     /// There is text, but it is not of the field's scalar.
     Unreadable = -1,
     Absent = 0,
-    Present = 1,
     /// An empty cell of a table. It compares as `""`, but `has` denies it.
-    Blank = 2,
+    Blank = 1,
+    Present = 2,
+    /// Of a string: there is a value, but it is an array, an object, or bytes of another encoding.
+    Misshapen = 3,
 }
 
 /// Where a field's value lies in a record's row. Its state follows.
@@ -57,7 +59,7 @@ impl Frame for Record {
         match place {
             Place::Record(field) => Area::Subject.slot(value_word(field)),
             // See `pin_has`.
-            Place::Input(field) => state_is(Comparison::Equal, field, State::Present),
+            Place::Input(field) => state_is(Comparison::Greater, field, State::Blank),
             _ => unreachable!("an event reads only its record"),
         }
     }
@@ -67,7 +69,7 @@ impl Frame for Record {
             Place::Record(field) if self.has_blanks => {
                 state_is(Comparison::Greater, field, State::Absent)
             }
-            Place::Record(field) => state_is(Comparison::Equal, field, State::Present),
+            Place::Record(field) => state_is(Comparison::Greater, field, State::Blank),
             _ => Node::Constant(1),
         }
     }
@@ -89,6 +91,8 @@ pub(super) struct Extraction<'a> {
     pub layouts: &'a [Layout],
     pub texts: &'a mut Texts,
     pub complaints: Vec<Complaint>,
+    /// Whether strings count as fields that can be unreadable.
+    pub doubts_strings: bool,
 }
 
 impl Extraction<'_> {
@@ -107,7 +111,8 @@ impl Extraction<'_> {
             for (event, (_, value)) in run.iter().filter_map(|it| Some((*it, selector(it)?))) {
                 cases.entry(self.texts.word(value)).or_default().extend(self.event(event));
             }
-            body.extend(self.reject_unreadable([field]));
+            let is_number = log.fields[field].scalar != Scalar::String;
+            body.extend(self.reject_unreadable(is_number.then_some(field)));
             let value = Area::Subject.slot(value_word(field));
             body.push(Statement::Switch(value, cases.into_iter().collect()));
         }
@@ -133,15 +138,44 @@ impl Extraction<'_> {
         body
     }
 
+    /// A routine that rejects a record if a misshapen string decides whether it is one of these events,
+    /// or is one of their fields that a rule reads. It runs only on records that have such a string.
+    pub fn doubts(&mut self, events: &[EventId]) -> Vec<Statement> {
+        let (model, mut body) = (self.model, Vec::new());
+        self.doubts_strings = true;
+        for &id in events {
+            let (event, layout) = (&model[id], &self.layouts[id.0]);
+            let read = event.fields.iter().zip(&layout.words).filter(|(_, word)| word.is_some());
+            let values = read.filter_map(|(field, _)| field.value.as_ref());
+            let fields: Vec<_> = values.flat_map(|value| self.fallible_fields(value)).collect();
+            let checks = self.reject_unreadable(fields);
+            body.extend(self.under_condition(event.condition.as_ref(), checks));
+        }
+        self.doubts_strings = false;
+        body
+    }
+
+    /// Runs `body` if the condition holds, and rejects a record of which that cannot be told.
+    fn under_condition(
+        &mut self,
+        condition: Option<&Expression>,
+        mut body: Vec<Statement>,
+    ) -> Vec<Statement> {
+        let Some(condition) = condition else { return body };
+        if let fields @ [_, ..] = &self.fallible_fields(condition)[..] {
+            let is_in_doubt =
+                Node::and(self.any_unreadable(fields), self.could_be(condition, false));
+            body.insert(
+                0,
+                Statement::when(is_in_doubt, self.reject_unreadable(fields.iter().copied())),
+            );
+        }
+        vec![Statement::when(self.could_be(condition, true), body)]
+    }
+
     fn event(&mut self, id: EventId) -> Vec<Statement> {
         let (event, layout) = (&self.model[id], &self.layouts[id.0]);
         let (mut body, mut required) = (Vec::new(), Vec::new());
-        let doubtful = event.condition.as_ref().map(|it| self.fallible_fields(it));
-        if let (Some(condition), Some(fields @ [_, ..])) = (&event.condition, doubtful.as_deref()) {
-            let is_in_doubt = self.could_be(condition, false);
-            let complaints = self.reject_unreadable(fields.iter().copied());
-            body.push(Statement::when(Node::and(any_unreadable(fields), is_in_doubt), complaints));
-        }
         let site = Site { span: event.header.span, left: Scalar::Int, right: Scalar::Int };
         let [line, kind] = [Area::Subject.slot(0), Node::Constant(id.0 as i64)].map(Box::new);
         let heading = Node::Apply(Operation::Integer(Arithmetic::BitOr), line, kind, site);
@@ -157,6 +191,14 @@ impl Extraction<'_> {
             if !field.optional && value.presence().is_some() && !required.contains(&presence) {
                 required.push(presence.clone());
                 body.push(self.reject(not(presence.clone()), Complaint::Absent(id, index)));
+            }
+            // A frame that selects a multiplexed signal, and ends before it, is cut short.
+            if let (Term::If(is_selected, signal, _), true) = (&value.term, event.is_message)
+                && let (Some(has_bytes), Some(_)) = (signal.presence(), layout.words[index])
+            {
+                let is_cut =
+                    Node::and(self.lower(is_selected), not(self.lower_presence(&has_bytes, true)));
+                body.push(self.reject(is_cut, Complaint::Absent(id, index)));
             }
             if field.declared.domain != Domain::All && value.scalar != Scalar::Bool {
                 let valid = Term::Valid(Box::new(value.clone()), field.declared.clone());
@@ -175,10 +217,7 @@ impl Extraction<'_> {
             }
         }
         body.extend(row);
-        match &event.condition {
-            Some(condition) => vec![Statement::when(self.could_be(condition, true), body)],
-            None => body,
-        }
+        self.under_condition(event.condition.as_ref(), body)
     }
 
     fn lower(&mut self, expression: &Expression) -> Node {
@@ -206,7 +245,7 @@ impl Extraction<'_> {
                 let node = if truth { node } else { not(node) };
                 match &self.fallible_fields(condition)[..] {
                     [] => node,
-                    fields => Node::Or(Box::new(any_unreadable(fields)), Box::new(node)),
+                    fields => Node::Or(Box::new(self.any_unreadable(fields)), Box::new(node)),
                 }
             }
         }
@@ -214,19 +253,32 @@ impl Extraction<'_> {
 
     /// The fields that an expression reads and that can be unreadable.
     fn fallible_fields(&self, expression: &Expression) -> Vec<usize> {
+        let is_string = |field: usize| self.log.fields[field].scalar == Scalar::String;
         let is_fallible = |&field: &usize| {
-            let field = &self.log.fields[field];
-            field.scalar != Scalar::String
-                && !matches!(field.origin, Origin::Byte(_) | Origin::Nothing)
+            !is_string(field)
+                && !matches!(self.log.fields[field].origin, Origin::Byte(_) | Origin::Nothing)
         };
         let mut fields: Vec<_> = record_fields(expression).filter(is_fallible).collect();
+        if self.doubts_strings {
+            fields.extend(values_read(expression).into_iter().filter(|&field| is_string(field)));
+        }
         fields.sort_unstable();
         fields.dedup();
         fields
     }
 
+    fn any_unreadable(&self, fields: &[usize]) -> Node {
+        let each = fields.iter().map(|&field| match self.log.fields[field].scalar {
+            Scalar::String => state_is(Comparison::Equal, field, State::Misshapen),
+            _ => state_is(Comparison::Equal, field, State::Unreadable),
+        });
+        each.reduce(|left, right| Node::Or(Box::new(left), Box::new(right)))
+            .unwrap_or(Node::Constant(0))
+    }
+
     fn reject_unreadable(&mut self, fields: impl IntoIterator<Item = usize>) -> Vec<Statement> {
-        let reject = |field| self.reject(any_unreadable(&[field]), Complaint::Unreadable(field));
+        let reject =
+            |field| self.reject(self.any_unreadable(&[field]), Complaint::Unreadable(field));
         fields.into_iter().map(reject).collect()
     }
 
@@ -240,10 +292,13 @@ fn not(node: Node) -> Node {
     Node::Not(Box::new(node))
 }
 
-fn any_unreadable(fields: &[usize]) -> Node {
-    let each = fields.iter().map(|&field| state_is(Comparison::Equal, field, State::Unreadable));
-    each.reduce(|left, right| Node::Or(Box::new(left), Box::new(right)))
-        .unwrap_or(Node::Constant(0))
+/// The fields of which an expression needs more than whether they are there.
+pub(super) fn values_read(expression: &Expression) -> Vec<usize> {
+    match &expression.term {
+        Term::Has(_) => Vec::new(),
+        Term::Read(Place::Record(field), _) => vec![*field],
+        _ => expression.operands().into_iter().flat_map(values_read).collect(),
+    }
 }
 
 pub(super) fn record_fields(expression: &Expression) -> impl Iterator<Item = usize> {

@@ -8,7 +8,10 @@ use super::calendar::Calendar;
 use super::chunks::Chunk;
 use super::decoder::Batch;
 use super::format::Format;
+use super::lookalikes::{self, Lookalikes};
 use super::marks::Marks;
+use super::time::Stamp;
+use super::traffic::Traffic;
 use super::{Feed, Source, keys};
 use crate::diagnostic::{Code, Diagnostic, counted, listed};
 use crate::model::{Log, LogId, Model};
@@ -17,6 +20,9 @@ const NO_LOG: Code = Code::failure("E0723");
 pub(super) const MALFORMED: Code = Code::error("E0724");
 const SKIPPED: Code = Code::warning("W0724");
 const NO_EVENTS: Code = Code::error("E0725");
+
+pub(super) const NAME_THE_ENCODING: &str =
+    "if the log is not UTF-8, name its encoding, as in `encoding \"cp949\"`, or pass `--encoding`";
 
 /// How many of a file's malformed records are listed.
 const LISTED: usize = 10;
@@ -30,19 +36,34 @@ pub(crate) struct Reading {
     pub malformed: u64,
     pub continuations: u64,
     pub first_step_back: Option<u64>,
+    /// The lines on which the clock began again.
+    pub restarts: Vec<u64>,
+    /// Of candump's stamps: whether they were read as gaps, and whether they were not but might be.
+    pub has_gaps: bool,
+    pub(super) may_have_gaps: bool,
+    pub traffic: Traffic,
     pub(super) lines: u64,
     /// Of the text so far, in bytes.
     pub(super) length: u64,
-    /// The first line and the offset of chunks.
-    pub(super) chunk_starts: Vec<(u64, u64)>,
+    pub(super) chunk_starts: Vec<ChunkStart>,
     /// Whether lines end in a carriage return alone.
     pub(super) has_bare_returns: bool,
     pub(super) complaints: Vec<(u64, String)>,
+    has_foreign_bytes: bool,
     /// Of JSON: some of its keys, and the columns that some record has.
-    pub(super) keys: Option<(Vec<String>, BTreeSet<usize>)>,
-    marks: Marks,
+    pub(super) keys: Vec<String>,
+    pub(super) found_columns: BTreeSet<usize>,
+    pub(super) missed_columns: BTreeSet<usize>,
+    pub(super) lookalikes: Lookalikes,
+    pub(super) marks: Marks,
     pub(super) calendar: Option<Calendar>,
     pub(super) reference: Option<Reference>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ChunkStart {
+    pub line: u64,
+    pub offset: u64,
 }
 
 impl Reading {
@@ -55,8 +76,8 @@ impl Reading {
         let first_line = self.lines + chunk.lines_before + 1;
         let remarks = std::mem::take(&mut batch.remarks);
         // A followed log comes in many small chunks.
-        if self.chunk_starts.last().is_none_or(|last| chunk.offset - last.1 > 1 << 16) {
-            self.chunk_starts.push((first_line, chunk.offset));
+        if self.chunk_starts.last().is_none_or(|last| chunk.offset - last.offset > 1 << 16) {
+            self.chunk_starts.push(ChunkStart { line: first_line, offset: chunk.offset });
         }
         self.lines = first_line - 1 + u64::from(remarks.line_count);
         self.length = chunk.offset + chunk.length;
@@ -69,14 +90,22 @@ impl Reading {
         for (line, reason) in remarks.malformed {
             self.refuse(first_line + u64::from(line), reason);
         }
-        if let Format::Json = *chunk.format {
-            let (keys, found) = self.keys.get_or_insert_default();
-            found.extend(remarks.found_columns);
-            for key in remarks.keys {
-                if keys.len() < 200 && !keys.contains(&key) {
-                    keys.push(key);
-                }
+        self.has_foreign_bytes |= remarks.has_foreign_bytes;
+        self.found_columns.extend(remarks.found_columns);
+        self.missed_columns.extend(remarks.missed_columns);
+        for key in remarks.keys {
+            if self.keys.len() < 200 && !self.keys.contains(&key) {
+                self.keys.push(key);
             }
+        }
+        for (likeness, mut lookalike) in remarks.lookalikes {
+            lookalike.line += first_line;
+            self.lookalikes.entry(likeness).or_insert(lookalike);
+        }
+        if let Format::Can(frames) = &*chunk.format {
+            self.traffic.add(remarks.traffic, first_line);
+            self.has_gaps = frames.has_unmarked_gaps();
+            self.may_have_gaps = frames.stamp == Stamp::FromZero;
         }
         first_line
     }
@@ -137,6 +166,7 @@ pub(crate) fn review(
 ) -> Result<Vec<Diagnostic>, Diagnostic> {
     let name = &feed.source.name;
     let mut found = keys::unseen(feed, reading)?;
+    found.extend(lookalikes::review(feed, reading)?);
     found.extend(reading.marks.review(name)?);
     if let Some((line, reason)) = reading.complaints.first() {
         let (code, hint) = match skips_malformed {
@@ -149,6 +179,9 @@ pub(crate) fn review(
         }
         if let more @ 1.. = reading.malformed as usize - reading.complaints.len() {
             diagnostic = diagnostic.note(format!("and {}", counted(more, "more malformed record")));
+        }
+        if reading.has_foreign_bytes {
+            diagnostic = diagnostic.hint(NAME_THE_ENCODING);
         }
         found.push(diagnostic.hint(hint));
     }

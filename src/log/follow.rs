@@ -1,6 +1,7 @@
 //! Reads logs while they grow, until they end or the job is cancelled.
 //!
-//! Events are held back for their log's `reorder` span, measured in the log's own time.
+//! Events are held back for their log's `reorder` span, measured in the log's own time. Where a log
+//! gives none, they are held only while there is more to read, so that a failure is told at once.
 
 use std::io::{self, Cursor, ErrorKind, Read, Seek};
 use std::path::PathBuf;
@@ -10,13 +11,13 @@ use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::time::Duration;
 
 use super::findings::Reading;
-use super::merge::Backlog;
+use super::order::Sorter;
 use super::stream::{Next, Shared, Stream, Supply};
-use super::{Feed, Position, Sink, Source, Stop};
+use super::{Feed, Sink, Source, Stop};
 use crate::host::{OpenFile, PathKind, Reader, SharedWorld, World};
 use crate::ir::Texts;
+use crate::model::Reorder;
 use crate::options::Options;
-use crate::syntax::spell_duration;
 
 const POLL: Duration = Duration::from_millis(25);
 
@@ -40,14 +41,13 @@ pub(crate) fn follow<S: Sink>(
     let supplies = supplies.collect::<Result<Vec<_>, _>>()?;
     let stream = |(source, supply)| Stream::new(supply, source, constants);
     let mut streams: Vec<_> = supplies.iter().enumerate().map(stream).collect();
-    let (mut flows, mut latest) = (vec![Flow::Running; feeds.len()], vec![i64::MIN; feeds.len()]);
-    let (mut backlog, mut shared, mut judged) = (Backlog::default(), Shared::default(), i64::MIN);
-    let reorder = |source: usize| feeds[source].decoder.log.reorder.unwrap_or(0);
-    let layouts = feeds.first().map_or(&[][..], |feed| feed.decoder.layouts);
+    let mut flows = vec![Flow::Running; feeds.len()];
+    let (mut sorter, mut shared) = (Sorter::new(feeds), Shared::default());
     while flows.iter().any(|&flow| flow != Flow::Ended) {
         // Of the sources with more to read, the one that lags goes first. The idle ones are asked again.
-        let lagging =
-            (0..feeds.len()).filter(|&it| flows[it] == Flow::Running).min_by_key(|&it| latest[it]);
+        let lagging = (0..feeds.len())
+            .filter(|&it| flows[it] == Flow::Running)
+            .min_by_key(|&it| sorter.latest(it));
         for (source, stream) in streams.iter_mut().enumerate() {
             if flows[source] != Flow::Idle && Some(source) != lagging {
                 continue;
@@ -57,48 +57,44 @@ pub(crate) fn follow<S: Sink>(
                 Next::Idle => Flow::Idle,
                 Next::End => Flow::Ended,
             };
-            let mut refused = None;
-            backlog.add(stream, |reading, time, position: Position| {
-                let earliest = latest[source].saturating_sub(reorder(source)).max(judged);
-                if time < earliest && refused.replace(position) != Some(position) {
-                    let late = spell_duration(latest[source].max(judged).saturating_sub(time));
-                    let allowed = spell_duration(reorder(source));
-                    let reason = format!("it steps back {late}, and `reorder` allows {allowed}");
-                    reading.refuse(position.line(), reason);
-                }
-                latest[source] = latest[source].max(time);
-                time >= earliest
-            });
+            sorter.take(stream, sink, |reading, step| {
+                reading.refuse(step.line, step.reason());
+                Ok(())
+            })?;
         }
-        let horizon = |source: usize| latest[source].saturating_sub(reorder(source));
         let running = (0..feeds.len()).filter(|&source| flows[source] == Flow::Running);
-        let slowest = running.map(horizon).min();
-        let widest = (0..feeds.len()).map(reorder).max().unwrap_or(0);
-        let newest = latest.iter().max().map_or(i64::MIN, |time| time.saturating_sub(widest));
-        judged = judged.max(slowest.map_or(newest, |slowest| slowest.min(newest)));
-        backlog.release(judged, layouts, sink)?;
+        let slowest = running.map(|source| sorter.horizon(source)).min();
+        let newest = (0..feeds.len()).map(|source| sorter.latest(source)).max().unwrap_or(i64::MIN);
+        let held_back = feeds.iter().map(|feed| match feed.decoder.log.reorder {
+            None => newest,
+            Some(Reorder::Within(span)) => newest.saturating_sub(span),
+            Some(Reorder::All) => i64::MIN,
+        });
+        sorter.release(held_back.chain(slowest).min().unwrap_or(i64::MIN), sink)?;
         pause(sink);
         if slowest.is_none() && flows.contains(&Flow::Idle) {
             options.world.sleep(POLL);
         }
     }
-    backlog.release(i64::MAX, layouts, sink)?;
+    sorter.release(i64::MAX, sink)?;
     Ok(streams.into_iter().map(|stream| stream.reading).collect())
 }
 
 /// A reader that says `WouldBlock` while it waits for more, and ends once the job is cancelled.
 fn open(source: &Source, options: &Options) -> io::Result<Reader> {
     let (world, cancelled) = (options.world.clone(), options.cancelled.clone());
+    // Looking for a byte order mark would lose the first bytes, if they came one by one.
+    let decoded = |bytes| if source.encoding.is_some() { source.decoded(bytes) } else { bytes };
     if let Some(stream) = source.as_stream()? {
-        return Ok(Box::new(Piped::new(stream, &*world, cancelled)?));
+        return Ok(Box::new(Piped::new(decoded(stream), &*world, cancelled)?));
     }
     match source.file() {
-        Some(path) if !source.is_gzip()? => Ok(Box::new(Growing {
+        Some(path) if !source.is_gzip()? => Ok(decoded(Box::new(Growing {
             file: world.open(path)?,
             path: path.to_owned(),
             world,
             cancelled,
-        })),
+        }))),
         _ => source.open(Arc::default()),
     }
 }

@@ -11,10 +11,11 @@ use super::cells::Column;
 use super::extraction::record_fields;
 use super::findings::Reading;
 use super::format::no_such_field;
-use crate::diagnostic::{Code, Diagnostic, nearest};
-use crate::model::Expression;
+use crate::diagnostic::{Code, Diagnostic, Undecided, nearest};
+use crate::model::{EventField, Expression, Term};
 
 const UNSEEN_KEY: Code = Code::warning("W0722");
+const LIKELY_SLIP: Code = Code::undecided("W0723", Undecided::Guessed);
 
 /// What all the files of a log have shown of one key. It only rises, so the threads' order is lost.
 #[derive(Default)]
@@ -40,9 +41,10 @@ impl Sighting {
 
 /// Warnings of the keys that a file lacks. The error is one that must be misspelt.
 pub(super) fn unseen(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, Diagnostic> {
-    let Some((keys, seen)) = reading.keys.as_ref().filter(|(keys, _)| !keys.is_empty()) else {
+    let (keys, seen) = (&reading.keys, &reading.found_columns);
+    if keys.is_empty() {
         return Ok(Vec::new());
-    };
+    }
     let (decoder, mut warnings) = (feed.decoder, Vec::new());
     for (column, origin) in decoder.columns.iter().enumerate() {
         let Column::Named(name) = origin else { continue };
@@ -55,8 +57,7 @@ pub(super) fn unseen(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, 
         };
         let events = || decoder.log.events.iter().map(|&event| &decoder.model[event]);
         let is_in_condition = events().filter_map(|event| event.condition.as_ref()).any(reads);
-        let missed = format!("`{name}` is missing");
-        let was_missed = reading.complaints.iter().any(|(_, reason)| reason.starts_with(&missed));
+        let was_missed = reading.missed_columns.contains(&column);
         let is_slip = nearest(name, keys.iter().map(String::as_str)).is_some();
         let mut problem = no_such_field(decoder, column, &feed.source.name, "key", keys);
         // Short names are often alike by chance, as `code` and `node` are.
@@ -67,10 +68,18 @@ pub(super) fn unseen(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, 
             let hint = format!("if a good log may never have it, write `has({name}) and …`");
             return Err(problem.hint(hint));
         }
-        let fields = events().flat_map(|event| &event.fields);
-        let mut optional = fields.filter(|it| it.optional).filter_map(|it| it.value.as_ref());
-        if is_in_condition || is_slip && optional.any(reads) {
-            problem.code = UNSEEN_KEY;
+        let mut conditions = events().filter_map(|event| event.condition.as_ref());
+        let is_allowed_for = conditions
+            .any(|it| it.walk().any(|part| matches!(part.term, Term::Has(_)) && reads(part)));
+        let fields = decoder.log.events.iter().flat_map(|&event| {
+            decoder.model[event].fields.iter().zip(&decoder.layouts[event.0].words)
+        });
+        let feeds = |field: &EventField| field.optional && field.value.as_ref().is_some_and(reads);
+        let mut optional = fields.filter(|(field, _)| feeds(field));
+        let is_optional = optional.clone().next().is_some();
+        let could_sway = is_allowed_for || optional.any(|(_, word)| word.is_some());
+        if is_in_condition || is_slip && is_optional {
+            problem.code = if is_slip && could_sway { LIKELY_SLIP } else { UNSEEN_KEY };
             warnings.push(problem);
         }
     }

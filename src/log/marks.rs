@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::cells::{TIME_ONLY, excerpt};
 use super::digits::digits;
 use super::table::Table;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Undecided};
 use crate::text::number::{Mark, mark_of};
 
 const GROUPED: Code = Code::error("E0729");
-const DOUBTFUL: Code = Code::warning("W0729");
+const DOUBTFUL: Code = Code::undecided("W0729", Undecided::Guessed);
 
 /// What the numbers of a chunk, or of a file, show of its decimal mark.
 #[derive(Debug, Default)]

@@ -3,12 +3,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 
-use super::decoder::Batch;
 use super::findings::Reading;
+use super::order::Sorter;
 use super::stream::{Next, Shared, Stream, Supply, serve};
 use super::{Feed, Layout, Position, Sink, Source, Stop};
 use crate::ir::Texts;
@@ -20,7 +19,7 @@ const LOOKAHEAD: usize = 512;
 /// What an earlier reading has shown of the files.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Assumptions {
-    /// Everything must be read first. Otherwise only a few chunks of each file are held.
+    /// Time steps back somewhere, so events must be held back and sorted.
     pub needs_sorting: bool,
     pub has_leap_day: bool,
 }
@@ -63,10 +62,26 @@ pub(crate) fn read(
         };
         let is_whole = match assumptions.needs_sorting {
             false => merger.interleave(sink)?,
-            true => merger.sort(sink).map(|()| true)?,
+            true => merger.sort(feeds, sink).map(|()| true)?,
         };
         Ok(is_whole.then(|| merger.streams.into_iter().map(|stream| stream.reading).collect()))
     })
+}
+
+/// A stream's next event. The order of the fields is the order of delivery.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Head {
+    time: i64,
+    source: usize,
+    /// Where it is among its batch's words, and how far the sink has looked ahead in them.
+    at: usize,
+    foreseen: usize,
+}
+
+impl Head {
+    fn new(time: i64, source: usize) -> Self {
+        Self { time, source, at: 0, foreseen: 0 }
+    }
 }
 
 struct Merger<'a, 'b> {
@@ -91,18 +106,17 @@ impl Merger<'_, '_> {
     }
 
     fn interleave(&mut self, sink: &mut impl Sink) -> Result<bool, Stop> {
-        // For each stream: the time of its next event, its index, where that event is, and how
-        // far the sink has looked ahead.
         let mut heads = BinaryHeap::new();
         for source in 0..self.streams.len() {
-            heads.extend(self.refill(source)?.map(|time| Reverse((time, source, 0, 0))));
+            heads.extend(self.refill(source)?.map(|time| Reverse(Head::new(time, source))));
         }
         let mut now = i64::MIN;
-        while let Some(Reverse((_, source, mut at, mut foreseen))) = heads.pop() {
+        while let Some(Reverse(Head { source, mut at, mut foreseen, .. })) = heads.pop() {
             // This stream goes on until another's turn comes.
-            let last = heads.peek().map_or(i64::MAX, |&Reverse((time, other, ..))| {
-                if other < source { time.saturating_sub(1) } else { time }
-            });
+            let last =
+                heads.peek().map_or(i64::MAX, |&Reverse(Head { time, source: other, .. })| {
+                    if other < source { time.saturating_sub(1) } else { time }
+                });
             let stream = &self.streams[source];
             let (batch, layouts) = (&stream.batch, stream.feed().decoder.layouts);
             let words = &batch.words[..batch.length];
@@ -125,30 +139,31 @@ impl Merger<'_, '_> {
                 (at, now) = (words.len() - rest.words.len(), rest.now);
             }
             let next = match words.get(at + 1) {
-                Some(&time) => Some((time, source, at, foreseen)),
-                None => self.refill(source)?.map(|time| (time, source, 0, 0)),
+                Some(&time) => Some(Head { time, source, at, foreseen }),
+                None => self.refill(source)?.map(|time| Head::new(time, source)),
             };
             heads.extend(next.map(Reverse));
         }
         Ok(true)
     }
 
-    fn sort(&mut self, sink: &mut impl Sink) -> Result<(), Stop> {
-        let mut backlog = Backlog::default();
-        for source in 0..self.streams.len() {
-            let mut latest = i64::MIN;
-            while self.refill(source)?.is_some() {
-                backlog.add(&mut self.streams[source], |reading, time, position| {
-                    if time < latest {
-                        reading.first_step_back.get_or_insert(position.line());
-                    }
-                    latest = time;
-                    true
-                });
+    /// The source that lags is read on, so that little waits for it.
+    fn sort(&mut self, feeds: &[Feed], sink: &mut impl Sink) -> Result<(), Stop> {
+        let mut sorter = Sorter::new(feeds);
+        let mut lagging: BinaryHeap<_> =
+            (0..feeds.len()).map(|it| Reverse((i64::MIN, it))).collect();
+        while let Some(Reverse((horizon, source))) = lagging.pop() {
+            if sorter.is_worth_releasing() {
+                sorter.release(horizon.saturating_sub(1), sink)?;
+            }
+            if self.refill(source)?.is_some() {
+                sorter.take(&mut self.streams[source], sink, |reading, step| {
+                    Err(step.diagnostic(&feeds[source], reading).into())
+                })?;
+                lagging.push(Reverse((sorter.horizon(source), source)));
             }
         }
-        let layouts = self.streams.first().map_or(&[][..], |it| it.feed().decoder.layouts);
-        backlog.release(i64::MAX, layouts, sink)
+        sorter.release(i64::MAX, sink)
     }
 }
 
@@ -165,7 +180,7 @@ fn events<'a>(
 
 /// Hands over the first event among the words, and returns the rest. `first` is the batch's position.
 #[inline(always)]
-fn deliver<'a>(
+pub(super) fn deliver<'a>(
     words: &'a [i64],
     first: Position,
     texts: &Texts,
@@ -203,55 +218,5 @@ impl Run<'_> {
             self.words = deliver(self.words, first, texts, layouts, sink)?;
         }
         Ok(self)
-    }
-}
-
-/// Events that wait to be put in order. A batch lives for as long as one of its events waits.
-#[derive(Default)]
-pub(super) struct Backlog {
-    waiting: Vec<Waiting>,
-}
-
-struct Waiting {
-    time: i64,
-    source: u32,
-    at: u32,
-    batch: Rc<(Batch, Position)>,
-}
-
-impl Backlog {
-    /// Takes those events of the stream's batch that `admit` accepts.
-    pub fn add(
-        &mut self,
-        stream: &mut Stream,
-        mut admit: impl FnMut(&mut Reading, i64, Position) -> bool,
-    ) {
-        let (layouts, first) = (stream.feed().decoder.layouts, stream.position);
-        let mut batch = stream.take_batch();
-        batch.words.truncate(batch.length);
-        batch.words.shrink_to_fit();
-        let (batch, source, mut at) = (Rc::new((batch, first)), first.source() as u32, 0);
-        while let Some(&[heading, time]) = batch.0.words[at..].first_chunk() {
-            if admit(&mut stream.reading, time, Position(first.0 + (heading >> 32))) {
-                self.waiting.push(Waiting { time, source, at: at as u32, batch: batch.clone() });
-            }
-            at += 1 + layouts[heading as u32 as usize].width;
-        }
-    }
-
-    /// Delivers the events up to the time `last`.
-    pub fn release(
-        &mut self,
-        last: i64,
-        layouts: &[Layout],
-        sink: &mut impl Sink,
-    ) -> Result<(), Stop> {
-        self.waiting.sort_by_key(|event| (event.time, event.source));
-        let count = self.waiting.partition_point(|event| event.time <= last);
-        for Waiting { at, batch, .. } in self.waiting.drain(..count) {
-            let (batch, first) = &*batch;
-            deliver(&batch.words[at as usize..], *first, &batch.texts, layouts, sink)?;
-        }
-        Ok(())
     }
 }

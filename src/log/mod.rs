@@ -3,12 +3,13 @@
 //! A source is cut into chunks of whole records (`chunks`). On any thread, a chunk is split into
 //! the cells that the spec reads (`format`), the cells become words column by column, and one
 //! routine turns each record into its events (`decoder`). The resulting batches come back in order
-//! (`stream`) and are merged by time (`merge`, `follow`). Nothing is allocated per record.
+//! (`stream`) and are merged by time (`merge`, `follow`, `order`). Nothing is allocated per record.
 
 mod alignment;
 mod calendar;
 mod cells;
 mod chunks;
+mod complaints;
 mod decoder;
 mod digits;
 mod extraction;
@@ -17,13 +18,16 @@ mod follow;
 mod format;
 mod keys;
 mod layout;
+mod lookalikes;
 mod marks;
 mod merge;
+mod order;
 mod quote;
 mod source;
 mod stream;
 mod table;
 mod time;
+mod traffic;
 
 pub(crate) use alignment::{lack_leap_day, review_alignment};
 pub(crate) use decoder::Decoder;
@@ -75,6 +79,9 @@ pub(crate) trait Sink {
         position: Position,
         texts: &Texts,
     ) -> Result<(), Stop>;
+
+    /// The log's clock began again, so the events to come have nothing to do with those before.
+    fn restart(&mut self) -> Result<(), Stop>;
 }
 
 /// A source, with the decoder of the `log` block that it belongs to.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Read, SeekFrom};
 
+use super::findings::ChunkStart;
 use super::format::printable;
 use super::{Reading, Source};
 
@@ -38,14 +39,17 @@ fn fetch(
         return Ok(());
     }
     // Offsets in the text are offsets in the file, unless it was unpacked or decoded.
-    let can_seek = !source.is_gzip()? && source.size() == reading.length;
+    let can_seek =
+        !source.is_gzip()? && source.encoding.is_none() && source.size() == reading.length;
     let mut reader = BufReader::new(source.open(Default::default())?);
     let line_end = if reading.has_bare_returns { b'\r' } else { b'\n' };
     let (mut next, mut text) = (1, Vec::new());
     for &number in wanted {
         let starts = &reading.chunk_starts;
-        let chunk = starts[..starts.partition_point(|start| start.0 <= number)].last();
-        if let Some(&(line, offset)) = chunk.filter(|chunk| can_seek && chunk.0 > next) {
+        let chunk = starts[..starts.partition_point(|start| start.line <= number)].last();
+        if let Some(&ChunkStart { line, offset }) =
+            chunk.filter(|chunk| can_seek && chunk.line > next)
+        {
             let mut stored = source.stored()?;
             stored.seek(SeekFrom::Start(offset))?;
             (reader, next) = (BufReader::with_capacity(1 << 15, Box::new(stored) as _), line);

@@ -11,7 +11,7 @@ use flate2::bufread::MultiGzDecoder;
 use super::chunks::Trouble;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::host::{Reader, ScratchFile, Seekable, SharedWorld};
-use crate::options::{Limit, Options};
+use crate::options::{Encoding, Limit, Options};
 
 const UNREADABLE: Code = Code::failure("E0720");
 
@@ -19,6 +19,8 @@ const UNREADABLE: Code = Code::failure("E0720");
 pub(crate) struct Source {
     /// As the user gave it.
     pub name: String,
+    /// What its bytes are in, unless a byte order mark says otherwise. `None` is UTF-8.
+    pub(super) encoding: Option<Encoding>,
     content: Content,
 }
 
@@ -44,16 +46,37 @@ impl Source {
     pub fn path(path: &Path, world: &SharedWorld) -> Self {
         Self {
             name: path.display().to_string(),
+            encoding: None,
             content: Content::Path(path.to_owned(), world.clone()),
         }
     }
 
     pub fn bytes(name: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { name: name.into(), content: Content::Bytes(bytes.into()) }
+        Self { name: name.into(), encoding: None, content: Content::Bytes(bytes.into()) }
+    }
+
+    /// A log that is text already, to which no `encoding` applies.
+    pub fn text(name: impl Into<String>, text: String) -> Self {
+        Self {
+            encoding: Some(Encoding(encoding_rs::UTF_8)),
+            ..Self::bytes(name, text.into_bytes())
+        }
+    }
+
+    pub fn in_encoding(self, encoding: Option<Encoding>) -> Self {
+        Self { encoding: self.encoding.or(encoding), ..self }
+    }
+
+    pub(super) fn encoding_name(&self) -> &'static str {
+        self.encoding.map_or(encoding_rs::UTF_8, |encoding| encoding.0).name()
     }
 
     pub fn standard_input(world: &SharedWorld) -> Self {
-        Self { name: "<stdin>".to_owned(), content: Content::StandardInput(world.clone()) }
+        Self {
+            name: "<stdin>".to_owned(),
+            encoding: None,
+            content: Content::StandardInput(world.clone()),
+        }
     }
 
     /// Patterns that overlap name a file twice, and its events must count once.
@@ -113,6 +136,7 @@ impl Source {
         }
         Ok(Self {
             name: self.name.clone(),
+            encoding: self.encoding,
             content: Content::Spooled(Spool(Arc::new(Mutex::new(copy)))),
         })
     }
@@ -148,8 +172,14 @@ impl Source {
         if self.is_gzip()? {
             reader = Box::new(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, reader)));
         }
+        Ok(self.decoded(reader))
+    }
+
+    /// Bytes that are not of a named encoding become U+FFFD. With none named, UTF-8 passes unchecked.
+    pub(super) fn decoded(&self, bytes: Reader) -> Reader {
         let mut decoding = DecodeReaderBytesBuilder::new();
-        Ok(Box::new(decoding.utf8_passthru(true).strip_bom(true).build(reader)))
+        decoding.encoding(self.encoding.map(|encoding| encoding.0)).bom_override(true);
+        Box::new(decoding.utf8_passthru(self.encoding.is_none()).strip_bom(true).build(bytes))
     }
 }
 

@@ -33,7 +33,7 @@ impl<'a> Supply<'a> {
             (*asked - 1, chunker.next(&mut scratch.chunk))
         };
         if let Ok(Cut::Chunk(chunk)) = &cut {
-            self.feed.decoder.decode(&chunk.format, scratch, &mut batch);
+            self.feed.decoder.decode(&self.feed.source, &chunk.format, scratch, &mut batch);
         }
         (ticket, batch, cut)
     }
@@ -106,7 +106,7 @@ impl<'a> Stream<'a> {
             constants: constants.clone(),
             source,
             batch: Batch::new(Texts::over(constants.clone())),
-            position: Position::default(),
+            position: Position::new(source, 0),
             reading: Reading::default(),
         }
     }

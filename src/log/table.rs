@@ -1,16 +1,34 @@
 //! Turns a chunk's cells into words, one column at a time, so that each loop knows its scalar.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use super::cells::{Cell, Cells, Content, Remarks, TIME_ONLY, excerpt, load};
 use super::digits::digits;
 use super::extraction::{State, value_word};
+use super::lookalikes::{Lookalike, Lookalikes, Sought, is_plain};
 use super::time::Stamp;
 use crate::ir::Texts;
 use crate::text::number;
 
 /// In place of a record's line, when its time cannot be read.
 pub(super) const REFUSED: i64 = i64::MIN;
+
+/// What bytes of another encoding turn into: U+FFFD, or the zeros of UTF-16.
+pub(super) const DAMAGE: [char; 2] = [char::REPLACEMENT_CHARACTER, '\0'];
+
+pub(super) fn is_damaged(text: &str) -> bool {
+    !is_plain(text) && text.contains(DAMAGE)
+}
+
+/// A field that is read as strings.
+pub(super) struct StringField<'a> {
+    pub index: usize,
+    pub column: usize,
+    /// Without it, a string that is none of the spec's constants is a word that equals none.
+    pub needs_text: bool,
+    pub sought: &'a Sought,
+}
 
 /// Keeps a rare path from bloating a loop.
 #[inline(never)]
@@ -25,6 +43,8 @@ pub(super) struct Table<'a> {
     pub width: usize,
     pub stamp: &'a Stamp,
     pub separator: Option<u8>,
+    /// Its name, for messages.
+    pub encoding: &'a str,
 }
 
 impl Table<'_> {
@@ -32,6 +52,7 @@ impl Table<'_> {
         match cell.content() {
             Content::Absent => None,
             Content::Number(number) => Some(number.to_string().into()),
+            Content::Misshapen(shape) => Some(shape.noun().into()),
             Content::Text(range) => Some(self.text[range].into()),
         }
     }
@@ -97,21 +118,34 @@ impl Table<'_> {
         }
     }
 
-    /// Without `needs_text`, a string that is none of the spec's constants is a word that equals none.
+    /// Tells whether some cell is [`State::Misshapen`].
     #[inline(never)]
     pub fn strings(
         &self,
-        column: usize,
-        field: usize,
-        needs_text: bool,
+        field: StringField,
         records: &mut [i64],
         texts: &mut Texts,
-    ) {
-        let mut convert = |cell| {
+        lookalikes: &mut Lookalikes,
+    ) -> bool {
+        let StringField { index: field, column, needs_text, sought } = field;
+        let (mut has_misshapen, mut alike) = (false, BTreeMap::new());
+        let mut convert = |cell: Cell| {
             let Some(text) = self.text(cell) else { return (0, State::Absent) };
+            if let Content::Misshapen(_) = cell.content() {
+                has_misshapen = true;
+                return (-1, State::Misshapen);
+            }
             let text = if self.separator.is_some() { text.trim() } else { &text };
             let symbol =
                 if needs_text { texts.intern(text) } else { texts.find(text).unwrap_or(-1) };
+            let is_plain = is_plain(text);
+            if !is_plain && text.contains(DAMAGE) {
+                has_misshapen = true;
+                return (symbol, State::Misshapen);
+            }
+            sought.look_at(text, symbol, is_plain, |likeness| {
+                alike.entry(likeness).or_insert_with(|| (cell, text.to_owned()));
+            });
             let is_blank = text.is_empty() && self.separator.is_some();
             (symbol, if is_blank { State::Blank } else { State::Present })
         };
@@ -132,5 +166,11 @@ impl Table<'_> {
             }
             entry.1
         });
+        for (likeness, (cell, text)) in alike {
+            let mut rows = self.cells.cells.chunks_exact(self.cells.width).zip(&self.cells.lines);
+            let line = rows.find(|(cells, _)| cells[column] == cell).map_or(0, |(_, &line)| line);
+            lookalikes.insert((field, likeness), Lookalike { line: line.into(), text });
+        }
+        has_misshapen
     }
 }

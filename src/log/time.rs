@@ -23,6 +23,8 @@ pub(super) enum Stamp {
     Pattern(String),
     /// Of a CAN frame: seconds, or a date and a time.
     Frame,
+    /// Seconds since the first frame, which look just like gaps.
+    FromZero,
     /// Seconds since the record before.
     Gap,
 }
@@ -39,7 +41,7 @@ impl Stamp {
     pub fn unit(&self) -> Option<i64> {
         match self {
             Self::Unit(unit) => Some(*unit),
-            Self::Frame | Self::Gap => Some(SECOND),
+            Self::Frame | Self::FromZero | Self::Gap => Some(SECOND),
             Self::Rfc3339 | Self::Pattern(_) => None,
         }
     }
@@ -58,7 +60,7 @@ impl Stamp {
                     .to_owned()
             }
             Self::Pattern(pattern) => format!("written as `{pattern}`"),
-            Self::Frame | Self::Gap => "a number of seconds".to_owned(),
+            Self::Frame | Self::FromZero | Self::Gap => "a number of seconds".to_owned(),
         }
     }
 

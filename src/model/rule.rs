@@ -4,6 +4,7 @@ use super::{
     EventId, Expression, Header, LogId, Place, Regex, RequirementId, RuleId, Scalar, Type,
 };
 use crate::diagnostic::Span;
+use crate::options::Encoding;
 pub(crate) use crate::syntax::CountBound;
 
 #[derive(Clone, Debug, Default)]
@@ -15,11 +16,21 @@ pub(crate) struct Log {
     pub line: Option<Regex>,
     pub columns: Vec<String>,
     pub has_dbc: bool,
-    /// Nanoseconds.
-    pub reorder: Option<i64>,
+    pub reorder: Option<Reorder>,
+    /// Whether a longer step back than `reorder` allows means that the clock began again.
+    pub restarts: bool,
+    pub encoding: Option<Encoding>,
     /// What the events read from a record, as `Place::Record`. One name may be read as several scalars.
     pub fields: Vec<RecordField>,
     pub events: Vec<EventId>,
+}
+
+/// How far a log's time may step back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reorder {
+    /// Nanoseconds.
+    Within(i64),
+    All,
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +53,8 @@ pub(crate) enum TimeFormat {
 pub(crate) struct RecordField {
     pub origin: Origin,
     pub scalar: Scalar,
+    /// Whether it is read by `hex(…)`.
+    pub is_hexadecimal: bool,
     /// Its first use.
     pub span: Span,
 }
@@ -63,6 +76,8 @@ pub(crate) struct Event {
     pub header: Header,
     /// `None` for an event that rules emit.
     pub log: Option<LogId>,
+    /// Whether it is a message of a DBC file.
+    pub is_message: bool,
     /// Field 0 is `time`, a duration with no `value`.
     pub fields: Vec<EventField>,
     pub condition: Option<Expression>,

@@ -65,6 +65,13 @@ impl Sink for Judge<'_> {
         }
         if self.emitted.is_empty() { Ok(()) } else { self.offer_emitted() }
     }
+
+    #[cold]
+    fn restart(&mut self) -> Result<(), Stop> {
+        self.finish()?;
+        self.forget_the_past();
+        Ok(())
+    }
 }
 
 impl Judge<'_> {

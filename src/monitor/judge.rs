@@ -191,6 +191,19 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
+    /// Keeps only the tallies and the findings, for a log that starts afresh.
+    pub fn forget_the_past(&mut self) {
+        let plan = self.plan;
+        self.obligations.clear();
+        self.bound.clear();
+        self.free.clear();
+        (self.waits, self.deadlines) = (Chains::new(plan.wait_tables), Deadlines::default());
+        self.histories = plan.histories.iter().cloned().map(History::new).collect();
+        self.last.fill(0);
+        self.recent.fill(Recent::default());
+        (self.start, self.findings.lapsed) = (None, 0);
+    }
+
     /// The serial and the number of each open obligation, in order.
     fn unsettled(&self) -> Vec<(u64, u32)> {
         let open = self.obligations.iter().zip(0..).filter(|(it, _)| it.state == State::Open);
@@ -300,6 +313,8 @@ impl<'a> Judge<'a> {
             let (passed, gaps) = (self.rules[rule.0].passed, self.gaps[rule.0]);
             RuleVerdict {
                 rule,
+                is_optional: self.job.model[rule].is_optional,
+                unseen: None,
                 passed,
                 failed,
                 pending,

@@ -9,6 +9,7 @@ mod chains;
 mod deadlines;
 mod dispatch;
 mod explain;
+mod frames;
 mod history;
 mod judge;
 mod pattern;
@@ -77,15 +78,13 @@ pub(crate) fn validate(
     let plan = Plan::new(job, &selection, &layouts, &mut constants)?;
     let mut decoders = std::collections::BTreeMap::new();
     for log in BTreeSet::from_iter(&logs) {
-        decoders.insert(log, Decoder::new(job, *log, &layouts, &mut constants)?);
+        decoders.insert(log, Decoder::new(job, *log, &selection.needed, &layouts, &mut constants)?);
     }
     let constants = Arc::new(constants);
     let feed = |(source, log): (&Source, &LogId)| {
-        let source = if settings.follow.is_some() {
-            source.clone()
-        } else {
-            source.replayable(job.options)?
-        };
+        let source = source.clone().in_encoding(job.model[*log].encoding.or(job.options.encoding));
+        let source =
+            if settings.follow.is_some() { source } else { source.replayable(job.options)? };
         Ok(Feed { source, decoder: &decoders[log] })
     };
     let feeds = sources.iter().zip(&logs).map(feed).collect::<Result<Vec<_>, Diagnostic>>()?;
@@ -120,6 +119,7 @@ pub(crate) fn validate(
         verdicts.count_in(&feed.source.name, reading);
     }
     verdicts.diagnostics.extend(log::review_alignment(&feeds, &readings));
+    frames::check_buses(job.model, &selection.needed, &feeds, &readings)?;
     // With no events, even a `forbid` has been shown nothing.
     if readings.iter().any(Reading::has_events) {
         judge.finish().map_err(|stop| *stop)?;
@@ -127,6 +127,14 @@ pub(crate) fn validate(
         judge = new_judge();
     }
     verdicts.rules = judge.into_verdicts(&selection.reported, |finding| places.failure(finding));
+    for rule in verdicts.rules.iter_mut().filter(|rule| rule.failed == 0) {
+        if let Some(unseen) = frames::unseen(job.model, rule.rule, &readings) {
+            rule.set_aside(unseen);
+        }
+    }
+    let is_guess =
+        |it: &Diagnostic| it.code.undecided.is_some_and(|kind| !job.options.allow.contains(&kind));
+    verdicts.rests_on_guess = verdicts.diagnostics.iter().any(is_guess);
     places.quote(&mut verdicts.rules, &readings);
     verdicts.roll_up(job.model);
     Ok(verdicts)
@@ -155,6 +163,13 @@ impl Verdicts {
         self.malformed += reading.malformed;
         if let Some(line) = reading.first_step_back {
             self.notes.push(format!("{file}:{line}: time steps back, so the records were sorted"));
+        }
+        if let Some(line) = reading.restarts.first() {
+            let times = counted(reading.restarts.len(), "restart");
+            self.notes.push(format!("{file}:{line}: the clock began again ({times} in all)"));
+        }
+        if reading.has_gaps {
+            self.notes.push(format!("{file}: the stamps do not rise, so they were read as gaps"));
         }
         if reading.continuations > 0 {
             let lines = counted(reading.continuations as usize, "line");

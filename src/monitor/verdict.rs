@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Diagnostic, Span, has_errors};
+use crate::diagnostic::{Diagnostic, Span, Tally, Undecided, has_errors};
 use crate::log::Line;
-use crate::model::{Model, RuleId, StepKind};
+use crate::model::{EventId, Model, RuleId, StepKind};
 use crate::options::words;
 use crate::suite::Outcome;
 
@@ -56,11 +56,16 @@ pub(crate) struct Verdicts {
     pub notes: Vec<String>,
     /// Problems of the logs. With an error among them, the run does not pass.
     pub diagnostics: Vec<Diagnostic>,
+    /// Whether one of those says that the logs may have been misread, and that has not been allowed.
+    pub rests_on_guess: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct RuleVerdict {
     pub rule: RuleId,
+    pub is_optional: bool,
+    /// Why it counts as not triggered, whatever obligations it opened.
+    pub unseen: Option<Unseen>,
     pub passed: u64,
     pub failed: u64,
     pub pending: u64,
@@ -69,6 +74,14 @@ pub(crate) struct RuleVerdict {
     pub failures: Vec<Failure>,
     /// The first few that are pending.
     pub waiting: Vec<Failure>,
+}
+
+/// A DBC message that no frame was, or one of its signals that no frame held.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Unseen {
+    pub event: EventId,
+    /// The index of its field.
+    pub signal: Option<usize>,
 }
 
 /// Between the events of a periodic rule, in nanoseconds.
@@ -145,21 +158,33 @@ impl From<Verdict> for Outcome {
     }
 }
 
-fn worst(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
-    verdicts.max().unwrap_or(Verdict::NotTriggered)
-}
-
 impl Verdicts {
     pub fn verdict(&self) -> Verdict {
-        match has_errors(&self.diagnostics) {
-            true => Verdict::Failed,
-            false => worst(self.rules.iter().map(RuleVerdict::verdict)),
-        }
+        self.verdict_of(self.rules.iter())
+    }
+
+    /// The worst of these rules' verdicts, and of what the logs' own problems leave possible.
+    fn verdict_of<'a>(&self, rules: impl Iterator<Item = &'a RuleVerdict>) -> Verdict {
+        let at_best = match (has_errors(&self.diagnostics), self.rests_on_guess) {
+            (true, _) => Verdict::Failed,
+            (false, true) => Verdict::Pending,
+            (false, false) => Verdict::Passed,
+        };
+        rules
+            .filter(|rule| !rule.is_excused())
+            .map(RuleVerdict::verdict)
+            .fold(at_best, Verdict::max)
+    }
+
+    /// The rules that are undecided. A guess about a log is counted by its own diagnostic.
+    pub fn tally(&self) -> Tally {
+        let mut tally = Tally::default();
+        self.rules.iter().filter_map(RuleVerdict::undecided).for_each(|kind| tally.add(kind, 1));
+        tally
     }
 
     pub(super) fn roll_up(&mut self, model: &Model) {
         let indices: FxHashMap<_, _> = (self.rules.iter().map(|it| it.rule)).zip(0..).collect();
-        let is_sound = !has_errors(&self.diagnostics);
         for (suite, written) in model.suites.iter().enumerate() {
             let tests = written.tests.iter().enumerate().filter_map(|(test, written)| {
                 let rules = written.steps.iter().flat_map(|step| match &step.kind {
@@ -168,13 +193,11 @@ impl Verdicts {
                 });
                 let checks: Vec<usize> =
                     rules.map(|rule| indices.get(rule).copied()).collect::<Option<_>>()?;
-                let verdict = worst(checks.iter().map(|&rule| self.rules[rule].verdict()));
-                let verdict = if is_sound { verdict } else { Verdict::Failed };
+                let verdict = self.verdict_of(checks.iter().map(|&rule| &self.rules[rule]));
                 (!checks.is_empty()).then_some(TestVerdict { test, verdict, checks })
             });
             let tests: Vec<_> = tests.collect();
-            if !tests.is_empty() {
-                let verdict = worst(tests.iter().map(|test| test.verdict));
+            if let Some(verdict) = tests.iter().map(|test| test.verdict).max() {
                 self.suites.push(SuiteVerdict { suite, verdict, tests });
             }
         }
@@ -182,6 +205,24 @@ impl Verdicts {
 }
 
 impl RuleVerdict {
+    /// Whether it is an `optional rule` that was not triggered.
+    pub fn is_excused(&self) -> bool {
+        self.is_optional && self.verdict() == Verdict::NotTriggered
+    }
+
+    pub fn undecided(&self) -> Option<Undecided> {
+        match self.verdict() {
+            Verdict::Pending => Some(Undecided::Pending),
+            Verdict::NotTriggered if !self.is_optional => Some(Undecided::Untriggered),
+            _ => None,
+        }
+    }
+
+    /// What has passed for want of a message has shown nothing.
+    pub(super) fn set_aside(&mut self, unseen: Unseen) {
+        (self.passed, self.unseen) = (0, Some(unseen));
+    }
+
     pub fn verdict(&self) -> Verdict {
         match (self.failed, self.pending, self.passed) {
             (1.., _, _) => Verdict::Failed,

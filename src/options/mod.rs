@@ -51,8 +51,14 @@ pub(crate) trait Word: Copy + 'static {
 }
 
 impl Word for Undecided {
-    const ALL: &[Self] =
-        &[Self::Pending, Self::Untriggered, Self::Open, Self::Manual, Self::Untested];
+    const ALL: &[Self] = &[
+        Self::Pending,
+        Self::Untriggered,
+        Self::Open,
+        Self::Manual,
+        Self::Untested,
+        Self::Guessed,
+    ];
 
     fn word(self) -> &'static str {
         match self {
@@ -61,6 +67,7 @@ impl Word for Undecided {
             Self::Open => "open",
             Self::Manual => "manual",
             Self::Untested => "untested",
+            Self::Guessed => "guessed",
         }
     }
 }

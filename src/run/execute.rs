@@ -259,7 +259,7 @@ impl Run<'_, '_> {
         Ok(logs
             .into_iter()
             .filter(|log| !log.text.trim().is_empty())
-            .map(|log| Source::bytes(log.name, log.text.into_bytes()))
+            .map(|log| Source::text(log.name, log.text))
             .collect())
     }
 

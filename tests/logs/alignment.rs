@@ -27,9 +27,9 @@ fn a_leap_day_in_one_file_holds_for_the_others() {
 }
 
 #[test]
-fn files_that_may_not_line_up_are_warned_of() {
+fn files_that_may_not_line_up_are_undecided() {
     let day = "00:30:00,tick\n11:00:00,tick\n20:00:00,train\n21:00:00,tick\n";
-    judge_both(r#"in "%T""#, day, "20:00:10,up\n", &["--strict"]).exits(1).says("W0730");
+    judge_both(r#"in "%T""#, day, "20:00:10,up\n", &[]).exits(3).says("W0730");
     let night = judge_both(r#"in "%T""#, "23:59:55,train\n", "00:00:10,up\n", &["--emit=json"]);
     assert_eq!(counts(&night.json()), [[0, 1, 0]]);
 

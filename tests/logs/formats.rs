@@ -374,7 +374,7 @@ fn a_point_among_semicolons_is_a_decimal_one_only_if_the_other_numbers_agree() {
     run("0;950;1\n1;1.081;1\n").exits(1).says("run.log:3: the point in \"1.081\" seems to group");
     run("0;1.081;2,5\n").exits(1).says("E0729").says("decimal comma");
     run("999;950;1\n1.000;950;1\n").exits(1).says("E0729");
-    run("0;1.081;1\n1;1.200;1\n").succeeds().says("W0729").says("run.log:2:");
+    run("0;1.081;1\n1;1.200;1\n").exits(3).says("W0729").says("run.log:2:");
     assert_eq!(counts(&judge(spec, "ts;rpm;load;amps\n0;3;1;2\n1;3.301;1;0.5\n")), [[2, 0, 0]]);
     // The number that settles it may be in another column and another chunk.
     let late = format!("ts;rpm;load\n0;1.081;1\n{}1;950;0.125\n", "1;950;1\n".repeat(100_000));

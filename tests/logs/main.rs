@@ -5,14 +5,18 @@ mod support;
 
 mod alignment;
 mod can;
+mod damage;
 mod explanations;
 mod fingerprints;
 mod following;
 mod formats;
+mod misreading;
+mod order;
 mod random;
 mod real;
 mod reference;
 mod rules;
+mod undecided;
 
 use serde_json::Value;
 use support::{Run, Scratch};

@@ -39,11 +39,16 @@ fn every_record_of_the_other_logs_is_read() {
     for (log, format, events, is_sorted) in [
         (
             "Apache_2k.log",
-            r#"line r"^\[(?<time>[^\]]+)\]" time time in "%a %b %d %H:%M:%S %Y""#,
+            r#"reorder 2s line r"^\[(?<time>[^\]]+)\]" time time in "%a %b %d %H:%M:%S %Y""#,
             2000,
             true,
         ),
-        ("Zookeeper_2k.log", r#"line r"^(?<time>\S+ \S+) - " time time in "%F %T,%f""#, 2000, true),
+        (
+            "Zookeeper_2k.log",
+            r#"reorder all line r"^(?<time>\S+ \S+) - " time time in "%F %T,%f""#,
+            2000,
+            true,
+        ),
         (
             "HealthApp_2k.log",
             r#"line r"^(?<time>[^|]+)\|" time time in "%Y%m%d-%H:%M:%S:%L""#,

@@ -1,6 +1,6 @@
 //! What random rules do not reach: chains of emitted events, faults, and logs of some length.
 
-use crate::{LINK, counts, judge, validate};
+use crate::{counts, judge, validate};
 
 const EVENTS: &str = r#"
 log Bus { time ts in ms  event A(n: Int?, name: String) when type == "a"  event B(name: String) when type == "b" }
@@ -78,14 +78,6 @@ fn a_guard_protects_a_division_that_could_be_a_key() {
     let verdicts =
         judge(&format!("{EVENTS}{rules}"), "ts,type,n,name\n0,a,0,x\n1,a,4,x\n2,a,0,x\n3,a,5,x\n");
     assert_eq!(counts(&verdicts), [[3, 1, 0]]);
-}
-
-#[test]
-fn only_strict_minds_what_is_pending_or_untriggered() {
-    for log in ["ts,type,id\n0,req,1\n", "ts,type,id\n0,resp,1\n"] {
-        assert!(!validate(LINK, log, &[]).succeeds().stdout.contains("passed"));
-        validate(LINK, log, &["--strict"]).exits(1);
-    }
 }
 
 /// Enough strings are read for several sweeps, and enough events for each history to be compacted.

@@ -6,7 +6,7 @@ use super::{Problems, Spec};
 use crate::emit::verdicts;
 use crate::log::Source;
 use crate::monitor::{self, Settings, Verdict};
-use crate::options::Options;
+use crate::options::{Options, Undecided};
 
 /// Judges logs against a spec's rules, as `tspec validate` does.
 ///
@@ -103,7 +103,11 @@ impl<'a> Monitor<'a> {
             pending: rule.pending,
             failures: rule.failures.iter().map(failure).collect(),
         };
+        let mut tally = found.tally();
+        found.diagnostics.iter().for_each(|diagnostic| tally.add_diagnostic(diagnostic));
+        let undecided = tally.only(|kind| !options.allow.contains(&kind)).by_kind();
         Ok(Verdicts {
+            undecided: undecided.into_keys().collect(),
             verdict: found.verdict(),
             records: found.records,
             rules: found.rules.iter().map(rule).collect(),
@@ -117,8 +121,11 @@ impl<'a> Monitor<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Verdicts {
-    /// The worst of the rules' verdicts, or `Failed` if there is an error among `problems`.
+    /// The worst of the rules' verdicts, leaving out each `optional rule` that was not triggered. It is
+    /// `Failed` if there is an error among `problems`, and at best `Pending` if it rests on a guess.
     pub verdict: Verdict,
+    /// What is undecided, and is not among [`Options::allow`].
+    pub undecided: Vec<Undecided>,
     /// How many records were read.
     pub records: u64,
     /// In the order in which they were written.
@@ -127,6 +134,13 @@ pub struct Verdicts {
     pub problems: Problems,
     /// Everything, in the format of `tspec validate --emit json`.
     pub json: String,
+}
+
+impl Verdicts {
+    /// Whether `tspec validate` would exit with 0: nothing failed, and nothing is undecided.
+    pub fn is_pass(&self) -> bool {
+        self.verdict != Verdict::Failed && self.undecided.is_empty()
+    }
 }
 
 /// How one rule came out.

@@ -61,6 +61,9 @@ fn rule(job: Job, verdict: &RuleVerdict, fingerprints: &Fingerprints) -> Value {
         "failed": verdict.failed,
         "pending": verdict.pending,
     });
+    if verdict.is_optional {
+        value["optional"] = true.into();
+    }
     if let Some(gaps) = verdict.gaps {
         value["gaps"] = json!({
             "count": gaps.count, "least_ns": gaps.least, "mean_ns": gaps.mean(), "greatest_ns": gaps.greatest,

@@ -5,7 +5,7 @@ use indicatif::HumanCount;
 use super::{clause, ids};
 use crate::diagnostic::{counted, has_errors};
 use crate::model::{Job, RuleId};
-use crate::monitor::{Failure, Record, RuleVerdict, Verdict, Verdicts};
+use crate::monitor::{Failure, Record, RuleVerdict, Unseen, Verdict, Verdicts};
 use crate::options::Word;
 use crate::syntax::{spell_duration, spell_string};
 
@@ -87,6 +87,9 @@ pub(super) fn heading(job: Job, verdict: &RuleVerdict) -> String {
             tally([(passed, "passed"), (failed, "failed"), (pending, "pending")])
         );
     }
+    if verdict.is_excused() {
+        line += " (optional)";
+    }
     if !rule.covers.is_empty() {
         line += &format!(", covers #{}", ids(job, &rule.covers).join(", #"));
     }
@@ -96,6 +99,12 @@ pub(super) fn heading(job: Job, verdict: &RuleVerdict) -> String {
 /// What stands under a rule's heading.
 pub(super) fn details(job: Job, verdict: &RuleVerdict) -> String {
     let mut text = String::new();
+    if let Some(Unseen { event, signal }) = verdict.unseen {
+        let event = &job.model[event];
+        let signal = signal.map(|field| format!(" with `{}`", event.fields[field].header.name));
+        let (message, signal) = (&event.header.name, signal.unwrap_or_default());
+        text += &format!("  the log has no `{message}` frame{signal}\n");
+    }
     if let Some(gaps) = verdict.gaps {
         // A mean's last digits say nothing.
         let step = 10_i64.pow(gaps.mean().max(1).ilog10().saturating_sub(5));

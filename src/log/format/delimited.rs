@@ -211,7 +211,10 @@ impl Delimited {
         // A separator inside a cell shifts the rest, even if only an empty cell falls off the end.
         let is_shifted = row.len() > self.count.max(self.usual);
         if row.len() < self.named || filled > self.count || is_shifted {
-            let found = counted(if filled > self.count { filled } else { row.len() }, "cell");
+            let found = counted(
+                if filled > self.count && !is_shifted { filled } else { row.len() },
+                "cell",
+            );
             return cells.refuse(
                 line,
                 format!("it has {found}, but there are {}", counted(self.named, "column")),

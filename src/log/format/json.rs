@@ -8,7 +8,9 @@ use std::ops::Range;
 
 use jiter::{Jiter, JiterError, Peek};
 
-use crate::log::cells::{Cell, Cells, Column, PADDING, is_alike, load, repeated};
+use crate::log::cells::{Cell, Cells, Column, PADDING, Shape, is_alike, load, repeated};
+use crate::log::table::is_damaged;
+use crate::text::uncoloured;
 
 const MOST_TEMPLATES: usize = 16;
 const MOST_KEYS: usize = 120;
@@ -42,11 +44,24 @@ pub(super) fn split(text: &str, columns: &[Column], cells: &mut Cells) {
             exact.clear();
             let jiter = Jiter::new(whole.as_bytes()).with_allow_inf_nan();
             let (path, holes, exact) = (&mut path, &mut holes, &mut exact);
-            let mut parser =
-                Parser { jiter, text, start, columns, cells, path, holes, exact, is_plain: true };
+            let mut parser = Parser {
+                jiter,
+                text,
+                start,
+                columns,
+                cells,
+                path,
+                holes,
+                exact,
+                is_plain: true,
+                has_damaged_key: false,
+            };
             match parser.record() {
                 Ok(()) => {
-                    if parser.is_plain && templates.len() < MOST_TEMPLATES {
+                    if parser.is_plain
+                        && !parser.has_damaged_key
+                        && templates.len() < MOST_TEMPLATES
+                    {
                         templates.push(Template::new(bytes, start..end, holes));
                     }
                     cells.keep(line);
@@ -79,6 +94,7 @@ struct Parser<'a> {
     exact: &'a mut Vec<usize>,
     /// Whether the line can be a template.
     is_plain: bool,
+    has_damaged_key: bool,
 }
 
 impl Parser<'_> {
@@ -89,7 +105,15 @@ impl Parser<'_> {
         if self.jiter.peek().map_err(describe)? != Peek::Object {
             return Err("it is not a JSON object".to_owned());
         }
-        self.object(0).and_then(|()| self.jiter.finish()).map_err(describe)
+        self.object(0).and_then(|()| self.jiter.finish()).map_err(describe)?;
+        let mut cells = self.columns.iter().zip(self.cells.next_record());
+        let lacks = |(column, cell): (_, &mut Cell)| {
+            matches!(column, &Column::Named(_)) && *cell == Cell::ABSENT
+        };
+        match self.has_damaged_key && cells.any(lacks) {
+            true => Err("one of its keys is not of the log's encoding".to_owned()),
+            false => Ok(()),
+        }
     }
 
     fn object(&mut self, depth: usize) -> Result<(), JiterError> {
@@ -98,6 +122,7 @@ impl Parser<'_> {
         while let Some(name) = key {
             self.path.push_str(if depth > 0 { "." } else { "" });
             self.path.push_str(name);
+            self.has_damaged_key |= is_damaged(name);
             let column = self.column();
             self.value(column, depth)?;
             self.path.truncate(parent);
@@ -149,8 +174,20 @@ impl Parser<'_> {
         if is_string {
             range = range.start + 1..range.end - 1;
         }
+        if peek == Peek::Array || is_string && self.text[range.clone()].starts_with("{\\\"") {
+            self.bury_columns();
+        }
         if let Some(column) = column {
-            let written = if peek == Peek::Null { Cell::ABSENT } else { Cell::text(range.clone()) };
+            let written = match peek {
+                Peek::Object => Cell::misshapen(Shape::Object),
+                Peek::Array => self.array(range.clone()),
+                Peek::Null if self.is_of_journal() => {
+                    self.is_plain = false;
+                    Cell::misshapen(Shape::Withheld)
+                }
+                Peek::Null => Cell::ABSENT,
+                _ => Cell::text(range.clone()),
+            };
             self.cells.next_record()[column] = cell.unwrap_or(written);
             for hole in self.holes.iter_mut().filter(|hole| hole.column == Some(column)) {
                 hole.column = None;
@@ -165,11 +202,43 @@ impl Parser<'_> {
         }
         Ok(())
     }
+
+    /// Marks the columns whose paths lead into the value at hand, which is no object.
+    fn bury_columns(&mut self) {
+        for (index, column) in self.columns.iter().enumerate() {
+            let Column::Named(name) = column else { continue };
+            if name.match_indices('.').any(|(end, _)| is_alike(&name[..end], self.path)) {
+                self.cells.next_record()[index] = Cell::misshapen(Shape::Buried);
+                self.is_plain = false;
+            }
+        }
+    }
+
+    /// Whether `journalctl -o json` wrote the line.
+    fn is_of_journal(&self) -> bool {
+        let line = self.text[self.start..].lines().next().unwrap_or_default();
+        line.contains("\"__REALTIME_TIMESTAMP\"")
+    }
+
+    /// The journal writes a text with a control character, such as a colour's, as an array of bytes.
+    fn array(&mut self, range: Range<usize>) -> Cell {
+        let bytes =
+            self.is_of_journal().then(|| serde_json::from_str::<Vec<u8>>(&self.text[range]));
+        let Some(Ok(bytes)) = bytes else { return Cell::misshapen(Shape::Array) };
+        let text = String::from_utf8_lossy(&bytes);
+        self.cells.add_unescaped(uncoloured(&text).trim_end_matches(['\r', '\n']), self.text.len())
+    }
+}
+
+/// A hole, with the text before it.
+struct Piece {
+    before: Literal,
+    is_string: bool,
+    column: Option<usize>,
 }
 
 struct Template {
-    /// Each hole, with the text before it.
-    pieces: Vec<(Literal, bool, Option<usize>)>,
+    pieces: Vec<Piece>,
     /// The text after the last hole, with the line end.
     tail: Literal,
 }
@@ -180,7 +249,7 @@ impl Template {
         let piece = |hole: &Hole| {
             let before = Literal::new(&bytes[start..hole.range.start]);
             start = hole.range.end;
-            (before, hole.is_string, hole.column)
+            Piece { before, is_string: hole.is_string, column: hole.column }
         };
         let pieces = holes.iter().map(piece).collect();
         Self { pieces, tail: Literal::new(&bytes[start..line.end]) }
@@ -189,7 +258,7 @@ impl Template {
     /// Where the next line starts, if the one at `at` fits.
     #[inline(always)]
     fn fit(&self, bytes: &[u8], mut at: usize, record: &mut [Cell]) -> Option<usize> {
-        for (before, is_string, column) in &self.pieces {
+        for Piece { before, is_string, column } in &self.pieces {
             let start = before.skip(bytes, at)?;
             at = end_of_value(bytes, start, *is_string)?;
             if let Some(column) = *column {

@@ -9,6 +9,8 @@ use super::Decoder;
 use super::alignment::Reference;
 use super::cells::{Cells, Column};
 use super::chunks::end_of_lines;
+use super::findings::NAME_THE_ENCODING;
+use super::table::is_damaged;
 use super::time::Stamp;
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
 
@@ -127,7 +129,10 @@ pub(super) fn no_such_field(
         let lead = if index == 0 { format!("its {noun}s are") } else { "and".to_owned() };
         diagnostic = diagnostic.note(format!("{lead} {}", listed(dozen, "and")));
     }
-    diagnostic.hint(hint)
+    match names().any(is_damaged) {
+        true => diagnostic.hint(NAME_THE_ENCODING),
+        false => diagnostic.hint(hint),
+    }
 }
 
 /// Text from a log that is safe to show on a terminal, cut short after `most` characters.

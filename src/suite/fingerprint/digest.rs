@@ -201,8 +201,11 @@ impl<'a> Digest<'a> {
     }
 
     fn record_field(&mut self, log: &Log, field: usize) -> &mut Self {
-        let RecordField { origin, scalar, span: _ } = &log.fields[field];
+        let RecordField { origin, scalar, is_hexadecimal, span: _ } = &log.fields[field];
         self.scalar(*scalar);
+        if *is_hexadecimal {
+            self.text("hex");
+        }
         match origin {
             Origin::Named(path) => self.text("named").texts(path),
             Origin::Byte(index) => _ = self.text("byte").index(*index),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Digest, Fingerprints, Scope};
 use crate::model::{
     Binding, Consequence, ConsequenceKind, CountBound, Event, EventField, Log, Model, Opener,
-    Pattern, Rule, Time, TimeFormat, Window,
+    Pattern, Reorder, Rule, Time, TimeFormat, Window,
 };
 
 pub(super) fn hashes(fingerprints: &Fingerprints) -> Vec<u64> {
@@ -57,7 +57,19 @@ pub(super) fn linked_rules(model: &Model) -> Vec<usize> {
 
 /// Its fields and events count only for the rules that read them.
 fn log(mut digest: Digest, log: &Log) -> u64 {
-    let Log { header, from, time, line, columns, has_dbc, reorder, fields: _, events: _ } = log;
+    let Log {
+        header,
+        from,
+        time,
+        line,
+        columns,
+        has_dbc,
+        reorder,
+        restarts,
+        encoding,
+        fields: _,
+        events: _,
+    } = log;
     digest.text(&header.name).flag(*has_dbc).texts(from);
     digest.each(time, |digest, Time { path, format, span: _ }| {
         digest.texts(path);
@@ -69,12 +81,24 @@ fn log(mut digest: Digest, log: &Log) -> u64 {
     });
     digest.each(line, |digest, pattern| _ = digest.text(pattern.0.as_str()));
     digest.texts(columns);
-    digest.each(reorder, |digest, nanoseconds| _ = digest.number(*nanoseconds));
+    digest.each(reorder, |digest, reorder| match reorder {
+        Reorder::Within(nanoseconds) => _ = digest.number(*nanoseconds),
+        Reorder::All => _ = digest.text("all"),
+    });
+    if *restarts {
+        digest.text("restarts");
+    }
+    if let Some(encoding) = encoding {
+        digest.text("encoding").text(encoding.0.name());
+    }
     digest.finish()
 }
 
 fn event(mut digest: Digest, model: &Model, event: &Event, logs: &[u64]) -> u64 {
-    let Event { header, log, fields, condition } = event;
+    let Event { header, log, is_message, fields, condition } = event;
+    if *is_message {
+        digest.text("message");
+    }
     let scope = log.map_or(Scope::None, |log| Scope::Log(&model[log]));
     digest.text(&header.name).each(log, |digest, log| _ = digest.hash(logs[log.0]));
     digest.each(fields, |digest, EventField { header, declared, optional, value }| {

@@ -1,0 +1,333 @@
+//! Finds values that differ from one of the spec's texts only in how they are spelt.
+//!
+//! Texts are compared exactly, so a rule that forbids `"FATAL"` would pass on a log that says `Fatal`.
+//! Besides letter case, the difference may be spaces or quotes around the value, a terminal's
+//! colours, characters that do not show, or another Unicode form.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use regex::{Regex, RegexBuilder};
+use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
+
+use super::cells::excerpt;
+use super::{Feed, Reading};
+use crate::diagnostic::{Code, Diagnostic, Span, Undecided};
+use crate::ir::Texts;
+use crate::model::{Builtin, EventId, Expression, LogId, Model, Place, Rule, RuleId, Term, Value};
+use crate::text::{is_invisible, uncoloured};
+
+const ONLY_ALIKE: Code = Code::error("E0732");
+const ALSO_ALIKE: Code = Code::undecided("W0732", Undecided::Guessed);
+
+/// The texts and patterns that the spec looks for in one field of a log's records.
+#[derive(Default)]
+pub(super) struct Sought {
+    constants: Vec<Constant>,
+    by_symbol: FxHashMap<i64, usize>,
+    by_essence: FxHashMap<String, Vec<usize>>,
+    /// A bit for the length of each essence, which spares most values the look-up.
+    lengths: u64,
+    patterns: Vec<Pattern>,
+}
+
+struct Constant {
+    text: Arc<str>,
+    span: Span,
+    /// Its other spellings that stand beside it wherever it is written, as in `in ["on", "ON"]`.
+    companions: Vec<Arc<str>>,
+    /// Whether another of the field's constants is a spelling of it.
+    has_sibling: bool,
+    is_seen: Flag,
+}
+
+struct Pattern {
+    exact: Regex,
+    in_any_case: Regex,
+    span: Span,
+    is_seen: Flag,
+}
+
+/// It only rises, so the order of the threads does not matter.
+#[derive(Default)]
+struct Flag(AtomicBool);
+
+impl Flag {
+    fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    fn set(&self) {
+        // A store on every record would make the cores fight over the flag.
+        if !self.is_set() {
+            self.0.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+/// What a value nearly is, among its field's [`Sought`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    Constant {
+        index: usize,
+        /// Whether the spec, somewhere else, names the value as it is spelt.
+        is_named: bool,
+    },
+    Pattern(usize),
+}
+
+#[derive(Debug)]
+pub(super) struct Lookalike {
+    pub line: u64,
+    pub text: String,
+}
+
+/// The first value of each likeness, by the index of its field.
+pub(super) type Lookalikes = BTreeMap<(usize, Likeness), Lookalike>;
+
+/// A text without what may differ between two spellings of it.
+fn essence(text: &str) -> String {
+    let is_hidden = |it: char| is_invisible(it) || matches!(it, '\u{ad}' | '\u{200b}'..='\u{200f}');
+    let folded: String = match is_plain(text) {
+        true => text.to_ascii_lowercase(),
+        false => uncoloured(text)
+            .nfkc()
+            .filter(|&it| !is_hidden(it))
+            .flat_map(char::to_lowercase)
+            .collect(),
+    };
+    unwrapped(&folded).to_owned()
+}
+
+fn unwrapped(text: &str) -> &str {
+    text.trim_matches([' ', '"', '\''])
+}
+
+/// Whether the text is all printable ASCII. It has no early exit, so that it is vectorised.
+pub(super) fn is_plain(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+}
+
+fn length_bit(text: &str) -> u64 {
+    1 << (text.len() % 64)
+}
+
+impl Sought {
+    /// One for each of the log's fields: what the rules, and the events that they read, look for in it.
+    pub fn gather(
+        model: &Model,
+        log: LogId,
+        rules: &[RuleId],
+        events: &[EventId],
+        texts: &mut Texts,
+    ) -> Vec<Self> {
+        let mut all: Vec<_> = model[log].fields.iter().map(|_| Self::default()).collect();
+        for event in events.iter().map(|&event| &model[event]) {
+            let values = event.fields.iter().filter_map(|field| field.value.as_ref());
+            for expression in values.chain(&event.condition) {
+                Origins { model, log, rule: None }.gather(expression, &mut all, texts);
+            }
+        }
+        for rule in rules.iter().map(|&rule| &model[rule]) {
+            for expression in rule.expressions() {
+                Origins { model, log, rule: Some(rule) }.gather(expression, &mut all, texts);
+            }
+        }
+        all
+    }
+
+    fn add_constant(&mut self, symbol: i64, text: &Arc<str>, span: Span, companions: &[Arc<str>]) {
+        if let Some(&index) = self.by_symbol.get(&symbol) {
+            let known = &mut self.constants[index];
+            if known.companions.iter().any(|it| !companions.contains(it)) {
+                known.companions.retain(|it| companions.contains(it));
+                known.span = span;
+            }
+            return;
+        }
+        let essence = essence(text);
+        if essence.is_empty() {
+            return;
+        }
+        self.lengths |= length_bit(&essence);
+        let siblings = self.by_essence.entry(essence).or_default();
+        siblings.iter().for_each(|&sibling| self.constants[sibling].has_sibling = true);
+        let has_sibling = !siblings.is_empty();
+        siblings.push(self.constants.len());
+        self.by_symbol.insert(symbol, self.constants.len());
+        let (text, companions) = (text.clone(), companions.to_vec());
+        self.constants.push(Constant {
+            text,
+            span,
+            companions,
+            has_sibling,
+            is_seen: Flag::default(),
+        });
+    }
+
+    /// A pattern that sets the flag `i`, either way, has said what it means.
+    fn add_pattern(&mut self, written: &str, span: Span) {
+        let says_so = written.starts_with("(?i)") || written.starts_with("(?-i)");
+        if says_so || self.patterns.iter().any(|known| known.exact.as_str() == written) {
+            return;
+        }
+        let build = |in_any_case| RegexBuilder::new(written).case_insensitive(in_any_case).build();
+        if let (Ok(exact), Ok(in_any_case)) = (build(false), build(true)) {
+            self.patterns.push(Pattern { exact, in_any_case, span, is_seen: Flag::default() });
+        }
+    }
+
+    /// Looks at one value of the field, and tells `found` of each likeness that it has.
+    pub fn look_at(
+        &self,
+        text: &str,
+        symbol: i64,
+        is_plain: bool,
+        mut found: impl FnMut(Likeness),
+    ) {
+        for (index, pattern) in self.patterns.iter().enumerate() {
+            if pattern.is_seen.is_set() || is_plain && !pattern.in_any_case.is_match(text) {
+                continue;
+            }
+            if pattern.exact.is_match(text) {
+                pattern.is_seen.set();
+            } else if pattern.in_any_case.is_match(&uncoloured(text).nfc().collect::<String>()) {
+                found(Likeness::Pattern(index));
+            }
+        }
+        let own = self.by_symbol.get(&symbol).map(|&index| &self.constants[index]);
+        own.inspect(|own| own.is_seen.set());
+        let may_be_alike = match own {
+            Some(own) => own.has_sibling,
+            None if is_plain => self.lengths & length_bit(unwrapped(text)) != 0,
+            None => self.lengths != 0,
+        };
+        if !may_be_alike {
+            return;
+        }
+        for &index in self.by_essence.get(&essence(text)).into_iter().flatten() {
+            let constant = &self.constants[index];
+            if *constant.text != *text && !constant.companions.iter().any(|it| **it == *text) {
+                found(Likeness::Constant { index, is_named: own.is_some() });
+            }
+        }
+    }
+}
+
+/// Traces the texts that an expression reads back to the fields of a log's records.
+struct Origins<'a> {
+    model: &'a Model,
+    log: LogId,
+    rule: Option<&'a Rule>,
+}
+
+impl Origins<'_> {
+    fn of(&self, subject: &Expression) -> Vec<usize> {
+        let (event, field) = match (&subject.term, self.rule) {
+            (Term::If(_, then, otherwise), _) => {
+                return [self.of(then), self.of(otherwise)].concat();
+            }
+            (Term::Read(Place::Record(field), _), _) => return vec![*field],
+            (Term::Read(Place::Bound { binding, field, .. }, _), Some(rule)) => {
+                (&self.model[rule.bindings[*binding].event], *field)
+            }
+            (Term::Read(Place::Last { event, field }, _), _) => (&self.model[*event], *field),
+            _ => return Vec::new(),
+        };
+        let value = event.fields[field].value.as_ref().filter(|_| event.log == Some(self.log));
+        value.map(|value| self.of(value)).unwrap_or_default()
+    }
+
+    fn gather(&self, expression: &Expression, all: &mut [Sought], texts: &mut Texts) {
+        let text_of = |expression: &Expression| match expression.value() {
+            Some(Value::String(text)) => Some(text.clone()),
+            _ => None,
+        };
+        let mut spellings = FxHashMap::<String, Vec<Arc<str>>>::default();
+        for text in expression.walk().filter_map(text_of) {
+            spellings.entry(essence(&text)).or_default().push(text);
+        }
+        for part in expression.walk() {
+            let mut add_pattern = |subject, pattern: &str| {
+                self.of(subject).into_iter().for_each(|it| all[it].add_pattern(pattern, part.span));
+            };
+            let (subject, constants) = match &part.term {
+                Term::Compare(comparison, left, right) if comparison.is_equality() => {
+                    match left.value() {
+                        Some(_) => (right, std::slice::from_ref(&**left)),
+                        None => (left, std::slice::from_ref(&**right)),
+                    }
+                }
+                Term::InList { value, list, .. } => (value, &list[..]),
+                Term::Matches(subject, pattern) => {
+                    add_pattern(subject, pattern.0.as_str());
+                    continue;
+                }
+                Term::Builtin(builtin, operands)
+                    if let [subject, sought] = &operands[..]
+                        && let Some(sought) = text_of(sought) =>
+                {
+                    let start = if *builtin == Builtin::StartsWith { "^" } else { "" };
+                    let end = if *builtin == Builtin::EndsWith { "$" } else { "" };
+                    add_pattern(subject, &format!("{start}{}{end}", regex::escape(&sought)));
+                    continue;
+                }
+                _ => continue,
+            };
+            for constant in constants {
+                let Some(text) = text_of(constant) else { continue };
+                let (symbol, companions) = (texts.intern(&text), &spellings[&essence(&text)]);
+                for field in self.of(subject) {
+                    all[field].add_constant(symbol, &text, constant.span, companions);
+                }
+            }
+        }
+    }
+}
+
+/// What is to be said of a file's lookalikes, once all the files have been read.
+pub(super) fn review(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let (decoder, mut warnings) = (feed.decoder, Vec::new());
+    for (&(field, likeness), Lookalike { line, text }) in &reading.lookalikes {
+        let (sought, name) = (&decoder.sought[field], decoder.field_name(field));
+        let (place, value) = (format!("{}:{line}", feed.source.name), excerpt(text));
+        match likeness {
+            Likeness::Pattern(index) if sought.patterns[index].is_seen.is_set() => {}
+            Likeness::Pattern(index) => {
+                let message = format!("{place}: `{name}` is {value}, which nearly matches");
+                warnings.push(
+                    ALSO_ALIKE
+                        .at(sought.patterns[index].span, message)
+                        .here("no record matches this as it is spelt")
+                        .hint("to match in any letter case, use a pattern that starts with `(?i)`")
+                        .hint("if only this spelling is meant, start the pattern with `(?-i)`"),
+                );
+            }
+            Likeness::Constant { index, is_named } => {
+                let Constant { text: constant, span, is_seen, .. } = &sought.constants[index];
+                let constant = excerpt(constant);
+                let (code, label) = match (is_seen.is_set(), is_named) {
+                    (true, true) => continue,
+                    (true, false) => (ALSO_ALIKE, "other records have this spelling"),
+                    (false, true) => (ALSO_ALIKE, "no record has this spelling"),
+                    (false, false) => (ONLY_ALIKE, "no record has this spelling"),
+                };
+                let problem = code
+                    .at(
+                        *span,
+                        format!("{place}: `{name}` is {value}, and the spec says {constant}"),
+                    )
+                    .here(label)
+                    .hint(format!("if they mean the same, write `in [{constant}, {value}]`"))
+                    .hint("if they do not, use `matches` with a pattern that starts with `(?-i)^`");
+                if !problem.is_warning() {
+                    return Err(problem);
+                }
+                warnings.push(problem);
+            }
+        }
+    }
+    Ok(warnings)
+}
