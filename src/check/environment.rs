@@ -28,6 +28,8 @@ pub(super) struct Local {
     pub compared: Type,
     /// Known, so that the message can say why it is refused here.
     pub is_readable: bool,
+    /// For a held variable, the assignment that made it so.
+    pub held_by: Option<Span>,
 }
 
 impl Local {
@@ -40,6 +42,7 @@ impl Local {
             declared: declared.clone(),
             compared: declared.clone(),
             is_readable: true,
+            held_by: None,
         }
     }
 }
@@ -171,7 +174,12 @@ impl Checker<'_> {
                 Place::Input(_) => "inputs are in scope only where their call is",
                 _ => "it is known only while a test runs; check it in an `expect` or a `then`",
             };
-            self.report(problem.label(local.span, "declared here").hint(hint));
+            let mut problem = problem.label(local.span, "declared here");
+            if let Some(assignment) = local.held_by {
+                problem =
+                    problem.label(assignment, "held, because this value comes from the system");
+            }
+            self.report(problem.hint(hint));
             return error(name.span);
         }
         if let Some(Symbol::Definition(index)) = global {

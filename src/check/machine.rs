@@ -23,6 +23,8 @@ struct Draft<'m> {
     states: FxHashMap<&'m str, StateId>,
     /// Nested ones too.
     members: Vec<&'m Node<MachineMember>>,
+    /// Each held variable, with the assignment that made it so.
+    held: FxHashMap<&'m str, Span>,
 }
 
 impl Draft<'_> {
@@ -34,6 +36,7 @@ impl Draft<'_> {
             let mut local =
                 Local::new(noun, &variable.header, Place::Variable(index), &variable.declared);
             local.is_readable = reads_held || !is_held;
+            local.held_by = self.held.get(variable.header.name.as_str()).copied();
             environment.add(local);
         }
     }
@@ -67,7 +70,12 @@ impl Checker<'_> {
             reset_cost: 0,
             limit: None,
         };
-        let mut draft = Draft { machine, states: FxHashMap::default(), members: Vec::new() };
+        let mut draft = Draft {
+            machine,
+            states: FxHashMap::default(),
+            members: Vec::new(),
+            held: FxHashMap::default(),
+        };
         match self.declare_states(&mut draft, members, None, span) {
             Some(initial) => draft.machine.initial = draft.entered(initial),
             None => self.report_incomplete(
@@ -221,7 +229,7 @@ impl Checker<'_> {
     }
 
     fn declare_variables(&mut self, draft: &mut Draft) {
-        let held = self.held_variables(draft);
+        draft.held = self.held_variables(draft);
         let mut names = Vec::new();
         for member in &draft.members {
             let MachineMember::Variable { name, bounded, declared: written, initial } =
@@ -232,17 +240,18 @@ impl Checker<'_> {
             names.push(name);
             let declared = self.resolve_type(written);
             let mut initial = initial.as_ref().and_then(|value| self.member_of(value, &declared));
-            let role = match (held.contains(&name.text.as_str()), bounded) {
+            let held_by = draft.held.get(name.text.as_str());
+            let role = match (held_by.is_some(), bounded) {
                 (true, _) => Role::Held,
                 (false, true) => Role::Bounded,
                 (false, false) => Role::Tracked,
             };
-            if role == Role::Held && *bounded {
+            if let (Some(&assignment), true) = (held_by, bounded) {
                 let problem = MISPLACED.at(
                     name.span,
                     "a variable that is assigned from an output cannot be `bounded`",
                 );
-                self.report(problem.hint("remove `bounded`"));
+                self.report(problem.label(assignment, "assigned here").hint("remove `bounded`"));
             } else if role != Role::Held {
                 if declared.count().is_none() {
                     let problem =
@@ -266,7 +275,7 @@ impl Checker<'_> {
     }
 
     /// The variables assigned, at any remove, from what only a running test knows.
-    fn held_variables<'m>(&self, draft: &Draft<'m>) -> Vec<&'m str> {
+    fn held_variables<'m>(&self, draft: &Draft<'m>) -> FxHashMap<&'m str, Span> {
         let (mut variables, mut assignments) = (Vec::new(), Vec::new());
         for member in &draft.members {
             match &member.kind {
@@ -282,11 +291,11 @@ impl Checker<'_> {
         }
         let symbol =
             |namespace, name: &str| self.scope().get(namespace, name).map(|entry| entry.symbol);
-        let mut held = Vec::new();
+        let mut held = FxHashMap::<&str, Span>::default();
         loop {
             let is_held = |trigger: &syntax::Trigger, name: &str| {
                 if variables.contains(&name) {
-                    return held.contains(&name);
+                    return held.contains_key(name);
                 }
                 if let syntax::Trigger::Call { action, arguments } = trigger
                     && let Some(Symbol::Action(action)) = symbol(Namespace::Action, &action.text)
@@ -294,7 +303,7 @@ impl Checker<'_> {
                     let named = |port: &&crate::model::Port| port.header.name == name;
                     if let Some(input) = self.model[action].inputs.iter().find(named) {
                         let is_late = |name: &str| {
-                            held.contains(&name)
+                            held.contains_key(name)
                                 || !variables.contains(&name)
                                     && symbol(Namespace::Action, name).is_some()
                         };
@@ -316,13 +325,12 @@ impl Checker<'_> {
                 }
             };
             let more = assignments.iter().find(|(trigger, assignment)| {
-                !held.contains(&assignment.variable.text.as_str())
+                !held.contains_key(assignment.variable.text.as_str())
                     && mentions(&assignment.value, &|name| is_held(trigger, name))
             });
-            match more {
-                Some((_, assignment)) => held.push(assignment.variable.text.as_str()),
-                None => return held,
-            }
+            let Some((_, assignment)) = more else { return held };
+            let name = &assignment.variable;
+            held.insert(name.text.as_str(), name.span.to(assignment.value.span));
         }
     }
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::model::oracle::Ground;
 use crate::model::{self, ActionId, Call, Expression, Model, Place, RequirementId, oracle};
-use crate::suite::{Check, CheckOrigin, Phase, Step, StepKind, Test};
+use crate::suite::{Check, CheckOrigin, Phase, Step, StepKind, Test, step_output};
 
 const ILLEGAL_NOMINAL: Code = Code::error("E0304");
 
@@ -177,14 +177,7 @@ impl<'a> TestBuilder<'a> {
 
     /// An output of the call at `step`, for later steps to read.
     pub fn output(&self, step: usize, action: ActionId, output: usize) -> Expression {
-        let port = &self.model[action].outputs[output];
-        let name = format!("{}.{}", self.model[action].header.name, port.header.name);
-        Expression::read(
-            Place::StepOutput { step, action, output },
-            name,
-            port.declared.scalar,
-            port.header.span,
-        )
+        step_output(self.model, step, action, output)
     }
 
     fn prepare_for(&mut self, expression: &Expression) -> Result<(), Diagnostic> {

@@ -13,6 +13,7 @@ pub(super) fn add_stems(lock: &mut Lock) {
 
 /// What format 1 would have stored as a test's `checks`: a hash of their printed text.
 pub(super) fn checks(model: &Model, test: &suite::Test) -> String {
+    let test = test.written_out(model);
     let mut text = suite::spell_ids(&test.covers, model);
     for checks in std::iter::once(&test.start).chain(test.steps.iter().map(|step| &step.expect)) {
         let stored = checks.iter().filter(|check| check.origin != CheckOrigin::Range);

@@ -108,6 +108,13 @@ pub(crate) enum Place {
         action: ActionId,
         output: usize,
     },
+    /// Only in suites: one of the values that a step holds, for its own checks and for later steps.
+    Held {
+        step: usize,
+        index: usize,
+    },
+    /// Only in generated code: a column of a table of tests.
+    Column(usize),
     /// A machine's variable: before the step in a guard, as assigned so far in `do`, and after it in a check.
     Variable(usize),
     /// A machine's variable before the step.
@@ -269,6 +276,14 @@ impl Expression {
         });
         settle(&mut copy);
         copy
+    }
+
+    /// Turns each `valid` into the comparisons that a running test can make.
+    pub fn spell_out_valid(&mut self) {
+        self.operands_mut().into_iter().for_each(Self::spell_out_valid);
+        if let Term::Valid(value, declared) = &self.term {
+            self.term = declared.membership(value).term;
+        }
     }
 
     /// A condition's truth for these values of the inputs, unless it faults or they leave it open.

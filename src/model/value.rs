@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{EnumId, Header, Model};
+use super::{Arithmetic, Comparison, EnumId, Expression, Header, Logic, Model, Term};
 use crate::syntax::{Literal, NameRole, spell_name};
 use crate::text::{duration, number, words};
 
@@ -271,6 +271,30 @@ impl Type {
             (Domain::List(values), Scalar::Enum(id)) => values.len() == model[id].variants.len(),
             _ => false,
         }
+    }
+
+    /// The condition that [`Type::contains`] the value of an expression.
+    pub fn membership(&self, value: &Expression) -> Expression {
+        let span = value.span;
+        let constant = |value| Expression::constant(value, span);
+        let condition = |term| Expression::new(term, Scalar::Bool, span);
+        let subject = Box::new(value.clone());
+        if let Domain::List(values) = &self.domain {
+            let list = values.iter().cloned().map(constant).collect();
+            return condition(Term::InList { value: subject, list, negated: false });
+        }
+        let Some((low, high)) = self.ends() else { return constant(Value::Bool(true)) };
+        let [low, high] = [low, high].map(|end| Box::new(constant(end)));
+        let within = condition(Term::InRange { value: subject, low, high, negated: false });
+        let Domain::Range { low, step: step @ 2.., .. } = self.domain else { return within };
+        let word = |word| constant(Value::from_word(self.scalar, word));
+        let apply = |operator, left, right| {
+            let term = Term::Arithmetic(operator, Box::new(left), Box::new(word(right)));
+            Expression::new(term, self.scalar, span)
+        };
+        let offset = apply(Arithmetic::Subtract, value.clone(), low);
+        let rest = apply(Arithmetic::Remainder, offset, step);
+        Expression::logic(Logic::And, within, Expression::compare(Comparison::Equal, rest, word(0)))
     }
 
     /// The type as it is written in a spec.

@@ -151,6 +151,10 @@ impl Run<'_, '_> {
                 self.judge(&sources, Some(rules))?;
             }
         }
+        for (position, held) in step.held.iter().enumerate() {
+            let value = self.evaluate(&held.value)?;
+            self.known.insert(Place::Held { step: index, index: position }, value);
+        }
         self.check_all(&step.expect)
     }
 

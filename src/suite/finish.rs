@@ -49,6 +49,7 @@ impl Test {
             let action = step.action();
             ranges::add(&mut step.expect, action, model, fingerprints);
         }
+        self.settle_held();
         self.fingerprint = fingerprints.test(self);
         unchecked
     }

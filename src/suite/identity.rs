@@ -16,7 +16,7 @@ impl Suite {
         }
         let mut ids = Names::default();
         for test in &mut self.tests {
-            let hash = short_hash(&Sha256::digest(stimuli(model, test)));
+            let hash = short_hash(&Sha256::digest(stimuli(model, &test.written_out(model))));
             test.id = ids.fresh(format!("{}-{hash}", self.header.name));
         }
     }
@@ -40,7 +40,9 @@ fn stimuli(model: &Model, test: &Test) -> String {
             StepKind::Call { action, arguments } => {
                 let sources =
                     arguments.iter().flat_map(Expression::places).filter_map(|place| match place {
-                        Place::StepOutput { step, .. } => Some(format!(" {step}")),
+                        Place::StepOutput { step, .. } | Place::Held { step, .. } => {
+                            Some(format!(" {step}"))
+                        }
                         _ => None,
                     });
                 writeln!(

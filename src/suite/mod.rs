@@ -2,12 +2,13 @@
 //!
 //! A suite is finished once, by [`Suite::finish`], and then holds every check that any consumer makes.
 //! Everything here is concrete. An expression in a suite is folded, and reads only the step's own
-//! outputs, observations, old observations and `Place::StepOutput`.
+//! outputs, observations, old observations, `Place::StepOutput` and `Place::Held`.
 
 mod blame;
 mod decision;
 mod fingerprint;
 mod finish;
+mod held;
 mod identity;
 mod kept;
 mod locator;
@@ -19,6 +20,7 @@ pub(crate) use crate::model::SuiteKind;
 pub(crate) use blame::Blame;
 pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
 pub(crate) use fingerprint::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR, Vouch};
+pub(crate) use held::Held;
 pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
 pub(crate) use locator::{Locator, marks};
@@ -26,7 +28,9 @@ pub(crate) use outcome::{Ending, Outcome, Subject};
 pub(crate) use summary::{spell_ids, with_ids};
 
 use crate::diagnostic::Span;
-use crate::model::{ActionId, Expression, Header, RequirementId, RuleId, StrategyId, Value};
+use crate::model::{
+    ActionId, Expression, Header, Model, Place, RequirementId, RuleId, StrategyId, Value,
+};
 use crate::options::words;
 
 #[derive(Clone, Debug)]
@@ -124,6 +128,7 @@ pub(crate) struct Step {
     pub label: Option<String>,
     /// In a machine's test, the leaf states before the step, and after it and any `auto` transitions.
     pub movement: Option<Movement>,
+    pub held: Vec<Held>,
     pub expect: Vec<Check>,
     /// The requirements that the step exercises; a failure of any of its checks names them.
     pub covers: Vec<RequirementId>,
@@ -181,6 +186,19 @@ pub(crate) enum CheckOrigin {
     Range,
 }
 
+/// Reads an output of the call at `step`, in a later step.
+pub(crate) fn step_output(
+    model: &Model,
+    step: usize,
+    action: ActionId,
+    output: usize,
+) -> Expression {
+    let port = &model[action].outputs[output];
+    let name = format!("{}.{}", model[action].header.name, port.header.name);
+    let place = Place::StepOutput { step, action, output };
+    Expression::read(place, name, port.declared.scalar, port.header.span)
+}
+
 impl Check {
     pub fn new(condition: Expression, covers: Vec<RequirementId>) -> Self {
         Self { condition, covers, origin: CheckOrigin::Stated }
@@ -194,6 +212,7 @@ impl Step {
             phase: Phase::Procedure,
             label: None,
             movement: None,
+            held: Vec::new(),
             expect: Vec::new(),
             covers: Vec::new(),
             strategy: None,
@@ -210,6 +229,26 @@ impl Step {
         if let StepKind::Check(rules) = &self.kind { rules } else { &[] }
     }
 
+    /// Its arguments, held values and checks.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let arguments = match &self.kind {
+            StepKind::Call { arguments, .. } => &arguments[..],
+            _ => &[],
+        };
+        let held = self.held.iter().map(|held| &held.value);
+        arguments.iter().chain(held).chain(self.expect.iter().map(|check| &check.condition))
+    }
+
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expression> {
+        let arguments = match &mut self.kind {
+            StepKind::Call { arguments, .. } => &mut arguments[..],
+            _ => &mut [],
+        };
+        let held = self.held.iter_mut().map(|held| &mut held.value);
+        let checks = self.expect.iter_mut().map(|check| &mut check.condition);
+        arguments.iter_mut().chain(held).chain(checks)
+    }
+
     /// Whether a wrong system could fail here.
     pub fn is_checked(&self) -> bool {
         !self.expect.is_empty() || matches!(self.kind, StepKind::Confirm(_) | StepKind::Check(_))
@@ -217,13 +256,10 @@ impl Step {
 }
 
 impl Test {
-    /// Every argument and every check.
+    /// Every argument, held value and check.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        let arguments = self.steps.iter().flat_map(|step| match &step.kind {
-            StepKind::Call { arguments, .. } => &arguments[..],
-            _ => &[],
-        });
-        arguments.chain(self.checks().map(|check| &check.condition))
+        let start = self.start.iter().map(|check| &check.condition);
+        start.chain(self.steps.iter().flat_map(Step::expressions))
     }
 
     pub fn checks(&self) -> impl Iterator<Item = &Check> {

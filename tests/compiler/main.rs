@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod code;
 mod commands;
 mod encodings;
 mod expressions;

@@ -395,7 +395,7 @@ fn a_default_names_the_requirement_that_does_not_apply() {
         requirement #OK for f { then ok }
         requirement #WARN for f { when x > 5 then warn }",
     );
-    assert!(project.code("pytest").contains(r##"assert not f.warn, "#WARN""##));
+    assert!(project.code("pytest").contains(r##"assert not f.warn, "#WARN [tspec "##));
 }
 
 #[test]

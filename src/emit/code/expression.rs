@@ -1,10 +1,11 @@
-//! Expressions as code, by a language's table. Each `Read` already carries the code that reads it.
+//! Expressions as code, by a language's table. The caller says how each place is read.
 
+use super::automaton;
 use super::language::Operation;
-use super::pattern::portable;
 use super::vocabulary::Vocabulary;
 use crate::model::{
-    Arithmetic, Comparison, Dialect, Expression, Logic, Printed, Scalar, Term, Value,
+    Arithmetic, Comparison, Dialect, Expression, Logic, ObservationId, Place, Printed, Scalar,
+    Term, Value,
 };
 use crate::syntax::{Operator, spell_decimal};
 
@@ -17,7 +18,7 @@ const PRODUCT: u8 = 5;
 const PREFIX: u8 = 6;
 
 /// Puts `parts` into a pattern of a language's table.
-pub(super) fn fill(pattern: &str, parts: &[Printed]) -> String {
+fn fill(pattern: &str, parts: &[Printed]) -> String {
     let mut filled = String::new();
     let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
@@ -30,6 +31,22 @@ pub(super) fn fill(pattern: &str, parts: &[Printed]) -> String {
         }
     }
     filled
+}
+
+/// The same, as an operand. A pattern's outer brackets are only for where it binds too loosely.
+fn filled(pattern: &str, parts: &[Printed], binding: u8) -> Printed {
+    match pattern.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
+        Some(inner) => Printed::new(fill(inner, parts), binding),
+        None => Printed::atom(fill(pattern, parts)),
+    }
+}
+
+/// Gives the code that reads a place, which holds a value of the scalar.
+pub(super) type Reader<'a> = &'a mut dyn FnMut(Place, Scalar) -> Printed;
+
+struct Code<'a> {
+    vocabulary: &'a Vocabulary<'a>,
+    read: Reader<'a>,
 }
 
 impl Vocabulary<'_> {
@@ -55,8 +72,25 @@ impl Vocabulary<'_> {
         if text.starts_with('-') { Printed::new(text, PREFIX) } else { Printed::atom(text) }
     }
 
-    pub fn code(&self, expression: &Expression) -> String {
-        { self }.print(expression).text
+    pub fn code(&self, expression: &Expression, read: Reader) -> String {
+        Code { vocabulary: self, read }.print(expression).text
+    }
+
+    /// Asks the driver.
+    pub fn observe(&self, id: ObservationId) -> Printed {
+        filled(self.language.observe, &[Printed::atom(&self.observations[id.0].name)], PREFIX)
+    }
+
+    pub fn field(&self, holder: &str, name: &str) -> Printed {
+        filled(self.language.field, &[holder, name].map(Printed::atom), PREFIX)
+    }
+
+    /// What a driver returned, as a value that can be compared and passed on.
+    pub fn borrow(&self, returned: Printed, scalar: Scalar) -> Printed {
+        match self.language.borrow_string {
+            Some(pattern) if scalar == Scalar::String => filled(pattern, &[returned], PREFIX),
+            _ => returned,
+        }
     }
 
     fn apply(&self, operation: Operation, scalar: Scalar, operands: &[Printed]) -> Printed {
@@ -72,12 +106,7 @@ impl Vocabulary<'_> {
         };
         let form = (self.language.form)(operation, scalar).unwrap_or(usual);
         if form.contains(['$', '@']) {
-            // A pattern's outer brackets are only for where it is an operand.
-            let form = form.replace('#', usual);
-            return match form.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
-                Some(inner) => Printed::new(fill(inner, operands), 0),
-                None => Printed::atom(fill(&form, operands)),
-            };
+            return filled(&form.replace('#', usual), operands, 0);
         }
         let (first, last) = (&operands[0], &operands[operands.len() - 1]);
         let tight = |operand: &Printed| operand.at(Printed::ATOM);
@@ -158,24 +187,27 @@ impl Vocabulary<'_> {
             floats.push(digits);
             return self.apply(Operation::DecimalRemainder, Scalar::Float, &floats);
         }
-        let inexact = self.apply(Operation::Arithmetic(operator), Scalar::Float, &floats);
+        let inexact = self.apply(Operation::Arithmetic(operator), expression.scalar, &floats);
         self.apply(Operation::Rounded, Scalar::Float, &[inexact, digits])
     }
 }
 
-impl Dialect for &Vocabulary<'_> {
+impl Dialect for Code<'_> {
     fn spell(&mut self, expression: &Expression, operands: &[Printed]) -> Printed {
+        match expression.place() {
+            Some(place) => (self.read)(place, expression.scalar),
+            None => self.vocabulary.operation(expression, operands),
+        }
+    }
+}
+
+impl Vocabulary<'_> {
+    fn operation(&self, expression: &Expression, operands: &[Printed]) -> Printed {
         let scalar = expression.operands().first().map_or(expression.scalar, |first| first.scalar);
         let apply = |operation| self.apply(operation, scalar, operands);
         let compare = |comparison, other| self.compare(comparison, scalar, &operands[0], other);
         match &expression.term {
             Term::Constant(value) => self.literal(value),
-            Term::Read(_, code) => {
-                match code.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
-                    Some(inner) => Printed::new(inner.to_owned(), PREFIX),
-                    None => Printed::atom(&**code),
-                }
-            }
             Term::Convert(_) if scalar == Scalar::Int => apply(Operation::ToFloat),
             Term::Convert(_) => operands[0].clone(),
             Term::Not(_) => apply(Operation::Not),
@@ -209,7 +241,7 @@ impl Dialect for &Vocabulary<'_> {
                 if *negated { self.apply(Operation::Not, Scalar::Bool, &[within]) } else { within }
             }
             Term::Matches(_, pattern) => {
-                let pattern = self.language.string(&portable(pattern.0.as_str(), self.language));
+                let pattern = self.language.string(&automaton::key(pattern));
                 self.apply(
                     Operation::Matches,
                     scalar,
@@ -217,8 +249,8 @@ impl Dialect for &Vocabulary<'_> {
                 )
             }
             Term::Builtin(builtin, _) => apply(Operation::Builtin(*builtin)),
-            Term::Valid(..) | Term::Has(_) | Term::Error => {
-                unreachable!("a suite's expressions are folded")
+            Term::Read(..) | Term::Valid(..) | Term::Has(_) | Term::Error => {
+                unreachable!("this is no operation of a finished suite")
             }
         }
     }

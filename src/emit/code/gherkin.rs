@@ -3,15 +3,16 @@
 //! A sentence's values are captured and parsed when it runs, so a reviewer can trust what it says.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::language::utf16_escape;
 use super::script::rename_reads;
-use super::table::{Table, constants, parameter};
+use super::table::{Row, Table, column, constants};
 use super::vocabulary::Vocabulary;
 use crate::emit::document::english::English;
-use crate::model::{ActionId, Expression, Place, Scalar, Value};
-use crate::suite::{Check, Phase, StepKind, spell_ids};
+use crate::model::{ActionId, Expression, Place, Printed, Scalar, Term, Value};
+use crate::suite::{Check, Held, Phase, StepKind, spell_ids};
 use crate::syntax::{identifier, spell_duration};
 use crate::text::is_invisible;
 use crate::text::names::Names;
@@ -46,7 +47,7 @@ pub(super) struct Definition {
     /// `call`, `note` or `check`.
     kind: &'static str,
     code: String,
-    /// A call's action, or the observation noted.
+    /// A call's action, or the name under which a value is noted.
     name: String,
 }
 
@@ -71,7 +72,7 @@ impl<'a> Glossary<'a> {
         let mut say = |comment: &mut Option<String>, keyword, text| {
             lines.push(Line { comment: comment.take(), keyword, text })
         };
-        if test.steps.is_empty() && !columns.is_empty() {
+        if test.is_bare_row() {
             let values: Vec<_> =
                 columns.iter().map(|column| format!("{column} <{column}>")).collect();
             say(
@@ -130,10 +131,16 @@ impl<'a> Glossary<'a> {
                     );
                 }
             }
+            for (position, held) in step.held.iter().enumerate() {
+                say(comment, keyword, self.hold(held, index, position, own));
+            }
             for check in &step.expect {
                 let covers = [&check.covers[..], &step.covers].concat();
                 say(comment, "Then", self.check(&Check { covers, ..check.clone() }, own, &columns));
             }
+        }
+        if test.checks_nothing() && !test.is_idle() {
+            say(&mut None, "Then", "the test has checked nothing".to_owned());
         }
         for index in (1..lines.len()).rev() {
             if lines[index].keyword == lines[index - 1].keyword {
@@ -148,7 +155,7 @@ impl<'a> Glossary<'a> {
             tags.extend(test.id.rsplit('-').next().map(|hash| format!("id-{hash}")));
         } else {
             examples.push([&["id".to_owned()], &columns[..]].concat());
-            for (row, values) in &table.rows {
+            for Row { test: row, values } in &table.rows {
                 let cells = std::iter::once(row.stamp().replace(is_invisible, " "))
                     .chain(values.iter().map(|value| self.value(value)));
                 examples.push(
@@ -158,7 +165,7 @@ impl<'a> Glossary<'a> {
             align(&mut examples);
         }
         let title = if columns.is_empty() {
-            format!("{} [{}]", test.name, table.rows[0].0.stamp())
+            format!("{} [{}]", test.name, table.rows[0].test.stamp())
         } else {
             format!("{} [<id>]", test.name.replace('<', " "))
         };
@@ -183,6 +190,14 @@ impl<'a> Glossary<'a> {
         let sentence = format!("I call {}{with}", identifier(&declared.written, "x"));
         let code = format!("await system.{}({})", declared.name, codes.join(", "));
         self.define(sentence, "call", code, declared.name.clone(), &holes)
+    }
+
+    fn hold(&mut self, held: &Held, step: usize, index: usize, own: Option<ActionId>) -> String {
+        let mut holes = Vec::new();
+        let (said, code) = self.abstracted(&held.value, own, &[], &mut holes);
+        let value = English(self.vocabulary.model).value(&said);
+        let sentence = format!("I take {} to be {value}", held_words(&held.name, step));
+        self.define(sentence, "note", code, held_key(step, index), &holes)
     }
 
     fn check(&mut self, check: &Check, own: Option<ActionId>, columns: &[String]) -> String {
@@ -210,58 +225,72 @@ impl<'a> Glossary<'a> {
         let mut general = expression.clone();
         constants(&mut general, &mut |constant| {
             texts.extend(constant.value().map(|value| self.value(value)));
-            *constant = parameter(texts.len() - 1, constant);
+            *constant = column(texts.len() - 1, constant);
         });
         // Holes are numbered, because English may put them in another order.
-        let mut names = Vec::new();
-        let code = rename_reads(&general, &mut |place, name, scalar| {
-            let output = |action: ActionId, output: usize, holder: String, origin: String| {
-                let action = &vocabulary.actions[action.0];
-                let (output, result) =
-                    (&action.outputs[output], action.result.as_deref().unwrap_or_default());
-                let words = format!(
-                    "{} from {}{origin}",
-                    identifier(&output.written, "x"),
-                    identifier(&action.written, "x")
-                );
-                (words, format!("({holder} as {result}).{}", output.name))
-            };
-            let (words, code) = match (place, own) {
-                (Place::Parameter(index), _) => {
-                    holes.push((scalar, texts[index].clone()));
-                    (format!("{HOLE}{}{HOLE}", holes.len() - 1), format!("value{}", holes.len()))
-                }
-                (Place::Output(index), Some(action)) => {
-                    output(action, index, "this.outputs.at(-1)".to_owned(), String::new())
-                }
-                (Place::StepOutput { step, action, output: index }, _) => output(
-                    action,
-                    index,
-                    format!("this.outputs[{step}]"),
-                    format!(" in step {}", step + 1),
-                ),
-                (Place::Observation(id), _) => {
-                    let observation = &vocabulary.observations[id.0];
-                    (
-                        identifier(&observation.written, "x"),
-                        format!("(await system.{}())", observation.name),
-                    )
-                }
-                (Place::OldObservation(id), _) => {
-                    let observation = &vocabulary.observations[id.0];
-                    (
-                        format!("the noted {}", identifier(&observation.written, "x")),
-                        format!("(this.noted.{} as {})", observation.name, observation.r#type),
-                    )
-                }
-                _ => unreachable!("a suite does not read `{name}`"),
-            };
-            names.push(words);
-            code
+        let mut hole_of = FxHashMap::default();
+        for part in general.walk() {
+            if let Some(Place::Column(index)) = part.place() {
+                hole_of.entry(index).or_insert_with(|| {
+                    holes.push((part.scalar, texts[index].clone()));
+                    holes.len() - 1
+                });
+            }
+        }
+        let said = rename_reads(&general, &mut |place, name| match place {
+            Place::Column(index) => format!("{HOLE}{}{HOLE}", hole_of[&index]),
+            _ => self.words(place, name, own),
         });
-        let mut names = names.into_iter();
-        let said = rename_reads(&general, &mut |_, _, _| names.next().unwrap_or_default());
-        (as_plain_reads(said), vocabulary.code(&code))
+        let code = vocabulary.code(&general, &mut |place, scalar| match place {
+            Place::Column(index) => Printed::atom(format!("value{}", hole_of[&index] + 1)),
+            _ => self.read(place, scalar, own),
+        });
+        (as_plain_reads(said), code)
+    }
+
+    /// What a sentence calls a place. `own` is the action of the step at hand.
+    fn words(&self, place: Place, name: &str, own: Option<ActionId>) -> String {
+        let Vocabulary { actions, observations, .. } = self.vocabulary;
+        let output = |action: ActionId, output: usize| {
+            let action = &actions[action.0];
+            let output = identifier(&action.outputs[output].written, "x");
+            format!("{output} from {}", identifier(&action.written, "x"))
+        };
+        match (place, own) {
+            (Place::Output(index), Some(action)) => output(action, index),
+            (Place::StepOutput { step, action, output: index }, _) => {
+                format!("{} in step {}", output(action, index), step + 1)
+            }
+            (Place::Held { step, .. }, _) => held_words(name, step),
+            (Place::Observation(id), _) => identifier(&observations[id.0].written, "x"),
+            (Place::OldObservation(id), _) => {
+                format!("the noted {}", identifier(&observations[id.0].written, "x"))
+            }
+            _ => unreachable!("a finished suite does not read {place:?}"),
+        }
+    }
+
+    /// The code by which a step's definition reads a place.
+    fn read(&self, place: Place, scalar: Scalar, own: Option<ActionId>) -> Printed {
+        let vocabulary = self.vocabulary;
+        let output = |holder: &str, action: ActionId, output: usize| {
+            let action = &vocabulary.actions[action.0];
+            let result = action.result.as_deref().unwrap_or_default();
+            vocabulary.field(&format!("({holder} as {result})"), &action.outputs[output].name)
+        };
+        let noted = |name: &str| {
+            Printed::atom(format!("(this.noted.{name} as {})", vocabulary.type_name(scalar, true)))
+        };
+        match (place, own) {
+            (Place::Output(index), Some(action)) => output("this.outputs.at(-1)", action, index),
+            (Place::StepOutput { step, action, output: index }, _) => {
+                output(&format!("this.outputs[{step}]"), action, index)
+            }
+            (Place::Held { step, index }, _) => noted(&held_key(step, index)),
+            (Place::Observation(id), _) => vocabulary.observe(id),
+            (Place::OldObservation(id), _) => noted(&vocabulary.observations[id.0].name),
+            _ => unreachable!("a finished suite does not read {place:?}"),
+        }
     }
 
     /// Registers a sentence, and returns it with its values. Two meanings never share one.
@@ -361,11 +390,20 @@ impl<'a> Glossary<'a> {
     }
 }
 
+fn held_words(name: &str, step: usize) -> String {
+    format!("{} of step {}", identifier(name, "x"), step + 1)
+}
+
+/// No observation has a `$` in its name.
+fn held_key(step: usize, index: usize) -> String {
+    format!("held${step}_{index}")
+}
+
 /// English words some places in its own way; these are to be said exactly as named.
 fn as_plain_reads(mut expression: Expression) -> Expression {
     fn visit(expression: &mut Expression) {
         match &mut expression.term {
-            crate::model::Term::Read(place, _) => *place = Place::Parameter(0),
+            Term::Read(place, _) => *place = Place::Column(0),
             _ => expression.operands_mut().into_iter().for_each(visit),
         }
     }

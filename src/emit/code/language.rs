@@ -26,7 +26,7 @@ pub(super) enum Operation {
 
 /// How an operation is written: a symbol at its usual precedence, or a pattern that binds tightly.
 /// In a pattern `$0` is an operand, `@0` the same in brackets if it needs any, and `#` the
-/// comparison's usual symbol. `None` is the usual symbol.
+/// operation's usual symbol. `None` is the usual symbol.
 pub(super) type Form = Option<&'static str>;
 
 /// What a name is given to, which decides its letter case.
@@ -38,12 +38,22 @@ pub(super) enum Role {
     Member,
 }
 
+/// The names of the built-in types.
+pub(super) struct Types {
+    pub truth: &'static str,
+    /// Also of a duration.
+    pub integer: &'static str,
+    /// Also of a decimal.
+    pub float: &'static str,
+    pub given_string: &'static str,
+    pub returned_string: &'static str,
+}
+
 pub(super) struct Language {
     /// Its keywords, and the names that the templates use, separated by spaces.
     pub reserved: &'static str,
     pub case: fn(&str, Role) -> String,
-    /// Of `Bool`, `Int` and `Duration`, `Float` and decimals, a `String` given, and a `String` returned.
-    pub types: [&'static str; 5],
+    pub types: Types,
     pub truths: [&'static str; 2],
     pub integer: fn(i64) -> String,
     /// Escapes one character of a string that is not plain text.
@@ -56,13 +66,11 @@ pub(super) struct Language {
     pub field: &'static str,
     /// Reads the observation `$0`.
     pub observe: &'static str,
-    /// Turns a returned string `$0` into one that can be compared and passed on. If it does
-    /// anything, the string must be held in a variable.
-    pub borrow_string: &'static str,
-    /// Matches the end of a text and not also before a last line feed.
-    pub end_of_text: &'static str,
-    /// Whether its patterns can look around, and lack some of the spec's classes and assertions.
-    pub has_perl_patterns: bool,
+    /// Turns a returned string `$0` into one that can be compared and passed on. A language
+    /// that needs this must hold the string in a variable.
+    pub borrow_string: Option<&'static str>,
+    /// Whether `Int` is a type of the language's that is wider than its usual numbers.
+    pub is_wide: bool,
     /// Given the scalar of its first operand; for `If`, of its result.
     pub form: fn(Operation, Scalar) -> Form,
 }

@@ -2,7 +2,7 @@
 
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 
-use super::language::{Language, Operation::*, Role, grouped, is_integer, utf16_escape};
+use super::language::{Language, Operation::*, Role, Types, grouped, is_integer, utf16_escape};
 use crate::model::{Arithmetic::*, Builtin::*, Comparison::*, Scalar};
 
 fn snake(name: &str, role: Role) -> String {
@@ -28,7 +28,13 @@ pub(super) const PYTHON: Language = Language {
         Driver IntEnum Path Protocol System NotImplementedError dataclass pytest time request \
         system step confirm check_rules tear_down wait logs configure configurations verdict Operator Callable quotient remainder decimal_remainder matches sqrt",
     case: snake,
-    types: ["bool", "int", "float", "str", "str"],
+    types: Types {
+        truth: "bool",
+        integer: "int",
+        float: "float",
+        given_string: "str",
+        returned_string: "str",
+    },
     truths: ["False", "True"],
     integer: grouped,
     escape: utf16_escape,
@@ -36,9 +42,8 @@ pub(super) const PYTHON: Language = Language {
     bad_variant: "$1",
     field: "$0.$1",
     observe: "system.$0()",
-    borrow_string: "$0",
-    end_of_text: r"\Z",
-    has_perl_patterns: true,
+    borrow_string: None,
+    is_wide: false,
     form: |operation, scalar| {
         Some(match operation {
             Not => "not",
@@ -69,11 +74,17 @@ pub(super) const RUST: Language = Language {
     reserved: "abstract as async await become box break const continue crate do dyn else enum extern false \
         final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self Self \
         static struct super trait true try type typeof unsafe unsized use virtual where while yield \
-        Driver Duration Other Option PathBuf String System Vec Clone Copy Debug Default PartialEq Eq \
+        CheckedDriver Driver Duration Other Option PathBuf String System Vec Clone Copy Debug Default PartialEq Eq \
         id Row drop into try_into clone borrow borrow_mut type_id new wait logs system step confirm check_rules \
         finite rounded decimal_remainder shift_left matches",
     case: snake,
-    types: ["bool", "i64", "f64", "&str", "String"],
+    types: Types {
+        truth: "bool",
+        integer: "i64",
+        float: "f64",
+        given_string: "&str",
+        returned_string: "String",
+    },
     truths: ["false", "true"],
     integer: grouped,
     escape: |character| character.escape_unicode().to_string(),
@@ -81,15 +92,23 @@ pub(super) const RUST: Language = Language {
     bad_variant: "$0::Other($1)",
     field: "$0.$1",
     observe: "system.$0()",
-    borrow_string: "$0.as_str()",
-    end_of_text: "$",
-    has_perl_patterns: false,
+    borrow_string: Some("$0.as_str()"),
+    is_wide: false,
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (If, _) => "(if $0 { $1 } else { $2 })",
-            (Arithmetic(Divide), false) => "finite(@0 / @1)",
+            // The operators would wrap under `--release`.
+            (Negate, true) => "i64::checked_neg($0).unwrap()",
+            (Arithmetic(Add), true) => "i64::checked_add($0, $1).unwrap()",
+            (Arithmetic(Subtract), true) => "i64::checked_sub($0, $1).unwrap()",
+            (Arithmetic(Multiply), true) => "i64::checked_mul($0, $1).unwrap()",
+            (Arithmetic(Remainder), _) => "i64::wrapping_rem($0, $1)",
             (Arithmetic(ShiftLeft), _) => "shift_left($0, $1)",
-            (Builtin(Abs), true) => "i64::abs($0)",
+            (Arithmetic(ShiftRight), _) => {
+                "i64::checked_shr($0, u32::try_from($1).unwrap()).unwrap()"
+            }
+            (Arithmetic(_), _) if scalar == Scalar::Float => "finite(@0 # @1)",
+            (Builtin(Abs), true) => "i64::checked_abs($0).unwrap()",
             (Builtin(Min), true) => "i64::min($0, $1)",
             (Builtin(Max), true) => "i64::max($0, $1)",
             (Builtin(Abs), false) => "f64::abs($0)",
@@ -119,7 +138,13 @@ pub(super) const C: Language = Language {
     case: |name, role| {
         if role == Role::Variant { name.to_shouty_snake_case() } else { snake(name, role) }
     },
-    types: ["bool", "int64_t", "double", "const char *", "TspecText"],
+    types: Types {
+        truth: "bool",
+        integer: "int64_t",
+        float: "double",
+        given_string: "const char *",
+        returned_string: "TspecText",
+    },
     truths: ["false", "true"],
     integer: |number| match number {
         i64::MIN => "INT64_MIN".to_owned(),
@@ -130,9 +155,8 @@ pub(super) const C: Language = Language {
     bad_variant: "$1",
     field: "$0.$1",
     observe: "driver_$0()",
-    borrow_string: "$0.bytes",
-    end_of_text: "$",
-    has_perl_patterns: false,
+    borrow_string: Some("$0.bytes"),
+    is_wide: false,
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (Compare(_), _) if scalar == Scalar::String => "(strcmp($0, $1) # 0)",
@@ -141,7 +165,7 @@ pub(super) const C: Language = Language {
             (Arithmetic(Subtract), true) => "tspec_subtract($0, $1)",
             (Arithmetic(Multiply), true) => "tspec_multiply($0, $1)",
             (Arithmetic(Divide), true) => "tspec_quotient($0, $1)",
-            (Arithmetic(Divide), false) => "tspec_finite(@0 / @1)",
+            (Arithmetic(_), _) if scalar == Scalar::Float => "tspec_finite(@0 # @1)",
             (Arithmetic(Remainder), _) => "tspec_remainder($0, $1)",
             (Arithmetic(ShiftLeft), _) => "tspec_shift_left($0, $1)",
             (Arithmetic(ShiftRight), _) => "tspec_shift_right($0, $1)",
@@ -158,7 +182,7 @@ pub(super) const C: Language = Language {
             (Builtin(EndsWith), _) => "tspec_ends_with($0, $1)",
             (ToFloat, _) => "((double)@0)",
             (Code, _) => "@0",
-            (Matches, _) => "driver_matches($0, $1)",
+            (Matches, _) => "tspec_matches($0, $1)",
             (Rounded, _) => "tspec_rounded($0, $1)",
             (DecimalRemainder, _) => "tspec_decimal_remainder($0, $1, $2)",
             _ => return None,
@@ -172,12 +196,18 @@ pub(super) const JAVA: Language = Language {
         native new null package private protected public record return short static strictfp super switch \
         synchronized this throw throws transient true try var void volatile while yield \
         clone equals finalize getClass hashCode notify notifyAll toString wait tearDown pause startSystem closeSystem logs system id java \
-        Arguments Disabled DisplayName Driver Duration Exception List Long Math MethodSource Object Override \
+        Arguments CheckedDriver Disabled DisplayName Driver Duration Exception List Long Math MethodSource Object Override \
         ParameterizedTest Path Row Spec Stream String Support System SystemUnderTest Tag Test Thread",
     case: |name, role| {
         if role == Role::Variant { name.to_shouty_snake_case() } else { camel(name, role) }
     },
-    types: ["boolean", "long", "double", "String", "String"],
+    types: Types {
+        truth: "boolean",
+        integer: "long",
+        float: "double",
+        given_string: "String",
+        returned_string: "String",
+    },
     truths: ["false", "true"],
     integer: |number| format!("{}L", grouped(number)),
     escape: utf16_escape,
@@ -185,9 +215,8 @@ pub(super) const JAVA: Language = Language {
     bad_variant: "new $0($1)",
     field: "$0.$1()",
     observe: "system.$0()",
-    borrow_string: "$0",
-    end_of_text: r"\z",
-    has_perl_patterns: true,
+    borrow_string: None,
+    is_wide: false,
     form: |operation, scalar| {
         let is_object = matches!(scalar, Scalar::String | Scalar::Enum(_));
         Some(match (operation, is_integer(scalar)) {
@@ -199,7 +228,7 @@ pub(super) const JAVA: Language = Language {
             (Arithmetic(Subtract), true) => "Math.subtractExact($0, $1)",
             (Arithmetic(Multiply), true) => "Math.multiplyExact($0, $1)",
             (Arithmetic(Divide), true) => "quotient($0, $1)",
-            (Arithmetic(Divide), false) => "finite(@0 / @1)",
+            (Arithmetic(_), _) if scalar == Scalar::Float => "finite(@0 # @1)",
             (Arithmetic(ShiftLeft), _) => "shiftLeft($0, $1)",
             (Arithmetic(ShiftRight), _) => "shiftRight($0, $1)",
             (Builtin(Abs), true) => "Math.absExact($0)",
@@ -230,7 +259,13 @@ pub(super) const TYPESCRIPT: Language = Language {
         assert beforeEach describe start test context system step confirm checkRules tearDown wait logs \
         int bits finite rounded decimalRemainder compare matches abs min max",
     case: camel,
-    types: ["boolean", "Int", "number", "string", "string"],
+    types: Types {
+        truth: "boolean",
+        integer: "Int",
+        float: "number",
+        given_string: "string",
+        returned_string: "string",
+    },
     truths: ["false", "true"],
     integer: grouped,
     escape: utf16_escape,
@@ -238,19 +273,19 @@ pub(super) const TYPESCRIPT: Language = Language {
     bad_variant: "(Number($1) as $0)",
     field: "$0.$1",
     observe: "(await system.$0())",
-    borrow_string: "$0",
-    end_of_text: "$",
-    has_perl_patterns: true,
+    borrow_string: None,
+    is_wide: false,
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (Compare(Equal), _) => "===",
             (Compare(NotEqual), _) => "!==",
             (Compare(_), _) if scalar == Scalar::String => "(compare($0, $1) # 0)",
+            (Negate, true) => "int(-@0)",
             (Arithmetic(Add), true) => "int(@0 + @1)",
             (Arithmetic(Subtract), true) => "int(@0 - @1)",
             (Arithmetic(Multiply), true) => "int(@0 * @1)",
             (Arithmetic(Divide), true) => "int(BigInt($0) / BigInt($1))",
-            (Arithmetic(Divide), false) => "finite(@0 / @1)",
+            (Arithmetic(_), _) if scalar == Scalar::Float => "finite(@0 # @1)",
             (Arithmetic(Remainder), _) => "int(BigInt($0) % BigInt($1))",
             (Arithmetic(BitOr), _) => "int(BigInt($0) | BigInt($1))",
             (Arithmetic(BitXor), _) => "int(BigInt($0) ^ BigInt($1))",
@@ -280,4 +315,4 @@ pub(super) const TYPESCRIPT: Language = Language {
 
 /// For a spec with an integer that a JavaScript number cannot hold.
 pub(super) const TYPESCRIPT_WIDE: Language =
-    Language { integer: |number| format!("{}n", grouped(number)), ..TYPESCRIPT };
+    Language { integer: |number| format!("{}n", grouped(number)), is_wide: true, ..TYPESCRIPT };

@@ -1,10 +1,10 @@
 //! Suites as runnable tests in the team's own language, through the templates in `stdlib/templates/`.
 
+mod automaton;
 mod expression;
 mod gherkin;
 mod language;
 mod languages;
-mod pattern;
 mod script;
 mod table;
 mod templates;
@@ -20,8 +20,9 @@ pub(crate) use templates::{GENERATED, Override};
 
 use super::output::{File, Ownership, stems};
 use crate::diagnostic::{Code, Diagnostic, Sources};
-use crate::model::{Expression, Job, Model, Term, Value};
-use crate::suite::{StepKind, Suite};
+use crate::model::{Job, Model, Value};
+use crate::suite::{StepKind, Suite, Test};
+use automaton::Automaton;
 use language::Language;
 use templates::Templates;
 use vocabulary::Vocabulary;
@@ -127,11 +128,12 @@ pub(crate) fn files(
     refuse_inexpressible(target, suites)?;
     let language = target.language(job, suites);
     let vocabulary = Vocabulary::new(language, job.model, suites);
-    let templates = Templates::new(target, language, destination)?;
+    let automaton = Automaton::of(suites);
+    let templates = Templates::new(target, language, &automaton, destination)?;
     let mut glossary = gherkin::Glossary::new(&vocabulary);
     let shared = context! {
-        needs => Serde(needs(job.model, suites)),
-        is_wide => (language.integer)(0).ends_with('n'),
+        needs => Serde(needs(job.model, suites, &automaton)),
+        is_wide => language.is_wide,
         package => java_package(destination.folder),
         folder => slashed(destination.folder),
         ..Context::from(Serde(&vocabulary))
@@ -140,9 +142,7 @@ pub(crate) fn files(
     let (mut files, mut entries) = (Vec::new(), Vec::new());
     for (suite, stem) in suites.iter().zip(stems(suites)) {
         let tables = table::tables(job.model, suite);
-        let is_table = tables
-            .first()
-            .is_some_and(|table| table.pattern.steps.is_empty() && !table.columns.is_empty());
+        let is_table = suite.tests.first().is_some_and(Test::is_bare_row);
         let (name, stem) = target.file(&stem, is_table);
         let spec = relative(
             job,
@@ -188,10 +188,14 @@ pub(crate) fn files(
             ownership,
         });
     }
+    // Rust's own patterns are the spec's.
+    if !automaton.is_empty() && target != Target::Rust {
+        templates.require_automaton()?;
+    }
     Ok(files)
 }
 
-fn needs(model: &Model, suites: &[Suite]) -> Needs {
+fn needs(model: &Model, suites: &[Suite], automaton: &Automaton) -> Needs {
     let tests = || suites.iter().flat_map(|suite| &suite.tests);
     let has = |is_sought: fn(&StepKind) -> bool| {
         tests().flat_map(|test| &test.steps).any(|step| is_sought(&step.kind))
@@ -201,10 +205,7 @@ fn needs(model: &Model, suites: &[Suite]) -> Needs {
         wait: has(|kind| matches!(kind, StepKind::Wait(_))),
         confirm: has(|kind| matches!(kind, StepKind::Confirm(_))),
         logs: has(|kind| matches!(kind, StepKind::Check(_))),
-        matches: tests()
-            .flat_map(|test| test.expressions())
-            .flat_map(Expression::walk)
-            .any(|part| matches!(part.term, Term::Matches(..))),
+        matches: !automaton.is_empty(),
     }
 }
 

@@ -1,15 +1,15 @@
 //! A suite as templates see it: every name and expression is already code in the language.
 //! Users' templates read these fields, so they may be added to but not renamed.
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::expression::fill;
 use super::language::Role;
-use super::table::Table;
+use super::table::{self, Table};
 use super::vocabulary::{Member, Scope, Vocabulary, kind};
-use crate::model::{ActionId, Comparison, Expression, ObservationId, Place, Printed, Scalar, Term};
-use crate::suite::{self, StepKind, spell_ids, with_ids};
+use crate::model::{ActionId, Comparison, Expression, Place, Printed, Scalar, Term};
+use crate::suite::{self, Locator, StepKind, spell_ids, with_ids};
 use crate::syntax::spell_decimal;
 
 #[derive(Serialize)]
@@ -25,7 +25,7 @@ pub(super) struct Test {
     pub steps: Vec<Step>,
     /// It asks the operator something.
     pub is_manual: bool,
-    /// It only walks a graph, so running it would prove nothing.
+    /// It checks nothing, so it must not be reported as passed.
     pub is_idle: bool,
 }
 
@@ -47,8 +47,11 @@ pub(super) struct Step {
     pub kind: &'static str,
     /// Names the step, its transition and its requirements.
     pub title: String,
-    /// Observations to hold in variables before the step, and after it.
+    /// For a failure's message, where it tells the report which step failed.
+    pub locator: String,
+    /// Observations to put in variables before the step.
     pub before: Vec<Reading>,
+    /// Held values and observations to put in variables after it.
     pub after: Vec<Reading>,
     pub call: Option<Call>,
     pub nanoseconds: i64,
@@ -78,6 +81,8 @@ const PART_SIZE: usize = 32 * 1024;
 pub(super) struct Reading {
     pub variable: Member,
     pub code: String,
+    /// Whether a later step may read the variable.
+    pub is_read_later: bool,
 }
 
 #[derive(Serialize)]
@@ -104,6 +109,7 @@ pub(super) struct Check {
     pub text: String,
     /// Its requirements as `#A, #B`, or empty.
     pub covers: String,
+    pub locator: String,
     /// For `actual == expected`, which most frameworks report better.
     pub equality: Option<Equality>,
 }
@@ -119,7 +125,7 @@ pub(super) struct Equality {
 pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope) -> Test {
     let (model, pattern) = (vocabulary.model, &table.pattern);
     let mut scope = vocabulary.scope();
-    let columns = table.columns.iter().zip(&table.rows[0].1);
+    let columns = table.columns.iter().zip(&table.rows[0].values);
     let parameters: Vec<_> = columns
         .map(|(column, value)| vocabulary.member(column, value.scalar(), false, &mut scope))
         .collect();
@@ -132,15 +138,15 @@ pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope
         scope,
         parameters: &parameters,
         read_later: read_later.collect(),
-        variables: FxHashMap::default(),
+        results: FxHashMap::default(),
+        held: FxHashMap::default(),
+        observed: FxHashMap::default(),
+        index: None,
+        action: None,
     };
 
-    let mut steps = Vec::new();
-    if !pattern.start.is_empty() {
-        let mut start = Step { kind: "start", title: "at the start".to_owned(), ..Step::default() };
-        writer.add_checks(&mut start, &pattern.start, None);
-        steps.push(start);
-    }
+    let mut steps =
+        Vec::from_iter((!pattern.start.is_empty()).then(|| writer.start(&pattern.start)));
     steps.extend(pattern.steps.iter().enumerate().map(|(index, step)| writer.step(index, step)));
     let mut size = 0;
     for step in &mut steps {
@@ -148,7 +154,7 @@ pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope
         size += step.size();
     }
     let name = functions.fresh(&format!("test {}", pattern.name), Role::Member);
-    let row = |(test, values): &(&suite::Test, Vec<_>)| Row {
+    let row = |table::Row { test, values }: &table::Row| Row {
         id: test.id.clone(),
         fingerprint: test.fingerprint.clone(),
         stamp: test.stamp(),
@@ -166,8 +172,8 @@ pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope
         title: pattern.name.clone(),
         doc: pattern.doc.clone(),
         covers: pattern.covers.iter().map(|&id| model[id].header.name.clone()).collect(),
-        is_manual: steps.iter().any(|step| step.kind == "confirm"),
-        is_idle: pattern.is_idle(),
+        is_manual: pattern.steps.iter().any(|step| matches!(step.kind, StepKind::Confirm(_))),
+        is_idle: pattern.checks_nothing(),
         parameters,
         steps,
     }
@@ -180,35 +186,48 @@ struct Writer<'a> {
     /// The steps whose outputs a later one reads.
     read_later: FxHashSet<usize>,
     /// The variable that holds a step's outputs.
-    variables: FxHashMap<usize, String>,
+    results: FxHashMap<usize, String>,
+    /// The variables of the held values so far.
+    held: FxHashMap<Place, String>,
+    /// The variables that hold observations for the step at hand.
+    observed: FxHashMap<Place, String>,
+    /// Of the step at hand, unless it is the start.
+    index: Option<usize>,
+    action: Option<ActionId>,
 }
 
 impl Writer<'_> {
+    fn start(&mut self, checks: &[suite::Check]) -> Step {
+        let mut start = Step { kind: "start", ..self.blank("at the start".to_owned()) };
+        self.add_checks(&mut start, checks);
+        start
+    }
+
+    fn blank(&self, title: String) -> Step {
+        Step { title, locator: Locator::Step { step: self.index }.to_string(), ..Step::default() }
+    }
+
     fn step(&mut self, index: usize, written: &suite::Step) -> Step {
         let model = self.vocabulary.model;
-        let mut step = Step { title: written.title(index, model), ..Step::default() };
-        let mut own = None;
+        (self.index, self.action) = (Some(index), written.action());
+        self.observed.clear();
+        let mut step = self.blank(written.title(index, model));
         match &written.kind {
             StepKind::Call { action, arguments } => {
                 let declared = &self.vocabulary.actions[action.0];
                 let argument = |(input, value): (&Member, _)| Argument {
                     name: input.name.clone(),
-                    code: self.vocabulary.code(&self.with_reads(value, None, &[])),
+                    code: self.code(value),
                 };
                 let arguments = declared.inputs.iter().zip(arguments).map(argument).collect();
-                let mut reads = written.expect.iter().flat_map(|check| check.condition.places());
-                let is_read = self.read_later.contains(&index)
-                    || reads.any(|place| matches!(place, Place::Output(_)));
+                let mut reads = written.expressions().flat_map(Expression::places);
+                let is_read_later = self.read_later.contains(&index);
+                let is_read = is_read_later || reads.any(|place| matches!(place, Place::Output(_)));
                 let variable = is_read.then(|| self.scope.fresh(&declared.written, Role::Member));
-                self.variables.extend(variable.clone().map(|variable| (index, variable)));
-                step.call = Some(Call {
-                    name: declared.name.clone(),
-                    variable,
-                    is_read_later: self.read_later.contains(&index),
-                    result: declared.result.clone(),
-                    arguments,
-                });
-                (step.kind, own) = ("call", Some((index, *action)));
+                self.results.extend(variable.clone().map(|variable| (index, variable)));
+                let (name, result) = (declared.name.clone(), declared.result.clone());
+                step.kind = "call";
+                step.call = Some(Call { name, variable, is_read_later, result, arguments });
             }
             StepKind::Edge => step.kind = "edge",
             StepKind::Wait(nanoseconds) => {
@@ -224,118 +243,103 @@ impl Writer<'_> {
                     ("check", rules.iter().map(|&rule| model[rule].header.name.clone()).collect());
             }
         }
-        self.add_checks(&mut step, &written.expect, own);
+        for (position, suite::Held { name, value }) in written.held.iter().enumerate() {
+            let variable = self.vocabulary.member(name, value.scalar, false, &mut self.scope);
+            self.held.insert(Place::Held { step: index, index: position }, variable.name.clone());
+            step.after.push(Reading { variable, code: self.code(value), is_read_later: true });
+        }
+        self.add_checks(&mut step, &written.expect);
         step
     }
 
-    fn add_checks(
-        &mut self,
-        step: &mut Step,
-        checks: &[suite::Check],
-        own: Option<(usize, ActionId)>,
-    ) {
-        let (vocabulary, model) = (self.vocabulary, self.vocabulary.model);
-        let mut held: Vec<(Place, String)> = Vec::new();
-        for condition in checks.iter().map(|check| &check.condition) {
-            let is_repeated = |place| {
-                let is_membership = |part: &Expression| {
-                    matches!(part.term, Term::InList { .. } | Term::InRange { .. })
-                };
-                condition.places().filter(|other| *other == place).count() > 1
-                    || condition.walk().any(is_membership)
-            };
-            let must_hold = |id: ObservationId| {
-                model[id].declared.scalar == Scalar::String
-                    && vocabulary.language.borrow_string != "$0"
-            };
-            for place in condition.places() {
-                let (id, prefix, readings) = match place {
-                    _ if held.iter().any(|(known, _)| *known == place) => continue,
-                    Place::OldObservation(id) => (id, "old ", &mut step.before),
-                    Place::Observation(id) if must_hold(id) || is_repeated(place) => {
-                        (id, "", &mut step.after)
-                    }
-                    _ => continue,
-                };
-                let name = format!("{prefix}{}", model[id].header.name);
-                let variable =
-                    vocabulary.member(&name, model[id].declared.scalar, true, &mut self.scope);
-                held.push((place, variable.name.clone()));
-                let read =
-                    Expression::read(place, observe(vocabulary, id), Scalar::Bool, condition.span);
-                readings.push(Reading { variable, code: vocabulary.code(&read) });
-            }
-        }
-        for suite::Check { condition, covers, .. } in checks {
-            let spelt = rename_reads(condition, &mut |place, name, _| match place {
-                Place::Parameter(index) => self.parameters[index].name.clone(),
+    fn add_checks(&mut self, step: &mut Step, checks: &[suite::Check]) {
+        let model = self.vocabulary.model;
+        self.add_observations(step, checks);
+        for (check, suite::Check { condition, covers, .. }) in checks.iter().enumerate() {
+            let spelt = rename_reads(condition, &mut |place, name| match place {
+                Place::Column(index) => self.parameters[index].name.clone(),
                 _ => name.to_owned(),
             });
-            let (condition, covers) =
-                (self.with_reads(condition, own, &held), spell_ids(covers, model));
             let equality = match &condition.term {
                 Term::Compare(Comparison::Equal, actual, expected) => Some(Equality {
-                    actual: vocabulary.code(actual),
-                    expected: vocabulary.code(expected),
+                    actual: self.code(actual),
+                    expected: self.code(expected),
                     kind: kind(actual.scalar),
                 }),
                 _ => None,
             };
+            let covers = spell_ids(covers, model);
             step.checks.push(Check {
-                code: vocabulary.code(&condition),
+                code: self.code(condition),
                 text: with_ids(spelt.spell(model), &covers),
                 covers,
+                locator: Locator::Check { step: self.index, check }.to_string(),
                 equality,
             });
         }
     }
 
-    /// The expression with each read named by the code that makes it.
-    fn with_reads(
-        &self,
-        expression: &Expression,
-        own: Option<(usize, ActionId)>,
-        held: &[(Place, String)],
-    ) -> Expression {
-        let vocabulary = self.vocabulary;
-        let output = |(step, action): (usize, ActionId), output: usize| {
-            fill(
-                vocabulary.language.field,
-                &[&self.variables[&step], &vocabulary.actions[action.0].outputs[output].name]
-                    .map(Printed::atom),
-            )
-        };
-        rename_reads(expression, &mut |place, name, scalar| {
-            let code = match (place, own, held.iter().find(|(known, _)| *known == place)) {
-                (_, _, Some((_, variable))) => variable.clone(),
-                (Place::Parameter(index), ..) => return self.parameters[index].name.clone(),
-                (Place::Observation(id), ..) => observe(vocabulary, id),
-                (Place::Output(index), Some(own), _) => output(own, index),
-                (Place::StepOutput { step, action, output: index }, ..) => {
-                    output((step, action), index)
+    /// A step reads an observation once, since a sensor may give another value when asked again.
+    fn add_observations(&mut self, step: &mut Step, checks: &[suite::Check]) {
+        let (vocabulary, model) = (self.vocabulary, self.vocabulary.model);
+        let mut uses = IndexMap::<Place, usize>::new();
+        for condition in checks.iter().map(|check| &check.condition) {
+            // The code for `in` repeats its subject.
+            let is_membership =
+                |part: &Expression| matches!(part.term, Term::InList { .. } | Term::InRange { .. });
+            let repeats = if condition.walk().any(is_membership) { 2 } else { 1 };
+            condition.places().for_each(|place| *uses.entry(place).or_default() += repeats);
+        }
+        let is_borrowed =
+            |scalar| scalar == Scalar::String && vocabulary.language.borrow_string.is_some();
+        for (place, count) in uses {
+            let (id, prefix, readings) = match place {
+                Place::OldObservation(id) => (id, "old ", &mut step.before),
+                Place::Observation(id) if count > 1 || is_borrowed(model[id].declared.scalar) => {
+                    (id, "", &mut step.after)
                 }
-                _ => unreachable!("a suite does not read `{name}`"),
+                _ => continue,
             };
-            if scalar == Scalar::String {
-                fill(vocabulary.language.borrow_string, &[Printed::atom(code)])
-            } else {
-                code
-            }
-        })
+            let name = format!("{prefix}{}", model[id].header.name);
+            let variable =
+                vocabulary.member(&name, model[id].declared.scalar, true, &mut self.scope);
+            self.observed.insert(place, variable.name.clone());
+            let code = vocabulary.observe(id).text;
+            readings.push(Reading { variable, code, is_read_later: false });
+        }
+    }
+
+    fn code(&self, expression: &Expression) -> String {
+        self.vocabulary.code(expression, &mut |place, scalar| self.read(place, scalar))
+    }
+
+    fn read(&self, place: Place, scalar: Scalar) -> Printed {
+        let vocabulary = self.vocabulary;
+        let output = |step, action: ActionId, output: usize| {
+            let name = &vocabulary.actions[action.0].outputs[output].name;
+            vocabulary.field(&self.results[&step], name)
+        };
+        let returned = match (place, self.index.zip(self.action)) {
+            (Place::Column(index), _) => return Printed::atom(&self.parameters[index].name),
+            (Place::Held { .. }, _) => return Printed::atom(&self.held[&place]),
+            _ if let Some(variable) = self.observed.get(&place) => Printed::atom(variable),
+            (Place::Observation(id), _) => vocabulary.observe(id),
+            (Place::Output(index), Some((step, action))) => output(step, action, index),
+            (Place::StepOutput { step, action, output: index }, _) => output(step, action, index),
+            _ => unreachable!("a finished suite does not read {place:?}"),
+        };
+        vocabulary.borrow(returned, scalar)
     }
 }
 
-fn observe(vocabulary: &Vocabulary, id: ObservationId) -> String {
-    fill(vocabulary.language.observe, &[Printed::atom(&vocabulary.observations[id.0].name)])
-}
-
+/// The expression with other words for what it reads.
 pub(super) fn rename_reads(
     expression: &Expression,
-    rename: &mut dyn FnMut(Place, &str, Scalar) -> String,
+    rename: &mut dyn FnMut(Place, &str) -> String,
 ) -> Expression {
-    fn visit(expression: &mut Expression, rename: &mut dyn FnMut(Place, &str, Scalar) -> String) {
+    fn visit(expression: &mut Expression, rename: &mut dyn FnMut(Place, &str) -> String) {
         match &mut expression.term {
-            Term::Read(place, name) => *name = rename(*place, name, expression.scalar).into(),
+            Term::Read(place, name) => *name = rename(*place, name).into(),
             _ => expression.operands_mut().into_iter().for_each(|operand| visit(operand, rename)),
         }
     }

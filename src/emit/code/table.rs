@@ -1,17 +1,55 @@
 //! Factor rows as tables: rows that differ only in their values share one test with parameters.
 
+use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
+
 use indexmap::IndexMap;
 
 use crate::model::{Expression, Model, Place, Value};
-use crate::suite::{CheckOrigin, StepKind, Suite, SuiteKind, Test};
+use crate::suite::{Check, CheckOrigin, Step, StepKind, Suite, SuiteKind, Test};
 
 /// One test as it is written out, and the rows that it runs for.
 pub(super) struct Table<'a> {
-    /// Where a column's value goes, it reads `Place::Parameter`.
+    /// Where a column's value goes, it reads `Place::Column`.
     pub pattern: Test,
     /// Each column's name, in plain words. Empty for a test that is no table.
     pub columns: Vec<String>,
-    pub rows: Vec<(&'a Test, Vec<Value>)>,
+    pub rows: Vec<Row<'a>>,
+}
+
+pub(super) struct Row<'a> {
+    pub test: &'a Test,
+    /// One for each column.
+    pub values: Vec<Value>,
+}
+
+/// A test with a column in place of each constant. Equal for tests that differ in their values alone.
+struct Shape(Test);
+
+impl PartialEq for Shape {
+    fn eq(&self, Self(other): &Self) -> bool {
+        let same_checks = |own: &[Check], other: &[Check]| {
+            let own = own.iter().map(|check| (&check.condition, &check.covers));
+            own.eq(other.iter().map(|check| (&check.condition, &check.covers)))
+        };
+        let same_step = |(own, other): (&Step, &Step)| {
+            own.kind == other.kind && same_checks(&own.expect, &other.expect)
+        };
+        self.0.covers == other.covers
+            && self.0.steps.len() == other.steps.len()
+            && self.0.steps.iter().zip(&other.steps).all(same_step)
+    }
+}
+
+impl Eq for Shape {}
+
+impl Hash for Shape {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.covers.hash(hasher);
+        for part in self.0.expressions().flat_map(Expression::walk) {
+            (discriminant(&part.term), part.place()).hash(hasher);
+        }
+    }
 }
 
 pub(super) fn tables<'a>(model: &Model, suite: &'a Suite) -> Vec<Table<'a>> {
@@ -22,33 +60,28 @@ pub(super) fn tables<'a>(model: &Model, suite: &'a Suite) -> Vec<Table<'a>> {
             .map(|test| Table {
                 pattern: test.clone(),
                 columns: Vec::new(),
-                rows: vec![(test, Vec::new())],
+                rows: vec![Row { test, values: Vec::new() }],
             })
             .collect();
     }
-    let mut groups: IndexMap<String, Vec<(&Test, Vec<Value>)>> = IndexMap::new();
+    let mut groups: IndexMap<Shape, Vec<Row>> = IndexMap::new();
     for test in &suite.tests {
         let (mut shape, mut values) = (test.clone(), Vec::new());
         each_constant(model, &mut shape, &mut |constant, _, _| {
             values.extend(constant.value().cloned());
-            *constant = parameter(0, constant);
+            *constant = column(0, constant);
         });
-        if test.steps.is_empty() {
+        if test.is_bare_row() {
             values = test.row.iter().map(|(_, value)| value.clone()).collect();
         }
-        groups.entry(key(model, &shape, &values)).or_default().push((test, values));
+        groups.entry(Shape(shape)).or_default().push(Row { test, values });
     }
     let is_alone = groups.len() == 1;
     groups.into_values().map(|rows| table(model, &suite.header.name, rows, is_alone)).collect()
 }
 
-fn table<'a>(
-    model: &Model,
-    suite: &str,
-    mut rows: Vec<(&'a Test, Vec<Value>)>,
-    is_alone: bool,
-) -> Table<'a> {
-    let mut pattern = Test { name: suite.to_owned(), doc: None, ..rows[0].0.clone() };
+fn table<'a>(model: &Model, suite: &str, mut rows: Vec<Row<'a>>, is_alone: bool) -> Table<'a> {
+    let mut pattern = Test { name: suite.to_owned(), doc: None, ..rows[0].test.clone() };
     let checks = pattern.steps.last().into_iter().flat_map(|step| &step.expect);
     let checks = checks.filter(|check| check.origin != CheckOrigin::Range);
     let expected: Vec<_> = checks.map(|check| check.condition.spell(model)).take(1).collect();
@@ -67,37 +100,21 @@ fn table<'a>(
     let (mut columns, mut kept) = (Vec::new(), Vec::new());
     each_constant(model, &mut pattern, &mut |constant, name, is_factor| {
         let index = kept.len();
-        kept.push(is_factor || rows.iter().any(|(_, values)| values[index] != rows[0].1[index]));
+        kept.push(is_factor || rows.iter().any(|row| row.values[index] != rows[0].values[index]));
         if kept[index] {
-            *constant = parameter(columns.len(), constant);
+            *constant = column(columns.len(), constant);
             columns.push(name.to_owned());
         }
     });
-    for (_, values) in &mut rows {
+    for Row { values, .. } in &mut rows {
         let mut kept = kept.iter();
         values.retain(|_| kept.next() == Some(&true));
     }
     Table { pattern, columns, rows }
 }
 
-pub(super) fn parameter(index: usize, replaced: &Expression) -> Expression {
-    Expression::read(Place::Parameter(index), "_", replaced.scalar, replaced.span)
-}
-
-/// Equal for tests that differ in their constants alone.
-fn key(model: &Model, shape: &Test, values: &[Value]) -> String {
-    let mut key = format!("{:?}", values.iter().map(Value::scalar).collect::<Vec<_>>());
-    for step in &shape.steps {
-        if let StepKind::Call { action, arguments } = &step.kind {
-            key += &model[*action].spell_call(arguments, model);
-        }
-        key.extend(
-            step.expect
-                .iter()
-                .map(|check| format!("\n{} {:?}", check.condition.spell(model), check.covers)),
-        );
-    }
-    key + &format!("{:?}", shape.covers)
+pub(super) fn column(index: usize, replaced: &Expression) -> Expression {
+    Expression::read(Place::Column(index), "_", replaced.scalar, replaced.span)
 }
 
 /// Visits each constant with a name for it, and whether it is an input of the row's own call.

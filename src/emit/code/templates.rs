@@ -1,12 +1,14 @@
 //! The templates of a target, built in or the user's, and the filters that keep users' text as text.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use regex::Regex;
 
+use super::automaton::Automaton;
 use super::language::Language;
 use super::{Destination, Target};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
@@ -35,22 +37,22 @@ impl Target {
     fn templates(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Pytest => {
-                built_in! { "pytest": "suite" "rows" "_signature" "conftest.py" "interface.py" "support.py" "serve.py" "driver.py"; }
+                built_in! { "pytest": "suite" "rows" "_signature" "conftest.py" "interface.py" "support.py" "_patterns" "awaiting.py" "serve.py" "driver.py"; }
             }
             Self::Rust => {
-                built_in! { "rust": "suite" "rows" "main.rs" "interface.rs" "support.rs" "driver.rs"; }
+                built_in! { "rust": "suite" "rows" "main.rs" "interface.rs" "support.rs" "_patterns" "checked.rs" "driver.rs"; }
             }
             Self::C => {
-                built_in! { "c": "suite" "rows" "_signature" "main.c" "interface.h" "support.h" "driver.c"; }
+                built_in! { "c": "suite" "rows" "_signature" "main.c" "interface.h" "support.h" "_patterns" "checked.h" "driver.c"; }
             }
             Self::Junit5 => {
-                built_in! { "junit5": "suite" "rows" "Spec.java" "SystemUnderTest.java" "Support.java" "Driver.java"; }
+                built_in! { "junit5": "suite" "rows" "Spec.java" "SystemUnderTest.java" "Support.java" "_patterns" "CheckedDriver.java" "Driver.java"; }
             }
             Self::Vitest => {
-                built_in! { "vitest": "suite" "rows"; "typescript": "interface.ts" "support.ts" "driver.ts"; }
+                built_in! { "vitest": "suite" "rows"; "typescript": "interface.ts" "support.ts" "_patterns" "driver.ts"; }
             }
             Self::Gherkin => {
-                built_in! { "gherkin": "suite" "steps.ts"; "typescript": "interface.ts" "support.ts" "driver.ts"; }
+                built_in! { "gherkin": "suite" "steps.ts"; "typescript": "interface.ts" "support.ts" "_patterns" "driver.ts"; }
             }
         }
     }
@@ -60,12 +62,15 @@ pub(super) struct Templates<'a> {
     environment: Environment<'a>,
     names: BTreeSet<&'a str>,
     overrides: &'a [Override],
+    /// Set once a template has asked for the automaton.
+    has_automaton: Arc<OnceLock<()>>,
 }
 
 impl<'a> Templates<'a> {
     pub fn new(
         target: Target,
         language: &'static Language,
+        automaton: &Automaton,
         destination: &Destination<'a>,
     ) -> Result<Self, Diagnostic> {
         let mut environment = Environment::new();
@@ -81,9 +86,15 @@ impl<'a> Templates<'a> {
         environment.add_filter("string", |text: &str| language.string(text));
         environment.add_filter("comment", comment);
         environment.add_filter("used_in", used_in);
+        let has_automaton = Arc::new(OnceLock::new());
+        let (asked, tables) = (has_automaton.clone(), minijinja::Value::from(Serde(automaton)));
+        environment.add_function("automaton", move || {
+            asked.get_or_init(|| ());
+            tables.clone()
+        });
 
-        let mut templates =
-            Self { environment, names: BTreeSet::new(), overrides: destination.overrides };
+        let (names, overrides) = (BTreeSet::new(), destination.overrides);
+        let mut templates = Self { environment, names, overrides, has_automaton };
         let own = destination
             .overrides
             .iter()
@@ -110,6 +121,18 @@ impl<'a> Templates<'a> {
         let rendered =
             self.environment.get_template(name).and_then(|template| template.render(context));
         rendered.map(String::into_bytes).map_err(|error| self.problem(&error))
+    }
+
+    /// A `matches` of the user's own would hand the pattern to an engine that reads it differently.
+    pub fn require_automaton(&self) -> Result<(), Diagnostic> {
+        if self.has_automaton.get().is_some() {
+            return Ok(());
+        }
+        Err(BAD_TEMPLATE
+            .message("the tests use `matches`, and your templates leave out the spec's patterns")
+            .hint(
+                "in your support template, put `{% include \"_patterns\" %}` in place of `matches`",
+            ))
     }
 
     fn problem(&self, error: &minijinja::Error) -> Diagnostic {

@@ -84,6 +84,8 @@ pub(super) struct Member {
     pub r#type: String,
     /// `bool`, `int`, `float`, `string`, `duration` or `enum`.
     pub kind: &'static str,
+    /// For a decimal, the digits after its point.
+    pub digits: Option<u8>,
     /// Whether it may be given a code that is no variant's.
     pub is_open: bool,
 }
@@ -182,6 +184,18 @@ impl<'a> Vocabulary<'a> {
         scope
     }
 
+    pub fn type_name(&self, scalar: Scalar, is_returned: bool) -> &str {
+        let types = &self.language.types;
+        match scalar {
+            Scalar::Bool => types.truth,
+            Scalar::Int | Scalar::Duration | Scalar::Error => types.integer,
+            Scalar::Decimal(_) | Scalar::Float => types.float,
+            Scalar::String if is_returned => types.returned_string,
+            Scalar::String => types.given_string,
+            Scalar::Enum(id) => &self.enums[id.0].name,
+        }
+    }
+
     pub fn member(
         &self,
         written: &str,
@@ -189,21 +203,13 @@ impl<'a> Vocabulary<'a> {
         is_returned: bool,
         scope: &mut Scope,
     ) -> Member {
-        let [truth, integer, float, given, returned] = self.language.types;
-        let name = match scalar {
-            Scalar::Bool => truth,
-            Scalar::Int | Scalar::Duration | Scalar::Error => integer,
-            Scalar::Decimal(_) | Scalar::Float => float,
-            Scalar::String if is_returned => returned,
-            Scalar::String => given,
-            Scalar::Enum(id) => &self.enums[id.0].name,
-        };
         Member {
             name: scope.fresh(written, Role::Member),
             written: written.to_owned(),
             doc: None,
-            r#type: name.to_owned(),
+            r#type: self.type_name(scalar, is_returned).to_owned(),
             kind: kind(scalar),
+            digits: if let Scalar::Decimal(digits) = scalar { Some(digits) } else { None },
             is_open: !is_returned && matches!(scalar, Scalar::Enum(id) if self.enums[id.0].is_open),
         }
     }

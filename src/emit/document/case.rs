@@ -76,6 +76,12 @@ impl<'a> Line<'a> {
             Some(label) => format!("{label}: {procedure}"),
             None => procedure,
         };
+        // A held value needs the outputs, so it stands with the results.
+        let held = step.held.iter().map(|held| {
+            let value = english.value(&held.value);
+            format!("the {} from step {number} is taken to be {value}", held.name)
+        });
+        expected.splice(..0, held);
         let start = test.start.iter().filter(|_| number == 1);
         let checked = start.chain(&step.expect).flat_map(|check| &check.covers);
         let mut covers: Vec<_> = step.covers.iter().chain(checked).copied().collect();

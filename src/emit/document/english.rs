@@ -80,6 +80,9 @@ impl Dialect for English<'_> {
             Term::Read(Place::StepOutput { step, action, output: index }, _) => {
                 phrase(format!("the {} from step {}", output(action.0, *index).1, step + 1))
             }
+            Term::Read(Place::Held { step, .. }, name) => {
+                phrase(format!("the {name} from step {}", step + 1))
+            }
             Term::Read(Place::Latest { action, output: index }, _) => {
                 let (action, output) = output(action.0, *index);
                 phrase(format!("the {output} from the latest {action}"))

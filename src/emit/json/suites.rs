@@ -10,8 +10,8 @@ use crate::diagnostic::Span;
 use crate::model::{Expression, Job, Place, RequirementId, Term, Value};
 use crate::options::Word;
 use crate::suite::{
-    Check, Coverage, DecisionRow, DecisionTable, Evidence, Step, StepKind, Suite, SuiteKind, Test,
-    Uncovered,
+    Check, Coverage, DecisionRow, DecisionTable, Evidence, Held, Step, StepKind, Suite, SuiteKind,
+    Test, Uncovered,
 };
 use crate::syntax::{Operator, spell_duration};
 
@@ -192,6 +192,7 @@ impl Fields for &Step {
         let line = (self.span != Span::default()).then(|| job.sources.line(self.span));
         optional(object, "line", line)?;
         object.serialize_entry("covers", &ids(job, &self.covers))?;
+        optional(object, "held", (!self.held.is_empty()).then(|| objects(job, self.held.iter())))?;
         object.serialize_entry("expect", &objects(job, self.expect.iter()))
     }
 }
@@ -215,8 +216,8 @@ struct Computed<'a>(&'a Expression);
 impl Fields for Computed<'_> {
     fn write<M: SerializeMap>(&self, job: Job, object: &mut M) -> Result<(), M::Error> {
         match self.0.place() {
-            Some(place) => read(job, place, "", object),
-            None => object.serialize_entry("expr", &Object(job, self.0)),
+            Some(place @ Place::StepOutput { .. }) => read(job, place, "", object),
+            _ => object.serialize_entry("expr", &Object(job, self.0)),
         }
     }
 }
@@ -229,12 +230,23 @@ impl Fields for &Check {
     }
 }
 
+impl Fields for &Held {
+    fn write<M: SerializeMap>(&self, job: Job, object: &mut M) -> Result<(), M::Error> {
+        object.serialize_entry("name", &self.name)?;
+        object.serialize_entry("text", &self.value.spell(job.model))?;
+        object.serialize_entry("expr", &Object(job, &self.value))
+    }
+}
+
 fn read<M: SerializeMap>(job: Job, place: Place, name: &str, to: &mut M) -> Result<(), M::Error> {
     let model = job.model;
     match place {
         Place::StepOutput { step, action, output } => {
             let output = &model[action].outputs[output].header.name;
             to.serialize_entry("ref", &json!({"step": step, "output": output}))
+        }
+        Place::Held { step, .. } => {
+            to.serialize_entry("held", &json!({"step": step, "name": name}))
         }
         Place::Observation(id) => to.serialize_entry("observation", &model[id].header.name),
         Place::OldObservation(id) => to.serialize_entry("old", &model[id].header.name),

@@ -12,7 +12,7 @@ use crate::generate::builder::{Expect, TestBuilder, reads_latest};
 use crate::ir::{Node, Texts};
 use crate::model::{Call, Domain, Expression, Place, Role, Scalar, Trigger};
 use crate::space::machine::{Expectation, Reach, Run};
-use crate::suite::{Check, KeptKind, KeptStep, Movement, Step, StepKind, Test};
+use crate::suite::{Check, Held, KeptKind, KeptStep, Movement, Step, StepKind, Test};
 
 /// A step that the machine allows for a call.
 struct Answer {
@@ -195,9 +195,11 @@ impl<'a> Replay<'a> {
         let name = |state| reach.machine[state].header.name.clone();
         let movement = Movement { from: name(from), to: name(run.state()) };
         let values = run.values.iter_mut().zip(&reach.machine.variables);
-        let mut held: Vec<_> =
-            values.filter(|it| it.1.role == Role::Held).flat_map(|it| it.0).collect();
-        for value in &mut held {
+        let mut held: Vec<_> = values
+            .filter(|(_, variable)| variable.role == Role::Held)
+            .filter_map(|(value, variable)| Some((&variable.header.name, value.as_mut()?)))
+            .collect();
+        for (_, value) in &mut held {
             **value = builder.resolve(value)?;
         }
 
@@ -228,12 +230,19 @@ impl<'a> Replay<'a> {
                 added.covers.push(*id);
             }
         }
-        if let Trigger::Call(call) = &transition.trigger {
-            for value in held {
-                *value = value.substitute(&mut |place| {
-                    let Place::Output(output) = place else { return None };
-                    Some(builder.output(builder.last_index(), call.action, output))
-                });
+        let number = builder.last_index();
+        for (name, value) in held {
+            match (value.place(), &transition.trigger) {
+                (Some(Place::Output(output)), Trigger::Call(call)) => {
+                    *value = builder.output(number, call.action, output);
+                }
+                _ if value.operands().is_empty() => {}
+                _ => {
+                    let all = &mut builder.test.steps[number].held;
+                    let new = Held { name: name.clone(), value: value.clone() };
+                    *value = new.read(number, all.len());
+                    all.push(new);
+                }
             }
         }
         self.chains.push(step.chain);

@@ -168,7 +168,8 @@ impl<'a> Run<'a> {
             Place::OldVariable(index) => old[index].clone(),
             _ => None,
         });
-        let folded = substituted.fold().map_err(|fault| fault.diagnostic(self.model))?;
+        let mut folded = substituted.fold().map_err(|fault| fault.diagnostic(self.model))?;
+        folded.spell_out_valid();
         let unset = folded.walk().find_map(|part| match part.place()? {
             Place::Variable(index) if self.values[index].is_none() => Some((part.span, index)),
             Place::OldVariable(index) => Some((part.span, index)),

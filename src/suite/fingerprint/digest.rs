@@ -177,6 +177,7 @@ impl<'a> Digest<'a> {
             (Place::StepOutput { step, action, output }, _) => {
                 self.text("step output").index(step).text(output_name(action, output))
             }
+            (Place::Held { step, index }, _) => self.text("held").index(step).index(index),
             (Place::Record(field), Scope::Log(log)) => self.text("record").record_field(log, field),
             (Place::Bound { binding, field, optional }, Scope::Rule(rule, _)) => {
                 let field = field_name(rule.bindings[binding].event, field);
@@ -194,6 +195,7 @@ impl<'a> Digest<'a> {
                 | Place::Record(_)
                 | Place::Bound { .. }
                 | Place::Last { .. }
+                | Place::Column(_)
                 | Place::Parameter(_),
                 _,
             ) => unreachable!("no finished test, event or rule reads {place:?} here"),

@@ -56,6 +56,7 @@ impl<'a> Format1<'a> {
     }
 
     pub fn test(&self, kind: SuiteKind, test: &Test) -> Earlier {
+        let test = &*test.written_out(self.model);
         let spelt = |check: &Check| check.condition.spell(self.model);
         let mut parts = vec![test.id.clone()];
         parts.extend(test.start.iter().map(spelt));

@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 
 pub(crate) use digest::{Digest, Scope};
 
-use super::{Check, Movement, Step, StepKind, SuiteKind, Test};
+use super::{Check, Held, Movement, Step, StepKind, SuiteKind, Test};
 use crate::model::{Model, RuleId};
 use format_1::{Earlier, Format1};
 
@@ -113,8 +113,17 @@ impl<'a> Fingerprints<'a> {
     }
 
     fn step(&self, digest: &mut Digest, step: &Step) {
-        let Step { kind, movement, expect, phase: _, label: _, covers: _, strategy: _, span: _ } =
-            step;
+        let Step {
+            kind,
+            movement,
+            held,
+            expect,
+            phase: _,
+            label: _,
+            covers: _,
+            strategy: _,
+            span: _,
+        } = step;
         let mut scope = Scope::None;
         match kind {
             StepKind::Call { action, arguments } => {
@@ -135,6 +144,9 @@ impl<'a> Fingerprints<'a> {
             StepKind::Check(rules) => digest.text("check").each(rules, |digest, &rule| {
                 digest.hash(self.rule_hash(rule));
             }),
+        }
+        for Held { value, name: _ } in held {
+            digest.text("hold").expression(value, scope);
         }
         checks(digest, expect, scope);
     }
