@@ -41,8 +41,8 @@ const LAMP: &str = r#"
     action press()
     observe lit: Bool
     machine Lamp {
-        initial state Off { expect not lit }
-        state On { expect lit }
+        initial state Off expect not lit
+        state On expect lit
         Off -> On on press
         On -> Off on press
     }
