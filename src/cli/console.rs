@@ -98,11 +98,6 @@ impl Console {
         self.ending.raise(Status::Finding);
     }
 
-    /// A finding under `--strict`.
-    pub fn doubt(&mut self) {
-        self.ending.has_warned = true;
-    }
-
     /// What is undecided so far. Unless `--allow` accepts it, it makes the exit status 3.
     pub fn tally(&mut self) -> &mut Tally {
         &mut self.ending.tally

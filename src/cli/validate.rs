@@ -1,18 +1,14 @@
 //! `tspec validate`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::arguments::{format_of, word};
 use super::console::Console;
 use super::files;
+use crate::api::validate::{Request, validate};
 use crate::api::{Audience, Outcome, ResultFormat as Format};
 use crate::diagnostic::Code;
-use crate::emit::report;
-use crate::emit::verdicts::{headline, json, junit, summary, text};
-use crate::log::Source;
-use crate::monitor::{Failure, Settings, Verdict, validate};
 use crate::options::Options;
-use crate::results::{Evidence, Extent, Trace};
 
 pub(super) const WRONG_PLACE: Code = Code::failure("E0932");
 
@@ -37,7 +33,7 @@ pub(super) struct Arguments {
     #[arg(long, short)]
     pub follow: bool,
     /// How many of each rule's failures are explained; all are counted
-    #[arg(long, value_name = "N", default_value_t = Settings::default().max_failures)]
+    #[arg(long, value_name = "N", default_value_t = Request::default().max_failures)]
     max_failures: usize,
     /// Let a log with malformed records pass
     #[arg(long)]
@@ -56,44 +52,16 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     files::spare_inputs(output.as_deref(), &logs)?;
     let options = Options { only, ..options };
     let spec = console.load(&[spec], &options)?;
-    let job = spec.job(&options);
-    let source = |path: &PathBuf| match path == Path::new("-") {
-        true => Source::standard_input(&options.world),
-        false => Source::path(path, &options.world),
-    };
-    let sources: Vec<_> = logs.iter().map(source).collect();
-
     if follow {
         super::interruption::catch();
         console.try_writing(output.as_deref())?;
     }
-    let announce = |rule, failure: &Failure| match (emit, &output) {
-        (Format::Text, None) => _ = console.write(None, headline(job, rule, failure) + "\n"),
-        _ => console.say(headline(job, rule, failure)),
+    let announce = |line: String| match (emit, &output) {
+        (Format::Text, None) => _ = console.write(None, line + "\n"),
+        _ => console.say(line),
     };
-    let follow = follow.then_some(&announce as _);
-    let settings = Settings { rules: None, max_failures, skip_malformed, follow };
-    let verdicts = match validate(job, &sources, &settings) {
-        Ok(verdicts) => verdicts,
-        Err(problem) => return console.report(&[problem], job.sources),
-    };
-
-    let contents = match emit {
-        Format::Text => text(job, &verdicts),
-        Format::Json => json(job, &verdicts),
-        Format::Junit => junit(job, &verdicts),
-        Format::Html => {
-            let evidence = [Evidence::of_verdicts(job.model, &verdicts)];
-            report::html(job, &Trace::of(job, &[], &[], &evidence, Extent::Logs))
-        }
-    };
-    console.write(output.as_deref(), contents)?;
-    let outcome = console.report(&verdicts.diagnostics, job.sources);
-    verdicts.notes.iter().for_each(|note| console.say(format!("note: {note}")));
-    console.say(summary(&verdicts));
-    if verdicts.verdict() == Verdict::Failed {
-        console.finding();
-    }
-    console.tally().merge(&verdicts.tally());
-    outcome
+    let request = Request { max_failures, skip_malformed, follow: follow.then_some(&announce) };
+    let judged = validate(&spec, &logs, &request, emit, &options);
+    let conclusion = console.located(judged, &spec.sources)?;
+    console.conclude(conclusion, output.as_deref(), &spec)
 }

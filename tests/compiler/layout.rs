@@ -34,6 +34,21 @@ fn each_folder_imports_only_from_those_above_it() {
             // The options carry the world to every stage, so they name its type.
             let is_carried = (folder, used) == ("options", "host");
             assert!(rank(used) <= rank(folder) || is_carried, "{} imports {used}", file.display());
+            let is_stage = (rank("text")..rank("api")).contains(&rank(used));
+            let goes_round = matches!(folder, "cli" | "lsp") && is_stage;
+            assert!(!goes_round, "{} reaches {used} without api", file.display());
         }
     }
+}
+
+#[test]
+fn the_page_lists_the_folders_in_the_order_of_the_crate() {
+    let names = |file: &str, pattern: &str| -> Vec<String> {
+        let text = fs::read_to_string(root().join(file)).unwrap();
+        Regex::new(pattern).unwrap().captures_iter(&text).map(|it| it[1].to_owned()).collect()
+    };
+    assert_eq!(
+        names("docs/architecture.md", r"(?m)^\| `([a-z]+)` \|"),
+        names("src/lib.rs", r"(?m)^(?:pub )?mod ([a-z]+);")
+    );
 }

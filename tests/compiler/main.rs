@@ -12,3 +12,4 @@ mod library;
 mod limits;
 mod manual;
 mod modules;
+mod undecided;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Problems, Spec};
+use crate::api::validate::{Request, judge};
 use crate::emit::verdicts;
 use crate::log::Source;
-use crate::monitor::{self, Settings, Verdict};
+use crate::monitor::{self, Verdict};
 use crate::options::{Options, Undecided};
 
 /// Judges logs against a spec's rules, as `tspec validate` does.
@@ -47,7 +48,7 @@ enum Log {
 impl<'a> Monitor<'a> {
     /// A monitor with no logs yet.
     pub fn new(spec: &'a Spec) -> Self {
-        let Settings { max_failures, skip_malformed, .. } = Settings::default();
+        let Request { max_failures, skip_malformed, .. } = Request::default();
         Self { spec, logs: Vec::new(), max_failures, skip_malformed }
     }
 
@@ -76,18 +77,14 @@ impl<'a> Monitor<'a> {
     /// Reads the logs, and judges them by the rules that [`Options::only`] picks. A failed rule is
     /// `Ok`; an unreadable file, a misspelt column or a fault in an expression is not.
     pub fn judge(&self, options: &Options) -> Result<Verdicts, Problems> {
-        let (job, Self { max_failures, skip_malformed, .. }) = (self.spec.job(options), self);
-        let settings = Settings {
-            max_failures: *max_failures,
-            skip_malformed: *skip_malformed,
-            ..Settings::default()
-        };
+        let (job, &Self { max_failures, skip_malformed, .. }) = (self.spec.job(options), self);
         let source = |log: &Log| match log {
             Log::File(path) => Source::path(path, &options.world),
             Log::InMemory(source) => source.clone(),
         };
         let sources: Vec<_> = self.logs.iter().map(source).collect();
-        let judged = options.install(|| monitor::validate(job, &sources, &settings));
+        let request = Request { max_failures, skip_malformed, follow: None };
+        let judged = options.install(|| judge(self.spec, &sources, &request, options));
         let found = judged.flatten().map_err(|problem| Problems::new(&[problem], job.sources))?;
         let failure = |failure: &monitor::Failure| Failure {
             file: failure.opened.file.clone(),
