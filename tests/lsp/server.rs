@@ -184,7 +184,7 @@ fn symbols_tokens_and_formatting() {
 #[test]
 fn expensive_checks_run_on_save() {
     let checked = DOOR.replace("close()", "close() -> (ok: Bool)");
-    let mut editor = Editor::open(&checked.replace("on close", "on close expect ok"));
+    let mut editor = Editor::open(&checked.replace("Shut on close", "Shut on close expect ok"));
     assert_eq!(editor.checked(), json!([]));
     assert_eq!(
         column(&editor.ask("codeLens", "$"), "/command/title"),
