@@ -1,6 +1,6 @@
 //! State machines, with each transition's sources and target resolved to leaf states.
 
-use super::{Call, Expression, Header, RequirementId, Type, Value};
+use super::{Call, Expression, Header, Place, RequirementId, Type, Value};
 use crate::diagnostic::Span;
 use crate::options::Criterion;
 
@@ -118,5 +118,25 @@ impl Machine {
     /// The state, then each around it.
     pub fn lineage(&self, state: StateId) -> impl Iterator<Item = StateId> {
         std::iter::successors(Some(state), |&inner| self[inner].parent)
+    }
+}
+
+/// A value that a test works out from outputs, after a step's call and before that step's checks.
+#[derive(Clone, Debug)]
+pub(crate) struct Held {
+    /// After the machine's variable.
+    pub name: String,
+    /// Reads the outputs of its own and earlier steps, and the values held before it.
+    pub value: Expression,
+}
+
+impl Held {
+    /// Stands for a step that has no place in a test yet.
+    pub const LATEST_STEP: usize = usize::MAX;
+
+    /// Reads it, as the `index`th held value of `step`.
+    pub fn read(&self, step: usize, index: usize) -> Expression {
+        let Expression { scalar, span, .. } = self.value;
+        Expression::read(Place::Held { step, index }, self.name.as_str(), scalar, span)
     }
 }

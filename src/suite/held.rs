@@ -11,23 +11,6 @@ use rustc_hash::FxHashMap;
 use super::{StepKind, Test};
 use crate::model::{Expression, Model, Place};
 
-/// It is worked out after its step's call, and before that step's checks.
-#[derive(Clone, Debug)]
-pub(crate) struct Held {
-    /// The machine's variable.
-    pub name: String,
-    /// Reads the step's own outputs, and the outputs and held values of earlier steps.
-    pub value: Expression,
-}
-
-impl Held {
-    /// Reads it, as the `index`th held value of `step`.
-    pub fn read(&self, step: usize, index: usize) -> Expression {
-        let Expression { scalar, span, .. } = self.value;
-        Expression::read(Place::Held { step, index }, self.name.as_str(), scalar, span)
-    }
-}
-
 impl Test {
     /// Has each step's checks read its held values by name, and drops those that nothing reads.
     pub(super) fn settle_held(&mut self) {
@@ -43,6 +26,11 @@ impl Test {
                 }
             }
             read.extend(step.expect.iter().flat_map(|check| check.condition.places()));
+            for (index, held) in step.held.iter().enumerate().rev() {
+                if read.contains(&Place::Held { step: number, index }) {
+                    read.extend(held.value.places());
+                }
+            }
             for (index, held) in std::mem::take(&mut step.held).into_iter().enumerate() {
                 let place = Place::Held { step: number, index };
                 if read.contains(&place) {

@@ -16,11 +16,10 @@ mod outcome;
 mod ranges;
 mod summary;
 
-pub(crate) use crate::model::SuiteKind;
+pub(crate) use crate::model::{Held, SuiteKind};
 pub(crate) use blame::Blame;
 pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
 pub(crate) use fingerprint::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR, Vouch};
-pub(crate) use held::Held;
 pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
 pub(crate) use locator::{Locator, marks};

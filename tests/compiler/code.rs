@@ -46,6 +46,32 @@ fn a_held_value_is_a_local_variable() {
     assert!(code.contains("assert system.left() == rest_2, \"[tspec 2.1]\""), "{code}");
 }
 
+#[test]
+fn a_loop_of_auto_transitions_does_not_double_a_held_value() {
+    let suites = generate(
+        "action pop() -> (popped: Int)
+        observe left: Int
+        machine Pop {
+            var rest: Int = 0
+            var turns: 0..=40 = 0
+            initial state Idle
+            state Counting
+            final state Done
+            Idle -> Counting on pop do rest = popped
+            Counting -> same auto when turns < 40
+                do turns += 1, rest = if rest < 0 then rest else rest - 1
+            Counting -> Done auto when turns == 40
+            always left == rest
+        }",
+        &[],
+    );
+    let step = &suites[0]["tests"][0]["steps"][0];
+    let held = step["held"].as_array().unwrap();
+    assert!(held.len() <= 40 && step.to_string().len() < 100_000);
+    let last = serde_json::json!({"step": 0, "index": held.len() - 1});
+    assert_eq!(step["expect"][0]["expr"]["args"][1]["held"], last);
+}
+
 const CLOSING: &str = "
     action open() -> (id: Int)
     action close(handle: 1..=9 step 2) -> (ok: Bool)

@@ -31,7 +31,7 @@ def test_a_rollback_that_commits_fails_and_names_its_requirement(example, run):
     driver = example / "driver.py"
     driver.write_text(driver.read_text().replace('"ROLLBACK"', '"COMMIT"'))
     done = run(*PYTEST, "--tb=line", "-m", 'requirement(id="TX-1")', cwd=example, status=1)
-    assert "Open -> Autocommit on rollback (#TX-1): assert 2 == 1" in done.stdout
+    assert "Open -> Autocommit on rollback (#TX-1) [tspec " in done.stdout and "assert 2 == 1" in done.stdout
     assert "1 failed" in done.stdout
 
 
@@ -43,4 +43,4 @@ def test_the_tutorial_works_as_written(root, tmp_path, tspec, run):
     (tmp_path / "tests/driver.py").write_text(driver)
     run(*PYTEST, "tests/", cwd=tmp_path)
     (tmp_path / "tests/driver.py").write_text(driver.replace("< 3", "< 4"))
-    assert "on enter (#LOCK-1): " in run(*PYTEST, "tests/", cwd=tmp_path, status=1).stdout
+    assert "on enter (#LOCK-1) [tspec " in run(*PYTEST, "tests/", cwd=tmp_path, status=1).stdout

@@ -245,8 +245,8 @@ fn read<M: SerializeMap>(job: Job, place: Place, name: &str, to: &mut M) -> Resu
             let output = &model[action].outputs[output].header.name;
             to.serialize_entry("ref", &json!({"step": step, "output": output}))
         }
-        Place::Held { step, .. } => {
-            to.serialize_entry("held", &json!({"step": step, "name": name}))
+        Place::Held { step, index } => {
+            to.serialize_entry("held", &json!({"step": step, "index": index}))
         }
         Place::Observation(id) => to.serialize_entry("observation", &model[id].header.name),
         Place::OldObservation(id) => to.serialize_entry("old", &model[id].header.name),

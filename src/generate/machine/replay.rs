@@ -10,9 +10,9 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{self, Candidates, Chain, Input, Interpreter, Offer};
 use crate::generate::builder::{Expect, TestBuilder, reads_latest};
 use crate::ir::{Node, Texts};
-use crate::model::{Call, Domain, Expression, Place, Role, Scalar, Trigger};
+use crate::model::{Call, Domain, Expression, Place, Scalar, Trigger};
 use crate::space::machine::{Expectation, Reach, Run};
-use crate::suite::{Check, Held, KeptKind, KeptStep, Movement, Step, StepKind, Test};
+use crate::suite::{Check, Held, KeptKind, KeptStep, Movement, Step, StepKind, Test, step_output};
 
 /// A step that the machine allows for a call.
 struct Answer {
@@ -194,13 +194,11 @@ impl<'a> Replay<'a> {
         }
         let name = |state| reach.machine[state].header.name.clone();
         let movement = Movement { from: name(from), to: name(run.state()) };
-        let values = run.values.iter_mut().zip(&reach.machine.variables);
-        let mut held: Vec<_> = values
-            .filter(|(_, variable)| variable.role == Role::Held)
-            .filter_map(|(value, variable)| Some((&variable.header.name, value.as_mut()?)))
-            .collect();
-        for (_, value) in &mut held {
-            **value = builder.resolve(value)?;
+        let named = run.named.iter_mut().map(|named| &mut named.value);
+        for value in run.values.iter_mut().flatten().chain(named) {
+            if value.value().is_none() {
+                *value = builder.resolve(value)?;
+            }
         }
 
         let added = match &transition.trigger {
@@ -230,23 +228,41 @@ impl<'a> Replay<'a> {
                 added.covers.push(*id);
             }
         }
+        self.hold();
+        self.chains.push(step.chain);
+        Ok(())
+    }
+
+    /// Has the step just added hold what the machine worked out, so that later steps read it by name.
+    fn hold(&mut self) {
+        let Self { run, builder, .. } = self;
         let number = builder.last_index();
-        for (name, value) in held {
-            match (value.place(), &transition.trigger) {
-                (Some(Place::Output(output)), Trigger::Call(call)) => {
-                    *value = builder.output(number, call.action, output);
+        let added = &mut builder.test.steps[number];
+        if !run.named.is_empty() {
+            let placed = run.named.iter().enumerate().map(|(index, it)| it.read(number, index));
+            let placed: Vec<_> = placed.collect();
+            added.held.append(&mut run.named);
+            for expression in added.expressions_mut().chain(run.values.iter_mut().flatten()) {
+                *expression = expression.substitute(&mut |place| match place {
+                    Place::Held { step: Held::LATEST_STEP, index } => Some(placed[index].clone()),
+                    _ => None,
+                });
+            }
+        }
+        for (value, variable) in run.values.iter_mut().zip(&run.machine.variables) {
+            let Some(value) = value else { continue };
+            match (value.place(), added.action()) {
+                (Some(Place::Output(output)), Some(action)) => {
+                    *value = step_output(run.model, number, action, output);
                 }
                 _ if value.operands().is_empty() => {}
                 _ => {
-                    let all = &mut builder.test.steps[number].held;
-                    let new = Held { name: name.clone(), value: value.clone() };
-                    *value = new.read(number, all.len());
-                    all.push(new);
+                    let new = Held { name: variable.header.name.clone(), value: value.clone() };
+                    *value = new.read(number, added.held.len());
+                    added.held.push(new);
                 }
             }
         }
-        self.chains.push(step.chain);
-        Ok(())
     }
 
     /// Whether the steps so far are a whole test: they end where one may, within the limit.

@@ -6,7 +6,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::machine::{Automaton, Input, Offer, Packed, Step};
 use crate::ir::Texts;
 use crate::model::{
-    Expression, Machine, Model, Place, RequirementId, StateId, Transition, Trigger, Value,
+    Expression, Held, Machine, Model, Place, RequirementId, StateId, Transition, Trigger, Value,
 };
 
 pub(crate) const NOT_YET_HELD: Code = Code::error("E0408");
@@ -27,6 +27,8 @@ pub(crate) struct Run<'a> {
     pub configuration: Packed,
     /// A constant for each variable or, for a held one, an expression over outputs once it is set.
     pub values: Vec<Option<Expression>>,
+    /// The values that grew large within the latest step, each of which `values` reads by its name.
+    pub named: Vec<Held>,
 }
 
 impl<'a> Run<'a> {
@@ -44,7 +46,14 @@ impl<'a> Run<'a> {
             Some(Expression::constant(value.or(variable.initial.clone())?, variable.header.span))
         });
         let values = values.collect();
-        Self { model, machine, automaton, configuration: configuration.into(), values }
+        Self {
+            model,
+            machine,
+            automaton,
+            configuration: configuration.into(),
+            values,
+            named: Vec::new(),
+        }
     }
 
     /// Takes a held variable to be set, to a value that is not known: it stands for itself.
@@ -90,8 +99,12 @@ impl<'a> Run<'a> {
         let (machine, old) = (self.machine, self.values.clone());
         let transitions: SmallVec<[_; 4]> =
             step.chain.iter().map(|&it| self.transition(it)).collect();
+        self.named.clear();
         for assignment in transitions.iter().flat_map(|transition| &transition.assignments) {
             let value = self.evaluate(&assignment.value, arguments, &old)?;
+            // Before the first step there is none that could hold it.
+            let value =
+                if is_start { value } else { self.name_if_large(assignment.variable, value) };
             self.values[assignment.variable] = Some(value);
         }
         self.configuration = step.target.clone();
@@ -127,6 +140,17 @@ impl<'a> Run<'a> {
             }
         }
         Ok(checks)
+    }
+
+    /// A loop of `auto` transitions could double a held value with each turn, all in one step.
+    fn name_if_large(&mut self, variable: usize, value: Expression) -> Expression {
+        const MOST_TERMS: usize = 64;
+        if value.walk().count() <= MOST_TERMS {
+            return value;
+        }
+        let index = self.named.len();
+        let name = format!("{}_{}", self.machine.variables[variable].header.name, index + 1);
+        self.named.push_mut(Held { name, value }).read(Held::LATEST_STEP, index)
     }
 
     /// Takes a step only to see whether its arguments and checks can be worked out.
