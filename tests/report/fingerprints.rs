@@ -36,7 +36,16 @@ fn rule_fingerprints(spec: &str) -> Vec<Value> {
 #[test]
 fn a_rule_takes_in_the_line_of_each_bound_and_how_its_log_is_read() {
     let log = |line| case("r1").replace("time ts in ms", &format!("time ts in ms {line}"));
-    let lines = ["", "reorder 5s", "reorder 6s", "from \"*.csv\""];
+    let lines = [
+        "",
+        "reorder 5s",
+        "reorder 6s",
+        "reorder all",
+        "restarts",
+        "encoding \"cp949\"",
+        "encoding \"shift_jis\"",
+        "from \"*.csv\"",
+    ];
     let specs = lines.map(log).into_iter().chain([case("r2")]);
     let all: Vec<_> = specs.map(|spec| rule_fingerprints(&spec)).collect();
     assert!(all.iter().enumerate().all(|(index, one)| !all[..index].contains(one)), "{all:?}");

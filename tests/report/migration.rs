@@ -31,7 +31,7 @@ fn passes_are_credited_to_the_spec_that_they_came_from() {
 }
 
 #[test]
-fn a_test_that_works_out_values_from_outputs_keeps_its_result() {
+fn a_test_with_held_values_and_several_enums_keeps_its_result() {
     report(&case("meter"), &["meter.json"]).succeeds().says("1 test: 1 passed");
 }
 
@@ -69,6 +69,8 @@ fn they_do_not_outlast_a_change_to_the_spec() {
         ("Fast = 5", "Fast = 6", 1),
         ("within 2s", "within 3s", 3),
         ("%H:%M:%S", "%H:%S:%M", 3),
+        ("    event Start", "    restarts event Start", 3),
+        ("    event Start", "    encoding \"cp949\" event Start", 3),
         ("hours == old(hours)", "hours <= old(hours)", 4),
     ] {
         let spec = case("pump").replace(old, new);

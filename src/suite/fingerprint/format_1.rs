@@ -65,7 +65,12 @@ impl<'a> Format1<'a> {
             parts.extend(step.expect.iter().map(spelt));
             parts.extend(step.rules().iter().map(|&rule| spell(self.rule(rule).hash)));
         }
-        parts.extend(codes(self.model, test.expressions()));
+        // All the arguments came before any check.
+        let arguments = test.steps.iter().flat_map(|step| match &step.kind {
+            StepKind::Call { arguments, .. } => &arguments[..],
+            _ => &[],
+        });
+        parts.extend(codes(self.model, arguments.chain(test.checks().map(|it| &it.condition))));
         let mut rules = test.steps.iter().flat_map(Step::rules);
         let has_twin = rules.any(|&rule| self.rule(rule).has_twin)
             || (kind == SuiteKind::Machine && reads_one_of_several_calls(test));
@@ -149,6 +154,11 @@ fn hash_event(model: &Model, event: &Event) -> u64 {
         }));
         parts.extend(log.line.iter().map(|pattern| pattern.0.as_str().to_owned()));
         parts.extend(log.columns.iter().cloned());
+        // No spec could say these then, so no result of format 1 is of a log that is read so.
+        let has_hexadecimal = log.fields.iter().any(|field| field.is_hexadecimal);
+        if log.restarts || log.encoding.is_some() || has_hexadecimal {
+            parts.push("later than format 1".to_owned());
+        }
     }
     hash(&parts)
 }
