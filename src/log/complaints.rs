@@ -3,7 +3,7 @@
 use super::Decoder;
 use super::cells::{Cell, Content, Remarks, excerpt};
 use super::extraction::{Complaint, record_fields};
-use super::table::{Table, is_damaged};
+use super::table::{Table, is_damaged, remark_on_comma};
 use crate::model::Scalar;
 use crate::text::number::is_bare_hexadecimal;
 use crate::text::words::is_missing;
@@ -79,7 +79,7 @@ impl Rejected<'_> {
             true => {
                 format!("{reason}; `hex({})` reads hexadecimal", self.decoder.field_name(field))
             }
-            false => reason,
+            false => reason + remark_on_comma(text.trim()),
         }
     }
 }

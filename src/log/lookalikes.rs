@@ -1,7 +1,7 @@
 //! Finds values that differ from one of the spec's texts only in how they are spelt.
 //!
 //! Texts are compared exactly, so a rule that forbids `"FATAL"` would pass on a log that says `Fatal`.
-//! Besides letter case, the difference may be spaces or quotes around the value, a terminal's
+//! Besides letter case, the difference may be spaces, quotes or punctuation around the value, a terminal's
 //! colours, characters that do not show, or another Unicode form.
 
 use std::collections::BTreeMap;
@@ -102,7 +102,7 @@ fn essence(text: &str) -> String {
 }
 
 fn unwrapped(text: &str) -> &str {
-    text.trim_matches([' ', '"', '\''])
+    text.trim_matches([' ', '"', '\'', ',', ';']).trim_end_matches(['.', ':'])
 }
 
 /// Whether the text is all printable ASCII. It has no early exit, so that it is vectorised.

@@ -21,6 +21,14 @@ pub(super) fn is_damaged(text: &str) -> bool {
     !is_plain(text) && text.contains(DAMAGE)
 }
 
+/// For the end of a complaint about a number such as `1,500`.
+pub(super) fn remark_on_comma(text: &str) -> &'static str {
+    match text.contains(',') && number::mark_of(text) == Some(number::Mark::Either) {
+        true => "; its comma may be a decimal mark or group thousands, so save it without one",
+        false => "",
+    }
+}
+
 /// A field that is read as strings.
 pub(super) struct StringField<'a> {
     pub index: usize,
@@ -102,7 +110,10 @@ impl Table<'_> {
             if latest.1.is_none() {
                 let complaint = match text.trim() {
                     "" => "it has no time".to_owned(),
-                    text => format!("the time {} is not {}", excerpt(text), self.stamp.describe()),
+                    text => {
+                        let (wanted, remark) = (self.stamp.describe(), remark_on_comma(text));
+                        format!("the time {} is not {wanted}{remark}", excerpt(text))
+                    }
                 };
                 remarks.malformed.push((line & !TIME_ONLY, complaint));
             }

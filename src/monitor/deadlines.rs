@@ -22,8 +22,12 @@ struct Timer {
     next: u32,
 }
 
-/// A length of time, and whether deadlines of that length give way to others at the same instant.
-pub(super) type LaneKey = (i64, bool);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct LaneKey {
+    pub length: i64,
+    /// Whether its deadlines come after others of the same instant.
+    pub gives_way: bool,
+}
 
 struct Lane {
     key: LaneKey,
@@ -58,7 +62,7 @@ impl Deadlines {
     /// Neither `now` nor `serial` may be less than in an earlier call.
     #[inline(always)]
     pub fn set(&mut self, obligation: u32, now: i64, key: LaneKey, serial: u64) {
-        let deadline = now.saturating_add(key.0);
+        let deadline = now.saturating_add(key.length);
         let lane = match self.latest_used {
             Some((latest, lane)) if latest == key => lane,
             _ => self.lane(key, deadline, serial),
@@ -81,7 +85,7 @@ impl Deadlines {
                 self.lanes.len() as u32 - 1
             });
             self.lanes[lane as usize].key = key;
-            self.heap.push(Reverse((deadline, key.1, serial, lane)));
+            self.heap.push(Reverse((deadline, key.gives_way, serial, lane)));
             lane
         });
         self.latest_used = Some((key, lane));

@@ -4,7 +4,7 @@
 //! then opens rules in the order written. Only then does it become part of the past, for `earlier`
 //! and `last`. What it caused to be emitted comes next.
 
-use super::judge::{Judge, Obligation, copy};
+use super::judge::{Judge, Moment, Obligation, copy};
 use super::plan::{KindPlan, Probe};
 use crate::ir::Texts;
 use crate::log::{Position, Sink, Stop};
@@ -49,9 +49,9 @@ impl Sink for Judge<'_> {
     ) -> Result<(), Stop> {
         let time = row[0];
         if self.deadlines.earliest() < time || self.start.is_none() {
-            self.catch_up((time, position))?;
+            self.catch_up(Moment { time, position })?;
         }
-        self.now = (time, position);
+        self.now = Moment { time, position };
         let tables = &self.plan.kinds[kind];
         if tables.is_plain {
             self.serial += 1;
@@ -106,7 +106,7 @@ impl Judge<'_> {
             let [.., position, kind] = waiting[..] else { break };
             let (kind, end) = (kind as usize, waiting.len() - 2);
             let start = end - self.plan.layouts[kind].width;
-            self.now.1 = Position(position);
+            self.now.position = Position(position);
             self.offer(kind, &waiting[start..end])?;
             waiting.truncate(start);
         }
@@ -134,7 +134,7 @@ impl Judge<'_> {
             copy(&mut self.last[start + 1..], row);
         }
         if tables.is_recalled {
-            self.recent[kind].add(serial, self.now.1, row);
+            self.recent[kind].add(serial, self.now.position, row);
         }
         Ok(())
     }
@@ -151,7 +151,7 @@ impl Judge<'_> {
     fn remember(&mut self, tables: &KindPlan, row: &[i64]) {
         for probe in &tables.remembers {
             if let Some(key) = probe.key(row, &self.keys) {
-                self.histories[probe.table].add(key, self.now.1, row);
+                self.histories[probe.table].add(key, self.now.position, row);
             }
         }
     }
@@ -242,6 +242,6 @@ impl Judge<'_> {
         row: &[i64],
     ) -> Result<bool, Stop> {
         let Some(test) = test else { return Ok(true) };
-        self.run(test, rule, id, row).map(|_| self.output[0] != 0)
+        self.run(test, rule, id, row).map(|_| self.has_held())
     }
 }

@@ -54,9 +54,23 @@ pub(super) struct Finding {
     pub awaits_late_match: bool,
 }
 
+/// Of one rule's obligations.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub failed: u64,
+    pub pending: u64,
+}
+
+/// Why an expression has no value.
+enum NoValue {
+    Absent,
+    /// It faults, as a division by zero does.
+    Undefined,
+}
+
 pub(super) struct Findings {
-    /// For each rule, how many obligations have failed, and how many are pending.
-    pub counts: Vec<[u64; 2]>,
+    /// For each rule.
+    pub counts: Vec<Counts>,
     pub kept: Vec<Finding>,
     /// Of a followed log, every failure that has not been passed on yet.
     pub news: Option<Vec<Finding>>,
@@ -69,7 +83,7 @@ pub(super) struct Findings {
 impl Findings {
     pub fn new(rules: usize, settings: &Settings) -> Self {
         Self {
-            counts: vec![[0; 2]; rules],
+            counts: vec![Counts::default(); rules],
             kept: Vec::new(),
             news: settings.follow.map(|_| Vec::new()),
             lapsed: 0,
@@ -93,7 +107,8 @@ impl<'a> Judge<'a> {
     pub(super) fn report(&mut self, id: u32, cause: Cause) -> Option<u32> {
         let is_pending = matches!(cause, Cause::Waiting | Cause::Unseen);
         let rule = self.obligations[id as usize].rule as usize;
-        let count = &mut self.findings.counts[rule][usize::from(is_pending)];
+        let counts = &mut self.findings.counts[rule];
+        let count = if is_pending { &mut counts.pending } else { &mut counts.failed };
         *count += 1;
         let is_kept = *count <= self.findings.most_kept;
         let is_news = self.findings.news.is_some() && !is_pending;
@@ -113,13 +128,13 @@ impl<'a> Judge<'a> {
     /// The event at hand is the one that a failed obligation waited for.
     pub(super) fn note_late_match(&mut self, id: u32, finding: u32) {
         let (now, since) = (self.now, self.obligations[id as usize].since);
-        let place = self.line(now.1, self.findings.kept[finding as usize].opened.1);
+        let place = self.line(now.position, self.findings.kept[finding as usize].opened.position);
         let finding = &mut self.findings.kept[finding as usize];
         let note = match finding.deadline {
-            Some(deadline) => format!("came {} late", between(deadline, now.0)),
+            Some(deadline) => format!("came {} late", between(deadline, now.time)),
             None => "came too late".to_owned(),
         };
-        let remark = format!("one came after {}, on {place}", between(since, now.0));
+        let remark = format!("one came after {}, on {place}", between(since, now.time));
         finding.set_miss(FailureKind::Late, remark, now, note);
     }
 
@@ -141,37 +156,40 @@ impl<'a> Judge<'a> {
 
     fn explain(&mut self, id: u32, cause: Cause) -> Finding {
         let (obligation, scope, now) = (self.obligations[id as usize], self.scope(id), self.now);
-        let Obligation { since, seen, opened, bounds: [first, second], .. } = obligation;
+        let Obligation { since, seen, opened, bounds, .. } = obligation;
         let index = obligation.step - self.plan.rules[obligation.rule as usize].first_step;
         let consequence = &scope.rule.consequences[index as usize];
         let written = &consequence.kind;
         let [pattern, until] = written.patterns().map(|it| it.map(|it| self.describe(id, it)));
         let (pattern, until) = (pattern.unwrap_or_default(), until.unwrap_or_default());
-        let [start, end] = [first, second].map(spell_duration);
+        let [start, end] = [bounds.start(), bounds.end()].map(spell_duration);
+        let count = bounds.count();
         let (mut window, mut deadline) = (String::new(), None);
         match written {
             ConsequenceKind::Expect { window: it, .. }
             | ConsequenceKind::Forbid { window: it, .. } => {
                 (window, deadline) = match it {
                     Window::Later => (String::new(), None),
-                    Window::Within(_) => (format!(" within {end}"), Some(second)),
-                    Window::Between(..) => (format!(" between {start} and {end}"), Some(second)),
+                    Window::Within(_) => (format!(" within {end}"), Some(bounds.end())),
+                    Window::Between(..) => {
+                        (format!(" between {start} and {end}"), Some(bounds.end()))
+                    }
                     Window::Until(_) => (format!(" before {until}"), None),
                     Window::Earlier { within: None } => (" earlier".to_owned(), None),
                     Window::Earlier { .. } => (format!(" in the {end} before"), None),
                 }
             }
             ConsequenceKind::Count { .. } => {
-                (window, deadline) = (format!(" within {end}"), Some(second))
+                (window, deadline) = (format!(" within {end}"), Some(bounds.end()))
             }
             ConsequenceKind::Periodic { .. } => {
-                let longest = obligation.longest_gap();
+                let longest = bounds.longest_gap();
                 (window, deadline) =
                     (format!(" within {}", spell_duration(longest)), Some(longest));
             }
             _ => {}
         }
-        let place = |moment: Moment| self.line(moment.1, opened.1);
+        let place = |moment: Moment| self.line(moment.position, opened.position);
         let here = |note: &str| Some((now, note.to_owned()));
         let none = format!("no {pattern}{window}");
         let (kind, message, witness) = match cause {
@@ -188,8 +206,8 @@ impl<'a> Judge<'a> {
                 let when = match self.plan.steps[obligation.step as usize].kind
                     == StepKind::ForbidEarlier
                 {
-                    true => format!("{} earlier", between(moment.0, since)),
-                    false => format!("after {}", between(since, moment.0)),
+                    true => format!("{} earlier", between(moment.time, since)),
+                    false => format!("after {}", between(since, moment.time)),
                 };
                 let message = format!(
                     "{pattern} is forbidden{window}; one came {when}, on {}",
@@ -198,23 +216,24 @@ impl<'a> Judge<'a> {
                 (FailureKind::Forbidden, message, Some((moment, "is the forbidden one".to_owned())))
             }
             Cause::TooFew => {
-                (FailureKind::TooFew, format!("only {seen} of {first} {pattern}{window}"), None)
+                (FailureKind::TooFew, format!("only {seen} of {count} {pattern}{window}"), None)
             }
             Cause::TooMany => {
-                let after = between(since, now.0);
+                let after = between(since, now.time);
                 let message = format!(
-                    "more than {first} of {pattern}{window}; number {seen} came after {after}, on {}",
+                    "more than {count} of {pattern}{window}; number {seen} came after {after}, on {}",
                     place(now)
                 );
                 (FailureKind::TooMany, message, here("is one too many"))
             }
             Cause::ShortGap => {
-                let (gap, least) = (between(since, now.0), first - second);
+                let (gap, least) = (between(since, now.time), bounds.shortest_gap());
+                let [period, tolerance] = [bounds.period(), bounds.tolerance()].map(spell_duration);
                 let message = format!(
-                    "the next {pattern} is due in {start} ± {end}; one came after {gap}, on {}",
+                    "the next {pattern} is due in {period} ± {tolerance}; one came after {gap}, on {}",
                     place(now)
                 );
-                let note = format!("came {} early", between(now.0, since.saturating_add(least)));
+                let note = format!("came {} early", between(now.time, since.saturating_add(least)));
                 (FailureKind::Early, message, here(&note))
             }
             Cause::Check | Cause::Undefined(_) | Cause::Negative => {
@@ -227,7 +246,7 @@ impl<'a> Judge<'a> {
                 (
                     kind,
                     self.explain_values(id, written, cause),
-                    here("was the latest match").filter(|_| now.1 != opened.1),
+                    here("was the latest match").filter(|_| now.position != opened.position),
                 )
             }
             Cause::Waiting => {
@@ -270,21 +289,26 @@ impl<'a> Judge<'a> {
         cause: Cause,
         finding: &mut Finding,
     ) {
-        let Obligation { since, early, opened, bounds: [start, end], .. } =
-            self.obligations[id as usize];
+        let Obligation { since, early, opened, bounds, .. } = self.obligations[id as usize];
         let (moment, remark, earliest) = match (cause, early) {
-            (Cause::NoneEarlier(Some(moment)), _) => {
-                (moment, format!("{} before", between(moment.0, since)), since.saturating_sub(end))
-            }
-            (_, Some(moment)) => {
-                (moment, format!("after {}", between(since, moment.0)), since.saturating_add(start))
-            }
+            (Cause::NoneEarlier(Some(moment)), _) => (
+                moment,
+                format!("{} before", between(moment.time, since)),
+                since.saturating_sub(bounds.end()),
+            ),
+            (_, Some(moment)) => (
+                moment,
+                format!("after {}", between(since, moment.time)),
+                since.saturating_add(bounds.start()),
+            ),
             _ => {
                 let Some((moment, exception)) = self.find_mismatch(id, pattern, cause) else {
                     return;
                 };
-                let remark =
-                    format!("{} matched except that {exception}", self.line(moment.1, opened.1));
+                let remark = format!(
+                    "{} matched except that {exception}",
+                    self.line(moment.position, opened.position)
+                );
                 finding.set_miss(
                     FailureKind::Mismatch,
                     remark,
@@ -297,12 +321,13 @@ impl<'a> Judge<'a> {
                 return;
             }
         };
-        let remark = format!("one came {remark}, on {}", self.line(moment.1, opened.1));
+        let remark =
+            format!("one came {remark}, on {}", self.line(moment.position, opened.position));
         finding.set_miss(
             FailureKind::Early,
             remark,
             moment,
-            format!("came {} early", between(moment.0, earliest)),
+            format!("came {} early", between(moment.time, earliest)),
         );
         finding.awaits_late_match = false;
     }
@@ -324,12 +349,8 @@ impl<'a> Judge<'a> {
             (self.scope(id).testing(pattern.binding), self.obligations[id as usize]);
         let tests: Vec<_> = conjuncts.iter().map(|it| self.routine(scope, it)).collect();
         let looks_back = matches!(cause, Cause::NoneEarlier(_));
-        let has_window = self.plan.steps[obligation.step as usize].has_deadline;
-        let oldest = if has_window {
-            obligation.since.saturating_sub(obligation.bounds[1])
-        } else {
-            i64::MIN
-        };
+        let reach = self.plan.steps[obligation.step as usize].reach(obligation.bounds);
+        let oldest = reach.oldest(obligation.since);
         let events =
             self.recent[pattern.event.0].latest_first(self.plan.layouts[pattern.event.0].width);
         let (mut best, mut spent) = (None::<(usize, Position, &[i64])>, 0);
@@ -343,7 +364,7 @@ impl<'a> Judge<'a> {
             // The match that counts is the first of those later, or the latest of those earlier.
             if let Some(only) = failing.next().filter(|&it| !is_fixed[it])
                 && failing.next().is_none()
-                && best.is_none_or(|best| only > best.0 || only == best.0 && !looks_back)
+                && best.is_none_or(|(best, ..)| only > best || only == best && !looks_back)
             {
                 best = Some((only, position, row));
             }
@@ -364,7 +385,7 @@ impl<'a> Judge<'a> {
             .collect();
         let otherwise = || format!("`{}` was false", conjunct.spell(scope.model));
         Some((
-            (row[0], position),
+            Moment { time: row[0], position },
             if values.is_empty() { otherwise() } else { values.join(" and ") },
         ))
     }
@@ -390,8 +411,7 @@ impl<'a> Judge<'a> {
             }
             _ => {
                 let is_bad = |bound: &&Expression| {
-                    let value = self.value(scope, bound, id, &[]);
-                    value == "absent" || value.starts_with('-')
+                    matches!(self.word(scope, bound, id, &[]), Err(NoValue::Absent) | Ok(..0))
                 };
                 let bound = written.bounds().into_iter().flatten().find(is_bad);
                 let state = if let Cause::Negative = cause { "negative" } else { "absent" };
@@ -441,17 +461,31 @@ impl<'a> Judge<'a> {
         routine.run([row, bound, &[], &self.last], &self.texts, &mut word).ok().map(|_| word[0])
     }
 
-    /// An expression's value as a spec would write it, cut short if it is long.
-    fn value(&mut self, scope: Scope, expression: &Expression, id: u32, row: &[i64]) -> String {
-        const WIDEST: usize = 120;
+    fn word(
+        &mut self,
+        scope: Scope,
+        expression: &Expression,
+        id: u32,
+        row: &[i64],
+    ) -> Result<i64, NoValue> {
         let mut word = |expression: &Expression| {
             let routine = self.routine(scope, expression);
             self.evaluate(&routine, id, row)
         };
         if expression.presence().is_some_and(|presence| word(&presence) != Some(1)) {
-            return "absent".to_owned();
+            return Err(NoValue::Absent);
         }
-        let Some(word) = word(expression) else { return "undefined".to_owned() };
+        word(expression).ok_or(NoValue::Undefined)
+    }
+
+    /// An expression's value as a spec would write it, cut short if it is long.
+    fn value(&mut self, scope: Scope, expression: &Expression, id: u32, row: &[i64]) -> String {
+        const WIDEST: usize = 120;
+        let word = match self.word(scope, expression, id, row) {
+            Ok(word) => word,
+            Err(NoValue::Absent) => return "absent".to_owned(),
+            Err(NoValue::Undefined) => return "undefined".to_owned(),
+        };
         let spelt = self.texts.value(expression.scalar, word).spell(scope.model);
         match spelt.char_indices().nth(WIDEST) {
             Some((end, _)) => format!("{}…", &spelt[..end]),

@@ -23,6 +23,22 @@ pub(super) struct Retention {
     pub keeps_repeats: bool,
 }
 
+/// A past event: its position and then its row, or nothing if its key is all that matters.
+#[derive(Clone, Copy)]
+pub(super) struct Past<'a>(&'a [i64]);
+
+impl<'a> Past<'a> {
+    #[inline(always)]
+    pub fn event(self) -> Option<(Position, &'a [i64])> {
+        self.0.split_first().map(|(&position, row)| (Position(position), row))
+    }
+
+    #[inline(always)]
+    pub fn is_before(self, oldest: i64) -> bool {
+        matches!(*self.0, [_position, time, ..] if time < oldest)
+    }
+}
+
 const RECENT_BUCKETS: usize = 1 << 12;
 
 /// Chaining an event costs about as much as scanning this many tags.
@@ -74,11 +90,11 @@ impl History {
         }
     }
 
-    /// The position and the row of the latest event with this key, if that is quick to find.
+    /// The latest event with this key, if that is quick to find.
     #[inline(always)]
-    pub fn latest(&self, key: i64) -> Option<&[i64]> {
+    pub fn latest(&self, key: i64) -> Option<Past<'_>> {
         let event = self.recent[bucket(key, RECENT_BUCKETS)] as usize;
-        (*self.keys.get(event)? == key).then(|| self.event(event))
+        (*self.keys.get(event)? == key).then(|| Past(self.event(event)))
     }
 
     #[inline(always)]
@@ -86,8 +102,8 @@ impl History {
         &self.words[event * self.retention.width..][..self.retention.width]
     }
 
-    /// The position and the row of each event with this key, the latest first.
-    pub fn find(&mut self, key: i64) -> impl Iterator<Item = &[i64]> {
+    /// Each event with this key, the latest first.
+    pub fn find(&mut self, key: i64) -> impl Iterator<Item = Past<'_>> {
         let unchained = self.keys.len() - self.older.len();
         if self.scanned >= unchained * CHAINING_COST {
             self.chain();
@@ -106,7 +122,7 @@ impl History {
         let links = std::iter::successors(head, |&&event| older.get(event as usize));
         let linked = links.take_while(|&&event| event != NONE).map(|&event| event as usize);
         let events = tagged.chain(linked).filter(move |&event| keys[event] == key);
-        events.map(|event| &words[event * retention.width..][..retention.width])
+        events.map(|event| Past(&words[event * retention.width..][..retention.width]))
     }
 
     fn chain(&mut self) {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::chains::Chains;
 use super::deadlines::Deadlines;
-use super::explain::{Finding, Findings};
+use super::entry::Bounds;
+use super::explain::{Counts, Finding, Findings};
 use super::history::History;
 use super::plan::{Plan, RulePlan, StepKind};
 use super::recent::Recent;
@@ -22,8 +23,11 @@ const TOO_MANY: Code = Code::failure("E0728");
 /// Strings are swept once they take this many bytes, or twice what they did after the last sweep.
 const LEAST_SWEPT: usize = 4 << 20;
 
-/// A time and a line.
-pub(super) type Moment = (i64, Position);
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Moment {
+    pub time: i64,
+    pub position: Position,
+}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Obligation {
@@ -36,12 +40,20 @@ pub(super) struct Obligation {
     /// When the step at hand began, and its turn among steps and events.
     pub since: i64,
     pub serial: u64,
-    /// See `ConsequenceKind::bounds`.
-    pub bounds: [i64; 2],
+    pub bounds: Bounds,
     /// How many events have matched.
     pub seen: i64,
     /// The latest match that came before its window.
     pub early: Option<Moment>,
+}
+
+impl Obligation {
+    /// Begins the search of the step at hand.
+    #[inline(always)]
+    pub fn start_clock(&mut self, now: i64, serial: u64, bounds: Bounds) {
+        (self.since, self.serial, self.bounds) = (now, serial, bounds);
+        (self.seen, self.early, self.passes_on_match) = (0, None, false);
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -141,7 +153,7 @@ impl<'a> Judge<'a> {
     #[inline(never)]
     pub fn catch_up(&mut self, moment: Moment) -> Result<(), Stop> {
         if self.start.is_some() {
-            return self.run_out(moment.0 - 1);
+            return self.run_out(moment.time - 1);
         }
         (self.start, self.now) = (Some(moment), moment);
         for &rule in &self.plan.starters {
@@ -154,7 +166,7 @@ impl<'a> Judge<'a> {
     /// Lets the deadlines up to `last` run out.
     fn run_out(&mut self, last: i64) -> Result<(), Stop> {
         while let Some((id, deadline)) = self.deadlines.take_due(last) {
-            self.now = (deadline, self.obligations[id as usize].opened.1);
+            self.now = Moment { time: deadline, ..self.obligations[id as usize].opened };
             self.expire(id)?;
             self.offer_emitted()?;
         }
@@ -165,7 +177,7 @@ impl<'a> Judge<'a> {
     pub fn finish(&mut self) -> Result<(), Stop> {
         let end = self.now;
         loop {
-            self.run_out(end.0)?;
+            self.run_out(end.time)?;
             let is_kept = |judge: &Self, &(serial, id): &(u64, u32)| {
                 let obligation = &judge.obligations[id as usize];
                 let step = &judge.plan.steps[obligation.step as usize];
@@ -178,10 +190,10 @@ impl<'a> Judge<'a> {
             if kept.is_empty() {
                 break;
             }
-            for entry in kept {
+            for entry @ (_, id) in kept {
                 if is_kept(self, &entry) {
-                    self.now = (end.0, self.obligations[entry.1 as usize].opened.1);
-                    self.complete(entry.1)?;
+                    self.now = Moment { time: end.time, ..self.obligations[id as usize].opened };
+                    self.complete(id)?;
                     self.offer_emitted()?;
                 }
             }
@@ -243,6 +255,12 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// What the routine of a `check` or of a pattern's test has found.
+    #[inline(always)]
+    pub fn has_held(&self) -> bool {
+        self.output[0] != 0
+    }
+
     #[cold]
     pub fn fault(&self, fault: Fault, rule: u32) -> Stop {
         let site = self.plan.sites[rule as usize][fault.site.span.start as usize];
@@ -252,7 +270,7 @@ impl<'a> Judge<'a> {
     }
 
     fn place(&self) -> String {
-        format!("{}:{}", self.sources[self.now.1.source()].name, self.now.1.line())
+        format!("{}:{}", self.sources[self.now.position.source()].name, self.now.position.line())
     }
 
     /// A new obligation, before its first step.
@@ -309,7 +327,7 @@ impl<'a> Judge<'a> {
         place: impl Fn(Finding) -> Failure,
     ) -> Vec<RuleVerdict> {
         let verdict = |&rule: &RuleId| {
-            let [failed, pending] = self.findings.counts[rule.0];
+            let Counts { failed, pending } = self.findings.counts[rule.0];
             let (passed, gaps) = (self.rules[rule.0].passed, self.gaps[rule.0]);
             RuleVerdict {
                 rule,

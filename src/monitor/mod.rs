@@ -8,6 +8,7 @@
 mod chains;
 mod deadlines;
 mod dispatch;
+mod entry;
 mod explain;
 mod frames;
 mod history;
@@ -29,7 +30,7 @@ pub use verdict::Verdict;
 pub(crate) use verdict::*;
 
 use self::explain::Finding;
-use self::judge::Judge;
+use self::judge::{Judge, Moment};
 use self::plan::Plan;
 use self::select::Selection;
 use crate::diagnostic::{Code, Diagnostic, counted};
@@ -192,7 +193,7 @@ impl Places<'_> {
         Time { nanoseconds, text: log::spell_time(nanoseconds, log) }
     }
 
-    fn record(&self, (time, position): (i64, Position)) -> Record {
+    fn record(&self, Moment { time, position }: Moment) -> Record {
         let (source, line) = (position.source(), position.line());
         let file = self.feeds[source].source.name.clone();
         Record { source, file, line, time: self.time(time, position), nearby: Vec::new() }
@@ -204,7 +205,7 @@ impl Places<'_> {
             message: finding.message,
             clause: finding.clause,
             opened: self.record(finding.opened),
-            deadline: finding.deadline.map(|time| self.time(time, finding.opened.1)),
+            deadline: finding.deadline.map(|time| self.time(time, finding.opened.position)),
             witness: finding.witness.map(|(at, note)| Witness { record: self.record(at), note }),
         }
     }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::chains::{Chains, NONE};
 use super::deadlines::LaneKey;
+use super::entry::{Bounds, Copies, ENTRY_WORDS};
 use super::history::Retention;
 use super::planner::{Planner, Role, Split};
 use super::routines::Scope;
@@ -19,14 +20,11 @@ use crate::ir::Texts;
 use crate::log::Layout;
 use crate::model::{EventId, Job, Opener, RuleId, Site};
 
-/// The routine that a step starts with pushes its two bounds, and then for its pattern and for its
-/// `until` whether it can match at all, and its key.
-pub(super) const ENTRY_WORDS: usize = 6;
-
-/// It rejects with 0 for a bound that is absent, and an `emit` with the index of the field at fault.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Step {
     pub kind: StepKind,
+    /// The routine that it starts with. For a search, that pushes an `Entry`. It rejects with 0 for a
+    /// bound that is absent, and an `emit` with the index of the field at fault.
     pub entry: u32,
     pub copies: Option<Copies>,
     /// Its pattern's, and its `until`'s.
@@ -40,10 +38,34 @@ pub(super) struct Step {
 }
 
 impl Step {
-    /// Where its deadline of this length waits. A periodic step sets its own deadlines.
+    /// Where its deadline waits. A periodic step sets its own deadlines.
     #[inline(always)]
-    pub fn lane(&self, length: i64) -> Option<LaneKey> {
-        (self.has_deadline && self.kind != StepKind::Periodic).then_some((length, !self.leads_on))
+    pub fn lane(&self, bounds: Bounds) -> Option<LaneKey> {
+        (self.has_deadline && self.kind != StepKind::Periodic)
+            .then_some(LaneKey { length: bounds.end(), gives_way: !self.leads_on })
+    }
+
+    /// How far back an `earlier` looks.
+    #[inline(always)]
+    pub fn reach(&self, bounds: Bounds) -> Reach {
+        Reach(self.has_deadline.then_some(bounds.end()))
+    }
+
+    /// Whether its passing only adds to the rule's count.
+    #[inline(always)]
+    pub fn ends_all(&self, rule: RulePlan) -> bool {
+        self.is_last && !rule.has_followers
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Reach(Option<i64>);
+
+impl Reach {
+    /// The time of the oldest event that counts.
+    #[inline(always)]
+    pub fn oldest(self, now: i64) -> i64 {
+        self.0.map_or(i64::MIN, |span| now.saturating_sub(span))
     }
 }
 
@@ -101,10 +123,6 @@ impl Probe {
         }
     }
 }
-
-/// An entry routine that only copies words: the indices of its bounds among the rule's constants and
-/// of its key among the bound words. What has no index is zero.
-pub(super) type Copies = [Option<u32>; 3];
 
 #[derive(Clone, Default)]
 pub(super) struct KindPlan {

@@ -1,8 +1,9 @@
 //! Turns one rule at a time into steps, and finds or makes the tables that its patterns use.
 
+use super::entry::{Copies, Entry, Key};
 use super::history::Retention;
 use super::pattern::Part;
-use super::plan::{Copies, KindPlan, Probe, Step, StepKind, Watch};
+use super::plan::{KindPlan, Probe, Step, StepKind, Watch};
 use super::routines::{Library, Particulars, Scope, without_sites};
 use crate::engine::rules::{Area, Statement, key};
 use crate::ir::{Node, Texts};
@@ -209,7 +210,7 @@ impl<'a> Planner<'a> {
             Written::Emit { event, fields } => self.emission(scope, *event, fields),
             _ => self.search(scope, written, &mut step),
         };
-        let copies = as_copies(&body).filter(|_| step.watches[0].is_some());
+        let copies = Copies::of(&body).filter(|_| step.watches[0].is_some());
         Step { copies, entry: self.library.add(body), ..step }
     }
 
@@ -219,26 +220,19 @@ impl<'a> Planner<'a> {
         written: &ConsequenceKind,
         step: &mut Step,
     ) -> Vec<Statement> {
-        let push = |word| Statement::Push(Node::Constant(word));
         let is_earlier = matches!(step.kind, StepKind::ExpectEarlier | StepKind::ForbidEarlier);
         let present = self.presence(scope, written.bounds().into_iter().flatten());
         let mut body: Vec<_> = present.map(|it| reject_unless(it, 0)).into_iter().collect();
-        for bound in written.bounds() {
-            body.push(bound.map_or(push(0), |it| Statement::Push(self.general(scope, it))));
-        }
+        let bounds = written.bounds().map(|bound| bound.map(|it| self.general(scope, it)));
+        let mut keys = Vec::new();
         for (side, pattern) in written.patterns().into_iter().enumerate() {
             let Some(pattern) = pattern else { break };
             let role = if is_earlier { Role::Remembers } else { Role::Waits };
             let Split { watch, known } = self.split(scope, pattern, role);
             step.watches[side] = Some(watch);
             let known = || known.iter().copied().flatten();
-            let key = Statement::PushKey(known().map(|it| self.general(scope, it)).collect());
-            match self.presence(scope, known()) {
-                Some(present) => {
-                    body.push(Statement::If(present, vec![push(1), key], vec![push(0), push(0)]))
-                }
-                None => body.extend([push(1), key]),
-            }
+            let parts = known().map(|it| self.general(scope, it)).collect();
+            keys.push(Key { parts, presence: self.presence(scope, known()) });
             if side == 0 && matches!(step.kind, StepKind::Expect | StepKind::ExpectEarlier) {
                 let can_be_missed = |conjunct: &&Expression| !pattern.correlates(conjunct);
                 self.is_recalled[pattern.event.0] |= pattern.conjuncts().iter().any(can_be_missed);
@@ -247,6 +241,7 @@ impl<'a> Planner<'a> {
                 self.retain(scope, pattern, written, step);
             }
         }
+        body.extend(Entry::routine(bounds, keys));
         body
     }
 
@@ -334,23 +329,6 @@ impl<'a> Planner<'a> {
         plan.matcher = (!body.is_empty()).then(|| self.library.add(body) as usize);
         plan
     }
-}
-
-fn as_copies(body: &[Statement]) -> Option<Copies> {
-    use Statement::{Push, PushKey};
-    let [Push(first), Push(second), Push(Node::Constant(1)), PushKey(key)] = body else {
-        return None;
-    };
-    let index = |area: Area, node: &Node| match node {
-        Node::Constant(0) => Some(None),
-        _ => area.index_of(node).map(|index| Some(index as u32)),
-    };
-    let key = match &key[..] {
-        [] => None,
-        [only] => index(Area::Bound, only)?,
-        _ => return None,
-    };
-    Some([index(Area::Constants, first)?, index(Area::Constants, second)?, key])
 }
 
 fn reject_unless(condition: Node, reason: usize) -> Statement {

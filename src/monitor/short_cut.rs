@@ -4,8 +4,9 @@
 //! bookkeeping in `steps`, which takes over as soon as anything else happens.
 
 use super::deadlines::LaneKey;
+use super::entry::{Bounds, Entry};
 use super::judge::{Judge, Obligation, State};
-use super::plan::{RulePlan, Step, StepKind};
+use super::plan::{Reach, RulePlan, Step, StepKind};
 use crate::log::Stop;
 
 /// A first step whose bounds are constants, and whose key is a word of the opening event.
@@ -20,29 +21,26 @@ pub(super) struct ShortCut {
 
 #[derive(Clone, Copy)]
 enum Kind {
-    Wait { bounds: [i64; 2], lane: Option<LaneKey>, passes_on_match: bool },
-    Recall { span: Option<i64> },
+    Wait { bounds: Bounds, lane: Option<LaneKey>, passes_on_match: bool },
+    Recall(Reach),
 }
 
 impl ShortCut {
     /// `constants` are the rule's own.
     pub fn new(rule: RulePlan, step: &Step, constants: &[i64]) -> Option<Self> {
-        let ([first, second, key], watch) = (step.copies?, step.watches[0]?);
-        let bounds = [first, second].map(|index| index.map_or(0, |it| constants[it as usize]));
-        let is_alone = step.is_last && !rule.has_followers && watch.test.is_none();
+        let (copies, watch) = (step.copies?, step.watches[0]?);
+        let bounds = Some(copies.bounds(constants)).filter(|bounds| bounds.are_usable())?;
+        let key_decides = step.ends_all(rule) && watch.test.is_none();
         let kind = match step.kind {
-            _ if bounds.iter().any(|&bound| bound < 0) => return None,
             StepKind::Expect => Kind::Wait {
                 bounds,
-                lane: step.lane(bounds[1]),
-                passes_on_match: is_alone && bounds[0] == 0,
+                lane: step.lane(bounds),
+                passes_on_match: key_decides && bounds.start() == 0,
             },
-            StepKind::ExpectEarlier if is_alone => {
-                Kind::Recall { span: step.has_deadline.then_some(bounds[1]) }
-            }
+            StepKind::ExpectEarlier if key_decides => Kind::Recall(step.reach(bounds)),
             _ => return None,
         };
-        let (word, mask) = key.map_or((0, 0), |word| (word, -1));
+        let (word, mask) = copies.key.map_or((0, 0), |word| (word, -1));
         Some(Self { table: watch.table, word, mask, kind })
     }
 }
@@ -55,23 +53,21 @@ impl Judge<'_> {
         let Some(cut) = self.plan.short_cuts.get(tally.plan.short_cut as usize) else {
             return self.start_by_routine(rule, row);
         };
-        let (key, now) = (row[cut.word as usize] & cut.mask, self.now.0);
+        let (key, now) = (row[cut.word as usize] & cut.mask, self.now.time);
         match cut.kind {
             Kind::Wait { bounds, lane, passes_on_match } => {
                 let RulePlan { first_step: step, stores_opener, .. } = tally.plan;
                 let (id, serial) = (self.vacancy(rule)?, self.serial + 1);
                 self.serial = serial;
-                self.obligations[id as usize] = Obligation {
+                let mut obligation = Obligation {
                     rule,
                     step,
                     state: State::Open,
-                    passes_on_match,
                     opened: self.now,
-                    since: now,
-                    serial,
-                    bounds,
                     ..Obligation::default()
                 };
+                obligation.start_clock(now, serial, bounds);
+                self.obligations[id as usize] = Obligation { passes_on_match, ..obligation };
                 if stores_opener {
                     self.store(id, 0, row);
                 }
@@ -80,10 +76,8 @@ impl Judge<'_> {
                 }
                 self.waits.insert(cut.table, 2 * id, key);
             }
-            Kind::Recall { span } => match self.histories[cut.table as usize].latest(key) {
-                Some(event) if span.is_none_or(|span| now.saturating_sub(event[1]) <= span) => {
-                    tally.passed += 1;
-                }
+            Kind::Recall(reach) => match self.histories[cut.table as usize].latest(key) {
+                Some(past) if !past.is_before(reach.oldest(now)) => tally.passed += 1,
                 _ => return self.start_slowly(rule, row),
             },
         }
@@ -111,10 +105,11 @@ impl Judge<'_> {
     fn start_by_routine(&mut self, rule: u32, row: &[i64]) -> Result<(), Stop> {
         let (plan, own) = (self.plan, self.rules[rule as usize].plan);
         let step = &plan.steps[own.first_step as usize];
-        let areas = [&[][..], row, &plan.constants[own.constants as usize..], &self.last];
+        let constants = &plan.constants[own.constants as usize..];
+        let areas = [&[][..], row, constants, &self.last];
         let is_worth_it = match step.kind {
             StepKind::Expect => true,
-            StepKind::Check | StepKind::ExpectEarlier => step.is_last && !own.has_followers,
+            StepKind::Check | StepKind::ExpectEarlier => step.ends_all(own),
             _ => false,
         };
         if !is_worth_it
@@ -122,41 +117,42 @@ impl Judge<'_> {
         {
             return self.start_slowly(rule, row);
         }
-        let entry = self.entry();
-        let has_passed = match (step.kind, entry) {
-            (StepKind::Expect, [first, second, ..]) if first | second >= 0 => {
+        let entry = Entry::read(&self.output);
+        let has_passed = match step.kind {
+            StepKind::Check => self.has_held(),
+            _ if !entry.bounds.are_usable() => false,
+            StepKind::Expect => {
                 let id = self.open_on(rule, row)?;
-                self.set_clock(id, [first, second]);
+                self.start_clock(id, entry.bounds);
                 self.wait(id, step, entry);
                 return Ok(());
             }
-            (StepKind::Check, [holds, ..]) => holds != 0,
-            (StepKind::ExpectEarlier, [_, span, 1, key, ..])
-                if let Some(watch) = step.watches[0] =>
-            {
-                match (self.histories[watch.table as usize].latest(key), watch.test) {
-                    (Some([]), _) => true,
-                    (Some([_, time, ..]), _)
-                        if step.has_deadline && self.now.0.saturating_sub(*time) > span =>
-                    {
-                        false
-                    }
-                    (Some([_, event @ ..]), Some(test)) => {
-                        let areas = [event, areas[1], areas[2], areas[3]];
-                        let ran =
-                            plan.routines.run(test as usize, areas, &self.texts, &mut self.output);
-                        ran.is_ok() && self.output[0] != 0
-                    }
-                    (found, _) => found.is_some(),
-                }
-            }
-            _ => false,
+            _ => self.latest_matches(step, entry, constants, row),
         };
         if !has_passed {
             return self.start_slowly(rule, row);
         }
         self.rules[rule as usize].passed += 1;
         Ok(())
+    }
+
+    /// Whether an `expect earlier` is met by the latest event with its key, if that is quick to find.
+    #[inline(always)]
+    fn latest_matches(
+        &mut self,
+        step: &Step,
+        entry: Entry,
+        constants: &[i64],
+        opener: &[i64],
+    ) -> bool {
+        let (Some(watch), Some(key)) = (step.watches[0], entry.key) else { return false };
+        let oldest = step.reach(entry.bounds).oldest(self.now.time);
+        let latest = self.histories[watch.table as usize].latest(key);
+        let Some(past) = latest.filter(|past| !past.is_before(oldest)) else { return false };
+        let (Some(test), Some((_, event))) = (watch.test, past.event()) else { return true };
+        let areas = [event, opener, constants, &self.last];
+        self.plan.routines.run(test as usize, areas, &self.texts, &mut self.output).is_ok()
+            && self.has_held()
     }
 
     #[inline(never)]

@@ -1,11 +1,13 @@
 //! The life of one obligation: how each kind of `then` line begins, and what ends it.
 
 use super::Gaps;
+use super::deadlines::LaneKey;
+use super::entry::{Bounds, Entry};
 use super::explain::Cause;
 use super::judge::{Judge, Moment, Obligation, State, copy};
-use super::plan::{ENTRY_WORDS, Step, StepKind};
+use super::plan::{Step, StepKind};
 use crate::engine::rules::Halt;
-use crate::log::{Position, Stop};
+use crate::log::Stop;
 
 /// How many events beyond its window `earlier` looks at for a near miss.
 const MOST_TOO_OLD: usize = 16;
@@ -14,12 +16,6 @@ impl<'a> Judge<'a> {
     #[inline(always)]
     fn step(&self, id: u32) -> &'a Step {
         &self.plan.steps[self.obligations[id as usize].step as usize]
-    }
-
-    /// What the routine that a step starts with has pushed.
-    #[inline(always)]
-    pub(super) fn entry(&self) -> [i64; ENTRY_WORDS] {
-        *self.output.first_chunk().expect("the output has room for a step's entry")
     }
 
     /// Takes an obligation's steps until one must wait, and then those of any that its passing opens.
@@ -130,26 +126,26 @@ impl<'a> Judge<'a> {
         {
             return Ok(self.settle(id, Cause::Undefined(reason)));
         }
-        let entry @ [first, second, can_match, key, ..] = self.entry();
         match step.kind {
-            StepKind::Check => return Ok(first != 0 || self.settle(id, Cause::Check)),
+            StepKind::Check => return Ok(self.has_held() || self.settle(id, Cause::Check)),
             StepKind::Emit(event) => {
-                self.emitted.push(self.now.0);
+                self.emitted.push(self.now.time);
                 self.emitted.extend(&self.output[..self.plan.layouts[event.0].width - 1]);
-                self.emitted.extend([self.now.1.0, event.0 as i64]);
+                self.emitted.extend([self.now.position.0, event.0 as i64]);
                 return Ok(true);
             }
             _ => {}
         }
-        self.set_clock(id, [first, second]);
-        if first < 0 || second < 0 {
+        let entry = Entry::read(&self.output);
+        self.start_clock(id, entry.bounds);
+        if !entry.bounds.are_usable() {
             return Ok(self.settle(id, Cause::Negative));
         }
         match step.kind {
             StepKind::ExpectEarlier | StepKind::ForbidEarlier => {
-                return self.look_back(id, step, (can_match != 0).then_some(key));
+                return self.look_back(id, step, entry.key);
             }
-            StepKind::AtLeast if first == 0 => return Ok(true),
+            StepKind::AtLeast if entry.bounds.count() == 0 => return Ok(true),
             StepKind::Periodic => self.await_beat(id),
             _ => {}
         }
@@ -158,41 +154,38 @@ impl<'a> Judge<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn set_clock(&mut self, id: u32, bounds: [i64; 2]) {
+    pub(super) fn start_clock(&mut self, id: u32, bounds: Bounds) {
         self.serial += 1;
-        let obligation = &mut self.obligations[id as usize];
-        (obligation.since, obligation.serial) = (self.now.0, self.serial);
-        (obligation.bounds, obligation.seen, obligation.early) = (bounds, 0, None);
-        obligation.passes_on_match = false;
+        self.obligations[id as usize].start_clock(self.now.time, self.serial, bounds);
     }
 
     #[inline(always)]
-    pub(super) fn wait(&mut self, id: u32, step: &Step, entry: [i64; ENTRY_WORDS]) {
-        let [_, length, can_match, key, can_end, end_key] = entry;
-        if let Some(lane) = step.lane(length) {
-            self.deadlines.set(id, self.now.0, lane, self.serial);
+    pub(super) fn wait(&mut self, id: u32, step: &Step, entry: Entry) {
+        if let Some(lane) = step.lane(entry.bounds) {
+            self.deadlines.set(id, self.now.time, lane, self.serial);
         }
-        if let (Some(watch), 1) = (step.watches[0], can_match) {
+        let [watch, until] = step.watches;
+        if let (Some(watch), Some(key)) = (watch, entry.key) {
             self.waits.insert(watch.table, 2 * id, key);
         }
-        if let (Some(watch), 1) = (step.watches[1], can_end) {
-            self.waits.insert(watch.table, 2 * id + 1, end_key);
+        if let (Some(until), Some(key)) = (until, entry.until_key) {
+            self.waits.insert(until.table, 2 * id + 1, key);
         }
     }
 
     #[inline(always)]
     fn look_back(&mut self, id: u32, step: &Step, key: Option<i64>) -> Result<bool, Stop> {
         let watch = step.watches[0].expect("`earlier` has a pattern");
-        let Obligation { rule, bounds: [_, span], .. } = self.obligations[id as usize];
-        let oldest = if step.has_deadline { self.now.0.saturating_sub(span) } else { i64::MIN };
+        let Obligation { rule, bounds, .. } = self.obligations[id as usize];
+        let oldest = step.reach(bounds).oldest(self.now.time);
         let (plan, start) = (self.plan, id as usize * self.plan.bound_words);
         let (mut found, mut too_old) = (None::<Moment>, 0);
         let mut fault = None;
         let history = &mut self.histories[watch.table as usize];
-        for event in key.map(|key| history.find(key)).into_iter().flatten() {
+        for past in key.map(|key| history.find(key)).into_iter().flatten() {
             // Where the key is all that matters, nothing else was kept.
-            let Some((&position, row)) = event.split_first() else { return Ok(true) };
-            too_old += usize::from(row[0] < oldest);
+            let Some((position, row)) = past.event() else { return Ok(true) };
+            too_old += usize::from(past.is_before(oldest));
             if too_old > MOST_TOO_OLD {
                 break;
             }
@@ -211,7 +204,7 @@ impl<'a> Judge<'a> {
             if let (Some(offset), 0) = (step.store, too_old) {
                 copy(&mut self.bound[start + offset as usize..], row);
             }
-            found = Some((row[0], Position(position)));
+            found = Some(Moment { time: row[0], position });
             break;
         }
         if let Some(fault) = fault {
@@ -222,7 +215,7 @@ impl<'a> Judge<'a> {
                 return Ok(true);
             }
             (_, Some(moment)) => Cause::Forbidden(moment),
-            _ if step.has_deadline && self.start.is_some_and(|start| oldest < start.0) => {
+            _ if step.has_deadline && self.start.is_some_and(|start| oldest < start.time) => {
                 Cause::Unseen
             }
             _ => Cause::NoneEarlier(found),
@@ -235,7 +228,7 @@ impl<'a> Judge<'a> {
     pub(super) fn meet(&mut self, id: u32, step: &Step, row: &[i64]) -> Result<(), Stop> {
         let now = self.now;
         let obligation = &mut self.obligations[id as usize];
-        let is_early = now.0.saturating_sub(obligation.since) < obligation.bounds[0];
+        let is_early = now.time.saturating_sub(obligation.since) < obligation.bounds.start();
         if step.kind == StepKind::Expect && obligation.state == State::Open && !is_early {
             if let Some(offset) = step.store {
                 self.store(id, offset, row);
@@ -250,7 +243,7 @@ impl<'a> Judge<'a> {
         let (step, now) = (self.step(id), self.now);
         let obligation = &mut self.obligations[id as usize];
         obligation.seen += 1;
-        let (seen, count) = (obligation.seen, obligation.bounds[0]);
+        let (seen, count) = (obligation.seen, obligation.bounds.count());
         match (step.kind, obligation.state) {
             (_, State::Lapsed(finding)) => {
                 self.note_late_match(id, finding);
@@ -291,10 +284,10 @@ impl<'a> Judge<'a> {
 
     /// An obligation's deadline has run out.
     pub(super) fn expire(&mut self, id: u32) -> Result<(), Stop> {
-        let Obligation { seen, bounds: [count, _], .. } = self.obligations[id as usize];
+        let Obligation { seen, bounds, .. } = self.obligations[id as usize];
         match self.step(id).kind {
             StepKind::Forbid | StepKind::AtMost => return self.complete(id),
-            StepKind::Exactly if seen == count => return self.complete(id),
+            StepKind::Exactly if seen == bounds.count() => return self.complete(id),
             StepKind::AtLeast | StepKind::Exactly => _ = self.settle(id, Cause::TooFew),
             StepKind::Periodic => self.check_silence(id),
             _ => _ = self.settle(id, Cause::Expired),
@@ -321,25 +314,29 @@ impl<'a> Judge<'a> {
     }
 
     fn await_beat(&mut self, id: u32) {
-        let silence = self.obligations[id as usize].longest_gap().saturating_add(1);
+        let silence = self.obligations[id as usize].bounds.longest_gap().saturating_add(1);
         self.serial += 1;
-        self.deadlines.set(id, self.now.0, (silence, true), self.serial);
+        self.deadlines.set(
+            id,
+            self.now.time,
+            LaneKey { length: silence, gives_way: true },
+            self.serial,
+        );
     }
 
     /// Fails a periodic obligation, once, for a gap that has grown too long.
     fn check_silence(&mut self, id: u32) {
         let obligation = &self.obligations[id as usize];
-        let silence = self.now.0.saturating_sub(obligation.since);
-        if obligation.state == State::Open && silence > obligation.longest_gap() {
+        let silence = self.now.time.saturating_sub(obligation.since);
+        if obligation.state == State::Open && silence > obligation.bounds.longest_gap() {
             self.obligations[id as usize].state = State::Overdue(self.report(id, Cause::Silence));
         }
     }
 
     fn beat(&mut self, id: u32) -> Result<(), Stop> {
         self.check_silence(id);
-        let Obligation { rule, state, since, seen, bounds: [period, tolerance], .. } =
-            self.obligations[id as usize];
-        let gap = self.now.0.saturating_sub(since);
+        let Obligation { rule, state, since, seen, bounds, .. } = self.obligations[id as usize];
+        let gap = self.now.time.saturating_sub(since);
         if seen > 1 {
             Gaps::add(&mut self.gaps[rule as usize], gap);
         }
@@ -349,20 +346,14 @@ impl<'a> Judge<'a> {
                 self.obligations[id as usize].early = Some(self.now);
             }
             _ if seen == 1 => {}
-            _ if gap < period - tolerance => _ = self.report(id, Cause::ShortGap),
+            _ if gap < bounds.shortest_gap() => _ = self.report(id, Cause::ShortGap),
             _ => self.pass(id)?,
         }
         let obligation = &mut self.obligations[id as usize];
         (obligation.state, obligation.since, obligation.opened) =
-            (State::Open, self.now.0, self.now);
+            (State::Open, self.now.time, self.now);
         self.deadlines.cancel(id);
         self.await_beat(id);
         self.start_followers()
-    }
-}
-
-impl Obligation {
-    pub(super) fn longest_gap(&self) -> i64 {
-        self.bounds[0].saturating_add(self.bounds[1])
     }
 }

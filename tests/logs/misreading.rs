@@ -168,7 +168,8 @@ fn a_constant_that_is_there_only_in_another_spelling_is_an_error() {
         levels(r#"event Fatal() when level in ["PANIC", "FATAL"]"#, "Fatal"),
         levels("", r#"l: Line where "FATAL" == l.level"#),
     ] {
-        for level in ["Fatal", "'FATAL'", "\x1b[31mFATAL\x1b[0m", "FATAL\u{200b}", "ＦＡＴＡＬ"]
+        for level in
+            ["Fatal", "FATAL:", "'FATAL'", "\x1b[31mFATAL\x1b[0m", "FATAL\u{200b}", "ＦＡＴＡＬ"]
         {
             validate(&spec, log(level), &[])
                 .exits(1)
@@ -250,4 +251,5 @@ fn numbers_and_durations_read_as_they_do_in_other_tables() {
     let log = "ts;size;took\n0;1.234,5;1m2.5s\n1;1 234,5;62,5 seconds\n2;1234,5;1 min 2500 ms\n";
     assert_eq!(counts(&judge(spec, log)), [[3, 0, 0]]);
     validate(spec, "ts\tsize\ttook\n0\t1.234\t62,5s\n", &[]).exits(1).says("E0729");
+    validate(spec, "ts\tsize\ttook\n0\t1,234\t1s\n", &[]).exits(1).says("or group thousands");
 }
