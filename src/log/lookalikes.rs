@@ -102,7 +102,7 @@ fn essence(text: &str) -> String {
 }
 
 fn unwrapped(text: &str) -> &str {
-    text.trim_matches([' ', '"', '\'', ',', ';']).trim_end_matches(['.', ':'])
+    text.trim_matches([' ', '"', '\'', ',', ';', '[', ']', '(', ')']).trim_end_matches(['.', ':'])
 }
 
 /// Whether the text is all printable ASCII. It has no early exit, so that it is vectorised.

@@ -78,10 +78,6 @@ impl Traffic {
         self.events.is_empty()
     }
 
-    pub fn has_event(&self, event: EventId) -> bool {
-        self.events.contains_key(&event)
-    }
-
     pub fn has_field(&self, event: EventId, field: usize) -> bool {
         self.events.get(&event).is_some_and(|seen| seen.fields.contains(&field))
     }

@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use super::Unseen;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::log::{Feed, Reading};
-use crate::model::{EventId, Expression, Model, Opener, Origin, Place, Rule, RuleId, Term};
+use crate::model::{
+    EventId, Expression, Model, Opener, Origin, Pattern, Place, Rule, RuleId, Term, Value,
+};
 use crate::syntax::spell_string;
 
 const TWO_BUSES: Code = Code::error("E0733");
@@ -100,33 +102,59 @@ pub(super) fn check_buses(
     Ok(())
 }
 
+/// Whether a pattern's conditions on nothing but its own `bus` let this one through.
+fn admits_bus(model: &Model, pattern: &Pattern, bus: &str) -> bool {
+    let fields = &model[pattern.event].fields;
+    pattern.conjuncts().into_iter().all(|conjunct| {
+        let given = conjunct.substitute(&mut |place| match place {
+            Place::Bound { binding, field, .. }
+                if binding == pattern.binding
+                    && reads_bus(model, pattern.event, fields[field].value.as_ref()) =>
+            {
+                Some(Expression::constant(Value::String(bus.into()), conjunct.span))
+            }
+            _ => None,
+        });
+        !given.fold().is_ok_and(|folded| folded.value() == Some(&Value::Bool(false)))
+    })
+}
+
 /// A DBC message, or a multiplexed signal, that the rule is about and that no frame has shown.
 pub(super) fn unseen(model: &Model, id: RuleId, readings: &[Reading]) -> Option<Unseen> {
-    let traffic = || readings.iter().map(|reading| &reading.traffic);
-    let is_unseen = |&event: &EventId| {
-        model[event].is_message && !traffic().any(|traffic| traffic.has_event(event))
-    };
     lineage(model, id).find_map(|rule| {
-        // An `until` that never comes only makes a rule watch for longer.
-        let sought = rule.consequences.iter().filter_map(|line| line.kind.patterns()[0]);
-        let mut events = sought.map(|pattern| pattern.event).chain(rule.last_events());
-        if let Some(event) = events.find(is_unseen) {
-            return Some(Unseen { event, signal: None });
-        }
-        let expressions = rule.expressions();
-        let parts = || expressions.iter().flat_map(|expression| expression.walk());
-        let may_lack = |read: &(EventId, usize)| {
-            let asked = parts().filter(|part| matches!(part.term, Term::Has(_)));
-            asked.flat_map(Expression::places).any(|it| event_field(rule, it) == Some(*read))
-        };
-        let (event, field) = parts().filter_map(|part| event_field(rule, part.place()?)).find(
-            |read @ &(event, field)| {
-                model[event].is_message
-                    && model[event].fields[field].optional
-                    && !traffic().any(|traffic| traffic.has_field(event, field))
-                    && !may_lack(read)
-            },
-        )?;
-        Some(Unseen { event, signal: Some(field) })
+        unseen_message(model, rule, readings).or_else(|| unseen_signal(model, rule, readings))
     })
+}
+
+fn unseen_message(model: &Model, rule: &Rule, readings: &[Reading]) -> Option<Unseen> {
+    let buses = |event| readings.iter().flat_map(move |reading| reading.traffic.buses(event));
+    // An `until` that never comes only makes a rule watch for longer.
+    let sought = || rule.consequences.iter().filter_map(|line| line.kind.patterns()[0]);
+    let mut events = sought().map(|pattern| pattern.event).chain(rule.last_events());
+    let never = events.find(|&event| model[event].is_message && buses(event).next().is_none());
+    never.map(Unseen::Message).or_else(|| {
+        let mut of_messages = sought().filter(|pattern| model[pattern.event].is_message);
+        let elsewhere =
+            of_messages.find(|it| !buses(it.event).any(|(bus, _)| admits_bus(model, it, bus)));
+        elsewhere.map(|pattern| Unseen::OnItsBus(pattern.event))
+    })
+}
+
+/// A rule that asks `has` of a signal has allowed for its absence.
+fn unseen_signal(model: &Model, rule: &Rule, readings: &[Reading]) -> Option<Unseen> {
+    let expressions = rule.expressions();
+    let parts = || expressions.iter().flat_map(|expression| expression.walk());
+    let may_lack = |read| {
+        let asked = parts().filter(|part| matches!(part.term, Term::Has(_)));
+        asked.flat_map(Expression::places).any(|place| event_field(rule, place) == Some(read))
+    };
+    let is_unseen = |&(event, field): &(EventId, usize)| {
+        model[event].is_message
+            && model[event].fields[field].optional
+            && !readings.iter().any(|reading| reading.traffic.has_field(event, field))
+            && !may_lack((event, field))
+    };
+    let (message, field) =
+        parts().filter_map(|part| event_field(rule, part.place()?)).find(is_unseen)?;
+    Some(Unseen::Signal { message, field })
 }

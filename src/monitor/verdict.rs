@@ -76,12 +76,16 @@ pub(crate) struct RuleVerdict {
     pub waiting: Vec<Failure>,
 }
 
-/// A DBC message that no frame was, or one of its signals that no frame held.
+/// What a rule is about, and no frame of the log has shown.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Unseen {
-    pub event: EventId,
-    /// The index of its field.
-    pub signal: Option<usize>,
+pub(crate) enum Unseen {
+    Message(EventId),
+    /// The message came only on buses that the rule leaves out.
+    OnItsBus(EventId),
+    Signal {
+        message: EventId,
+        field: usize,
+    },
 }
 
 /// Between the events of a periodic rule, in nanoseconds.

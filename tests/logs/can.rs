@@ -176,6 +176,9 @@ fn a_rule_on_a_message_that_never_appears_is_not_triggered() {
         run_with_database(CAR, &format!("optional {rule}"), log).succeeds();
         run_with_database(CAR, rule, &format!("{log}(4.0) can0 100#00\n")).succeeds();
     }
+    let on_one_bus = r#"rule calm { then forbid Other where bus == "can1" and X > 0 }"#;
+    assert!(run_with_database(CAR, on_one_bus, log).exits(3).stdout.contains("on the rule's bus"));
+    run_with_database(CAR, on_one_bus, &format!("{log}(4.0) can1 200#00\n")).succeeds();
     run_with_database(CAR, "rule comes { then expect Brake }", log).exits(1);
 }
 

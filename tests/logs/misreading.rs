@@ -168,9 +168,15 @@ fn a_constant_that_is_there_only_in_another_spelling_is_an_error() {
         levels(r#"event Fatal() when level in ["PANIC", "FATAL"]"#, "Fatal"),
         levels("", r#"l: Line where "FATAL" == l.level"#),
     ] {
-        for level in
-            ["Fatal", "FATAL:", "'FATAL'", "\x1b[31mFATAL\x1b[0m", "FATAL\u{200b}", "ＦＡＴＡＬ"]
-        {
+        for level in [
+            "Fatal",
+            "FATAL:",
+            "[FATAL]",
+            "'FATAL'",
+            "\x1b[31mFATAL\x1b[0m",
+            "FATAL\u{200b}",
+            "ＦＡＴＡＬ",
+        ] {
             validate(&spec, log(level), &[])
                 .exits(1)
                 .says("E0732")

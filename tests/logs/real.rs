@@ -56,11 +56,13 @@ fn every_record_of_the_other_logs_is_read() {
             false,
         ),
         ("OpenSSH_2k.log", "line SYSLOG time time in SYSLOG_TIME", 2000, false),
-        ("vector_logfile.asc", "", 13, false),
+        ("vector_logfile.asc", "", 12, false),
     ] {
+        // The ASC file has frames of two buses.
+        let condition = if format.is_empty() { "has(bus)" } else { "true" };
         let verdicts = read(
             &format!(
-                "use std.logs log L {{ {format} event E() }} rule r {{ when E then check true }}"
+                "use std.logs log L {{ {format} event E() when {condition} }} rule r {{ when E then check true }}"
             ),
             log,
         );

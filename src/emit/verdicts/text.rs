@@ -99,11 +99,15 @@ pub(super) fn heading(job: Job, verdict: &RuleVerdict) -> String {
 /// What stands under a rule's heading.
 pub(super) fn details(job: Job, verdict: &RuleVerdict) -> String {
     let mut text = String::new();
-    if let Some(Unseen { event, signal }) = verdict.unseen {
-        let event = &job.model[event];
-        let signal = signal.map(|field| format!(" with `{}`", event.fields[field].header.name));
-        let (message, signal) = (&event.header.name, signal.unwrap_or_default());
-        text += &format!("  the log has no `{message}` frame{signal}\n");
+    if let Some(unseen) = verdict.unseen {
+        let (message, detail) = match unseen {
+            Unseen::Message(message) => (message, String::new()),
+            Unseen::OnItsBus(message) => (message, " on the rule's bus".to_owned()),
+            Unseen::Signal { message, field } => {
+                (message, format!(" with `{}`", job.model[message].fields[field].header.name))
+            }
+        };
+        text += &format!("  the log has no `{}` frame{detail}\n", job.model[message].header.name);
     }
     if let Some(gaps) = verdict.gaps {
         // A mean's last digits say nothing.
