@@ -31,7 +31,8 @@ def test_a_rollback_that_commits_fails_and_names_its_requirement(example, run):
     driver = example / "driver.py"
     driver.write_text(driver.read_text().replace('"ROLLBACK"', '"COMMIT"'))
     done = run(*PYTEST, "--tb=line", "-m", 'requirement(id="TX-1")', cwd=example, status=1)
-    assert "Open -> Autocommit on rollback (#TX-1) [tspec " in done.stdout and "assert 2 == 1" in done.stdout
+    assert "Open -> Autocommit on rollback (#TX-1) [tspec " in done.stdout
+    assert "assert 2 == 1" in done.stdout
     assert "1 failed" in done.stdout
 
 
