@@ -43,6 +43,8 @@ pub(crate) struct Judgement {
     pub rules: Vec<RuleCase>,
     /// The first error in the log itself, such as a malformed record.
     pub problem: Option<String>,
+    /// Whether it was read by a guess, such as that a key is not misspelt.
+    pub rests_on_guess: bool,
 }
 
 pub(crate) struct RuleCase {

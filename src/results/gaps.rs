@@ -51,8 +51,11 @@ impl Gap {
 }
 
 impl Trace<'_> {
-    pub(super) fn find_gaps(&self, job: Job, extent: Extent) -> Vec<Gap> {
+    pub(super) fn find_gaps(&self, job: Job, extent: Extent, guesses: Vec<String>) -> Vec<Gap> {
         let mut gaps: Vec<_> = self.of_goals().collect();
+        gaps.extend(
+            guesses.into_iter().map(|file| Gap::new(Undecided::Guessed, "guessed log", file)),
+        );
         if extent != Extent::Coverage {
             gaps.extend(self.of_tests(extent));
             gaps.extend(self.of_rules(job, extent));
@@ -101,6 +104,7 @@ impl Trace<'_> {
                 Outcome::Manual => (Undecided::Manual, "manual test"),
                 Outcome::Skipped => (Undecided::Manual, "skipped test"),
                 Outcome::Inconclusive => (Undecided::Manual, "inconclusive test"),
+                Outcome::Guessed => (Undecided::Guessed, "guessed test"),
                 Outcome::Pending => (Undecided::Pending, "pending test"),
                 Outcome::NotTriggered => (Undecided::Untriggered, "untriggered test"),
             };
@@ -117,6 +121,8 @@ impl Trace<'_> {
                 (Outcome::NotTriggered, _) | (Outcome::NotRun, Extent::Run) => {
                     (Undecided::Untriggered, "untriggered rule")
                 }
+                // Its log is a gap already.
+                (Outcome::Guessed, _) => return None,
                 (Outcome::Pending, _) => (Undecided::Pending, "pending rule"),
                 _ => (Undecided::Untested, "unjudged rule"),
             };

@@ -51,6 +51,8 @@ struct Validation {
     rules: Vec<Rule>,
     #[serde(default)]
     diagnostics: Vec<Problem>,
+    #[serde(default)]
+    rests_on_guess: bool,
 }
 
 #[derive(Deserialize)]
@@ -119,7 +121,7 @@ fn case(test: Test, format: u64) -> Case {
     }
 }
 
-fn judgement(Validation { rules, diagnostics }: Validation) -> Judgement {
+fn judgement(Validation { rules, diagnostics, rests_on_guess }: Validation) -> Judgement {
     let rule = |Rule { name, fingerprint, obligations }| {
         let Obligations { passed, failed, pending, .. } = obligations;
         let verdict = match (failed, pending, passed) {
@@ -134,5 +136,6 @@ fn judgement(Validation { rules, diagnostics }: Validation) -> Judgement {
     Judgement {
         rules: rules.into_iter().map(rule).collect(),
         problem: problem.map(|it| it.message),
+        rests_on_guess,
     }
 }

@@ -56,9 +56,11 @@ pub(crate) fn read(input: &mut Input) -> Result<Vec<Case>, Diagnostic> {
 
 /// Takes out the cases that `validate --emit junit` writes for rules.
 pub(super) fn take_rules(cases: &mut Vec<Case>) -> Judgement {
-    // It reports a malformed record as a case of its own.
+    // It reports a malformed record, or a guess, as a case of its own.
     let problem = cases.iter().find(|it| it.class == "logs" && it.ending.outcome.is_failure());
     let problem = problem.map(|case| case.ending.message.clone().unwrap_or_default());
+    let is_guess = |it: &mut Case| it.class == "logs" && it.ending.outcome == Outcome::Guessed;
+    let rests_on_guess = cases.extract_if(.., is_guess).count() > 0;
     let is_rule = |case: &mut Case| {
         case.class == "rules"
             && case.id.is_none()
@@ -67,7 +69,7 @@ pub(super) fn take_rules(cases: &mut Vec<Case>) -> Judgement {
     let rules = cases.extract_if(.., is_rule).map(|Case { name, fingerprint, ending, .. }| {
         RuleCase { name, fingerprint, ending, obligations: Obligations::default() }
     });
-    Judgement { rules: rules.collect(), problem }
+    Judgement { rules: rules.collect(), problem, rests_on_guess }
 }
 
 /// One thing that a case says went wrong.

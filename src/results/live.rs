@@ -45,6 +45,7 @@ fn judgement(model: &Model, verdicts: &Verdicts, fingerprints: &Fingerprints) ->
     Judgement {
         rules: verdicts.rules.iter().map(rule).collect(),
         problem: problem.map(|problem| problem.message.clone()),
+        rests_on_guess: verdicts.rests_on_guess,
     }
 }
 

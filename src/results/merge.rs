@@ -46,6 +46,8 @@ pub(super) struct Merged<'a> {
     pub tests: Vec<TestResult<'a>>,
     pub rules: Vec<RuleResult>,
     pub strays: Vec<Stray>,
+    /// For each log that was read by a guess, the file of its results.
+    pub guesses: Vec<String>,
 }
 
 pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence]) -> Merged<'a> {
@@ -60,8 +62,12 @@ pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence
     };
     let tests = suites.iter().flat_map(|suite| suite.tests.iter().map(move |it| test(suite, it)));
     let rule = RuleResult { ending: unrun.clone(), obligations: Obligations::default() };
-    let mut merged =
-        Merged { tests: tests.collect(), rules: vec![rule; model.rules.len()], strays: Vec::new() };
+    let mut merged = Merged {
+        tests: tests.collect(),
+        rules: vec![rule; model.rules.len()],
+        strays: Vec::new(),
+        guesses: Vec::new(),
+    };
 
     // A name that two rules have does not tell which is meant.
     let mut by_rule = FxHashMap::default();
@@ -122,6 +128,7 @@ impl Merger<'_, '_, '_> {
 
     /// Returns how each of the spec's rules came out on it.
     fn log(&mut self, log: &Judgement) -> Vec<(RuleId, Outcome)> {
+        self.merged.guesses.extend(log.rests_on_guess.then(|| self.file.name.clone()));
         let judge = |rule: &RuleCase| {
             // With a malformed record, the event that breaks a rule may be the one that was not read.
             let ending = match &log.problem {
@@ -130,12 +137,17 @@ impl Merger<'_, '_, '_> {
                 }
                 _ => rule.ending.clone(),
             };
-            self.rule(rule, ending)
+            self.rule(rule, ending, log.rests_on_guess)
         };
         log.rules.iter().filter_map(judge).collect()
     }
 
-    fn rule(&mut self, case: &RuleCase, ending: Ending) -> Option<(RuleId, Outcome)> {
+    fn rule(
+        &mut self,
+        case: &RuleCase,
+        ending: Ending,
+        rests_on_guess: bool,
+    ) -> Option<(RuleId, Outcome)> {
         let Some(&Some(rule)) = self.by_rule.get(case.name.as_str()) else {
             self.stray(&case.name, ending, false);
             return None;
@@ -146,6 +158,7 @@ impl Merger<'_, '_, '_> {
             return None;
         };
         let ending = ending.credited(self.model, vouch, Subject::Rule);
+        let ending = Ending { outcome: ending.outcome.on_log(rests_on_guess), ..ending };
         let (outcome, result) = (ending.outcome, &mut self.merged.rules[rule.0]);
         // A log that never triggers a rule takes nothing from one that does.
         let says_nothing = |outcome| matches!(outcome, Outcome::NotRun | Outcome::NotTriggered);

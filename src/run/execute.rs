@@ -73,8 +73,11 @@ pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Execution {
         Ok(()) => Ending::new(Outcome::Passed, remark),
         Err(Halt { outcome, message }) => Ending { outcome, message: Some(message), blame },
     };
-    let rules = logs.iter().flat_map(|log| &log.rules);
-    let judged: Vec<_> = rules.map(|rule| (rule.rule, rule.verdict().into())).collect();
+    let judged = logs.iter().flat_map(|log| {
+        let rules = log.rules.iter();
+        rules.map(|rule| (rule.rule, Outcome::from(rule.verdict()).on_log(log.rests_on_guess)))
+    });
+    let judged: Vec<_> = judged.collect();
     let ending = ending.credited(job.model, Vouch::Sure, Subject::Test { test, judged: &judged });
     Execution { ending, logs, lacks_log }
 }

@@ -17,6 +17,8 @@ words! {
         /// The log ended before an obligation could be decided.
         Pending = "pending",
         NotTriggered = "not-triggered",
+        /// It passed on a log that was read by a guess.
+        Guessed = "guessed",
         /// Nothing failed, but the result does not show that what the spec asks was checked.
         Inconclusive = "inconclusive",
         /// It ran, but it checks nothing.
@@ -29,6 +31,11 @@ words! {
 impl Outcome {
     pub fn is_failure(self) -> bool {
         self <= Self::Error
+    }
+
+    /// A rule's outcome, given whether its log was read by a guess.
+    pub fn on_log(self, rests_on_guess: bool) -> Self {
+        if self == Self::Passed && rests_on_guess { Self::Guessed } else { self }
     }
 }
 
@@ -100,6 +107,9 @@ fn undecided_rules(model: &Model, test: &Test, judged: &[(RuleId, Outcome)]) -> 
     let message = match worst {
         Outcome::NotTriggered => format!("the log did not trigger {}", listed(names, "or")),
         Outcome::Pending => format!("the log ended too soon to decide {}", listed(names, "and")),
+        Outcome::Guessed => {
+            format!("{} passed only on a guess about the log", listed(names, "and"))
+        }
         _ => format!("{} did not pass on the log", listed(names, "and")),
     };
     Some(Ending::new(worst, message))

@@ -36,6 +36,16 @@ fn a_test_with_held_values_and_several_enums_keeps_its_result() {
 }
 
 #[test]
+fn verdicts_on_the_messages_of_a_dbc_file_are_kept() {
+    let scratch = Scratch::with_spec(&case("bus"));
+    scratch.write("bus.dbc", include_str!("cases/bus.dbc")).write("bus.json", stored("bus.json"));
+    let report =
+        scratch.tspec(&["report", "spec.tspec", "--results", "bus.json", "--emit", "json"]).json();
+    assert_eq!(report["unmatched"], json!([]));
+    assert!(column(&report["rules"], "status").iter().all(|it| it == "passed" || it == "failed"));
+}
+
+#[test]
 fn failures_keep_their_step_and_their_requirement() {
     for file in ["run-failed.json", "run-failed.xml", "pytest.xml", "nextest.xml", "c.tap"] {
         let report = report(&case("pump"), &[file, "verdicts.json"]).exits(1).json();

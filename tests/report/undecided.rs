@@ -66,6 +66,21 @@ fn a_rule_that_no_log_of_a_run_decides_is_undecided() {
 }
 
 #[test]
+fn a_pass_on_a_log_that_was_read_by_a_guess_is_undecided() {
+    let spec = SPEC.replace("wait 1s expect ok", "check answered");
+    let (project, log) = (Project::new(&spec), "0,ask,1\n5,answer,1\n6,ASK,2\n30,idle,\n");
+    let run = |flags: &[&str]| system::run(&project.scratch, flags, logging(log));
+    run(&["--allow", "guessed"]).succeeds();
+    for format in ["json", "junit"] {
+        let ran = run(&["--emit", format]).exits(3).says("--allow guessed").stdout;
+        let results = [ran, project.validate(log, format)];
+        let report = project.report(&results, &["--emit", "json"]).exits(3).json();
+        assert_eq!([&report["tests"][0]["status"], &report["rules"][0]["status"]], ["guessed"; 2]);
+        project.report(&results, &["--allow", "guessed"]).succeeds();
+    }
+}
+
+#[test]
 fn a_manual_test_is_undecided() {
     let scratch = Scratch::with_spec(&SPEC.replace("wait 1s expect ok", r#"confirm "Is it lit?""#));
     system::run(&scratch, &[], logging(GOOD_LOG)).exits(3).says("1 manual test");

@@ -34,6 +34,9 @@ impl Serialize for Document<'_, '_> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("format", &FORMAT)?;
         map.serialize_entry("verdict", verdicts.verdict().word())?;
+        if verdicts.rests_on_guess {
+            map.serialize_entry("rests_on_guess", &true)?;
+        }
         map.serialize_entry("records", &verdicts.records)?;
         map.serialize_entry("skipped", &verdicts.skipped)?;
         map.serialize_entry("malformed", &verdicts.malformed)?;

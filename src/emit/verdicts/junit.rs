@@ -7,7 +7,7 @@ use crate::emit::junit::{Case, document};
 use crate::model::Job;
 use crate::monitor::{RuleVerdict, Verdict, Verdicts};
 use crate::options::Word;
-use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints};
+use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, Outcome};
 
 pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
     let report = |rule: &RuleVerdict| heading(job, rule) + &details(job, rule);
@@ -49,6 +49,12 @@ pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
         trouble: Some(("error", error.message.clone())),
         output: render_text(std::slice::from_ref(error), job.sources, false),
     });
-    suites.push(("logs", errors.collect()));
+    let guess = verdicts.rests_on_guess.then(|| Case {
+        name: "how the log is read",
+        properties: Vec::new(),
+        trouble: Some(("skipped", format!("{}: see the warnings", Outcome::Guessed.word()))),
+        output: render_text(&verdicts.diagnostics, job.sources, false),
+    });
+    suites.push(("logs", errors.chain(guess).collect()));
     document("tspec validate", &suites)
 }

@@ -137,11 +137,16 @@ fn codes<'a>(model: &Model, expressions: impl Iterator<Item = &'a Expression>) -
 
 fn hash_event(model: &Model, event: &Event) -> u64 {
     let mut parts = vec![event.header.name.clone(), spell_if_any(model, event.condition.as_ref())];
-    for field in &event.fields {
+    // A DBC message had no field for its bus, which is its only text.
+    let fields = event
+        .fields
+        .iter()
+        .filter(|it| !(event.is_message && it.declared.scalar == Scalar::String));
+    for field in fields.clone() {
         parts.extend([field.header.name.clone(), spell_if_any(model, field.value.as_ref())]);
         parts.push(format!("{} {}", field.declared.spell(model), field.optional));
     }
-    let values = event.fields.iter().filter_map(|field| field.value.as_ref());
+    let values = fields.filter_map(|field| field.value.as_ref());
     parts.extend(codes(model, values.chain(&event.condition)));
     if let Some(log) = event.log.map(|log| &model[log]) {
         parts.extend(log.time.iter().map(|time| {
