@@ -205,10 +205,12 @@ fn every_sarif_result_has_a_place_in_the_users_files() {
     let misspelt = ["check", "plain", "--only", "B", "--emit", "sarif"];
     assert_eq!(places(&misspelt), ["plain/a.tspec:1"]);
 
-    // The limit is passed while `std`'s own functions are inlined.
-    scratch.write("s.tspec", "\n\nuse std.ints\nuse std.logs\nuse std.strategies\nconst A = B");
-    let found = places(&["check", "s.tspec", "--emit", "sarif", "--limit", "expansion=1"]);
-    assert!(!found.is_empty() && found.iter().all(|it| it.starts_with("s.tspec:")), "{found:?}");
+    // The limit is passed by one of `std`'s own strategies.
+    let spec = "\nuse std.strategies\naction f(s: String, n: 0..=3) -> (ok: Bool)\n\
+        requirement #R for f { when n > 1 then ok else not ok }";
+    scratch.write("s.tspec", spec);
+    let limited = ["check", "s.tspec", "--emit", "sarif", "--limit", "expansion=1"];
+    assert_eq!(places(&limited), ["s.tspec:2"]);
 
     let mut workbook = rust_xlsxwriter::Workbook::new();
     let rows = [["id", "text"], ["R-1", "one"], ["R-1", "two"]];
