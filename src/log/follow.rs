@@ -21,6 +21,9 @@ use crate::options::Options;
 
 const POLL: Duration = Duration::from_millis(25);
 
+/// A busy log whose time stands still would otherwise be held for ever, and fill the memory.
+const MOST_HELD_UNASKED: usize = 10_000;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Flow {
     Running,
@@ -63,7 +66,11 @@ pub(crate) fn follow<S: Sink>(
             })?;
         }
         let running = (0..feeds.len()).filter(|&source| flows[source] == Flow::Running);
-        let slowest = running.map(|source| sorter.horizon(source)).min();
+        let horizon = |source: usize| match feeds[source].decoder.log.reorder {
+            None if sorter.waiting_count() > MOST_HELD_UNASKED => sorter.latest(source),
+            _ => sorter.horizon(source),
+        };
+        let slowest = running.map(horizon).min();
         let newest = (0..feeds.len()).map(|source| sorter.latest(source)).max().unwrap_or(i64::MIN);
         let held_back = feeds.iter().map(|feed| match feed.decoder.log.reorder {
             None => newest,

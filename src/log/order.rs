@@ -163,6 +163,10 @@ impl<'a> Sorter<'a> {
         Ok(())
     }
 
+    pub fn waiting_count(&self) -> usize {
+        self.waiting.len()
+    }
+
     /// Whether enough has come since the last release to pay for sorting what waits again.
     pub fn is_worth_releasing(&self) -> bool {
         self.waiting.len() >= 2 * self.left_over
