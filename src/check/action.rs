@@ -23,6 +23,13 @@ impl Checker<'_> {
             (Item::Action(action), Symbol::Action(id)) => {
                 checker.model[id].inputs = checker.ports("the input", &action.inputs);
                 checker.model[id].outputs = checker.ports("the output", &action.outputs);
+                for (index, field) in action.inputs.iter().enumerate() {
+                    let declared = checker.model[id].inputs[index].declared.clone();
+                    let declared =
+                        checker.bounded(declared, "an input", field.kind.declared.span());
+                    checker.model[id].inputs[index].declared = declared;
+                }
+                checker.declare_exceptions(id, &action.raises);
             }
             _ => {}
         });
@@ -89,13 +96,10 @@ impl Checker<'_> {
 
     fn ports(&mut self, noun: &str, fields: &[Node<Field>]) -> Vec<Port> {
         self.require_distinct(noun, fields.iter().map(|field| &field.kind.name));
-        let port = |field: &Node<Field>| {
-            self.refuse_optional(&field.kind);
-            Port {
-                header: header(&field.kind.name, field),
-                declared: self.resolve_type(&field.kind.declared),
-                default: None,
-            }
+        let port = |field: &Node<Field>| Port {
+            header: header(&field.kind.name, field),
+            declared: self.resolve_type(&field.kind.declared),
+            default: None,
         };
         fields.iter().map(port).collect()
     }

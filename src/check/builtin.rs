@@ -1,34 +1,48 @@
 //! Calls in expressions: the built-in functions, and the inlining of a spec's own.
 
 use super::Checker;
+use super::comprehension::make_way;
 use super::definition::{Function, MISPLACED, Meaning};
 use super::environment::{Environment, UNREADABLE_HERE};
 use super::expression::{DEEPEST, TOO_LARGE, boxed, build, error, too_deep};
+use super::literal::operate;
 use super::scope::{Namespace, Symbol};
 use crate::diagnostic::{Code, Span, counted};
-use crate::model::{Arithmetic, Builtin, Comparison, Expression, Place, Scalar, Term, Value};
+use crate::model::{
+    Arithmetic, Builtin, Comparison, DataOperation, Expression, Gathering, Place, Scalar, Shape,
+    Term, Value,
+};
 use crate::options::{Limit, Word};
 use crate::syntax::{self, ExpressionKind, Name};
 
 const ARGUMENT_COUNT: Code = Code::error("E0212");
 
 /// Each built-in function, with how it is called.
-pub(crate) const SIGNATURES: [(&str, &[&str]); 15] = [
+pub(crate) const SIGNATURES: [(&str, &[&str]); 24] = [
     ("abs", &["x"]),
     ("min", &["a", "b"]),
     ("max", &["a", "b"]),
     ("sqrt", &["x"]),
-    ("len", &["text"]),
+    ("len", &["text or collection"]),
     ("contains", &["text", "part"]),
     ("starts_with", &["text", "part"]),
     ("ends_with", &["text", "part"]),
     ("near", &["a", "b", "tolerance"]),
     ("valid", &["input"]),
     ("old", &["value"]),
-    ("has", &["field"]),
+    ("has", &["optional"]),
     ("last", &["Event"]),
     ("byte", &["n"]),
     ("hex", &["field"]),
+    ("text", &["n"]),
+    ("take", &["list", "n"]),
+    ("drop", &["list", "n"]),
+    ("keys", &["map"]),
+    ("all", &["condition for x in collection"]),
+    ("any", &["condition for x in collection"]),
+    ("count", &["condition for x in collection"]),
+    ("sum", &["number for x in collection"]),
+    ("raised", &["Exception"]),
 ];
 
 impl Checker<'_> {
@@ -46,13 +60,29 @@ impl Checker<'_> {
             };
             return self.inline(name, &function, arguments, span, environment);
         }
+        if self.scope().get(Namespace::Type, &name.text).is_some() && arguments.is_empty() {
+            return self.record_literal(name, &[], span, environment);
+        }
         let Some((_, parameters)) = SIGNATURES.iter().find(|(known, _)| *known == name.text) else {
+            if self.scope().get(Namespace::Type, &name.text).is_some() {
+                let problem = MISPLACED.at(name.span, format!("`{}` is a type", name.text));
+                self.report(
+                    problem.hint("a record's fields are given by name, as in `Entry(key: 1)`"),
+                );
+                return error(span);
+            }
             self.report_unknown_in(Namespace::Function, name, &SIGNATURES.map(|(known, _)| known));
             return error(span);
         };
         let takes_more =
             matches!(name.text.as_str(), "min" | "max") && (2..100).contains(&arguments.len());
-        if arguments.len() != parameters.len() && !takes_more {
+        if name.text == "raised" && arguments.len() <= 1 {
+            return self.raised(arguments.first(), span, environment);
+        } else if Gathering::CALLED.iter().any(|(known, _)| *known == name.text) {
+            let problem = MISPLACED.at(span, format!("`{}` takes a `for`", name.text));
+            self.report(problem.hint(format!("call it as `{}({})`", name.text, parameters[0])));
+            return error(span);
+        } else if arguments.len() != parameters.len() && !takes_more {
             let problem = wrong_count(name, parameters.len(), arguments.len(), span);
             self.report(problem.hint(format!(
                 "call it as `{}({})`",
@@ -70,7 +100,8 @@ impl Checker<'_> {
                     environment.record.as_ref().map(|_| Scalar::Float),
                     environment,
                 );
-                let [first, second, tolerance] = boxed(typed);
+                let [first, second, tolerance] =
+                    boxed(typed.into_iter().map(|it| self.unwrapped(it)).collect());
                 let difference = self.arithmetic(Arithmetic::Subtract, *first, *second, span);
                 let scalar = difference.scalar;
                 let distance = build(Term::Builtin(Builtin::Abs, vec![difference]), scalar, span);
@@ -81,6 +112,9 @@ impl Checker<'_> {
                     span,
                 )
             }
+            ("take", _) => self.cut(DataOperation::Take, &written, hint, span, environment),
+            ("drop", _) => self.cut(DataOperation::Drop, &written, hint, span, environment),
+            ("keys", _) => self.keys_of(written[0], span, environment),
             ("valid", _) => self.valid(written[0], span, environment),
             ("old", _) => self.old(written[0], hint, span, environment),
             ("has", _) => self.has(written[0], span, environment),
@@ -107,7 +141,8 @@ impl Checker<'_> {
         let (parameter, result) = match builtin {
             Builtin::Abs | Builtin::Min | Builtin::Max => {
                 let fallback = environment.record.as_ref().map(|_| Scalar::Float);
-                let mut typed = self.alike(written, hint.or(fallback), environment).into_iter();
+                let mut typed =
+                    self.alike_values(written, hint.or(fallback), environment).into_iter();
                 let Some(first) = typed.next() else { return error(span) };
                 let first = self.require_quantity(first, &format!("`{}`", builtin.word()));
                 let scalar = first.scalar;
@@ -119,7 +154,21 @@ impl Checker<'_> {
                 };
             }
             Builtin::Sqrt => (Scalar::Float, Scalar::Float),
-            Builtin::Len => (Scalar::String, Scalar::Int),
+            Builtin::Len => {
+                let hint = self.needs_hint(written[0], environment) && environment.record.is_some();
+                let measured = self.infer(written[0], hint.then_some(Scalar::String), environment);
+                let measured = self.unwrapped(measured);
+                return match self.model.member_of(measured.scalar) {
+                    Some(_) => operate(DataOperation::Length, vec![measured], Scalar::Int, span),
+                    None => build(
+                        Term::Builtin(builtin, vec![self.coerce(measured, Scalar::String)]),
+                        Scalar::Int,
+                        span,
+                    ),
+                };
+            }
+            Builtin::Text => (Scalar::Int, Scalar::String),
+            Builtin::Join => (Scalar::String, Scalar::String),
             Builtin::Contains | Builtin::StartsWith | Builtin::EndsWith => {
                 (Scalar::String, Scalar::Bool)
             }
@@ -209,13 +258,19 @@ impl Checker<'_> {
         };
         match (field.presence(), field.place()) {
             _ if field.scalar == Scalar::Error => error(span),
+            _ if matches!(field.scalar, Scalar::Data(Shape::Optional(_))) => {
+                operate(DataOperation::IsPresent, vec![field], Scalar::Bool, span)
+            }
             (Some(presence), _) => Expression { span, ..presence },
             (None, Some(Place::Bound { .. })) => Expression::constant(Value::Bool(true), span),
             (None, _) => {
                 self.report(
                     MISPLACED
-                        .at(written.span, "`has` takes a field of an event or a record")
-                        .hint("nothing else can be absent"),
+                        .at(
+                            written.span,
+                            "`has` takes an optional, or a field of an event or of a log's record",
+                        )
+                        .hint("nothing else can be absent; a map is asked `key in map`"),
                 );
                 error(span)
             }
@@ -257,7 +312,9 @@ impl Checker<'_> {
         if !self.may_expand(size, span, "each call is replaced by the function's body") {
             return error(span);
         }
-        let body = function.body.substitute(&mut |place| match place {
+        let mut body = function.body.clone();
+        make_way(&mut body, &arguments);
+        let body = body.substitute(&mut |place| match place {
             Place::Parameter(index) => Some(arguments[index].clone()),
             _ => None,
         });

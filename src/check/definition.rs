@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::environment::{Environment, Local};
 use super::order::CYCLE;
 use super::scope::{DUPLICATE, Namespace, Symbol, UNKNOWN_NAME};
+use super::structure::COLLECTIONS;
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span};
 use crate::model::{Domain, EnumId, Expression, Place, Scalar, Type, Value, Variant};
@@ -64,20 +65,16 @@ impl<'a> Definition<'a> {
         Self { module, item, enum_id, progress: Progress::Waiting }
     }
 
+    /// Whether it is known by now to be a constant that is a structure.
+    pub fn is_structure(&self) -> bool {
+        matches!(self.progress, Progress::Checked(Meaning::Constant(Value::Data(_))))
+    }
+
     /// An enum's variants as written, whether or not it has been checked yet.
     pub fn variant_names(&self) -> Vec<&'a str> {
         let Item::Enum { variants, .. } = &self.item.kind else { return Vec::new() };
         variants.iter().map(|variant| variant.kind.name.text.as_str()).collect()
     }
-}
-
-/// The type of every value of a scalar that is not an enum.
-pub(super) fn whole(scalar: Scalar) -> Type {
-    let domain = match scalar {
-        Scalar::Bool => Domain::List([Value::Bool(false), Value::Bool(true)].into()),
-        _ => Domain::All,
-    };
-    Type { scalar, domain }
 }
 
 impl Checker<'_> {
@@ -115,6 +112,10 @@ impl Checker<'_> {
             (Item::Enum { name, variants }, Some(id)) => {
                 self.refuse_built_in(name);
                 Meaning::Type(self.check_enum(id, variants))
+            }
+            (Item::Record { name, fields }, _) => {
+                self.refuse_built_in(name);
+                self.check_record(header(name, item), fields).map_or(Meaning::Error, Meaning::Type)
             }
             (Item::Constant { declared, value, .. }, _) => match declared {
                 Some(declared) => {
@@ -184,7 +185,6 @@ impl Checker<'_> {
         );
         for (index, parameter) in function.parameters.iter().enumerate() {
             let field = &parameter.kind;
-            self.refuse_optional(field);
             if let Some(value) = &field.value {
                 self.report(
                     MISPLACED.at(value.span, "a parameter has no default").hint("remove it"),
@@ -204,16 +204,6 @@ impl Checker<'_> {
         Function { name: function.name.span, parameters, body }
     }
 
-    pub(super) fn refuse_optional(&mut self, field: &syntax::Field) {
-        if field.optional {
-            self.report(
-                MISPLACED
-                    .at(field.name.span, "only an event's field can be absent")
-                    .hint("remove the `?`"),
-            );
-        }
-    }
-
     pub(super) fn resolve_type(&mut self, written: &syntax::Type) -> Type {
         let resolved = match written {
             syntax::Type::Named(name) => self.named_type(name),
@@ -223,6 +213,10 @@ impl Checker<'_> {
             syntax::Type::List { values, span } => {
                 self.list_type(&values.iter().collect::<Vec<_>>(), None, *span)
             }
+            syntax::Type::Applied { name, arguments, span } => {
+                self.applied_type(name, arguments, *span)
+            }
+            syntax::Type::Optional { inner, span } => self.optional_type(inner, *span),
             syntax::Type::Error(_) => None,
         };
         resolved.unwrap_or(Type::ERROR)
@@ -230,9 +224,12 @@ impl Checker<'_> {
 
     fn named_type(&mut self, name: &Name) -> Option<Type> {
         if let Some((_, scalar)) = BUILT_IN.iter().find(|(built_in, _)| *built_in == name.text) {
-            return Some(whole(*scalar));
+            return Some(Type::whole(*scalar));
         }
         let Some(Symbol::Definition(index)) = self.find(Namespace::Type, name) else {
+            if COLLECTIONS.iter().any(|collection| collection.name == name.text) {
+                return self.applied_type(name, &[], name.span);
+            }
             let habit = FOREIGN.iter().find(|(words, _)| {
                 words.split(' ').any(|word| word.eq_ignore_ascii_case(&name.text))
             });
@@ -415,6 +412,17 @@ impl Checker<'_> {
         let spelt = value.spell(&self.model);
         let problem =
             code.at(span, format!("{spelt} is not in the type `{}`", declared.spell(&self.model)));
+        if let Some(breach) = declared.breach(value, &self.model) {
+            let message = format!("this is not in the type `{}`", declared.spell(&self.model));
+            let complaint = match breach.path.is_empty() {
+                true => format!("it {}", breach.complaint),
+                false => breach.of(""),
+            };
+            return code
+                .at(span, message)
+                .note(complaint)
+                .hint("use a value of the type, or widen the type");
+        }
         let strings =
             declared.values(1000).filter(|_| declared.scalar == Scalar::String).unwrap_or_default();
         let strings: Vec<_> = strings.iter().map(|value| value.spell(&self.model)).collect();

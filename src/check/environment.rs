@@ -11,7 +11,7 @@ use super::rule::Bound;
 use super::scope::{AMBIGUOUS, Namespace, Symbol, UNKNOWN_NAME};
 use super::strategy::Subject;
 use crate::diagnostic::{Code, Span, nearest};
-use crate::model::{Action, EnumId, Expression, Header, Place, Scalar, Type, Value};
+use crate::model::{Action, EnumId, Expression, Header, Place, Scalar, Term, Type, Value};
 use crate::syntax::{self, ExpressionKind, Name};
 
 pub(super) const UNREADABLE_HERE: Code = Code::error("E0209");
@@ -22,7 +22,7 @@ pub(super) struct Local {
     noun: &'static str,
     name: String,
     span: Span,
-    place: Place,
+    pub place: Place,
     pub declared: Type,
     /// The values that it makes sense to compare it with: as a rule, those declared.
     pub compared: Type,
@@ -47,11 +47,23 @@ impl Local {
     }
 }
 
+/// The name that a `for` gives.
+pub(super) struct Member {
+    pub name: Name,
+    pub scalar: Scalar,
+}
+
 #[derive(Default)]
 pub(super) struct Environment<'e> {
     /// "a guard": what the expression is, for messages.
     pub what: &'static str,
     locals: FxHashMap<String, SmallVec<[Local; 1]>>,
+    /// The innermost last. Each hides every other name.
+    pub members: Vec<Member>,
+    /// Records whose fields are locals, as in a `factors` block.
+    pub records: FxHashMap<String, Expression>,
+    /// The output that says how the call at hand ended.
+    pub ending: Option<Local>,
     /// Whether it is checked on the running system, and so may read observations and `old`.
     pub sees_system: bool,
     /// Whether it may read `action.output`.
@@ -83,19 +95,25 @@ impl Environment<'_> {
         for (index, output) in action.outputs.iter().enumerate() {
             let local =
                 Local::new("output", &output.header, Place::Output(index), &output.declared);
-            self.add(Local { is_readable: reads_outputs, ..local });
+            let local = Local { is_readable: reads_outputs, ..local };
+            if index < action.results().len() { self.add(local) } else { self.ending = Some(local) }
         }
+    }
+
+    fn member(&self, name: &str) -> Option<&Member> {
+        self.members.iter().rfind(|member| member.name.text == name)
     }
 
     /// The local that an expression reads.
     pub fn local(&self, read: &Expression) -> Option<&Local> {
-        let crate::model::Term::Read(place, name) = &read.term else { return None };
+        let Term::Read(place, name) = &read.term else { return None };
         self.locals.get(name.trim_matches('`'))?.iter().find(|local| local.place == *place)
     }
 }
 
 impl Checker<'_> {
-    /// Whether only the context can tell an expression's type: a bare variant, or a record's field.
+    /// Whether only the context can tell an expression's type: a bare variant, a field of a log's
+    /// record, `none`, or an empty collection.
     pub(super) fn needs_hint(
         &self,
         written: &syntax::Expression,
@@ -104,6 +122,8 @@ impl Checker<'_> {
         match &written.kind {
             ExpressionKind::Name(name) => {
                 let is_typed = environment.locals.contains_key(&name.text)
+                    || environment.member(&name.text).is_some()
+                    || environment.records.contains_key(&name.text)
                     || environment
                         .record
                         .as_ref()
@@ -115,8 +135,18 @@ impl Checker<'_> {
                 !is_typed && self.scope().get(Namespace::Value, &name.text).is_none()
             }
             ExpressionKind::Field(..) => {
-                environment.record.is_some() && self.record_path(written).is_some()
+                environment.record.is_some()
+                    && self.record_path(written).is_some()
+                    && !self.names_structure(written, environment)
             }
+            ExpressionKind::List(members) | ExpressionKind::Set(members) => {
+                members.iter().all(|member| self.needs_hint(member, environment))
+            }
+            ExpressionKind::Map(entries) => {
+                entries.iter().all(|entry| self.needs_hint(&entry.key, environment))
+                    || entries.iter().all(|entry| self.needs_hint(&entry.value, environment))
+            }
+            ExpressionKind::Comprehension(each) => !matches!(each.gather, syntax::Gather::Call(_)),
             ExpressionKind::If(_, then, otherwise) => {
                 [then, otherwise].iter().all(|side| self.needs_hint(side, environment))
             }
@@ -130,12 +160,42 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether `a.b.c` starts with a member, or with the name of a structure.
+    pub(super) fn names_structure(
+        &self,
+        written: &syntax::Expression,
+        environment: &Environment,
+    ) -> bool {
+        let name = match &written.kind {
+            ExpressionKind::Field(owner, _) => return self.names_structure(owner, environment),
+            ExpressionKind::Name(name) => &name.text,
+            _ => return false,
+        };
+        let mut locals = environment.locals.get(name).into_iter().flatten();
+        environment.member(name).is_some()
+            || environment.records.contains_key(name)
+            || locals.any(|local| local.declared.scalar.shape().is_some())
+            || match self.scope().get(Namespace::Value, name).map(|entry| entry.symbol) {
+                Some(Symbol::Observation(id)) => {
+                    environment.record.is_none() && self.model[id].declared.scalar.shape().is_some()
+                }
+                Some(Symbol::Definition(index)) => self.definitions[index].is_structure(),
+                _ => false,
+            }
+    }
+
     pub(super) fn name(
         &mut self,
         name: &Name,
         hint: Option<Scalar>,
         environment: &mut Environment,
     ) -> Expression {
+        if let Some(Member { name: declared, scalar }) = environment.member(&name.text) {
+            self.mention(name.span, declared.span);
+            return Expression::new(Term::Member(name.text.as_str().into()), *scalar, name.span);
+        } else if let Some(record) = environment.records.get(&name.text) {
+            return Expression { span: name.span, ..record.clone() };
+        }
         let mut candidates: SmallVec<[Local; 2]> =
             environment.locals.get(&name.text).into_iter().flatten().cloned().collect();
         let global = self.scope().get(Namespace::Value, &name.text).map(|entry| entry.symbol);
@@ -199,6 +259,9 @@ impl Checker<'_> {
             && nearest(&name.text, variants.iter().map(String::as_str)).is_none()
         {
             return self.record_field(std::slice::from_ref(name), hint, environment);
+        }
+        if name.text == "none" {
+            return self.none(hint, name.span);
         }
         self.report_unknown_value(name, hint, variants, environment);
         error(name.span)
@@ -281,14 +344,15 @@ impl Checker<'_> {
                 self.report(problem.fix(format!("write `{qualified}`"), name.span, &qualified));
             }
             (None, _)
-                if let Some(literal) = ["true", "false"]
+                if let Some(literal) = ["true", "false", "none"]
                     .into_iter()
                     .find(|word| word.eq_ignore_ascii_case(&name.text)) =>
             {
                 self.report_unknown("name", name, [literal].into_iter());
             }
             (None, _) => {
-                known.extend(environment.locals.keys().cloned());
+                known.extend(environment.locals.keys().chain(environment.records.keys()).cloned());
+                known.extend(environment.members.iter().map(|member| member.name.text.clone()));
                 known.extend(environment.subjects.iter().map(|(subject, _)| subject.to_string()));
                 known.extend(environment.bound.iter().flat_map(|bound| bound.names(&self.model)));
                 let declared = self.affordable(self.scope().names(Namespace::Value));
@@ -319,6 +383,10 @@ impl Checker<'_> {
         environment: &mut Environment,
     ) -> Expression {
         let span = written.span;
+        if self.names_structure(subject, environment) {
+            let subject = self.infer(subject, None, environment);
+            return self.field_of(subject, field, span);
+        }
         if let Some(found) = self
             .event_field(subject, field, environment)
             .or_else(|| self.subject_field(subject, field, environment))
@@ -358,17 +426,8 @@ impl Checker<'_> {
                 return error(span);
             }
         }
-        let scalar = self.infer(subject, None, environment).scalar;
-        if scalar != Scalar::Error {
-            let problem =
-                MISMATCH.at(field.span, format!("`{}` has no fields", scalar.name(&self.model)));
-            self.report(
-                problem.hint(
-                    "only events, enums and earlier calls do; a function is called as `len(x)`",
-                ),
-            );
-        }
-        error(span)
+        let subject = self.infer(subject, None, environment);
+        self.field_of(subject, field, span)
     }
 
     fn qualified_variant(&mut self, definition: usize, owner: &Name, name: &Name) -> Expression {
@@ -403,7 +462,7 @@ impl Checker<'_> {
         span: Span,
         environment: &Environment,
     ) -> Expression {
-        let outputs = self.model[action].outputs.clone();
+        let outputs = self.model[action].results().to_vec();
         let Some(output) = outputs.iter().position(|output| output.header.name == name.text) else {
             self.report_unknown(
                 "output",

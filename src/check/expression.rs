@@ -3,7 +3,7 @@
 use super::Checker;
 use super::environment::Environment;
 use crate::diagnostic::{Code, Span};
-use crate::model::{Expression, Scalar, Term, Value};
+use crate::model::{Expression, Scalar, Shape, Term, Value};
 use crate::syntax::{self, ExpressionKind, Literal};
 
 pub(super) const MISMATCH: Code = Code::error("E0204");
@@ -52,8 +52,8 @@ impl Checker<'_> {
     ) -> Expression {
         let typed = self.operand(written, expected, environment);
         let is_stuck = |part: &Expression| {
-            part.application().is_some()
-                && part.operands().iter().all(|operand| operand.value().is_some())
+            let is_known = |operand: &&Expression| operand.value().is_some();
+            part.is_hazardous() && part.operands().iter().all(is_known)
         };
         if typed.walk().any(is_stuck)
             && let Err(fault) = typed.fold()
@@ -103,8 +103,9 @@ impl Checker<'_> {
         if !self.descend(span) {
             return error(span);
         }
+        let hint = hint.map(|hint| self.model.unwrapped(hint));
         let typed = match &written.kind {
-            ExpressionKind::Literal(literal) => Expression::constant(value_of(literal), span),
+            ExpressionKind::Literal(literal) => Expression::constant(self.value_of(literal), span),
             ExpressionKind::Name(name) => self.name(name, hint, environment),
             ExpressionKind::Group(inner) => self.infer(inner, hint, environment),
             ExpressionKind::Not(operand) => build(
@@ -133,13 +134,22 @@ impl Checker<'_> {
             ExpressionKind::Call(function, arguments) => {
                 self.call(function, arguments, hint, span, environment)
             }
-            ExpressionKind::List(_) => {
-                self.report(
-                    MISMATCH
-                        .at(span, "a list is not a value")
-                        .hint("test against it with `in`, or name it with `type`"),
-                );
-                error(span)
+            ExpressionKind::List(items) => {
+                self.collection(Shape::List, items, hint, span, environment)
+            }
+            ExpressionKind::Set(members) => {
+                self.collection(Shape::Set, members, hint, span, environment)
+            }
+            ExpressionKind::Map(entries) => self.map(entries, hint, span, environment),
+            ExpressionKind::Record(name, fields) => {
+                self.record_literal(name, fields, span, environment)
+            }
+            ExpressionKind::Index(subject, index) => {
+                let subject = self.infer(subject, None, environment);
+                self.index_of(subject, index, span, environment)
+            }
+            ExpressionKind::Comprehension(each) => {
+                self.comprehension(each, hint, span, environment)
             }
             ExpressionKind::Error => error(span),
         };
@@ -181,10 +191,21 @@ impl Checker<'_> {
         self.widen(typed)
     }
 
+    /// The same for a use that needs their values, so that an optional is unwrapped.
+    pub(super) fn alike_values(
+        &mut self,
+        written: &[&syntax::Expression],
+        hint: Option<Scalar>,
+        environment: &mut Environment,
+    ) -> Vec<Expression> {
+        let typed = self.together(written, hint, environment);
+        self.widen(typed.into_iter().map(|operand| self.unwrapped(operand)).collect())
+    }
+
     pub(super) fn widen(&mut self, typed: Vec<Expression>) -> Vec<Expression> {
         let scalars = typed.iter().map(|expression| expression.scalar);
         let common = scalars
-            .reduce(|common, next| widest(common, next).unwrap_or(common))
+            .reduce(|common, next| self.common(common, next).unwrap_or(common))
             .unwrap_or(Scalar::Error);
         typed.into_iter().map(|expression| self.coerce(expression, common)).collect()
     }
@@ -208,6 +229,10 @@ impl Checker<'_> {
             }
             _ => {}
         }
+        let typed = match self.reshaped(typed, expected) {
+            Ok(reshaped) => return reshaped,
+            Err(typed) => typed,
+        };
         // `2.50` fits one digit after the point, and `1e3` an integer.
         if let (Some(&Value::Decimal { units, scale }), Some(fewer)) =
             (typed.value(), expected.scale())
@@ -248,7 +273,13 @@ impl Checker<'_> {
             (Scalar::Bool, ..) => {
                 problem.hint("compare it with something, using `==`, `<` or `in`")
             }
-            (Scalar::String, _, Some(text)) => {
+            (Scalar::Data(Shape::Set(_)), Scalar::Data(Shape::List(_)), _) => {
+                problem.hint("a set is written in braces, `{1, 2}` or `{x for x in list}`")
+            }
+            (Scalar::Data(Shape::List(_)), Scalar::Data(Shape::Set(_)), _) => {
+                problem.hint("a list is written in square brackets, `[1, 2]` or `[x for x in set]`")
+            }
+            (Scalar::String, _, Some(text)) if found.shape().is_none() => {
                 problem.fix("put text in quotes", span, syntax::spell_string(&text))
             }
             _ if found.is_number() && expected.is_number() => {
@@ -262,6 +293,7 @@ impl Checker<'_> {
 
     /// The operand, if it is a number or a duration.
     pub(super) fn require_quantity(&mut self, operand: Expression, user: &str) -> Expression {
+        let operand = self.unwrapped(operand);
         if operand.scalar.is_number() || matches!(operand.scalar, Scalar::Duration | Scalar::Error)
         {
             return operand;
@@ -272,6 +304,18 @@ impl Checker<'_> {
             problem.hint("compare it instead, or choose a number with `if … then … else …`"),
         );
         error(operand.span)
+    }
+
+    fn value_of(&mut self, literal: &Literal) -> Value {
+        match *literal {
+            Literal::Bool(value) => Value::Bool(value),
+            Literal::Int(value) => Value::Int(value),
+            Literal::Decimal { units, scale } => Value::Decimal { units, scale },
+            Literal::Float(value) => Value::float(value),
+            Literal::String(ref text) => Value::String(text.as_str().into()),
+            Literal::Bytes(ref bytes) => self.bytes(bytes),
+            Literal::Duration(nanoseconds) => Value::Duration(nanoseconds),
+        }
     }
 }
 
@@ -286,15 +330,4 @@ pub(super) fn too_deep(span: Span) -> crate::diagnostic::Diagnostic {
 pub(super) fn boxed<const COUNT: usize>(typed: Vec<Expression>) -> [Box<Expression>; COUNT] {
     let mut typed = typed.into_iter();
     std::array::from_fn(|_| Box::new(typed.next().expect("as many were typed as were written")))
-}
-
-fn value_of(literal: &Literal) -> Value {
-    match *literal {
-        Literal::Bool(value) => Value::Bool(value),
-        Literal::Int(value) => Value::Int(value),
-        Literal::Decimal { units, scale } => Value::Decimal { units, scale },
-        Literal::Float(value) => Value::float(value),
-        Literal::String(ref text) => Value::String(text.as_str().into()),
-        Literal::Duration(nanoseconds) => Value::Duration(nanoseconds),
-    }
 }

@@ -2,6 +2,7 @@
 
 use super::definition::{BAD_TYPE, MISPLACED, OUTSIDE_TYPE};
 use super::environment::{Environment, Local};
+use super::levels::representatives;
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span, counted};
 use crate::model::{
@@ -11,9 +12,6 @@ use crate::options::{Design, Strength};
 use crate::syntax::{self, Argument, ExpressionKind, FactorsMember, Logic, Name, Node, Operator};
 
 const BAD_STRENGTH: Code = Code::error("E0214");
-
-/// A range with more values than this stands for a few of them.
-const LISTED: usize = 10;
 
 impl Checker<'_> {
     pub(super) fn check_factors(
@@ -359,28 +357,6 @@ fn alternatives(level: &syntax::Expression) -> Vec<&syntax::Expression> {
         }
         ExpressionKind::Group(inner) => alternatives(inner),
         _ => vec![level],
-    }
-}
-
-/// Every value of a small type; for a large range its ends, their neighbours and its middle.
-fn representatives(declared: &Type) -> Option<Vec<Value>> {
-    match declared.domain {
-        Domain::All => None,
-        Domain::List(ref values) => Some(values.to_vec()),
-        Domain::Interval { low, high } => {
-            let mut values = [low, low.midpoint(high), high].map(Value::float).to_vec();
-            values.dedup();
-            Some(values)
-        }
-        Domain::Range { low, high, step } => declared.values(LISTED).or_else(|| {
-            let middle =
-                low.wrapping_add((high.abs_diff(low) / step as u64 / 2 * step as u64) as i64);
-            Some(
-                [low, low + step, middle, high - step, high]
-                    .map(|word| Value::from_word(declared.scalar, word))
-                    .to_vec(),
-            )
-        }),
     }
 }
 

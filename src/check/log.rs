@@ -1,6 +1,6 @@
 //! Logs and events. A record's fields have no declared types: each takes that of what it is compared with.
 
-use super::definition::{MISPLACED, whole};
+use super::definition::MISPLACED;
 use super::environment::Environment;
 use super::expression::{build, error};
 use super::scope::{DUPLICATE, Namespace, Symbol, log_events};
@@ -9,7 +9,7 @@ use super::{Checker, header};
 use crate::diagnostic::{Code, Span};
 use crate::model::{
     Domain, EventField, EventId, Expression, Header, LogId, Origin, Place, RecordField, Regex,
-    Reorder, Scalar, Term, Time, TimeFormat, Type, Value,
+    Reorder, Scalar, Shape, Term, Time, TimeFormat, Type, Value,
 };
 use crate::syntax::{self, ExpressionKind, Item, LogMember, NO_VALUE, Name, Node};
 use crate::text::duration::{UNITS, Unit};
@@ -165,12 +165,13 @@ impl Checker<'_> {
         let time = Header { name: "time".to_owned(), span: event.name.span, doc: None };
         let mut fields = vec![EventField {
             header: time,
-            declared: whole(Scalar::Duration),
+            declared: Type::whole(Scalar::Duration),
             optional: false,
             value: None,
         }];
         for node in &event.fields {
-            let syntax::Field { name, declared, optional, .. } = &node.kind;
+            let syntax::Field { name, declared, .. } = &node.kind;
+            let (declared, optional) = self.event_field_type(declared);
             if name.text == "time" {
                 self.report(
                     DUPLICATE
@@ -178,14 +179,25 @@ impl Checker<'_> {
                         .hint("remove this field"),
                 );
             }
-            fields.push(EventField {
-                header: header(name, node),
-                declared: self.resolve_type(declared),
-                optional: *optional,
-                value: None,
-            });
+            fields.push(EventField { header: header(name, node), declared, optional, value: None });
         }
         self.model[id].fields = fields;
+    }
+
+    /// An optional field is not `none` but absent, which has a rule of its own.
+    fn event_field_type(&mut self, written: &syntax::Type) -> (Type, bool) {
+        let (declared, is_optional) = match self.resolve_type(written) {
+            Type { scalar: Scalar::Data(Shape::Optional(_)), domain: Domain::Data(structure) } => {
+                (structure.parts[0].clone(), true)
+            }
+            declared => (declared, false),
+        };
+        if declared.scalar.shape().is_none() {
+            return (declared, is_optional);
+        }
+        let problem = MISPLACED.at(written.span(), "an event's field holds one value");
+        self.report(problem.hint("give the event a field for each part that the rules read"));
+        (Type::ERROR, is_optional)
     }
 
     fn check_log_event(&mut self, log: LogId, id: EventId, event: &syntax::Event) {
@@ -267,6 +279,7 @@ impl Checker<'_> {
             }
             (Some(&(_, scalar, None)), _) => scalar,
             (None, Some(Scalar::Decimal(_))) => Scalar::Float,
+            (None, Some(Scalar::Data(_))) => Scalar::String,
             (None, hint) => hint.unwrap_or(Scalar::String),
         };
         let is_named =

@@ -9,11 +9,11 @@ use super::strategy::mentions;
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span};
 use crate::model::{
-    ActionId, Arithmetic, Assignment, Expression, Header, Machine, Place, Role, Scalar, Source,
-    State, StateId, Transition, Trigger, Variable,
+    ActionId, Assignment, Expression, Header, Machine, Place, Role, Scalar, Source, State, StateId,
+    Term, Transition, Trigger, Value, Variable,
 };
 use crate::options::{Criterion, Word};
-use crate::syntax::{self, AssignmentOperator, MachineMember, Name, Node};
+use crate::syntax::{self, MachineMember, Name, Node};
 
 const MODEL_ONLY: Code = Code::warning("W0203");
 
@@ -61,6 +61,7 @@ impl Checker<'_> {
         let machine = Machine {
             header,
             variables: Vec::new(),
+            spread: Default::default(),
             states: Vec::new(),
             initial: StateId(0),
             transitions: Vec::new(),
@@ -238,7 +239,7 @@ impl Checker<'_> {
                 continue;
             };
             names.push(name);
-            let declared = self.resolve_type(written);
+            let mut declared = self.resolve_type(written);
             let mut initial = initial.as_ref().and_then(|value| self.member_of(value, &declared));
             let held_by = draft.held.get(name.text.as_str());
             let role = match (held_by.is_some(), bounded) {
@@ -253,6 +254,7 @@ impl Checker<'_> {
                 );
                 self.report(problem.label(assignment, "assigned here").hint("remove `bounded`"));
             } else if role != Role::Held {
+                declared = self.bounded(declared, "a variable", written.span());
                 if declared.count().is_none() {
                     let problem =
                         BAD_TYPE.at(written.span(), "a variable's values must be countable");
@@ -325,8 +327,14 @@ impl Checker<'_> {
                 }
             };
             let more = assignments.iter().find(|(trigger, assignment)| {
+                let indexes = assignment.path.iter().filter_map(|selector| match selector {
+                    syntax::Selector::Index(index) => Some(index),
+                    syntax::Selector::Field(_) => None,
+                });
                 !held.contains_key(assignment.variable.text.as_str())
-                    && mentions(&assignment.value, &|name| is_held(trigger, name))
+                    && indexes
+                        .chain([&assignment.value])
+                        .any(|it| mentions(it, &|name| is_held(trigger, name)))
             });
             let Some((_, assignment)) = more else { return held };
             let name = &assignment.variable;
@@ -342,6 +350,29 @@ impl Checker<'_> {
             self.report(problem.hint(
                 "compare with `old(…)` in a check, or return the value as an output of the action",
             ));
+        }
+    }
+
+    /// A step may pass an overfull collection on purpose, but the model has no room to read it.
+    fn require_room<'e>(
+        &mut self,
+        trigger: &Trigger,
+        readers: impl Iterator<Item = &'e Expression>,
+    ) {
+        let Trigger::Call(call) = trigger else { return };
+        let reads = readers.flat_map(Expression::walk).flat_map(|part| match part.term {
+            Term::Valid(..) => None,
+            _ => Some(part.operands()),
+        });
+        for place in reads.flatten().filter_map(Expression::place).collect::<Vec<_>>() {
+            let Place::Input(input) = place else { continue };
+            let declared = self.model[call.action].inputs[input].declared.clone();
+            if let Some(argument) = &call.arguments[input]
+                && let Some(value @ Value::Data(_)) = argument.value()
+                && !self.require_member(value, &declared, argument.span)
+            {
+                return;
+            }
         }
     }
 
@@ -429,7 +460,9 @@ impl Checker<'_> {
             .as_ref()
             .map(|guard| self.condition(guard, &mut environment(self, "a guard", action, false)));
         let mut assignments = Vec::new();
-        for syntax::Assignment { variable: name, operator, value } in &written.assignments {
+        for assignment @ syntax::Assignment { variable: name, path, value, .. } in
+            &written.assignments
+        {
             let variables = &draft.machine.variables;
             let Some(index) =
                 variables.iter().position(|variable| variable.header.name == name.text)
@@ -446,26 +479,17 @@ impl Checker<'_> {
             let scalar = variable.declared.scalar;
             let mut environment =
                 environment(self, "an assignment", action, variable.role == Role::Held);
-            let mut value = self.expression(value, scalar, &mut environment);
-            if *operator != AssignmentOperator::Set {
-                let operator = if *operator == AssignmentOperator::Add {
-                    Arithmetic::Add
-                } else {
-                    Arithmetic::Subtract
-                };
-                let current = crate::model::Expression::read(
-                    Place::Variable(index),
-                    name.text.as_str(),
-                    scalar,
-                    name.span,
-                );
-                value = self.arithmetic(operator, current, value, span);
-            } else if let Some(constant) = value.value() {
+            let spelt = syntax::spell_name(&name.text, syntax::NameRole::Other);
+            let current = Expression::read(Place::Variable(index), spelt, scalar, name.span);
+            let value = self.assigned(current, path, assignment, &mut environment);
+            if let Some(constant) = value.value() {
                 self.require_member(constant, &variable.declared, value.span);
             }
             self.require_no_observation(&value);
             assignments.push(Assignment { variable: index, value, span });
         }
+        let deciding = guard.iter().chain(assignments.iter().map(|assignment| &assignment.value));
+        self.require_room(&trigger, deciding);
         let expect = written.expect.as_ref().map(|check| {
             let environment = &mut environment(self, "an `expect`", action, true);
             self.system_check(&draft.machine, check, environment)

@@ -5,19 +5,25 @@
 
 mod action;
 mod builtin;
+mod collection;
+mod comprehension;
 mod definition;
 mod environment;
 mod expression;
 mod factors;
+mod levels;
+mod literal;
 mod log;
 mod machine;
 mod operator;
 mod order;
+mod raises;
 mod requirement;
 mod rule;
 mod scope;
 mod step;
 mod strategy;
+mod structure;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

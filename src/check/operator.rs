@@ -8,7 +8,9 @@ use super::environment::Environment;
 use super::expression::{MISMATCH, boxed, build, error, widest};
 use super::scope::{Namespace, Symbol};
 use crate::diagnostic::{Code, Span};
-use crate::model::{Arithmetic, Comparison, Domain, Expression, Place, Regex, Scalar, Term, Value};
+use crate::model::{
+    Arithmetic, Comparison, Domain, Expression, Place, Regex, Scalar, Shape, Term, Value,
+};
 use crate::syntax::{self, ExpressionKind, LARGEST_SCALE, Operator};
 
 const BAD_PATTERN: Code = Code::error("E0211");
@@ -35,29 +37,7 @@ impl Checker<'_> {
                 self.comparison(comparison, written, span, environment)
             }
             Operator::Arithmetic(arithmetic) => {
-                use Arithmetic::*;
-                let typed = match arithmetic {
-                    BitOr | BitXor | BitAnd | ShiftLeft | ShiftRight => {
-                        if written.iter().any(|side| is_comparison(side)) {
-                            let problem = MISMATCH.at(
-                                span,
-                                format!("`{}` works on bits, not on conditions", operator.symbol()),
-                            );
-                            self.report(problem.hint("join conditions with `and` or `or`"));
-                            return error(span);
-                        }
-                        written.map(|side| self.operand(side, Scalar::Int, environment)).into()
-                    }
-                    _ => {
-                        let hint = hint.filter(|hint| {
-                            hint.is_number() || matches!(hint, Scalar::Duration | Scalar::Error)
-                        });
-                        let fallback = environment.record.as_ref().map(|_| Scalar::Float);
-                        self.scaled_or_together(arithmetic, written, hint.or(fallback), environment)
-                    }
-                };
-                let [left, right] = boxed(typed);
-                self.arithmetic(arithmetic, *left, *right, span)
+                self.calculation(arithmetic, written, hint, span, environment)
             }
             Operator::In | Operator::NotIn => {
                 self.membership(written, operator == Operator::NotIn, span, environment)
@@ -82,6 +62,45 @@ impl Checker<'_> {
                 error(span)
             }
         }
+    }
+
+    fn calculation(
+        &mut self,
+        operator: Arithmetic,
+        written: Written,
+        hint: Option<Scalar>,
+        span: Span,
+        environment: &mut Environment,
+    ) -> Expression {
+        use Arithmetic::*;
+        let is_on_bits = matches!(operator, BitOr | BitXor | BitAnd | ShiftLeft | ShiftRight);
+        if is_on_bits && written.iter().any(|side| is_comparison(side)) {
+            let symbol = Operator::Arithmetic(operator).symbol();
+            let problem = MISMATCH.at(span, format!("`{symbol}` works on bits, not on conditions"));
+            self.report(problem.hint("join conditions with `and` or `or`"));
+            return error(span);
+        }
+        let hint = match hint {
+            Some(Scalar::Data(_)) => hint,
+            Some(Scalar::String) if operator == Add => hint,
+            _ if is_on_bits => Some(Scalar::Int),
+            Some(Scalar::Duration | Scalar::Error) => hint,
+            _ => hint
+                .filter(|hint| hint.is_number())
+                .or(environment.record.as_ref().map(|_| Scalar::Float)),
+        };
+        let typed = if operator == Subtract && is_in_braces(written[1]) {
+            let left = self.infer(written[0], hint, environment);
+            let hint = self.right_hint(operator, left.scalar);
+            vec![left, self.infer(written[1], Some(hint), environment)]
+        } else {
+            self.scaled_or_together(operator, written, hint, environment)
+        };
+        self.combine(operator, boxed(typed).map(|side| *side), span).unwrap_or_else(|operands| {
+            let [left, right] =
+                operands.map(|side| if is_on_bits { self.coerce(side, Scalar::Int) } else { side });
+            self.arithmetic(operator, left, right, span)
+        })
     }
 
     /// What multiplies a duration is a count, so a record's field there is typed as one.
@@ -113,10 +132,33 @@ impl Checker<'_> {
             .as_ref()
             .filter(|_| !comparison.is_equality())
             .map(|_| Scalar::Float);
-        let [left, right] = self.pair(written, fallback, environment);
+        let typed = match comparison.is_equality() {
+            true => self.together(&written, None, environment),
+            false => self.alike_values(&written, fallback, environment),
+        };
+        let is_none = |side: &Expression| {
+            side.value().and_then(Value::data).is_some_and(|data| {
+                matches!(data.shape, Shape::Optional(_)) && data.items.is_empty()
+            })
+        };
+        let is_plain = |side: &&Expression| self.model.unwrapped(side.scalar) == side.scalar;
+        if let Some(plain) = typed.iter().find(is_plain).filter(|_| typed.iter().any(is_none)) {
+            let hint = match plain.presence() {
+                Some(_) => "ask whether an event's field is there with `has(…)`",
+                None => "to let it be, end its type with `?`",
+            };
+            return self.refuse(plain, "this is never `none`", hint);
+        }
+        let [left, right] = boxed(self.widen(typed));
         if comparison.is_equality() {
             self.warn_if_never_equal(&left, &right, environment);
             self.warn_if_never_equal(&right, &left, environment);
+        } else if left.scalar.shape().is_some() {
+            return self.refuse(
+                &left,
+                "records and collections have no order",
+                "compare a field, or `len(…)`",
+            );
         } else if left.scalar == Scalar::Bool && right.scalar == Scalar::Bool {
             self.report(
                 MISMATCH.at(span, "conditions have no order").hint("use `==`, `!=` or `implies`"),
@@ -217,7 +259,7 @@ impl Checker<'_> {
         environment: &mut Environment,
     ) -> Expression {
         let term = match &set.ungrouped().kind {
-            ExpressionKind::List(items) => {
+            ExpressionKind::List(items) | ExpressionKind::Set(items) => {
                 let mut list = self.alike(
                     &std::iter::once(value).chain(items).collect::<Vec<_>>(),
                     None,
@@ -228,7 +270,15 @@ impl Checker<'_> {
                 Term::InList { value, list, negated }
             }
             ExpressionKind::Binary(Operator::Range, low, high) => {
-                let [value, low, high] = boxed(self.alike(&[value, low, high], None, environment));
+                let [value, low, high] =
+                    boxed(self.alike_values(&[value, low, high], None, environment));
+                if value.scalar.shape().is_some() {
+                    return self.refuse(
+                        &value,
+                        "records and collections have no order",
+                        "test a field, or `len(…)`",
+                    );
+                }
                 if let Some((first, last)) = low.value().zip(high.value())
                     && first.compare(last).is_gt()
                 {
@@ -241,7 +291,8 @@ impl Checker<'_> {
                 Term::InRange { value, low, high, negated }
             }
             ExpressionKind::Name(name)
-                if let Some(Symbol::Definition(index)) = self.find(Namespace::Type, name) =>
+                if !self.names_structure(set, environment)
+                    && let Some(Symbol::Definition(index)) = self.find(Namespace::Type, name) =>
             {
                 let Meaning::Type(declared) = self.meaning(index, name.span) else {
                     return error(span);
@@ -268,14 +319,19 @@ impl Checker<'_> {
                 }
             }
             ExpressionKind::Error => return error(span),
-            _ => return self.refuse_set(set.span),
+            ExpressionKind::Name(_)
+                if environment.record.is_some() && self.needs_hint(set, environment) =>
+            {
+                return self.refuse_set(set.span);
+            }
+            _ => return self.member_in([value, set], negated, span, environment),
         };
         build(term, Scalar::Bool, span)
     }
 
-    fn refuse_set(&mut self, span: Span) -> Expression {
-        let problem =
-            MISMATCH.at(span, "`in` takes a list, a range, or a type that is one with no gaps");
+    pub(super) fn refuse_set(&mut self, span: Span) -> Expression {
+        let problem = MISMATCH
+            .at(span, "`in` takes a collection, a range, or a type that is one with no gaps");
         self.report(problem.hint(
             "write `[a, b]` or `low..=high`; for part of a string, use `contains(text, part)`",
         ));
@@ -303,4 +359,11 @@ fn is_comparison(written: &syntax::Expression) -> bool {
         written.ungrouped().kind,
         ExpressionKind::Binary(Operator::Compare(_) | Operator::Logic(_), ..)
     )
+}
+
+fn is_in_braces(written: &syntax::Expression) -> bool {
+    match &written.ungrouped().kind {
+        ExpressionKind::Comprehension(each) => each.gather == syntax::Gather::Set,
+        kind => matches!(kind, ExpressionKind::Set(_)),
+    }
 }

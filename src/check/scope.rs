@@ -210,7 +210,9 @@ impl<'a> Checker<'a> {
         };
         let (namespace, name, symbol) = match &item.kind {
             Item::Use(_) => return None,
-            Item::Type { name, .. } => (Namespace::Type, name, define(None)),
+            Item::Type { name, .. } | Item::Record { name, .. } => {
+                (Namespace::Type, name, define(None))
+            }
             Item::Constant { name, .. } => (Namespace::Value, name, define(None)),
             Item::Function(function) => (Namespace::Function, &function.name, define(None)),
             Item::Enum { name, .. } => {

@@ -4,7 +4,11 @@ use crate::ir::{Node, Texts};
 use crate::model::Fault;
 
 pub(crate) fn interpret(node: &Node, slots: &[i64], texts: &Texts) -> Result<i64, Fault> {
-    let word = |node: &Node| interpret(node, slots, texts);
+    evaluate(node, slots, &[], texts)
+}
+
+fn evaluate(node: &Node, slots: &[i64], locals: &[i64], texts: &Texts) -> Result<i64, Fault> {
+    let word = |node: &Node| evaluate(node, slots, locals, texts);
     let holds = |node: &Node| word(node).map(|word| word != 0);
     let float = |node: &Node| word(node).map(|word| f64::from_bits(word as u64));
     Ok(match node {
@@ -32,8 +36,14 @@ pub(crate) fn interpret(node: &Node, slots: &[i64], texts: &Texts) -> Result<i64
             })?
         }
         Node::Member(value, words) => words.binary_search(&word(value)?).is_ok().into(),
-        Node::Text(operation, left, right) => {
-            operation.apply(texts.get(word(left)?), texts.get(word(right)?))
+        Node::Text(operation, left, right) => operation.apply(word(left)?, word(right)?, texts),
+        Node::Sequence(steps) => {
+            let mut locals = Vec::with_capacity(steps.len());
+            for step in steps {
+                locals.push(evaluate(step, slots, &locals, texts)?);
+            }
+            locals.pop().unwrap_or_default()
         }
+        Node::Local(step) => locals[*step],
     })
 }

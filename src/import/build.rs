@@ -69,7 +69,7 @@ pub(crate) fn list_type(values: Vec<Expression>, span: Span) -> Type {
 /// An input or an output with no default.
 pub(crate) fn field(name: Name, declared: Type) -> Node<Field> {
     let span = name.span;
-    Node::new(Field { name, declared, optional: false, value: None }, span)
+    Node::new(Field { name, declared, value: None }, span)
 }
 
 pub(crate) fn documented<T>(kind: T, doc: Option<String>, span: Span) -> Node<T> {

@@ -107,7 +107,7 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
 fn bus_field(span: Span) -> Node<Field> {
     let (name, declared) = (Name::new("bus", span), Type::Named(Name::new("String", span)));
     let doc = Some("The bus that the frame came on.".to_owned());
-    Node { doc, kind: Field { name, declared, optional: false, value: None }, span }
+    Node { doc, kind: Field { name, declared, value: None }, span }
 }
 
 fn string(value: Option<&AttributeValue>) -> Option<&str> {
@@ -175,8 +175,8 @@ impl Builder<'_> {
         // Every event has a `time` of its own.
         let name = if name == "time" { "time_signal" } else { name };
         let declared = Type::Named(Name::new(if is_whole { "Int" } else { "Float" }, self.span));
-        let field =
-            Field { name: Name::new(name, self.span), declared, optional, value: Some(value) };
+        let declared = if optional { declared.optional() } else { declared };
+        let field = Field { name: Name::new(name, self.span), declared, value: Some(value) };
         Ok(Node { doc: self.doc(signal), kind: field, span: self.span })
     }
 

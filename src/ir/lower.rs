@@ -1,8 +1,10 @@
 //! Typed expressions to the core: sugar gone, and enums, decimals and strings as words.
 
-use super::{Node, TextOperation, Texts};
+use std::sync::Arc;
+
+use super::{Node, TextOperation, Texts, data};
 use crate::model::{
-    Arithmetic, Builtin, Comparison, Domain, Expression, Logic, Operand, Operation, Place, Scalar,
+    Arithmetic, Comparison, Domain, Expression, Form, Logic, Operand, Operation, Place, Scalar,
     Site, Term, Type, Value,
 };
 
@@ -20,6 +22,21 @@ pub(crate) trait Frame {
     fn strings(&mut self, _place: Place) -> Option<Vec<Value>> {
         None
     }
+
+    /// The least and the greatest word that a place can hold, if they are sure.
+    fn bounds(&mut self, _place: Place) -> Option<[i64; 2]> {
+        None
+    }
+
+    /// The words of a place that is a structure, as `Form::scatter` lays them out.
+    fn leaves(&mut self, _place: Place) -> Leaves {
+        unreachable!("here a structure is read through the flat model")
+    }
+}
+
+pub(crate) struct Leaves {
+    pub form: Arc<Form>,
+    pub words: Vec<Node>,
 }
 
 /// A condition that compares something absent is false. Any other expression must be guarded by
@@ -35,13 +52,10 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     fn node(&mut self, expression: &Expression) -> Node {
-        let guard = match expression.term {
-            Term::Has(_) | Term::Not(_) | Term::Logic(..) | Term::If(..) => None,
-            _ if expression.scalar != Scalar::Bool => None,
-            Term::Read(..) => expression.presence(),
-            _ => expression.operands_presence(),
-        };
-        match guard {
+        if data::is_structured(expression) {
+            return data::lower(expression, self.frame, self.texts);
+        }
+        match expression.presence_guard() {
             Some(guard) => Node::and(self.node(&guard), self.unguarded(expression)),
             None => self.unguarded(expression),
         }
@@ -91,17 +105,12 @@ impl Lowering<'_> {
             Term::InRange { value, low, high, negated } => {
                 negated_if(*negated, self.in_range(value, low, high))
             }
-            Term::Matches(text, pattern) => {
-                self.text(TextOperation::Matches(pattern.clone()), text, None)
+            Term::Matches(..) | Term::Builtin(..) => {
+                let operands = expression.operands();
+                self.text(TextOperation::of(expression), operands[0], operands.get(1).copied())
             }
-            Term::Builtin(builtin, arguments) => {
-                let operation = match builtin {
-                    Builtin::Contains => TextOperation::Contains,
-                    Builtin::StartsWith => TextOperation::StartsWith,
-                    Builtin::EndsWith => TextOperation::EndsWith,
-                    _ => TextOperation::Length,
-                };
-                self.text(operation, &arguments[0], arguments.get(1))
+            Term::Data(..) | Term::Each(_) | Term::Member(_) => {
+                unreachable!("structures are lowered as circuits")
             }
             Term::Convert(_) | Term::Negate(_) | Term::Arithmetic(..) | Term::Error => {
                 unreachable!(
@@ -176,13 +185,13 @@ impl Lowering<'_> {
         let empty = Expression::constant(Value::String("".into()), left.span);
         let right = right.unwrap_or(&empty);
         let (first, second) = (self.node(left), self.node(right));
-        let (Some(lefts), Some(rights)) = (self.symbols(left), self.symbols(right)) else {
+        let makes_string = matches!(operation, TextOperation::Join | TextOperation::Digits);
+        let known = if makes_string { None } else { self.symbols(left).zip(self.symbols(right)) };
+        let Some((lefts, rights)) = known else {
             return Node::Text(operation, Box::new(first), Box::new(second));
         };
         let result = table(&first, &lefts, |x| {
-            table(&second, &rights, |y| {
-                Node::Constant(operation.apply(self.texts.get(x), self.texts.get(y)))
-            })
+            table(&second, &rights, |y| Node::Constant(operation.apply(x, y, self.texts)))
         });
         if !left.may_fault() && !right.may_fault() {
             return result;

@@ -2,15 +2,20 @@
 //!
 //! Every value is one 64-bit word: a condition is 0 or 1, a decimal its units, a variant its code,
 //! a float its bits, and a string its symbol in a [`Texts`]. Operands are evaluated left to right,
-//! and only `And`, `Or` and `If` skip any.
+//! and only `And`, `Or` and `If` skip any. A structure is many words; see `data`.
 
+mod data;
 mod lower;
+mod made;
 mod texts;
 
-pub(crate) use lower::{Frame, lower};
+pub(crate) use data::{Block, Store, lower_assignments};
+pub(crate) use lower::{Frame, Leaves, lower};
 pub(crate) use texts::Texts;
 
-use crate::model::{Comparison, Operation, Regex, Site};
+use smallvec::{SmallVec, smallvec};
+
+use crate::model::{Builtin, Comparison, Expression, Operation, Regex, Site, Term};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Node {
@@ -31,6 +36,10 @@ pub(crate) enum Node {
     /// The only nodes that look inside strings, and so the only ones that call back into Rust.
     /// Lowering avoids them where the frame lists the strings that a place can hold.
     Text(TextOperation, Box<Node>, Box<Node>),
+    /// Each in order, for the word of the last. No sequence stands inside another.
+    Sequence(Vec<Node>),
+    /// The word of an earlier node of the sequence.
+    Local(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,10 +52,41 @@ pub(crate) enum TextOperation {
     Compare(Comparison),
     /// Of the first operand.
     Matches(Regex),
+    Join,
+    /// Of the first operand, which is an integer.
+    Digits,
 }
 
 impl TextOperation {
-    pub fn apply(&self, left: &str, right: &str) -> i64 {
+    /// Of a `matches`, or of a built-in function that is not arithmetic.
+    fn of(expression: &Expression) -> Self {
+        match &expression.term {
+            Term::Matches(_, pattern) => Self::Matches(pattern.clone()),
+            Term::Builtin(Builtin::Len, _) => Self::Length,
+            Term::Builtin(Builtin::Contains, _) => Self::Contains,
+            Term::Builtin(Builtin::StartsWith, _) => Self::StartsWith,
+            Term::Builtin(Builtin::EndsWith, _) => Self::EndsWith,
+            Term::Builtin(Builtin::Join, _) => Self::Join,
+            Term::Builtin(Builtin::Text, _) => Self::Digits,
+            _ => unreachable!("this is no operation on strings"),
+        }
+    }
+
+    pub fn is_condition(&self) -> bool {
+        !matches!(self, Self::Length | Self::Join | Self::Digits)
+    }
+
+    /// The string that it yields, if it yields one.
+    fn string(&self, left: i64, right: i64, texts: &Texts) -> Option<String> {
+        match self {
+            Self::Join => Some([texts.get(left), texts.get(right)].concat()),
+            Self::Digits => Some(left.to_string()),
+            _ => None,
+        }
+    }
+
+    pub fn apply(&self, first: i64, second: i64, texts: &Texts) -> i64 {
+        let (left, right) = (texts.get(first), texts.get(second));
         match self {
             Self::Length => left.chars().count() as i64,
             Self::Contains => left.contains(right).into(),
@@ -54,11 +94,46 @@ impl TextOperation {
             Self::EndsWith => left.ends_with(right).into(),
             Self::Compare(comparison) => comparison.holds(left.cmp(right)).into(),
             Self::Matches(pattern) => pattern.0.is_match(left).into(),
+            Self::Join | Self::Digits => {
+                texts.make(&self.string(first, second, texts).unwrap_or_default())
+            }
+        }
+    }
+
+    /// The same while lowering, when a new string becomes one of the spec's constants.
+    fn fold(&self, left: i64, right: i64, texts: &mut Texts) -> i64 {
+        match self.string(left, right, texts) {
+            Some(made) => texts.intern(&made),
+            None => self.apply(left, right, texts),
         }
     }
 }
 
+/// The operands of a node, by reference or by mutable reference.
+macro_rules! operands {
+    ($node:expr, $($borrow:tt)+) => {
+        match $node {
+            Node::Constant(_) | Node::Slot(_) | Node::Local(_) => smallvec![],
+            Node::Not(only) | Node::Member(only, _) => smallvec![$($borrow)+ **only],
+            Node::And(left, right) | Node::Or(left, right) | Node::Compare(_, left, right)
+            | Node::CompareFloats(_, left, right) | Node::Apply(_, left, right, _)
+            | Node::Text(_, left, right) => smallvec![$($borrow)+ **left, $($borrow)+ **right],
+            Node::If(condition, then, otherwise) => {
+                smallvec![$($borrow)+ **condition, $($borrow)+ **then, $($borrow)+ **otherwise]
+            }
+            Node::Sequence(steps) => SmallVec::from_iter(steps),
+        }
+    };
+}
+
 impl Node {
+    pub fn replace_locals(&mut self, replacement: &dyn Fn(usize) -> Self) {
+        match *self {
+            Self::Local(step) => *self = replacement(step),
+            _ => self.operands_mut().into_iter().for_each(|it| it.replace_locals(replacement)),
+        }
+    }
+
     pub fn and(left: Self, right: Self) -> Self {
         Self::And(Box::new(left), Box::new(right))
     }
@@ -67,19 +142,12 @@ impl Node {
         Self::Compare(comparison, Box::new(left), Box::new(right))
     }
 
-    pub fn operands(&self) -> smallvec::SmallVec<[&Self; 3]> {
-        use smallvec::smallvec;
-        match self {
-            Self::Constant(_) | Self::Slot(_) => smallvec![],
-            Self::Not(only) | Self::Member(only, _) => smallvec![&**only],
-            Self::And(left, right)
-            | Self::Or(left, right)
-            | Self::Compare(_, left, right)
-            | Self::CompareFloats(_, left, right)
-            | Self::Apply(_, left, right, _)
-            | Self::Text(_, left, right) => smallvec![&**left, &**right],
-            Self::If(condition, then, otherwise) => smallvec![&**condition, &**then, &**otherwise],
-        }
+    pub fn operands(&self) -> SmallVec<[&Self; 3]> {
+        operands!(self, &)
+    }
+
+    pub fn operands_mut(&mut self) -> SmallVec<[&mut Self; 3]> {
+        operands!(self, &mut)
     }
 
     /// This node and all inside it, each before its operands.

@@ -8,8 +8,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::made::Made;
 use crate::model::{Scalar, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -24,12 +25,27 @@ pub(crate) struct Texts {
     table: HashTable<usize>,
     /// Indices of `ranges` that were swept.
     free: Vec<usize>,
+    /// Every copy of this layer has the same.
+    made: Arc<Made>,
+    /// Whether new strings go among those, so that no copy falls behind.
+    is_shared: bool,
 }
 
 impl Texts {
     /// An empty layer in which the symbols of `base` keep their meaning.
     pub fn over(base: Arc<Self>) -> Self {
         Self { first: base.first + base.ranges.len(), base: Some(base), ..Self::default() }
+    }
+
+    /// A layer whose copies see each other's new strings. They must all stay on one thread, or the
+    /// symbols would depend on timing.
+    pub fn shared(self) -> Self {
+        Self { is_shared: true, ..Self::over(Arc::new(self)) }
+    }
+
+    /// As [`Self::intern`], for code that is running.
+    pub fn make(&self, text: &str) -> i64 {
+        self.find(text).unwrap_or_else(|| self.made.add(text))
     }
 
     pub fn find(&self, text: &str) -> Option<i64> {
@@ -40,7 +56,11 @@ impl Texts {
         let own = self.table.find(hash, |&index| self.arena[self.ranges[index].clone()] == *text);
         match own {
             Some(index) => Some((self.first + index) as i64),
-            None => self.base.as_ref()?.find_hashed(text, hash),
+            None => self
+                .base
+                .as_ref()
+                .and_then(|it| it.find_hashed(text, hash))
+                .or_else(|| self.made.find(text)),
         }
     }
 
@@ -48,6 +68,8 @@ impl Texts {
         let hash = FxBuildHasher.hash_one(text);
         if let Some(symbol) = self.find_hashed(text, hash) {
             return symbol;
+        } else if self.is_shared {
+            return self.made.add(text);
         }
         let Self { arena, ranges, table, free, .. } = self;
         let index = free.pop().unwrap_or_else(|| {
@@ -70,7 +92,10 @@ impl Texts {
     /// A word that is no symbol reads as the empty string: an absent field may hold any word.
     pub fn get(&self, symbol: i64) -> &str {
         match (symbol as usize).checked_sub(self.first) {
-            Some(index) => self.ranges.get(index).map_or("", |range| &self.arena[range.clone()]),
+            Some(index) => match self.ranges.get(index) {
+                Some(range) => &self.arena[range.clone()],
+                None => self.made.get(symbol).unwrap_or_default(),
+            },
             None => self.base.as_ref().map_or("", |base| base.get(symbol)),
         }
     }
@@ -92,17 +117,22 @@ impl Texts {
     /// About how many bytes this layer's strings take.
     #[inline]
     pub fn size(&self) -> usize {
-        self.arena.len() + self.table.len() * size_of::<[usize; 4]>()
+        self.arena.len() + self.table.len() * size_of::<[usize; 4]>() + self.made.size()
     }
 
     /// Forgets each of this layer's strings whose symbol is not among `words`. A word that only
     /// looks like a symbol keeps a string for longer, which does no harm.
     pub fn sweep(&mut self, words: impl IntoIterator<Item = i64>) {
         let mut is_kept = vec![false; self.ranges.len()];
+        let mut made = FxHashSet::default();
         for word in words {
-            if let Some(mark) = is_kept.get_mut((word as usize).wrapping_sub(self.first)) {
-                *mark = true;
+            match is_kept.get_mut((word as usize).wrapping_sub(self.first)) {
+                Some(mark) => *mark = true,
+                None => made.extend(self.made.get(word).map(|_| word)),
             }
+        }
+        if let Some(own) = Arc::get_mut(&mut self.made) {
+            own.retain(|symbol| made.contains(&symbol));
         }
         let old = std::mem::take(&mut self.arena);
         self.table.retain(|&mut index| {
@@ -123,5 +153,8 @@ impl Texts {
         self.ranges.clear();
         self.table.clear();
         self.free.clear();
+        if self.made.size() > 0 {
+            self.made = Arc::default();
+        }
     }
 }

@@ -135,6 +135,10 @@ impl Outline {
                     self.add(&variant.kind.name, Kind::Variant, variant, Some(index));
                 }
             }
+            Item::Record { name, fields } => {
+                let index = add(name, Kind::Type);
+                self.fields(fields, Kind::Field, index);
+            }
             Item::Action(action) => {
                 let index = add(&action.name, Kind::Action);
                 self.fields(&action.inputs, Kind::Input, index);

@@ -2,8 +2,8 @@
 
 pub(crate) use super::oracle::sieve::{Region, Sieve};
 use super::{
-    ActionId, Domain, Expression, Header, Place, RequirementId, RuleId, StrategyId, TagId, Term,
-    Type, Value,
+    ActionId, Comparison, Domain, Expression, Header, Place, RequirementId, RuleId, Spread,
+    StrategyId, TagId, Term, Type, Value,
 };
 use crate::diagnostic::Span;
 pub(crate) use crate::syntax::Moment;
@@ -25,7 +25,12 @@ pub(crate) struct Observation {
 pub(crate) struct Action {
     pub header: Header,
     pub inputs: Vec<Port>,
+    /// Those written, and then the one that `raises` stands for.
     pub outputs: Vec<Port>,
+    pub raises: Option<Raises>,
+    /// These two say where the leaves are, in a flat model.
+    pub input_spread: Spread,
+    pub output_spread: Spread,
     /// Those written, then those that strategies derived; their ancestors are not listed.
     pub tags: Vec<TagId>,
     /// Prerequisites, with no cycle. An action that an input's default reads is one of them.
@@ -40,7 +45,20 @@ pub(crate) struct Action {
     pub trials: Vec<Trial>,
 }
 
-/// An input or an output.
+/// How a call ends is one more output, so that the oracle and the searches treat it as any other.
+/// Its values are variants of the model's `exceptions`: `none`, which is its default, and those
+/// that the action declares.
+#[derive(Clone, Debug)]
+pub(crate) struct Raises {
+    pub output: usize,
+    /// `not raised()`
+    pub returns: Expression,
+}
+
+/// The code of `none` among the model's `exceptions`.
+pub(crate) const RETURNS: i64 = 0;
+
+/// An input, an output, or a field of a record.
 #[derive(Clone, Debug)]
 pub(crate) struct Port {
     pub header: Header,
@@ -141,6 +159,43 @@ pub(crate) struct WrittenTest {
 }
 
 impl Action {
+    /// The outputs that a driver returns.
+    pub fn results(&self) -> &[Port] {
+        &self.outputs[..self.raises.as_ref().map_or(self.outputs.len(), |raises| raises.output)]
+    }
+
+    /// The exceptions that it declares.
+    pub fn exceptions(&self) -> Vec<Value> {
+        let all =
+            self.raises.iter().filter_map(|it| self.outputs[it.output].declared.values(usize::MAX));
+        all.flatten().filter(|value| value.word() != Some(RETURNS)).collect()
+    }
+
+    /// Whether a condition is `raised(E)` or `raised()`, after which the call has no outputs.
+    pub fn is_raising(&self, condition: &Expression) -> bool {
+        let (Some(raises), Term::Compare(comparison, left, right)) =
+            (&self.raises, &condition.term)
+        else {
+            return false;
+        };
+        let is_exception = right.value().and_then(Value::word) != Some(RETURNS);
+        left.place() == Some(Place::Output(raises.output))
+            && is_exception == (*comparison == Comparison::Equal)
+    }
+
+    /// What a consequence of a requirement with `given` speaks of in place of the others. To raise
+    /// is to speak of every output, and to have an output is to speak of how the call ends.
+    pub fn displaces(&self, requirement: &Requirement, consequence: &Expression) -> Vec<Place> {
+        let mut places = requirement.subjects(consequence);
+        let has_output = places.iter().any(|place| matches!(place, Place::Output(_)));
+        if self.is_raising(consequence) {
+            places = (0..self.outputs.len()).map(Place::Output).collect();
+        } else if let Some(raises) = self.raises.as_ref().filter(|_| has_output) {
+            places.push(Place::Output(raises.output));
+        }
+        places
+    }
+
     /// Whether the action yields a suite of its own.
     pub fn has_tests(&self) -> bool {
         !self.requirements.is_empty() || !self.trials.is_empty()

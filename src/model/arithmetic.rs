@@ -10,6 +10,8 @@ use crate::syntax::Operator;
 const OVERFLOW: Code = Code::error("E0301");
 const DIVISION_BY_ZERO: Code = Code::error("E0302");
 const UNDEFINED: Code = Code::error("E0303");
+const MISSING: Code = Code::error("E0330");
+const NO_ROOM: Code = Code::failure("E0331");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operation {
@@ -26,6 +28,21 @@ pub(crate) enum Operation {
     Sqrt,
     /// The integer on the left as a float, divided by the positive integer on the right.
     ToFloat,
+    /// Yields zero, or faults for want of something.
+    Require(Lack),
+}
+
+/// But for an index, it is lacking where the word on the right is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Lack {
+    /// The index is on the left, and the list's length on the right.
+    Index,
+    /// The key is on the left, if it has a word.
+    Key,
+    /// The value of an optional that is `none`.
+    Value,
+    /// Room for a collection, or for the circuit that works on it.
+    Room,
 }
 
 impl Operation {
@@ -59,6 +76,8 @@ impl Operation {
             Self::FloatMax => float(x.max(y)),
             Self::Sqrt => float(x.sqrt()),
             Self::ToFloat => float(left as f64 / right as f64),
+            Self::Require(Lack::Index) => (0..right).contains(&left).then_some(0),
+            Self::Require(_) => (right != 0).then_some(0),
         }
     }
 }
@@ -69,6 +88,13 @@ pub(crate) struct Site {
     pub span: Span,
     pub left: Scalar,
     pub right: Scalar,
+}
+
+impl Site {
+    /// Of an operation that lowering adds, and that cannot fault.
+    pub fn nowhere() -> Self {
+        Self { span: Span::default(), left: Scalar::Int, right: Scalar::Int }
+    }
 }
 
 /// An operand of an [`Application`]: one of the expression's, or a word that the operation adds.
@@ -111,7 +137,12 @@ impl Expression {
                     Builtin::Min => either(Operation::Min, Operation::FloatMin),
                     Builtin::Max => either(Operation::Max, Operation::FloatMax),
                     Builtin::Sqrt => Operation::Sqrt,
-                    _ => return None,
+                    Builtin::Len
+                    | Builtin::Contains
+                    | Builtin::StartsWith
+                    | Builtin::EndsWith
+                    | Builtin::Join
+                    | Builtin::Text => return None,
                 };
                 (operation, [Written(&arguments[0]), arguments.get(1).map_or(Word(0), Written)])
             }
@@ -141,6 +172,7 @@ impl Fault {
         let left = Value::from_word(self.site.left, self.left).spell(model);
         let right = Value::from_word(self.site.right, self.right).spell(model);
         let values = match self.operation {
+            Operation::Require(lack) => return self.lacking(lack, &left, &right),
             Operation::Integer(operator) | Operation::Float(operator) => {
                 format!("{left} {} {right}", Operator::Arithmetic(operator).symbol())
             }
@@ -170,5 +202,30 @@ impl Fault {
             ),
         };
         code.at(self.site.span, message).here(format!("this is {values}")).hint(hint)
+    }
+
+    fn lacking(&self, lack: Lack, left: &str, right: &str) -> Diagnostic {
+        let span = self.site.span;
+        match lack {
+            Lack::Index => MISSING
+                .at(span, "the list has no such index")
+                .here(format!("the index is {left}, and the length is {right}"))
+                .hint("indexes start at 0; test first, as in `i < len(list) and list[i] > 0`"),
+            Lack::Key => MISSING
+                .at(span, "the map has no such key")
+                .here(match self.site.left {
+                    Scalar::Error => "the key is missing here".to_owned(),
+                    _ => format!("the key is {left}"),
+                })
+                .hint("test first, as in `key in map and map[key] > 0`"),
+            Lack::Value => MISSING
+                .at(span, "`none` is used as a value")
+                .here("this can be `none`")
+                .hint("test first, as in `has(x) and x > 0`"),
+            Lack::Room => NO_ROOM
+                .at(span, "this works on too many members")
+                .note("a range with an end that is not known has at most 256, and a constant 4,194,304")
+                .hint("give the collections smaller bounds, or nest fewer comprehensions"),
+        }
     }
 }

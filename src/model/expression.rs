@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{ActionId, EventId, ObservationId, Scalar, Type, Value};
+use super::{ActionId, DataOperation, Each, EventId, ObservationId, Scalar, Type, Value};
 use crate::diagnostic::Span;
 use crate::options::words;
 pub(crate) use crate::syntax::{Arithmetic, Comparison, Logic};
@@ -59,6 +59,10 @@ pub(crate) enum Term {
     /// Whether the pattern is found anywhere in the text.
     Matches(Box<Expression>, Regex),
     Builtin(Builtin, Vec<Expression>),
+    Data(DataOperation, Vec<Expression>),
+    Each(Box<Each>),
+    /// The member at hand in the nearest [`Term::Each`] around it that has this name.
+    Member(Arc<str>),
     /// Stands in after a mistake that has been reported.
     Error,
 }
@@ -75,6 +79,10 @@ words! {
         Contains = "contains",
         StartsWith = "starts_with",
         EndsWith = "ends_with",
+        /// Two strings in a row.
+        Join = "+",
+        /// An integer's decimal digits.
+        Text = "text",
     }
 }
 
@@ -146,7 +154,7 @@ impl Place {
 macro_rules! operands {
     ($term:expr, $iterate:ident, $($borrow:tt)+) => {
         match $term {
-            Term::Constant(_) | Term::Read(..) | Term::Error => smallvec![],
+            Term::Constant(_) | Term::Read(..) | Term::Member(_) | Term::Error => smallvec![],
             Term::Has(only) | Term::Valid(only, _) | Term::Convert(only) | Term::Not(only)
             | Term::Negate(only) | Term::Matches(only, _) => smallvec![$($borrow)+ **only],
             Term::Logic(_, left, right) | Term::Compare(_, left, right)
@@ -155,7 +163,11 @@ macro_rules! operands {
                 smallvec![$($borrow)+ **first, $($borrow)+ **second, $($borrow)+ **third]
             }
             Term::InList { value, list, .. } => std::iter::once($($borrow)+ **value).chain(list).collect(),
-            Term::Builtin(_, arguments) => arguments.$iterate().collect(),
+            Term::Builtin(_, arguments) | Term::Data(_, arguments) => arguments.$iterate().collect(),
+            Term::Each(each) => {
+                let Each { source, filter, yields, .. } = $($borrow)+ **each;
+                std::iter::once(source).chain(filter).chain(yields).collect()
+            }
         }
     };
 }
@@ -305,6 +317,11 @@ impl Expression {
                 place.may_be_absent().then(has)
             }
             _ if self.scalar == Scalar::Bool => None,
+            // Which branch is taken may turn on a member, so every field must be there.
+            Term::Each(_) => {
+                let each = self.walk().filter(|it| it.place().is_some()).filter_map(Self::presence);
+                each.reduce(|left, right| Self::logic(Logic::And, left, right))
+            }
             Term::If(condition, then, otherwise) => match (then.presence(), otherwise.presence()) {
                 (None, None) => None,
                 (then, otherwise) => {
@@ -318,6 +335,17 @@ impl Expression {
                     ))
                 }
             },
+            _ => self.operands_presence(),
+        }
+    }
+
+    /// For a condition, what must hold for it to be anything but false.
+    pub fn presence_guard(&self) -> Option<Self> {
+        match &self.term {
+            Term::Has(_) | Term::Not(_) | Term::Logic(..) | Term::If(..) => None,
+            _ if self.scalar != Scalar::Bool => None,
+            Term::Read(..) => self.presence(),
+            Term::Each(each) => each.source.presence(),
             _ => self.operands_presence(),
         }
     }

@@ -2,7 +2,9 @@
 //!
 //! What is left means what the whole meant. With every place substituted, it is a constant.
 
-use super::{Builtin, Comparison, Expression, Fault, Logic, Operand, Term, Value};
+use super::{
+    Builtin, Comparison, DataOperation, Expression, Fault, Gathering, Logic, Operand, Term, Value,
+};
 
 impl Expression {
     /// A fault is reported only if every evaluation would meet it.
@@ -24,6 +26,7 @@ impl Expression {
                     }
                 }
             }
+            Term::Each(each) => self.fold_each(each),
             Term::InList { .. } | Term::InRange { .. }
                 if let Some(holds) = self.decided_early()? =>
             {
@@ -71,7 +74,7 @@ impl Expression {
     }
 
     /// For a part that may never be evaluated.
-    fn fold_or_keep(&self) -> Self {
+    pub(super) fn fold_or_keep(&self) -> Self {
         self.fold().unwrap_or_else(|_| self.clone())
     }
 
@@ -101,7 +104,15 @@ impl Expression {
                 negated: *negated,
             },
             Term::Builtin(builtin, arguments) => Term::Builtin(*builtin, all(arguments)?),
-            other => other.clone(),
+            Term::Data(operation, operands) => Term::Data(operation.clone(), all(operands)?),
+            Term::Constant(_)
+            | Term::Read(..)
+            | Term::Member(_)
+            | Term::Has(_)
+            | Term::Logic(..)
+            | Term::If(..)
+            | Term::Each(_)
+            | Term::Error => self.term.clone(),
         };
         Ok(Self::new(term, self.scalar, self.span))
     }
@@ -123,7 +134,17 @@ impl Expression {
     }
 
     pub fn may_fault(&self) -> bool {
-        self.walk().any(|part| part.application().is_some())
+        self.walk().any(Self::is_hazardous)
+    }
+
+    /// Whether its own operation can fault, whatever its operands do.
+    pub fn is_hazardous(&self) -> bool {
+        use DataOperation::{Index, Range, Replace, Unwrap};
+        match &self.term {
+            Term::Data(operation, _) => matches!(operation, Index | Unwrap | Replace | Range),
+            Term::Each(each) => each.gathering == Gathering::Sum,
+            _ => self.application().is_some(),
+        }
     }
 
     /// The value of an operation whose operands are all constants.
@@ -156,16 +177,8 @@ impl Expression {
                 (low.compare(value).is_le() && value.compare(high).is_le()) != *negated
             }
             (Term::Matches(_, pattern), [Value::String(text)]) => pattern.0.is_match(text),
-            (Term::Builtin(Builtin::Len, _), [Value::String(text)]) => {
-                return Ok(Some(Value::Int(text.chars().count() as i64)));
-            }
-            (Term::Builtin(builtin, _), [Value::String(text), Value::String(part)]) => {
-                match builtin {
-                    Builtin::StartsWith => text.starts_with(&**part),
-                    Builtin::EndsWith => text.ends_with(&**part),
-                    _ => text.contains(&**part),
-                }
-            }
+            (Term::Builtin(builtin, _), _) => return Ok(on_strings(*builtin, &values)),
+            (Term::Data(operation, _), _) => return self.operate(operation, &values).map(Some),
             _ => return Ok(None),
         };
         Ok(Some(Value::Bool(holds)))
@@ -175,6 +188,9 @@ impl Expression {
     fn simplified(self) -> Self {
         let is_plain = |operand: &Self| operand.presence().is_none();
         match &self.term {
+            Term::Data(operation, operands) => {
+                self.looked_into(operation, operands).unwrap_or(self)
+            }
             Term::Not(inner) => match &inner.term {
                 Term::Not(operand) if is_plain(operand) => (**operand).clone(),
                 _ => self,
@@ -191,4 +207,18 @@ impl Expression {
             _ => self,
         }
     }
+}
+
+/// The value of a built-in function that is not arithmetic.
+fn on_strings(builtin: Builtin, values: &[&Value]) -> Option<Value> {
+    let text = |at: usize| if let Value::String(text) = values[at] { Some(&**text) } else { None };
+    Some(match builtin {
+        Builtin::Len => Value::Int(text(0)?.chars().count() as i64),
+        Builtin::Contains => Value::Bool(text(0)?.contains(text(1)?)),
+        Builtin::StartsWith => Value::Bool(text(0)?.starts_with(text(1)?)),
+        Builtin::EndsWith => Value::Bool(text(0)?.ends_with(text(1)?)),
+        Builtin::Join => Value::String([text(0)?, text(1)?].concat().into()),
+        Builtin::Text => Value::String(values[0].word()?.to_string().into()),
+        Builtin::Abs | Builtin::Min | Builtin::Max | Builtin::Sqrt => return None,
+    })
 }

@@ -1,6 +1,6 @@
 //! State machines, with each transition's sources and target resolved to leaf states.
 
-use super::{Call, Expression, Header, RequirementId, Type, Value};
+use super::{Call, Expression, Header, RequirementId, Spread, Type, Value};
 use crate::diagnostic::Span;
 use crate::options::Criterion;
 
@@ -12,6 +12,8 @@ pub(crate) struct StateId(pub usize);
 pub(crate) struct Machine {
     pub header: Header,
     pub variables: Vec<Variable>,
+    /// Where the variables' leaves are, in a flat machine.
+    pub spread: Spread,
     /// Each parent stands before its children.
     pub states: Vec<State>,
     /// A leaf.

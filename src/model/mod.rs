@@ -5,25 +5,35 @@
 
 mod action;
 mod arithmetic;
+mod data;
 mod expression;
 mod factors;
+mod flat;
 mod fold;
+mod form;
 mod job;
 pub(crate) mod json;
 mod machine;
+mod operation;
 pub(crate) mod oracle;
 mod print;
 mod rule;
+mod structure;
 mod value;
 
 pub(crate) use action::*;
 pub(crate) use arithmetic::*;
+pub(crate) use data::*;
 pub(crate) use expression::*;
 pub(crate) use factors::*;
+pub(crate) use flat::*;
+pub(crate) use form::*;
 pub(crate) use job::*;
 pub(crate) use machine::*;
+pub(crate) use operation::*;
 pub(crate) use print::*;
 pub(crate) use rule::*;
+pub(crate) use structure::*;
 pub(crate) use value::*;
 
 use crate::diagnostic::Span;
@@ -45,6 +55,14 @@ macro_rules! tables {
             pub machines: Vec<Machine>,
             pub factors: Vec<Factors>,
             pub suites: Vec<WrittenSuite>,
+            /// The variants of this enum are `none` and every exception that an action `raises`. It
+            /// is no type of the system's, so drivers never see it.
+            pub exceptions: Option<EnumId>,
+            /// Only in a flat model.
+            pub observation_spread: Spread,
+            /// The scalars inside shapes.
+            parts: indexmap::IndexSet<Scalar, rustc_hash::FxBuildHasher>,
+            flat: std::sync::OnceLock<Box<Model>>,
         }
 
         $(
@@ -70,6 +88,7 @@ macro_rules! tables {
 
 tables! {
     enums: Enum by EnumId,
+    records: Record by RecordId,
     tags: Tag by TagId,
     actions: Action by ActionId,
     observations: Observation by ObservationId,

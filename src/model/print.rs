@@ -1,9 +1,13 @@
 //! The one printer of typed expressions. A [`Dialect`] says how a language spells each term, and
 //! this module puts in the brackets. [`Tspec`] is the dialect of messages and documents.
 
-use super::{Action, Expression, Logic, Model, Term};
+use super::data::spell_literal;
+use super::{
+    Action, Arithmetic, Builtin, Comparison, DataOperation, Each, Expression, Logic, Model,
+    RETURNS, Scalar, Shape, Term, Value,
+};
 use crate::options::Word;
-use crate::syntax::{Operator, Precedence, spell_string};
+use crate::syntax::{NameRole, Operator, Precedence, spell_name, spell_string};
 
 /// Printed text, and how tightly it binds on the dialect's own scale: higher is tighter.
 #[derive(Clone, Debug)]
@@ -82,6 +86,13 @@ impl Dialect for Tspec<'_> {
             )
         };
         match &expression.term {
+            _ if let Some(Raised { exception, holds }) = expression.raised(self.0) => {
+                let name = exception.map(|it| it.spell(self.0)).unwrap_or_default();
+                match holds {
+                    true => Printed::atom(format!("raised({name})")),
+                    false => Printed::new(format!("not raised({name})"), level(Precedence::Not)),
+                }
+            }
             Term::Constant(value) => Printed::atom(value.spell(self.0)),
             Term::Read(_, name) => Printed::atom(&**name),
             Term::Has(_) => Printed::call("has", operands),
@@ -119,13 +130,109 @@ impl Dialect for Tspec<'_> {
                 let spelt = if is_raw { format!("r\"{text}\"") } else { spell_string(text) };
                 relation(Operator::Matches, &Printed::atom(spelt))
             }
+            Term::Builtin(Builtin::Join, _) => infix(Operator::Arithmetic(Arithmetic::Add)),
             Term::Builtin(builtin, _) => Printed::call(builtin.word(), operands),
+            Term::Data(operation, written) => self.data(expression, operation, written, operands),
+            Term::Each(each) => self.each(expression, each, operands),
+            Term::Member(name) => Printed::atom(spell_name(name, NameRole::Other)),
             Term::Error => Printed::atom("?"),
         }
     }
 }
 
+impl Tspec<'_> {
+    fn data(
+        &self,
+        expression: &Expression,
+        operation: &DataOperation,
+        written: &[Expression],
+        operands: &[Printed],
+    ) -> Printed {
+        let infix = |operator: Operator| {
+            let level = operator.precedence() as u8;
+            Printed::infix(&operands[0], operator.symbol(), &operands[1], level)
+        };
+        let subject = || operands[0].at(Printed::ATOM);
+        match (operation, expression.scalar.shape()) {
+            (DataOperation::Build, Some(Shape::Optional(_))) if !operands.is_empty() => {
+                operands[0].clone()
+            }
+            (DataOperation::Build, shape) => {
+                let contents: Vec<_> = operands.iter().map(|it| it.text.clone()).collect();
+                Printed::atom(
+                    shape.map(|it| spell_literal(self.0, it, &contents)).unwrap_or_default(),
+                )
+            }
+            (DataOperation::Field(field), _) => {
+                let name = &written[0].field(*field, self.0).header.name;
+                Printed::atom(format!("{}.{}", subject(), spell_name(name, NameRole::Other)))
+            }
+            (DataOperation::Index, _) => {
+                Printed::atom(format!("{}[{}]", subject(), operands[1].text))
+            }
+            (DataOperation::Unwrap | DataOperation::Leaf(..), _) => operands[0].clone(),
+            (DataOperation::IsPresent, _) => Printed::call("has", operands),
+            (DataOperation::Length, _) => Printed::call("len", operands),
+            (DataOperation::In, _) => {
+                Printed::relation(&operands[0], "in", &operands[1], Precedence::Comparison as u8)
+            }
+            (DataOperation::Join, _) => infix(Operator::Arithmetic(Arithmetic::Add)),
+            (DataOperation::Without, _) => infix(Operator::Arithmetic(Arithmetic::Subtract)),
+            (DataOperation::Common, _) => infix(Operator::Arithmetic(Arithmetic::BitAnd)),
+            (DataOperation::Take, _) => Printed::call("take", operands),
+            (DataOperation::Drop, _) => Printed::call("drop", operands),
+            (DataOperation::Keys, _) => Printed::call("keys", operands),
+            (DataOperation::Replace, _) => {
+                let [list, index, item] = [0, 1, 2].map(|at| &operands[at].text);
+                let text = format!("take({list}, {index}) + [{item}] + drop({list}, {index} + 1)");
+                Printed::new(text, Precedence::Sum as u8)
+            }
+            (DataOperation::Range, _) => {
+                let [low, high] = [0, 1].map(|at| operands[at].at(Precedence::BitOr as u8));
+                Printed::new(format!("{low}..={high}"), Precedence::Range as u8)
+            }
+            (DataOperation::Assemble(_, name), _) => Printed::atom(&**name),
+        }
+    }
+
+    fn each(&self, expression: &Expression, each: &Each, operands: &[Printed]) -> Printed {
+        let (head, yields) = operands.split_at(operands.len() - each.yields.len());
+        let yields: Vec<_> = yields.iter().map(|part| part.text.as_str()).collect();
+        let name = spell_name(&each.name, NameRole::Other);
+        let filter = head.get(1).map(|it| format!(" where {}", it.text)).unwrap_or_default();
+        let inside = format!("{} for {name} in {}{filter}", yields.join(": "), head[0].text);
+        Printed::atom(match (each.gathering.function(), expression.scalar.shape()) {
+            (Some(function), _) => format!("{function}({inside})"),
+            (None, Some(Shape::List(_))) => format!("[{inside}]"),
+            (None, _) => format!("{{{inside}}}"),
+        })
+    }
+}
+
+/// `raised(exception)`, or its negation.
+pub(crate) struct Raised<'e> {
+    /// `None` for any at all.
+    pub exception: Option<&'e Value>,
+    pub holds: bool,
+}
+
 impl Expression {
+    /// This condition as a question about how the call ended, if it is one.
+    pub fn raised(&self, model: &Model) -> Option<Raised<'_>> {
+        let Term::Compare(comparison, _, right) = &self.term else { return None };
+        let code = right.value().filter(|_| right.scalar.is_exception(model))?;
+        let exception = Some(code).filter(|code| code.word() != Some(RETURNS));
+        Some(Raised { exception, holds: (*comparison == Comparison::Equal) == exception.is_some() })
+    }
+
+    /// A field of this expression, which is a record.
+    pub fn field<'m>(&self, field: usize, model: &'m Model) -> &'m super::Port {
+        let Scalar::Data(Shape::Record(id)) = self.scalar else {
+            unreachable!("only a record has fields")
+        };
+        &model[id].fields[field]
+    }
+
     /// The expression as it would be written in a spec.
     pub fn spell(&self, model: &Model) -> String {
         Tspec(model).print(self).text

@@ -1,10 +1,12 @@
 //! Types and their values.
 //!
-//! Every value but a string fits one 64-bit word, and that word is what the engines compute on.
+//! Every value but a string or a structure fits one 64-bit word, and that word is what the engines compute on.
 
 use std::sync::Arc;
 
-use super::{Arithmetic, Comparison, EnumId, Expression, Header, Logic, Model, Term};
+use super::{
+    Arithmetic, Comparison, Data, EnumId, Expression, Header, Logic, Model, Shape, Structure, Term,
+};
 use crate::syntax::{Literal, NameRole, spell_name};
 use crate::text::{duration, number, words};
 
@@ -20,6 +22,8 @@ pub(crate) enum Scalar {
     String,
     Duration,
     Enum(EnumId),
+    /// A record, an optional or a collection. The engines see only its leaves.
+    Data(Shape),
     /// Stands in after a mistake that has been reported.
     Error,
 }
@@ -38,8 +42,17 @@ impl Scalar {
         }
     }
 
-    pub fn name(self, model: &Model) -> &str {
-        match self {
+    /// Whether it says how a call ended.
+    pub fn is_exception(self, model: &Model) -> bool {
+        model.exceptions.map(Self::Enum) == Some(self)
+    }
+
+    pub fn shape(self) -> Option<Shape> {
+        if let Self::Data(shape) = self { Some(shape) } else { None }
+    }
+
+    pub fn name(self, model: &Model) -> String {
+        let name = match self {
             Self::Bool => "Bool",
             Self::Int => "Int",
             Self::Decimal(_) => "Decimal",
@@ -47,8 +60,10 @@ impl Scalar {
             Self::String => "String",
             Self::Duration => "Duration",
             Self::Enum(id) => &model[id].header.name,
+            Self::Data(shape) => return shape.name(model),
             Self::Error => "unknown",
-        }
+        };
+        name.to_owned()
     }
 }
 
@@ -67,6 +82,7 @@ pub(crate) enum Value {
     Duration(i64),
     /// A code, which need not be any variant's: tests pass bad ones on purpose.
     Variant(EnumId, i64),
+    Data(Arc<Data>),
 }
 
 impl Value {
@@ -84,6 +100,7 @@ impl Value {
             Self::String(_) => Scalar::String,
             Self::Duration(_) => Scalar::Duration,
             Self::Variant(id, _) => Scalar::Enum(*id),
+            Self::Data(data) => Scalar::Data(data.shape),
         }
     }
 
@@ -94,7 +111,7 @@ impl Value {
             Self::Int(word) | Self::Duration(word) | Self::Variant(_, word) => Some(word),
             Self::Decimal { units, .. } => Some(units),
             Self::Float(bits) => Some(bits as i64),
-            Self::String(_) => None,
+            Self::String(_) | Self::Data(_) => None,
         }
     }
 
@@ -106,12 +123,12 @@ impl Value {
             Scalar::Float => Self::float(f64::from_bits(word as u64)),
             Scalar::Duration => Self::Duration(word),
             Scalar::Enum(id) => Self::Variant(id, word),
-            Scalar::Int | Scalar::String | Scalar::Error => Self::Int(word),
+            Scalar::Int | Scalar::String | Scalar::Data(_) | Scalar::Error => Self::Int(word),
         }
     }
 
     /// The value that a text from outside the spec stands for. `bare_unit` is the size of a duration
-    /// that is written as a bare number.
+    /// that is written as a bare number. A structure is written in JSON.
     pub fn read(model: &Model, scalar: Scalar, text: &str, bare_unit: Option<i64>) -> Option<Self> {
         match scalar {
             Scalar::Bool => words::truth(text).map(Self::Bool),
@@ -131,6 +148,7 @@ impl Value {
                     .or_else(|| model[id].variant(number::integer(text)?))?;
                 Some(Self::Variant(id, variant.code))
             }
+            Scalar::Data(_) => super::json::parse(model, scalar, &serde_json::from_str(text).ok()?),
             Scalar::Error => None,
         }
     }
@@ -142,6 +160,7 @@ impl Value {
             (Self::Float(left), Self::Float(right)) => {
                 f64::from_bits(*left).total_cmp(&f64::from_bits(*right))
             }
+            (Self::Data(left), Self::Data(right)) => left.compare(right),
             _ => self.word().cmp(&other.word()),
         }
     }
@@ -155,6 +174,7 @@ impl Value {
             Self::Float(bits) => Literal::Float(f64::from_bits(bits)),
             Self::String(ref text) => Literal::String(text.to_string()),
             Self::Duration(nanoseconds) => Literal::Duration(nanoseconds),
+            Self::Data(ref data) => return data.spell(model),
             Self::Variant(id, code) => match model[id].variant(code) {
                 Some(variant) => {
                     return spell_name(&variant.header.name, NameRole::Other).into_owned();
@@ -188,15 +208,32 @@ pub(crate) enum Domain {
     /// Any `Int`, `Float`, `String` or `Duration`.
     All,
     /// The words `low`, `low + step`, … `high` of integers, decimals or durations.
-    Range { low: i64, high: i64, step: i64 },
+    Range {
+        low: i64,
+        high: i64,
+        step: i64,
+    },
     /// A range of floats.
-    Interval { low: f64, high: f64 },
+    Interval {
+        low: f64,
+        high: f64,
+    },
     /// Distinct values in the order written. `Bool` and enums are lists too.
     List(Arc<[Value]>),
+    Data(Arc<Structure>),
 }
 
 impl Type {
     pub const ERROR: Self = Self { scalar: Scalar::Error, domain: Domain::All };
+
+    /// The type of every value of a scalar that is neither an enum nor a structure.
+    pub fn whole(scalar: Scalar) -> Self {
+        let domain = match scalar {
+            Scalar::Bool => Domain::List([Value::Bool(false), Value::Bool(true)].into()),
+            _ => Domain::All,
+        };
+        Self { scalar, domain }
+    }
 
     /// How many values there are, unless they are floats or strings without end.
     pub fn count(&self) -> Option<u128> {
@@ -208,6 +245,7 @@ impl Type {
             }
             Domain::Interval { .. } => None,
             Domain::List(ref values) => Some(values.len() as u128),
+            Domain::Data(ref structure) => structure.count,
         }
     }
 
@@ -220,6 +258,7 @@ impl Type {
                 Some((0..count).map(|index| Value::from_word(self.scalar, word(index))).collect())
             }
             Domain::List(ref values) => Some(values.to_vec()),
+            Domain::Data(ref structure) => structure.values(),
             Domain::All | Domain::Interval { .. } => None,
         }
     }
@@ -232,13 +271,15 @@ impl Type {
             Domain::Range { low, .. } => Value::from_word(self.scalar, low),
             Domain::Interval { low, .. } => Value::float(low),
             Domain::List(ref values) => values[0].clone(),
+            Domain::Data(ref structure) => structure.first.clone(),
         }
     }
 
     /// The least and greatest values, of a type that states them.
     pub fn ends(&self) -> Option<(Value, Value)> {
         match self.domain {
-            Domain::All => None,
+            Domain::All | Domain::Data(_) => None,
+            Domain::List(_) if self.scalar.shape().is_some() => None,
             Domain::Range { low, high, .. } => {
                 Some((Value::from_word(self.scalar, low), Value::from_word(self.scalar, high)))
             }
@@ -260,6 +301,9 @@ impl Type {
             }
             Domain::Interval { low, high } => (low..=high).contains(&f64::from_bits(word as u64)),
             Domain::List(ref values) => values.contains(value),
+            Domain::Data(ref structure) => {
+                value.data().is_some_and(|data| structure.contains(data))
+            }
         }
     }
 
@@ -279,6 +323,9 @@ impl Type {
         let constant = |value| Expression::constant(value, span);
         let condition = |term| Expression::new(term, Scalar::Bool, span);
         let subject = Box::new(value.clone());
+        if let Domain::Data(structure) = &self.domain {
+            return structure.membership(value).unwrap_or(constant(Value::Bool(true)));
+        }
         if let Domain::List(values) = &self.domain {
             let list = values.iter().cloned().map(constant).collect();
             return condition(Term::InList { value: subject, list, negated: false });
@@ -312,7 +359,8 @@ impl Type {
                 let values: Vec<_> = values.iter().map(|value| value.spell(model)).collect();
                 format!("[{}]", values.join(", "))
             }
-            Domain::All | Domain::List(_) => self.scalar.name(model).to_owned(),
+            Domain::Data(ref structure) => structure.spell(model),
+            Domain::All | Domain::List(_) => self.scalar.name(model),
         }
     }
 }

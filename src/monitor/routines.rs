@@ -130,21 +130,7 @@ pub(super) fn without_sites(mut node: Node) -> Node {
 /// Changes each node, and then what is inside it.
 fn rewrite(node: &mut Node, change: &mut impl FnMut(&mut Node)) {
     change(node);
-    match node {
-        Node::Constant(_) | Node::Slot(_) => {}
-        Node::Not(only) | Node::Member(only, _) => rewrite(only, change),
-        Node::And(left, right)
-        | Node::Or(left, right)
-        | Node::Compare(_, left, right)
-        | Node::CompareFloats(_, left, right)
-        | Node::Apply(_, left, right, _)
-        | Node::Text(_, left, right) => {
-            [left, right].into_iter().for_each(|it| rewrite(it, change))
-        }
-        Node::If(condition, then, otherwise) => {
-            [condition, then, otherwise].into_iter().for_each(|it| rewrite(it, change))
-        }
-    }
+    node.operands_mut().into_iter().for_each(|operand| rewrite(operand, change));
 }
 
 /// Routines without repeats.

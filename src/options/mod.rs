@@ -171,6 +171,8 @@ words! {
         LineLength = "line-length",
         /// Bytes unpacked from an archive.
         Unpacked = "unpacked",
+        /// Scalars that one record or collection flattens to.
+        Leaves = "leaves",
     }
 }
 
@@ -185,6 +187,7 @@ impl Limit {
             Self::Obligations => 10_000_000,
             Self::LineLength => 16 << 20,
             Self::Unpacked => 512 << 20,
+            Self::Leaves => 10_000,
         }
     }
 

@@ -53,6 +53,17 @@ impl Solver {
     pub(super) fn word(&mut self, node: &Node) -> (Rc<Word>, Literal) {
         let (word, faults) = match node {
             Node::Slot(slot) => return (self.slots[*slot].clone(), Literal::FALSE),
+            Node::Local(step) => return (self.locals[*step].clone(), Literal::FALSE),
+            Node::Sequence(steps) => {
+                let mut faults = Vec::new();
+                for step in steps {
+                    let (word, own_fault) = self.word(step);
+                    self.locals.push(word);
+                    faults.push(own_fault);
+                }
+                let last = std::mem::take(&mut self.locals).pop().expect("no sequence is empty");
+                return (last, self.any(faults));
+            }
             Node::Constant(word) => (Word::constant(*word), Literal::FALSE),
             Node::If(condition, then, otherwise) => {
                 let (condition, early_fault) = self.condition(condition);

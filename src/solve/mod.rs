@@ -47,6 +47,8 @@ pub(crate) struct Solver {
     pub budget: u64,
     gates: Gates,
     slots: Vec<Rc<Word>>,
+    /// The words of the sequence that is being encoded, so far.
+    locals: Vec<Rc<Word>>,
     /// The slots that were declared, and not defined.
     declared: Vec<usize>,
     claims: Vec<(Node, Claim)>,
@@ -77,6 +79,7 @@ impl Solver {
             budget,
             gates,
             slots,
+            locals: Vec::new(),
             declared,
             claims,
             opaque,

@@ -19,7 +19,7 @@ impl Function {
     pub fn apply(&self, left: i64, right: i64, texts: &Texts) -> Option<i64> {
         match self {
             Self::Arithmetic(operation) => operation.apply(left, right),
-            Self::Text(operation) => Some(operation.apply(texts.get(left), texts.get(right))),
+            Self::Text(operation) => Some(operation.apply(left, right, texts)),
         }
     }
 }
@@ -54,6 +54,9 @@ impl Solver {
             Function::Arithmetic(_) => (self.float(f64::MIN, f64::MAX, 0), self.fresh()),
             Function::Text(TextOperation::Length) => {
                 (self.gates.number(0, i64::MAX.into(), 0), Literal::FALSE)
+            }
+            Function::Text(TextOperation::Join | TextOperation::Digits) => {
+                (self.gates.number(0, u32::MAX.into(), 0), Literal::FALSE)
             }
             Function::Text(_) => (self.gates.number(0, 1, 0), Literal::FALSE),
         };

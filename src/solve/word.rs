@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::bits::Bits;
 use super::gates::{Gates, Literal};
-use crate::model::{Arithmetic, Comparison, Operation};
+use crate::model::{Arithmetic, Comparison, Lack, Operation};
 
 /// The most entries in one operation's table.
 pub(super) const TABLE: usize = 4096;
@@ -193,6 +193,12 @@ impl Gates {
                     if operator == Arithmetic::Divide { quotient } else { remainder }
                 }
             },
+            Operation::Require(Lack::Index) => {
+                let is_negative = self.less(&x, &Bits::constant(0));
+                let is_past = !self.less(&x, &y);
+                return Some((Word::constant(0), self.any([is_negative, is_past])));
+            }
+            Operation::Require(_) => return Some((Word::constant(0), self.has_word(right, 0))),
             Operation::Abs => self.absolute(&x),
             Operation::Min | Operation::Max => {
                 let takes_left = self.less(&x, &y).is(operation == Operation::Min);

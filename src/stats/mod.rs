@@ -213,6 +213,6 @@ fn magnitude(value: &Value) -> Option<f64> {
         Value::Decimal { units, scale } => Some(units as f64 / 10_i64.pow(scale.into()) as f64),
         Value::Float(bits) => Some(f64::from_bits(bits)),
         Value::Duration(nanoseconds) => Some(nanoseconds as f64 / 1e9),
-        Value::Bool(_) | Value::String(_) | Value::Variant(..) => None,
+        Value::Bool(_) | Value::String(_) | Value::Variant(..) | Value::Data(_) => None,
     }
 }

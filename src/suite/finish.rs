@@ -3,7 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, ranges, spell_ids};
+use super::{
+    CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, raises, ranges, spell_ids,
+};
 use crate::model::{Model, Place, RequirementId};
 use crate::text::names::Names;
 
@@ -48,6 +50,7 @@ impl Test {
         for step in &mut self.steps {
             let action = step.action();
             ranges::add(&mut step.expect, action, model, fingerprints);
+            action.inspect(|&action| raises::add(&mut step.expect, &model[action], model));
         }
         self.settle_held();
         self.fingerprint = fingerprints.test(self);

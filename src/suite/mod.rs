@@ -13,6 +13,7 @@ mod identity;
 mod kept;
 mod locator;
 mod outcome;
+mod raises;
 mod ranges;
 mod summary;
 

@@ -43,7 +43,10 @@ pub(super) fn add(
                 }
                 _ => continue,
             };
-            if confined.contains(&place) || body.value_given_to(place).is_some() {
+            if read.scalar.is_exception(model)
+                || confined.contains(&place)
+                || body.value_given_to(place).is_some()
+            {
                 continue;
             }
             let Some(mut condition) = lies_in(read, declared) else { continue };
@@ -73,6 +76,9 @@ fn lies_in(read: &Expression, declared: &Type) -> Option<Expression> {
         (Box::new(read.clone()), |it: Value| Expression::constant(it, read.span));
     let term = match &declared.domain {
         _ if declared.scalar == Scalar::Bool => return None,
+        _ if declared.scalar.shape().is_some() => {
+            return Some(declared.membership(read)).filter(|it| it.truth().is_none());
+        }
         Domain::List(values) if values.len() <= LONGEST_LIST => {
             let list = values.iter().cloned().map(constant).collect();
             Term::InList { value, list, negated: false }

@@ -1,5 +1,6 @@
 //! Expressions as written, and the operators with their precedence.
 
+use super::Argument;
 use crate::diagnostic::Span;
 
 /// A name, without its backticks.
@@ -32,6 +33,13 @@ pub(crate) enum ExpressionKind {
     /// Brackets that were written. The printer adds any others that precedence needs.
     Group(Box<Expression>),
     List(Vec<Expression>),
+    /// `{}` may also be a map.
+    Set(Vec<Expression>),
+    Map(Vec<Entry>),
+    /// `Entry(key: 1)`. With no field given, it is a `Call`.
+    Record(Name, Vec<Argument>),
+    Index(Box<Expression>, Box<Expression>),
+    Comprehension(Box<Comprehension>),
     Not(Box<Expression>),
     Negate(Box<Expression>),
     Binary(Operator, Box<Expression>, Box<Expression>),
@@ -40,6 +48,52 @@ pub(crate) enum ExpressionKind {
     Call(Name, Vec<Expression>),
     /// Already reported.
     Error,
+}
+
+/// `key: value`
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub key: Expression,
+    pub value: Expression,
+}
+
+/// `[yields for name in source where filter]`, and its like in braces and in a call.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Comprehension {
+    pub gather: Gather,
+    pub yields: Expression,
+    pub generator: Generator,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Gather {
+    List,
+    Set,
+    /// With its key.
+    Map(Expression),
+    /// `all`, `any`, `count` or `sum`, if it is right.
+    Call(Name),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Generator {
+    pub name: Name,
+    pub source: Expression,
+    pub filter: Option<Expression>,
+}
+
+impl Generator {
+    pub fn gather(self, gather: Gather, yields: Expression) -> ExpressionKind {
+        ExpressionKind::Comprehension(Box::new(Comprehension { gather, yields, generator: self }))
+    }
+}
+
+impl Comprehension {
+    /// The parts in which the generator's name stands for a member.
+    pub fn body(&self) -> impl Iterator<Item = &Expression> {
+        let key = if let Gather::Map(key) = &self.gather { Some(key) } else { None };
+        key.into_iter().chain([&self.yields]).chain(&self.generator.filter)
+    }
 }
 
 impl Expression {
@@ -77,11 +131,14 @@ impl Expression {
             Group(inner) | Not(inner) | Negate(inner) | Field(inner, _) => {
                 smallvec::smallvec![&**inner]
             }
-            Binary(_, left, right) => smallvec::smallvec![&**left, &**right],
+            Binary(_, left, right) | Index(left, right) => smallvec::smallvec![&**left, &**right],
             If(condition, then, otherwise) => {
                 smallvec::smallvec![&**condition, &**then, &**otherwise]
             }
-            List(items) | Call(_, items) => items.iter().collect(),
+            List(items) | Set(items) | Call(_, items) => items.iter().collect(),
+            Map(entries) => entries.iter().flat_map(|entry| [&entry.key, &entry.value]).collect(),
+            Record(_, fields) => fields.iter().map(|field| &field.value).collect(),
+            Comprehension(each) => each.body().chain([&each.generator.source]).collect(),
         }
     }
 
@@ -107,6 +164,7 @@ pub(crate) enum Literal {
     /// A number with too many digits for a decimal, such as `1e-30`.
     Float(f64),
     String(String),
+    Bytes(Vec<u8>),
     /// Nanoseconds.
     Duration(i64),
 }

@@ -81,7 +81,7 @@ const FOREIGN: [(&str, &str, Token); 8] = [
 fn extend_word(lexer: &mut Lexer<Token>, lexed: Result<Token, ()>) -> bool {
     let starts_word =
         lexer.slice().starts_with(|first| first == '_' || unicode_ident::is_xid_start(first));
-    if !starts_word || lexed == Ok(Token::String) {
+    if !starts_word || matches!(lexed, Ok(Token::String | Token::Bytes)) {
         return false;
     }
     let before = lexer.slice().len();
@@ -134,6 +134,7 @@ fn unterminated(token: Token, written: &str, span: Span) -> Option<Diagnostic> {
     let (what, opening, closing) = match token {
         Token::Comment if written.starts_with("/*") => ("comment", 2, "*/".to_owned()),
         Token::Name if written.starts_with('`') => ("name", 1, "`".to_owned()),
+        Token::Bytes => ("string", 2, "\"".to_owned()),
         Token::String => {
             let opening = written.find('"')? + 1;
             ("string", opening, format!("\"{}", "#".repeat(opening.saturating_sub(2))))
@@ -141,7 +142,7 @@ fn unterminated(token: Token, written: &str, span: Span) -> Option<Diagnostic> {
         _ => return None,
     };
     let is_escaped = |body: &str| {
-        written.starts_with('"')
+        written.trim_start_matches('b').starts_with('"')
             && body.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1
     };
     let is_closed = written[opening..].strip_suffix(&closing).is_some_and(|body| !is_escaped(body));

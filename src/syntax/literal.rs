@@ -116,6 +116,29 @@ pub(super) fn string(written: &str, span: Span, diagnostics: &mut Vec<Diagnostic
     text + &rest.replace("\r\n", "\n")
 }
 
+/// The bytes of `b"…"`, which may lack its end. Other characters than escapes stand for their UTF-8.
+pub(super) fn bytes(written: &str, span: Span) -> Result<Vec<u8>, Diagnostic> {
+    let (mut rest, mut bytes) = (written[2..].strip_suffix('"').unwrap_or_default(), Vec::new());
+    while let Some((before, after)) = rest.split_once('\\') {
+        bytes.extend(before.replace("\r\n", "\n").bytes());
+        let digits = after.strip_prefix('x').and_then(|rest| rest.get(..2));
+        let digits = digits.filter(|digits| !digits.starts_with('+'));
+        if let Some(byte) = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            bytes.push(byte);
+            rest = &after[3..];
+        } else if let Some((character, length)) = escape(after) {
+            bytes.extend(character.to_string().bytes());
+            rest = &after[length..];
+        } else {
+            let found = after.chars().next().unwrap_or(' ');
+            let problem = BAD_ESCAPE.at(span, format!("unknown escape `\\{found}`"));
+            return Err(problem.hint("write a byte with two hexadecimal digits, as in `\\x0A`"));
+        }
+    }
+    bytes.extend(rest.replace("\r\n", "\n").bytes());
+    Ok(bytes)
+}
+
 /// The character that the text after a backslash stands for, and how long that text is.
 fn escape(after: &str) -> Option<(char, usize)> {
     let character = match after.chars().next()? {

@@ -241,6 +241,7 @@ fn habit(previous: Option<(Token, &str)>, found: &str, expected: &[&str]) -> Opt
             return Some(format!("a unit follows its number with no space: `{before}{found}`"));
         }
         _ if before == "(" && is_value && wants("NAME") => "name each one, as in `(name: value)`",
+        ">=" if wants(">") && !wants("==") => "put a space between `>` and `=`",
         "=" if expected == [":"] => "write `name: value`",
         _ if before == "->" && expected == ["("] => "outputs have names, as in `-> (result: Type)`",
         "[" if wants("invariant") => "a guard is written `when CONDITION`",
@@ -277,7 +278,10 @@ fn describe(expected: &[&str]) -> String {
     let is_folded = |terminal: &str| {
         let is_operator = terminal.chars().all(|sign| "=!<>|^&+-*/%.".contains(sign))
             && terminal != "->"
-            || matches!(terminal, "and" | "or" | "implies" | "in" | "is" | "not" | "matches" | "(");
+            || matches!(
+                terminal,
+                "and" | "or" | "implies" | "in" | "is" | "not" | "matches" | "(" | "["
+            );
         terminal.starts_with(char::is_uppercase)
             || has("*") && is_operator
             || has("NAME") && KEYWORDS.contains(&terminal)

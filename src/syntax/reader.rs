@@ -9,7 +9,7 @@ use super::lexer::{FOREIGN_OPERATOR, Located};
 use super::token::Token;
 use super::{
     Comparison, Expression, ExpressionKind, Literal, MachineMember, Name, Node, Operator,
-    Precedence, Rule, RuleMember, Text, Type, literal,
+    Precedence, Rule, RuleMember, Text, Type, TypeArgument, literal,
 };
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
 
@@ -41,6 +41,20 @@ pub(super) enum MachineLine {
     Waiver(Text),
 }
 
+impl Expression {
+    /// The grammar reads a type's name, or a list of values, as an expression first.
+    pub fn into_type(self) -> Result<Type, Diagnostic> {
+        let hint = match self.kind {
+            ExpressionKind::Name(name) => return Ok(Type::Named(name)),
+            ExpressionKind::List(values) => return Ok(Type::List { values, span: self.span }),
+            ExpressionKind::Error => return Ok(Type::Error(self.span)),
+            ExpressionKind::Index(..) => "a collection's type is written as in `List<Int, 3>`",
+            _ => "a type is a name, a range such as `0..=9`, or a list such as `[1, 2]`",
+        };
+        Err(UNEXPECTED.at(self.span, "expected a type").hint(hint))
+    }
+}
+
 impl Reader<'_> {
     pub fn span(&self, start: usize, end: usize) -> Span {
         Span::new(self.source, start..end.max(start))
@@ -60,6 +74,24 @@ impl Reader<'_> {
     pub fn text(&mut self, start: usize, end: usize) -> Name {
         let span = self.span(start, end);
         Name::new(literal::string(&self.text[start..end], span, &mut self.diagnostics), span)
+    }
+
+    pub fn bytes(&mut self, start: usize, end: usize) -> ExpressionKind {
+        match literal::bytes(&self.text[start..end], self.span(start, end)) {
+            Ok(bytes) => ExpressionKind::Literal(Literal::Bytes(bytes)),
+            Err(problem) => {
+                self.diagnostics.push(problem);
+                ExpressionKind::Error
+            }
+        }
+    }
+
+    /// `a.b.c` as one name.
+    pub fn dotted(&self, path: Vec<Name>) -> Name {
+        let joined = path.into_iter().reduce(|left, right| {
+            Name::new(format!("{}.{}", left.text, right.text), left.span.to(right.span))
+        });
+        joined.expect("the grammar makes no empty path")
     }
 
     pub fn number(&mut self, start: usize, end: usize) -> ExpressionKind {
@@ -158,20 +190,36 @@ impl Reader<'_> {
     }
 
     pub fn named_type(&mut self, written: Expression) -> Type {
-        match written.kind {
-            ExpressionKind::Name(name) => return Type::Named(name),
-            ExpressionKind::List(values) => return Type::List { values, span: written.span },
-            ExpressionKind::Error => {}
-            _ => {
-                let problem = UNEXPECTED.at(written.span, "expected a type");
-                self.diagnostics.push(
-                    problem.hint(
-                        "a type is a name, a range such as `0..=9`, or a list such as `[1, 2]`",
-                    ),
-                );
-            }
+        let span = written.span;
+        written.into_type().unwrap_or_else(|problem| {
+            self.diagnostics.push(problem);
+            Type::Error(span)
+        })
+    }
+
+    /// `Name<arguments>`, which ends at `end`.
+    pub fn applied(&mut self, (name, arguments): (Name, Vec<TypeArgument>), end: usize) -> Type {
+        let span = self.span(name.span.start as usize, end);
+        self.bounded_type(Type::Applied { name, arguments, span })
+    }
+
+    pub fn optional(&mut self, inner: Type, end: usize) -> Type {
+        let span = self.span(inner.span().start as usize, end);
+        if matches!(inner, Type::Optional { .. }) {
+            let problem = UNEXPECTED.at(span, "this is optional twice");
+            self.diagnostics.push(problem.hint("write one `?`"));
+            return inner;
         }
-        Type::Error(written.span)
+        self.bounded_type(Type::Optional { inner: Box::new(inner), span })
+    }
+
+    fn bounded_type(&mut self, written: Type) -> Type {
+        if written.depth() <= Type::DEEPEST {
+            return written;
+        }
+        let message = format!("this type nests over {} deep", Type::DEEPEST);
+        self.diagnostics.push(TOO_DEEP.at(written.span(), message).hint("flatten it"));
+        Type::Error(written.span())
     }
 
     pub fn rule(

@@ -104,6 +104,7 @@ impl fmt::Display for Literal {
             Self::Decimal { units, scale } => spelt = spell_decimal(*units, *scale),
             Self::Float(value) => write!(spelt, "{value:?}")?,
             Self::String(text) => spelt = spell_string(text),
+            Self::Bytes(bytes) => write!(spelt, "b\"{}\"", bytes.escape_ascii())?,
             Self::Duration(nanoseconds) => spelt = spell_duration(*nanoseconds),
         }
         formatter.pad(&spelt)

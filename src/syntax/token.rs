@@ -21,6 +21,8 @@ macro_rules! tokens {
             #[token("\"", lexer::string)]
             #[regex("r#*\"", lexer::raw_string)]
             String,
+            #[token("b\"", lexer::string)]
+            Bytes,
             #[token("#", lexer::requirement_id)]
             Id,
             #[token("//", lexer::line_comment)]
@@ -51,6 +53,7 @@ tokens! {
         Then "then"  Time "time"  Tolerance "tolerance"  True "true"  Try "try"  Type "type"
         Until "until"  Use "use"  Var "var"  Wait "wait"  When "when"  Where "where"
         Within "within"  Encoding "encoding"  Optional "optional"  Restarts "restarts"  Waive "waive"
+        Raises "raises"  Record "record"
     }
     symbols {
         OpenBrace "{"  CloseBrace "}"  OpenParenthesis "("  CloseParenthesis ")"

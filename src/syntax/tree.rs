@@ -40,6 +40,7 @@ pub(crate) enum Item {
     Constant { name: Name, declared: Option<Type>, value: Expression },
     Function(Function),
     Enum { name: Name, variants: Vec<Node<Variant>> },
+    Record { name: Name, fields: Vec<Node<Field>> },
     Action(Action),
     Observation { name: Name, declared: Type },
     Tag { name: Name, parents: Vec<Name> },
@@ -74,26 +75,73 @@ pub(crate) enum Type {
         values: Vec<Expression>,
         span: Span,
     },
+    /// `List<Entry, 3>`
+    Applied {
+        name: Name,
+        arguments: Vec<TypeArgument>,
+        span: Span,
+    },
+    Optional {
+        inner: Box<Type>,
+        span: Span,
+    },
     /// Already reported.
     Error(Span),
 }
 
-impl Type {
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum TypeArgument {
+    Type(Type),
+    /// A bound, a type's name or a list of values: its position tells which.
+    Value(Expression),
+}
+
+impl TypeArgument {
     pub fn span(&self) -> Span {
         match self {
-            Self::Named(name) => name.span,
-            Self::Range { low, high, step } => low.span.to(step.as_ref().unwrap_or(high).span),
-            Self::List { span, .. } | Self::Error(span) => *span,
+            Self::Type(written) => written.span(),
+            Self::Value(written) => written.span,
         }
     }
 }
 
-/// `name: Type? = value`: a parameter, an input, an output or an event's field.
+impl Type {
+    /// Later stages recurse over types.
+    pub const DEEPEST: usize = 64;
+
+    pub fn optional(self) -> Self {
+        Self::Optional { span: self.span(), inner: Box::new(self) }
+    }
+
+    pub fn depth(&self) -> usize {
+        let of_argument = |argument: &TypeArgument| match argument {
+            TypeArgument::Type(inner) => inner.depth(),
+            TypeArgument::Value(_) => 1,
+        };
+        1 + match self {
+            Self::Applied { arguments, .. } => arguments.iter().map(of_argument).max().unwrap_or(0),
+            Self::Optional { inner, .. } => inner.depth(),
+            Self::Named(_) | Self::Range { .. } | Self::List { .. } | Self::Error(_) => 0,
+        }
+    }
+
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Named(name) => name.span,
+            Self::Range { low, high, step } => low.span.to(step.as_ref().unwrap_or(high).span),
+            Self::List { span, .. }
+            | Self::Applied { span, .. }
+            | Self::Optional { span, .. }
+            | Self::Error(span) => *span,
+        }
+    }
+}
+
+/// `name: Type = value`: a parameter, an input, an output, or a field of a record or an event.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Field {
     pub name: Name,
     pub declared: Type,
-    pub optional: bool,
     pub value: Option<Expression>,
 }
 
@@ -123,6 +171,7 @@ pub(crate) struct Action {
     pub name: Name,
     pub inputs: Vec<Node<Field>>,
     pub outputs: Vec<Node<Field>>,
+    pub raises: Vec<Name>,
     pub tags: Vec<Name>,
     pub needs: Vec<Name>,
     pub requires: Vec<Expression>,
@@ -255,8 +304,16 @@ pub(crate) enum Trigger {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Assignment {
     pub variable: Name,
+    /// The part of the variable that is assigned. Empty for the whole.
+    pub path: Vec<Selector>,
     pub operator: AssignmentOperator,
     pub value: Expression,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Selector {
+    Field(Name),
+    Index(Expression),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

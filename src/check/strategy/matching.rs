@@ -126,6 +126,11 @@ pub(in crate::check) fn mentions(
 ) -> bool {
     match &expression.kind {
         ExpressionKind::Name(name) => is_sought(&name.text),
+        ExpressionKind::Comprehension(each) => {
+            let is_free = |name: &str| name != each.generator.name.text && is_sought(name);
+            mentions(&each.generator.source, is_sought)
+                || each.body().any(|part| mentions(part, &is_free))
+        }
         _ => expression.children().into_iter().any(|child| mentions(child, is_sought)),
     }
 }

@@ -58,6 +58,7 @@ impl Vocabulary<'_> {
             Value::Decimal { units, scale } => spell_decimal(units, scale),
             Value::Float(bits) => format!("{:?}", f64::from_bits(bits)),
             Value::String(ref text) => language.string(text),
+            Value::Data(_) => todo!(),
             Value::Variant(id, code) => {
                 let declared = &self.enums[id.0];
                 match declared.variants.iter().find(|variant| variant.code == code) {
@@ -208,6 +209,7 @@ impl Vocabulary<'_> {
         let compare = |comparison, other| self.compare(comparison, scalar, &operands[0], other);
         match &expression.term {
             Term::Constant(value) => self.literal(value),
+            Term::Data(..) | Term::Each(_) | Term::Member(_) => todo!(),
             Term::Convert(_) if scalar == Scalar::Int => apply(Operation::ToFloat),
             Term::Convert(_) => operands[0].clone(),
             Term::Not(_) => apply(Operation::Not),

@@ -357,6 +357,7 @@ impl<'a> Glossary<'a> {
     fn capture(&self, scalar: Scalar) -> (String, String) {
         const NUMBER: &str = r"(-?\d[\d.e+-]*)";
         let (capture, parser) = match scalar {
+            Scalar::Data(_) => todo!(),
             Scalar::Bool => ("(true|false)", r#"$ === "true""#),
             Scalar::Int | Scalar::Error => (NUMBER, "int(BigInt($))"),
             Scalar::Decimal(_) | Scalar::Float => (NUMBER, "Number($)"),

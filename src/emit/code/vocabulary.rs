@@ -100,6 +100,7 @@ pub(super) fn values(suites: &[Suite]) -> impl Iterator<Item = &Value> {
 
 pub(super) fn kind(scalar: Scalar) -> &'static str {
     match scalar {
+        Scalar::Data(_) => todo!(),
         Scalar::Bool => "bool",
         Scalar::Int | Scalar::Error => "int",
         Scalar::Decimal(_) | Scalar::Float => "float",
@@ -187,6 +188,7 @@ impl<'a> Vocabulary<'a> {
     pub fn type_name(&self, scalar: Scalar, is_returned: bool) -> &str {
         let types = &self.language.types;
         match scalar {
+            Scalar::Data(_) => todo!(),
             Scalar::Bool => types.truth,
             Scalar::Int | Scalar::Duration | Scalar::Error => types.integer,
             Scalar::Decimal(_) | Scalar::Float => types.float,

@@ -188,7 +188,9 @@ impl English<'_> {
                 clause(if is_met { "anything goes" } else { "the impossible happens" }.to_owned())
             }
             _ => {
-                let subject = { self }.spell(expression, &[]).text;
+                let subject = expression.spell(self.0);
+                let subject =
+                    if expression.place().is_some() { subject.trim_matches('`') } else { &subject };
                 clause(format!("{subject} {} {holds}", mood.be(true)))
             }
         }
@@ -234,6 +236,7 @@ impl English<'_> {
         let spell = |word| Value::from_word(declared.scalar, word).spell(self.0);
         match declared.domain {
             _ if declared.is_whole(self.0) => format!("a valid {spelt}"),
+            Domain::Data(_) => format!("a valid {spelt}"),
             Domain::All | Domain::List(_) => format!("valid (one of {spelt})"),
             Domain::Interval { low, high } => format!("valid ({low:?} to {high:?})"),
             Domain::Range { low, high, step: 1 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{FORMAT, value};
 use crate::diagnostic::Span;
-use crate::model::{Expression, Job, Place, RequirementId, Term, Value};
+use crate::model::{DataOperation, Expression, Job, Place, RequirementId, Term, Value};
 use crate::options::Word;
 use crate::suite::{
     Check, Coverage, DecisionRow, DecisionTable, Evidence, Held, Step, StepKind, Suite, SuiteKind,
@@ -261,10 +261,24 @@ impl Fields for &Expression {
             Term::Constant(constant) => {
                 object.serialize_entry("value", &value(job.model, constant))?;
             }
+            Term::Read(..) if self.scalar.is_exception(job.model) => {
+                object.serialize_entry("raised", &true)?
+            }
             Term::Read(place, name) => read(job, *place, name, object)?,
+            Term::Member(name) => object.serialize_entry("member", &**name)?,
+            Term::Each(each) => {
+                object.serialize_entry("op", each.gathering.function().unwrap_or("collect"))?;
+                object.serialize_entry("for", &*each.name)?;
+                object.serialize_entry("in", &Object(job, &each.source))?;
+                optional(object, "where", each.filter.as_ref().map(|it| Object(job, it)).as_ref())?;
+                object.serialize_entry("args", &objects(job, each.yields.iter()))?;
+            }
             term => {
                 let pattern = match term {
                     Term::Matches(_, pattern) => Some(Value::String(pattern.0.as_str().into())),
+                    Term::Data(DataOperation::Field(field), record) => Some(Value::String(
+                        record[0].field(*field, job.model).header.name.as_str().into(),
+                    )),
                     _ => None,
                 };
                 let pattern = pattern.map(|text| Expression::constant(text, self.span));
@@ -276,7 +290,7 @@ impl Fields for &Expression {
                 )?;
             }
         }
-        object.serialize_entry("type", self.scalar.name(job.model))
+        object.serialize_entry("type", &self.scalar.name(job.model))
     }
 }
 
@@ -295,7 +309,14 @@ fn operator(term: &Term) -> &'static str {
         Term::InRange { negated: true, .. } => "not between",
         Term::Matches(..) => "matches",
         Term::Builtin(builtin, _) => builtin.word(),
-        Term::Constant(_) | Term::Read(..) | Term::Valid(..) | Term::Has(_) | Term::Error => {
+        Term::Data(operation, _) => operation.word(),
+        Term::Each(_)
+        | Term::Member(_)
+        | Term::Constant(_)
+        | Term::Read(..)
+        | Term::Valid(..)
+        | Term::Has(_)
+        | Term::Error => {
             unreachable!("a suite's expressions are folded, and a leaf has no operator")
         }
     }

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value, types};
 
 use super::translate::Translator;
-use crate::model::{Arithmetic, Operation, Site};
+use crate::model::{Arithmetic, Lack, Operation, Site};
 
 impl Translator<'_> {
     /// `known` is the right operand, if it is a constant.
@@ -25,6 +25,18 @@ impl Translator<'_> {
                 let is_least = self.equals(left, i64::MIN);
                 fault_if(self, is_least);
                 self.builder.ins().iabs(left)
+            }
+            Operation::Require(lack) => {
+                let is_lacking = match lack {
+                    Lack::Index => {
+                        let zero = self.constant(0);
+                        let length = self.builder.ins().smax(right, zero);
+                        self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, left, length)
+                    }
+                    Lack::Key | Lack::Value | Lack::Room => self.equals(right, 0),
+                };
+                fault_if(self, is_lacking);
+                self.constant(0)
             }
             Operation::Min => self.builder.ins().smin(left, right),
             Operation::Max => self.builder.ins().smax(left, right),

@@ -16,6 +16,8 @@ pub(super) struct Translator<'a> {
     /// The address of a row of words, from which each slot that is not bound is loaded.
     pub row: Option<Value>,
     bound: Vec<Option<Value>>,
+    /// The words of the sequence at hand, so far.
+    locals: Vec<Value>,
     context: Value,
     referents: &'a mut Referents,
     fault_exit: Option<Block>,
@@ -23,7 +25,15 @@ pub(super) struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(builder: FunctionBuilder<'a>, context: Value, referents: &'a mut Referents) -> Self {
-        Self { builder, row: None, bound: Vec::new(), context, referents, fault_exit: None }
+        Self {
+            builder,
+            row: None,
+            bound: Vec::new(),
+            locals: Vec::new(),
+            context,
+            referents,
+            fault_exit: None,
+        }
     }
 
     /// From now on `slot` reads as `value`, a word that must dominate each use.
@@ -46,6 +56,19 @@ impl<'a> Translator<'a> {
                 let row = self.row.expect("a slot is bound, or there is a row");
                 self.builder.ins().load(types::I64, MemFlagsData::trusted(), row, *slot as i32 * 8)
             }),
+            Node::Sequence(steps) => {
+                for step in steps {
+                    let word = self.word(step);
+                    self.locals.push(word);
+                }
+                std::mem::take(&mut self.locals).pop().expect("no sequence is empty")
+            }
+            Node::Local(step) => self.locals[*step],
+            Node::If(condition, then, otherwise) if is_at_hand(then) && is_at_hand(otherwise) => {
+                let (flag, then, otherwise) =
+                    (self.flag(condition), self.word(then), self.word(otherwise));
+                self.builder.ins().select(flag, then, otherwise)
+            }
             Node::If(condition, then, otherwise) => {
                 let join = self.builder.create_block();
                 let blocks = [(); 2].map(|()| self.builder.create_block());
@@ -214,7 +237,11 @@ extern "C" fn apply_to_texts(
     left: i64,
     right: i64,
 ) -> i64 {
-    operation.apply(context.texts.get(left), context.texts.get(right))
+    operation.apply(left, right, context.texts)
+}
+
+fn is_at_hand(node: &Node) -> bool {
+    matches!(node, Node::Constant(_) | Node::Slot(_) | Node::Local(_))
 }
 
 /// Whether a node cannot fault, and costs less to evaluate than a branch around it might.

@@ -103,6 +103,7 @@ fn grid(declared: &Type, texts: &mut Texts) -> (i64, i64, u64) {
             let step = words.iter().map(|word| word.abs_diff(words[0])).fold(0, common_divisor);
             (words[0], words[words.len() - 1], step.max(1))
         }
+        Domain::Data(_) => unreachable!("a configuration holds a structure as its leaves"),
         Domain::All | Domain::Interval { .. } => (i64::MIN, i64::MAX, 1),
     }
 }

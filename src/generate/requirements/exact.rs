@@ -114,7 +114,7 @@ fn attempt(
     count: usize,
     conflicts: u64,
 ) -> Found<Vec<Row>> {
-    let solver = Solver::new(Default::default(), behaviour.subject.job.options.effort);
+    let solver = Solver::new(behaviour.signals.texts.clone(), behaviour.subject.job.options.effort);
     let calls = (0..count).map(|_| Instance::default()).collect();
     let mut copies = Copies { behaviour, solver, calls };
     copies.solver.budget = conflicts;

@@ -167,9 +167,9 @@ impl<'a> Goals<'a> {
         }
         let (signals, effort) =
             (&self.behaviour.signals, self.behaviour.subject.job.options.effort);
-        let (solver, calls) = self
-            .twins
-            .get_or_insert_with(|| (Solver::new(Default::default(), effort), Default::default()));
+        let (solver, calls) = self.twins.get_or_insert_with(|| {
+            (Solver::new(signals.texts.clone(), effort), Default::default())
+        });
         let mut both = |solver: &mut Solver, asked: [Signal; 2]| {
             [0, 1].map(|at| calls[at].literal(signals, solver, asked[at]))
         };

@@ -131,8 +131,15 @@ fn actions(
             |first| format!("decide_{}", first.kind.name.text),
         ));
         let (tags, needs, requires) = Default::default();
-        let action =
-            Action { name: Name::new(&name, span), inputs, outputs, tags, needs, requires };
+        let action = Action {
+            name: Name::new(&name, span),
+            inputs,
+            outputs,
+            raises: Vec::new(),
+            tags,
+            needs,
+            requires,
+        };
         (name, Some(Node::new(Item::Action(action), span)))
     };
     let actions = parts.into_iter().map(declare).collect();

@@ -114,7 +114,7 @@ impl<'a> Variables<'a> {
         };
         let value = default.map(|value| build::boolean(value, *span));
         build::documented(
-            Field { name: Name::new(&variable.name, *span), declared, optional: false, value },
+            Field { name: Name::new(&variable.name, *span), declared, value },
             Some(doc),
             *span,
         )

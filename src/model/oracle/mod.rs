@@ -6,7 +6,8 @@
 pub(super) mod sieve;
 
 use super::{
-    ActionId, Comparison, Expression, Fault, Logic, Model, Place, RequirementId, Term, Value,
+    Action, ActionId, Comparison, DataOperation, Expression, Fault, Logic, Model, Place,
+    RequirementId, Term, Value,
 };
 
 #[derive(Clone, Debug)]
@@ -59,9 +60,18 @@ impl Expression {
         match &self.term {
             Term::Not(read) => is_target(read).then(|| truth(false)),
             Term::Compare(Comparison::Equal, left, right) => {
-                let sides = [(left, right), (right, left)];
-                let (_, value) = sides.into_iter().find(|(target, _)| is_target(target))?;
-                value.places().all(|read| read != place).then(|| (**value).clone())
+                let sides = [(&**left, &**right), (right, left)];
+                let given = |(target, value): (&Self, &Self)| match &target.term {
+                    Term::Data(DataOperation::Assemble(form, _), leaves) => {
+                        let at = leaves.iter().position(is_target)?;
+                        let leaf = DataOperation::Leaf(form.clone(), at);
+                        Some(Self::data(leaf, vec![value.clone()], leaves[at].scalar))
+                    }
+                    _ => is_target(target).then(|| value.clone()),
+                };
+                let value = sides.into_iter().find_map(given)?;
+                let is_circular = value.places().any(|read| read == place);
+                (!is_circular).then_some(value)
             }
             _ => is_target(self).then(|| truth(true)),
         }
@@ -106,8 +116,11 @@ impl Call<'_> {
             .expectations
             .iter()
             .filter(|expected| expected.ground == Ground::Requirement(own));
-        let overridden: Vec<_> =
-            owned.flat_map(|expected| self.model[own].subjects(&expected.condition)).collect();
+        let overridden: Vec<_> = owned
+            .flat_map(|expected| {
+                self.model[self.action].displaces(&self.model[own], &expected.condition)
+            })
+            .collect();
         if overridden.is_empty() { Ok(plain) } else { self.overriding(&overridden) }
     }
 
@@ -180,6 +193,9 @@ impl Call<'_> {
                     if !is_own && subjects.iter().any(|place| overridden.contains(place)) {
                         continue;
                     }
+                    if action.is_raising(effect) {
+                        silence(action, &applies, &mut knowledge);
+                    }
                     learn(&condition, &subjects, &applies, &mut knowledge);
                     expectations.push(Expectation { condition, ground: Ground::Requirement(id) });
                 }
@@ -190,6 +206,10 @@ impl Call<'_> {
             let (Knowledge::Unspoken(unless), Some(default)) = (knowledge, default(index)) else {
                 continue;
             };
+            // A finished test checks this of every call, whatever else it expects.
+            if action.raises.as_ref().is_some_and(|raises| raises.output == index) {
+                continue;
+            }
             let name =
                 crate::syntax::spell_name(&output.header.name, crate::syntax::NameRole::Other);
             let read =
@@ -205,6 +225,18 @@ impl Call<'_> {
         }
         expectations.retain(|expectation| expectation.condition.truth() != Some(true));
         Ok(Outcome { expectations, held })
+    }
+}
+
+/// A call that raises has no outputs, so their defaults are not expected.
+fn silence(action: &Action, applies: &Expression, knowledge: &mut [Knowledge]) {
+    for known in &mut knowledge[..action.results().len()] {
+        match known {
+            Knowledge::Unspoken(unless) if applies.truth().is_none() => {
+                unless.push(applies.clone())
+            }
+            _ => *known = Knowledge::Constrained,
+        }
     }
 }
 

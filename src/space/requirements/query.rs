@@ -52,7 +52,7 @@ pub(crate) struct Query {
 
 impl Query {
     pub fn new(signals: &Signals, effort: Effort) -> Self {
-        let solver = Solver::new(Default::default(), effort);
+        let solver = Solver::new(signals.texts.clone(), effort);
         Self { solver, call: Instance::default(), witnesses: vec![signals.row(|_| None)] }
     }
 

@@ -69,7 +69,7 @@ pub(crate) struct Signals {
 impl Signals {
     pub fn new(texts: Texts) -> Self {
         let definitions = vec![Definition::All(Vec::new())];
-        Self { texts, definitions, conjunctions: FxHashMap::default() }
+        Self { texts: texts.shared(), definitions, conjunctions: FxHashMap::default() }
     }
 
     fn push(&mut self, definition: Definition) -> Signal {
@@ -218,25 +218,15 @@ impl Instance {
 
     /// The node over the solver's slots.
     pub fn node(&mut self, signals: &Signals, solver: &mut Solver, node: &Node) -> Node {
-        if matches!(node, Node::Text(..)) {
-            // Strings may have been added since the solver was made.
-            solver.texts = signals.texts.clone();
-        }
-        let mut own = |operand: &Node| Box::new(self.node(signals, solver, operand));
+        let mut own = node.clone();
+        self.renumber(signals, solver, &mut own);
+        own
+    }
+
+    fn renumber(&mut self, signals: &Signals, solver: &mut Solver, node: &mut Node) {
         match node {
-            Node::Constant(_) => node.clone(),
-            Node::Slot(slot) => Node::Slot(self.slot(signals, solver, *slot)),
-            Node::Not(only) => Node::Not(own(only)),
-            Node::And(left, right) => Node::And(own(left), own(right)),
-            Node::Or(left, right) => Node::Or(own(left), own(right)),
-            Node::If(test, then, otherwise) => Node::If(own(test), own(then), own(otherwise)),
-            Node::Compare(how, left, right) => Node::Compare(*how, own(left), own(right)),
-            Node::CompareFloats(how, left, right) => {
-                Node::CompareFloats(*how, own(left), own(right))
-            }
-            Node::Apply(how, left, right, site) => Node::Apply(*how, own(left), own(right), *site),
-            Node::Member(only, words) => Node::Member(own(only), words.clone()),
-            Node::Text(how, left, right) => Node::Text(how.clone(), own(left), own(right)),
+            Node::Slot(slot) => *slot = self.slot(signals, solver, *slot),
+            _ => node.operands_mut().into_iter().for_each(|it| self.renumber(signals, solver, it)),
         }
     }
 

@@ -5,8 +5,8 @@
 use sha2::{Digest as _, Sha256};
 
 use crate::model::{
-    ActionId, Domain, Enum, EventId, Expression, Log, Model, Origin, Place, RecordField, Rule,
-    Scalar, Term, Type, Value, Variant,
+    ActionId, DataOperation, Domain, Each, Enum, EventId, Expression, Log, Model, Origin, Place,
+    RecordField, Rule, Scalar, Shape, Term, Type, Value, Variant,
 };
 use crate::options::Word;
 use crate::syntax::Operator;
@@ -96,7 +96,21 @@ impl<'a> Digest<'a> {
             Scalar::Float => self.text("float"),
             Scalar::String => self.text("string"),
             Scalar::Duration => self.text("duration"),
+            // What other actions raise is no part of this one's meaning.
+            _ if scalar.is_exception(self.model) => self.text("exception"),
             Scalar::Enum(id) => self.text("enum").hash(enums[id.0]),
+            Scalar::Data(shape) => {
+                let model = self.model;
+                match shape {
+                    Shape::Record(_) => self.text("record"),
+                    Shape::Optional(inner) => self.text("optional").scalar(model[inner]),
+                    Shape::List(item) => self.text("list of").scalar(model[item]),
+                    Shape::Set(member) => self.text("set of").scalar(model[member]),
+                    Shape::Map { key, value } => {
+                        self.text("map").scalar(model[key]).scalar(model[value])
+                    }
+                }
+            }
             Scalar::Error => self.text("error"),
         }
     }
@@ -104,6 +118,11 @@ impl<'a> Digest<'a> {
     pub fn value(&mut self, value: &Value) {
         self.scalar(value.scalar());
         match value {
+            _ if value.scalar().is_exception(self.model) => self.text(&value.cell(self.model)),
+            Value::Data(data) => {
+                self.fields_of(value.scalar()).each(&data.contents(), Self::value);
+                self
+            }
             Value::Bool(holds) => self.flag(*holds),
             Value::Int(number) | Value::Duration(number) | Value::Variant(_, number) => {
                 self.number(*number)
@@ -112,6 +131,14 @@ impl<'a> Digest<'a> {
             Value::Float(bits) => self.hash(*bits),
             Value::String(text) => self.text(text),
         };
+    }
+
+    /// A record is known by the names of its fields, as it is to a driver.
+    fn fields_of(&mut self, scalar: Scalar) -> &mut Self {
+        if let Scalar::Data(Shape::Record(id)) = scalar {
+            self.each(&self.model[id].fields, |digest, field| _ = digest.text(&field.header.name));
+        }
+        self
     }
 
     pub fn declared(&mut self, Type { scalar, domain }: &Type) {
@@ -125,6 +152,11 @@ impl<'a> Digest<'a> {
                 self.text("interval").hash(low.to_bits()).hash(high.to_bits());
             }
             Domain::List(values) => self.text("list").each(values.iter(), Self::value),
+            Domain::Data(structure) => {
+                self.text("structure").fields_of(*scalar).flag(structure.is_bytes);
+                self.each(structure.most, |digest, most| _ = digest.index(most));
+                self.each(&structure.parts, Self::declared);
+            }
         }
     }
 
@@ -154,6 +186,19 @@ impl<'a> Digest<'a> {
             }
             Term::Matches(_, pattern) => _ = self.text("matches").text(pattern.0.as_str()),
             Term::Builtin(builtin, _) => _ = self.text("builtin").text(builtin.word()),
+            Term::Data(DataOperation::Field(field), record) => {
+                let name = &record[0].field(*field, self.model).header.name;
+                self.text("field").text(name);
+            }
+            Term::Data(operation, _) => {
+                _ = self.text("data").text(operation.word()).fields_of(*scalar)
+            }
+            Term::Each(each) => {
+                let Each { gathering, name, filter, source: _, yields: _ } = &**each;
+                self.text("each").text(gathering.function().unwrap_or_default());
+                self.text(name).flag(filter.is_some());
+            }
+            Term::Member(name) => _ = self.text("member").text(name),
             Term::Error => _ = self.text("error"),
         }
         self.each(expression.operands(), |digest, operand| digest.expression(operand, scope));

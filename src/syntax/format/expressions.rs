@@ -3,8 +3,8 @@
 use super::layout::{Break, When};
 use super::writer::Writer;
 use crate::syntax::{
-    Argument, Expression, ExpressionKind, Field, Literal, Logic, Name, NameRole, Node, Operator,
-    Precedence, Text, Type, spell_name, spell_string,
+    Argument, Comprehension, Expression, ExpressionKind, Field, Gather, Literal, Logic, Name,
+    NameRole, Node, Operator, Precedence, Text, Type, TypeArgument, spell_name, spell_string,
 };
 
 /// A longer list of single values fills its lines, instead of taking a line for each.
@@ -83,12 +83,24 @@ impl<'a> Writer<'a> {
     /// A list in brackets: on one line, or else with a trailing comma.
     pub fn bracketed<T>(
         &mut self,
-        [open, close]: [&'static str; 2],
+        brackets: [&'static str; 2],
         items: &'a [T],
         between: When,
         write: impl Fn(&mut Self, &'a T),
     ) {
-        let padded = |at: Break| if open == "{" { at } else { at.tight() };
+        self.enclosed(brackets, brackets[0] == "{", items, between, write);
+    }
+
+    /// A declaration's braces have spaces inside them, and a value's have none.
+    fn enclosed<T>(
+        &mut self,
+        [open, close]: [&'static str; 2],
+        is_padded: bool,
+        items: &'a [T],
+        between: When,
+        write: impl Fn(&mut Self, &'a T),
+    ) {
+        let padded = |at: Break| if is_padded { at } else { at.tight() };
         self.group(|writer| {
             writer.open_bracket(open);
             for (index, item) in items.iter().enumerate() {
@@ -107,24 +119,29 @@ impl<'a> Writer<'a> {
     }
 
     pub fn values(&mut self, values: &'a [Expression]) {
+        self.values_in(["[", "]"], values);
+    }
+
+    fn values_in(&mut self, brackets: [&'static str; 2], values: &'a [Expression]) {
         let is_single = |value: &Expression| match &value.kind {
             ExpressionKind::Negate(operand) => operand.depth() == 1,
             _ => value.depth() == 1,
         };
         let fills = values.len() > LONGEST_UNFILLED && values.iter().all(is_single);
         let between = if fills { When::Needed } else { When::Together };
-        self.bracketed(["[", "]"], values, between, Self::expression);
+        self.enclosed(brackets, false, values, between, Self::expression);
     }
 
     pub fn fields(&mut self, fields: &'a [Node<Field>]) {
-        self.bracketed(["(", ")"], fields, When::Together, |writer, node| {
+        self.fields_in(["(", ")"], fields);
+    }
+
+    pub fn fields_in(&mut self, brackets: [&'static str; 2], fields: &'a [Node<Field>]) {
+        self.bracketed(brackets, fields, When::Together, |writer, node| {
             writer.doc(node.doc.as_deref(), Break::indented(When::Always));
-            let Field { name, declared, optional, value } = &node.kind;
+            let Field { name, declared, value } = &node.kind;
             writer.group(|writer| {
                 writer.typed(name, declared);
-                if *optional {
-                    writer.words("?");
-                }
                 writer.assigned(value.as_ref());
             });
         });
@@ -165,6 +182,23 @@ impl<'a> Writer<'a> {
                 }
             }
             Type::List { values, .. } => self.values(values),
+            Type::Applied { name, arguments, .. } => {
+                self.name(name).words("<");
+                for (index, argument) in arguments.iter().enumerate() {
+                    if index > 0 {
+                        self.keyword(",");
+                    }
+                    match argument {
+                        TypeArgument::Type(inner) => self.declared(inner),
+                        TypeArgument::Value(value) => self.operand(value, Precedence::Sum),
+                    }
+                }
+                self.words(">");
+            }
+            Type::Optional { inner, .. } => {
+                self.declared(inner);
+                self.words("?");
+            }
             Type::Error(span) => _ = self.leaf(*span, || "?".into()),
         }
     }
@@ -200,6 +234,19 @@ impl<'a> Writer<'a> {
             ExpressionKind::Name(name) => _ = self.name(name),
             ExpressionKind::Group(inner) => self.in_brackets(inner),
             ExpressionKind::List(values) => self.values(values),
+            ExpressionKind::Set(values) => self.values_in(["{", "}"], values),
+            ExpressionKind::Map(entries) => {
+                self.enclosed(["{", "}"], false, entries, When::Together, |writer, entry| {
+                    writer.expression(&entry.key);
+                    writer.keyword(":").expression(&entry.value);
+                });
+            }
+            ExpressionKind::Record(name, fields) => self.name(name).arguments(fields),
+            ExpressionKind::Index(subject, index) => {
+                self.operand(subject, Precedence::Atom);
+                self.index(index);
+            }
+            ExpressionKind::Comprehension(each) => self.comprehension(each),
             // `not a == b` means `not (a == b)`, but few readers would be sure of it.
             ExpressionKind::Not(operand)
                 if self.is_imported() && precedence(operand) == Precedence::Comparison =>
@@ -222,6 +269,37 @@ impl<'a> Writer<'a> {
                 self.bracketed(["(", ")"], arguments, When::Together, Self::expression);
             }
         }
+    }
+
+    pub fn index(&mut self, index: &'a Expression) {
+        self.open_bracket("[");
+        self.expression(index);
+        self.close_bracket("]", None);
+    }
+
+    /// On one line, or else with a line for each of its parts.
+    fn comprehension(&mut self, Comprehension { gather, yields, generator }: &'a Comprehension) {
+        let [open, close] = match gather {
+            Gather::List => ["[", "]"],
+            Gather::Set | Gather::Map(_) => ["{", "}"],
+            Gather::Call(name) => {
+                self.name(name);
+                ["(", ")"]
+            }
+        };
+        self.group(|writer| {
+            writer.open_bracket(open);
+            writer.split(CLAUSE.tight());
+            if let Gather::Map(key) = gather {
+                writer.expression(key);
+                writer.keyword(":");
+            }
+            writer.expression(yields);
+            writer.split(CLAUSE).keyword("for").name(&generator.name);
+            writer.space().keyword("in").expression(&generator.source);
+            writer.clause("where", generator.filter.as_ref());
+            writer.close_bracket(close, Some(Break::level(When::Together).tight()));
+        });
     }
 
     /// Each `else if` of a chain takes a line, with its `then`.

@@ -64,6 +64,7 @@ impl<'a> Writer<'a> {
         if !action.outputs.is_empty() || !self.leave_out(&["->", "(", ")"]) {
             self.split(Break::indented(When::Helpful)).keyword("->").fields(&action.outputs);
         }
+        self.listed(Break::indented(When::Needed), "raises", &action.raises, Self::name);
         self.listed(LINE, "is", &action.tags, Self::name);
         self.listed(LINE, "needs", &action.needs, Self::name);
         for condition in &action.requires {
@@ -128,6 +129,9 @@ impl Member for Item {
                     writer.doc(variant.doc.as_deref(), Break::indented(When::Always));
                     writer.name(&variant.kind.name).assigned(variant.kind.code.as_ref());
                 });
+            }
+            Self::Record { name, fields } => {
+                writer.keyword("record").name(name).space().fields_in(["{", "}"], fields);
             }
             Self::Action(action) => writer.action(action),
             Self::Observation { name, declared } => writer.keyword("observe").typed(name, declared),

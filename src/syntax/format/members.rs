@@ -5,8 +5,8 @@ use super::layout::{Break, When};
 use super::writer::Writer;
 use crate::syntax::{
     AssignmentOperator, Clause, CountBound, FactorsMember, LogMember, MachineMember, Moment,
-    NameRole, Node, Pattern, Precedence, RuleMember, State, Step, StepKind, StrategyMember, Test,
-    Transition, Trigger, Window,
+    NameRole, Node, Pattern, Precedence, RuleMember, Selector, State, Step, StepKind,
+    StrategyMember, Test, Transition, Trigger, Window,
 };
 
 pub(super) trait Member: Sized {
@@ -242,8 +242,14 @@ impl<'a> Writer<'a> {
                     AssignmentOperator::Add => "+=",
                     AssignmentOperator::Subtract => "-=",
                 };
-                writer.name(&assignment.variable).space().keyword(sign);
-                writer.expression(&assignment.value);
+                writer.name(&assignment.variable);
+                for selector in &assignment.path {
+                    match selector {
+                        Selector::Field(field) => _ = writer.words(".").name(field),
+                        Selector::Index(index) => writer.index(index),
+                    }
+                }
+                writer.space().keyword(sign).expression(&assignment.value);
                 writer
             });
         }

@@ -162,6 +162,7 @@ impl<'a> Writer<'a> {
             let output =
                 || build::field(Name::new(OUTPUT, span), build::named_type("String", span));
             let action = Action {
+                raises: Vec::new(),
                 name: Name::new(name, span),
                 inputs: inputs.iter().map(input).collect(),
                 outputs: Vec::from_iter(has_output.then(output)),
@@ -308,7 +309,12 @@ impl<'a> Writer<'a> {
         }
         for (&slot, &state) in rule.outcome.moves.iter().filter(|(slot, _)| **slot != MAIN) {
             let (variable, value) = (self.slot_name(slot, span), self.state_value(state, span));
-            assignments.push(Assignment { variable, operator: AssignmentOperator::Set, value });
+            assignments.push(Assignment {
+                variable,
+                path: Vec::new(),
+                operator: AssignmentOperator::Set,
+                value,
+            });
         }
         let ids: IndexSet<_> = edges.iter().flat_map(|edge| &edge.covers).collect();
         let cover = |id: &String| {
@@ -451,6 +457,7 @@ impl<'a> Writer<'a> {
             _ => (AssignmentOperator::Set, value),
         };
         Assignment {
+            path: Vec::new(),
             variable: self.variable_name(variable, span),
             operator,
             value: self.expression(value, span),

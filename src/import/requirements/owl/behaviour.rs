@@ -208,7 +208,7 @@ impl Reader<'_> {
         let tags = self.tags_for(facts.entities[entity].classes.iter().copied());
         let service = &self.services[&entity];
         let field = |name: &Name, declared, value| {
-            Node::new(Field { name: name.clone(), declared, optional: false, value }, name.span)
+            Node::new(Field { name: name.clone(), declared, value }, name.span)
         };
         let inputs = service.inputs.iter().map(|(&parameter, name)| {
             let declared =
@@ -219,6 +219,7 @@ impl Reader<'_> {
             field(&Name::new("result", outcome.span), Type::Named(outcome.clone()), None)
         });
         let action = Action {
+            raises: Vec::new(),
             name: service.name.clone(),
             inputs: inputs.collect(),
             outputs: outputs.into_iter().collect(),
