@@ -5,7 +5,8 @@ use super::environment::{Environment, Local};
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span, counted};
 use crate::model::{
-    ActionId, Domain, Factor, Factors, Group, Header, Include, Level, Place, Scalar, Type, Value,
+    ActionId, Domain, Factor, Factors, Group, Header, Include, Level, Place, Scalar, Term, Type,
+    Value,
 };
 use crate::options::{Design, Strength};
 use crate::syntax::{self, Argument, ExpressionKind, FactorsMember, Logic, Name, Node, Operator};
@@ -40,8 +41,9 @@ impl Checker<'_> {
             // Constraints may name invalid values and other spellings without a warning.
             let spellings = factor.levels.iter().flat_map(|level| level.spellings.iter().cloned());
             let mut declared = factor.declared.clone();
-            if matches!(declared.domain, Domain::List(_)) && !factor.levels.is_empty() {
-                declared.domain = Domain::List(spellings.collect());
+            if let (Domain::List(values), [_, ..]) = (&declared.domain, &factor.levels[..]) {
+                let all: indexmap::IndexSet<_> = values.iter().cloned().chain(spellings).collect();
+                declared.domain = Domain::List(all.into_iter().collect());
             }
             let mut local =
                 Local::new("factor", &factor.header, Place::Input(index), &factor.declared);
@@ -246,7 +248,7 @@ impl Checker<'_> {
                     values.into_iter().map(widened).collect::<Option<_>>().unwrap_or_default();
                 let declared = match values.first().map(Value::scalar) {
                     Some(scalar) if scalar == declared.scalar => declared,
-                    Some(scalar) => Type { scalar, domain: Domain::List(values.clone().into()) },
+                    Some(scalar) => widened_type(&declared, scalar, &values, written.span()),
                     None => Type::ERROR,
                 };
                 (declared, values.into_iter().map(valid_level).collect())
@@ -345,6 +347,34 @@ impl Checker<'_> {
         levels.push(valid_level(value.clone()));
         Some(((index, levels.len() - 1), value))
     }
+}
+
+/// A type of numbers as one of a wider scalar. `levels` have that scalar already.
+fn widened_type(declared: &Type, scalar: Scalar, levels: &[Value], span: Span) -> Type {
+    const MOST_LISTED: usize = 1024;
+    let widen = |value: Value| {
+        let narrow = Box::new(crate::model::Expression::constant(value, span));
+        let wide = crate::model::Expression::new(Term::Convert(narrow), scalar, span);
+        wide.fold().ok()?.value().cloned()
+    };
+    let listed = declared.values(MOST_LISTED).and_then(|all| all.into_iter().map(widen).collect());
+    let domain = match (listed, levels) {
+        (Some(values), _) => Domain::List(values),
+        (None, &[Value::Float(low), .., Value::Float(high)]) => {
+            Domain::Interval { low: f64::from_bits(low), high: f64::from_bits(high) }
+        }
+        (
+            None,
+            [
+                Value::Decimal { units: low, .. },
+                Value::Decimal { units: second, .. },
+                ..,
+                Value::Decimal { units: high, .. },
+            ],
+        ) => Domain::Range { low: *low, high: *high, step: second - low },
+        _ => Domain::List(levels.into()),
+    };
+    Type { scalar, domain }
 }
 
 fn valid_level(value: Value) -> Level {

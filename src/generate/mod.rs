@@ -9,6 +9,7 @@ mod written;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Block, Header, Job, Model};
 use crate::suite::{Fingerprints, Kept, Suite};
+use crate::verify;
 
 const SAME_NAME: Code = Code::error("E0305");
 const NO_SUITES: Code = Code::warning("W0301");
@@ -49,6 +50,7 @@ pub(crate) fn generate_keeping(
             Block::Requirements(id) => requirements::generate(job, id, keeper, diagnostics)?,
             Block::Factors(block) => factors::generate(job, block, diagnostics)?,
             Block::Written(block) => {
+                verify::clash::check_written(job, block, diagnostics);
                 written::generate(model, block).map_err(|problem| diagnostics.push(problem)).ok()?
             }
         };

@@ -67,6 +67,13 @@ impl Node {
         Self::Compare(comparison, Box::new(left), Box::new(right))
     }
 
+    /// Whether a slot's word lies between two others, or on one.
+    pub fn between(slot: usize, low: i64, high: i64) -> Self {
+        let [above, below] = [(Comparison::GreaterOrEqual, low), (Comparison::LessOrEqual, high)]
+            .map(|(side, end)| Self::compare(side, Self::Slot(slot), Self::Constant(end)));
+        Self::and(above, below)
+    }
+
     pub fn operands(&self) -> smallvec::SmallVec<[&Self; 3]> {
         use smallvec::smallvec;
         match self {
@@ -79,6 +86,26 @@ impl Node {
             | Self::Apply(_, left, right, _)
             | Self::Text(_, left, right) => smallvec![&**left, &**right],
             Self::If(condition, then, otherwise) => smallvec![&**condition, &**then, &**otherwise],
+        }
+    }
+
+    /// A copy in which `replace` has given each slot another.
+    pub fn with_slots(&self, replace: &mut dyn FnMut(usize) -> usize) -> Self {
+        let mut own = |operand: &Self| Box::new(operand.with_slots(replace));
+        match self {
+            Self::Constant(_) => self.clone(),
+            Self::Slot(slot) => Self::Slot(replace(*slot)),
+            Self::Not(only) => Self::Not(own(only)),
+            Self::And(left, right) => Self::And(own(left), own(right)),
+            Self::Or(left, right) => Self::Or(own(left), own(right)),
+            Self::If(test, then, otherwise) => Self::If(own(test), own(then), own(otherwise)),
+            Self::Compare(how, left, right) => Self::Compare(*how, own(left), own(right)),
+            Self::CompareFloats(how, left, right) => {
+                Self::CompareFloats(*how, own(left), own(right))
+            }
+            Self::Apply(how, left, right, site) => Self::Apply(*how, own(left), own(right), *site),
+            Self::Member(only, words) => Self::Member(own(only), words.clone()),
+            Self::Text(how, left, right) => Self::Text(how.clone(), own(left), own(right)),
         }
     }
 

@@ -132,17 +132,11 @@ fn extend_rows(
         return None;
     }
     let given: Vec<_> = rows.iter().map(|row| row.iter().copied().map(Some).collect()).collect();
-    let completion = factors::complete(job, block, &given, diagnostics)?;
-    let illegal: FxHashSet<_> = completion.illegal.into_iter().collect();
+    let mut completion = factors::complete(job, block, &given, diagnostics)?;
+    let illegal: FxHashSet<_> = completion.illegal.iter().collect();
     let legal = rows.into_iter().enumerate().filter(|(index, _)| !illegal.contains(index));
-    let rows: Vec<_> = legal.map(|(_, row)| row).chain(completion.rows).collect();
-    let coverage = crate::suite::Coverage { size: rows.len() as u64, ..completion.coverage };
-    Some(Suite::new(
-        block.header.clone(),
-        SuiteKind::Factors,
-        coverage,
-        factors::tests(job, block, &rows, diagnostics)?,
-    ))
+    completion.rows.splice(..0, legal.map(|(_, row)| row));
+    factors::suite(job, block, completion, diagnostics)
 }
 
 /// A test that stays keeps its name, and no new test takes one of those.

@@ -59,7 +59,7 @@ impl Solver {
                 let (then, then_faults) = self.word(then);
                 let (otherwise, otherwise_faults) = self.word(otherwise);
                 let late_fault = self.gates.select(condition, then_faults, otherwise_faults);
-                let word = self.gates.choose_word(condition, &then, &otherwise);
+                let word = self.choose(condition, &then, &otherwise);
                 (word, self.any([early_fault, late_fault]))
             }
             Node::Apply(operation, left, right, _) => {
@@ -97,7 +97,8 @@ impl Solver {
             }
             Function::Text(_) => None,
         };
-        let (word, faults) = exact.unwrap_or_else(|| self.opaque(function, &left, &right));
+        let (word, faults) =
+            exact.unwrap_or_else(|| self.opaque(function, &left, &right, early_fault));
         (word, self.any([early_fault, faults]))
     }
 }

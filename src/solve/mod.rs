@@ -6,11 +6,14 @@
 mod bits;
 mod encode;
 mod gates;
+mod intervals;
 mod opaque;
 mod variable;
 mod word;
 
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 pub(crate) use gates::Literal;
 pub(crate) use variable::Values;
@@ -19,6 +22,7 @@ use crate::engine::interpret;
 use crate::ir::{Node, Texts};
 use crate::options::Effort;
 use gates::Gates;
+use intervals::Interval;
 use opaque::Opaque;
 use word::Word;
 
@@ -45,12 +49,16 @@ pub(crate) struct Solver {
     pub texts: Texts,
     /// The conflicts that one call of `solve` may meet.
     pub budget: u64,
+    /// Assumed, this keeps every float operation from overflowing.
+    pub no_float_overflow: Literal,
     gates: Gates,
     slots: Vec<Rc<Word>>,
     /// The slots that were declared, and not defined.
     declared: Vec<usize>,
     claims: Vec<(Node, Claim)>,
     opaque: Vec<Opaque>,
+    /// Where the floats lie that are not listed.
+    intervals: FxHashMap<bits::Bits, Interval>,
     /// Assumed, these keep floats and opaque operations, and strings, to their samples.
     at_samples: Literal,
     at_strings: Literal,
@@ -65,21 +73,24 @@ pub(crate) struct Solver {
 impl Solver {
     pub fn new(texts: Texts, effort: Effort) -> Self {
         let mut gates = Gates::new();
-        let [at_samples, at_strings, nearby @ ..] = [(); 4].map(|()| gates.fresh(Some(false)));
+        let [at_samples, at_strings, nearby @ .., no_float_overflow] =
+            [(); 5].map(|()| gates.fresh(Some(false)));
         let budget = match effort {
             Effort::Quick => 10_000,
             Effort::Normal => 50_000,
             Effort::Deep => 1_000_000,
         };
-        let (slots, declared, claims, opaque) = Default::default();
+        let (slots, declared, claims, opaque, intervals) = Default::default();
         Self {
             texts,
             budget,
+            no_float_overflow,
             gates,
             slots,
             declared,
             claims,
             opaque,
+            intervals,
             at_samples,
             at_strings,
             nearby,
@@ -92,7 +103,7 @@ impl Solver {
     pub fn define(&mut self, node: &Node) -> usize {
         let (mut word, faults) = self.word(node);
         if faults != Literal::FALSE {
-            word = Rc::new(self.gates.choose_word(faults, &Word::constant(0), &word));
+            word = Rc::new(self.choose(faults, &Word::constant(0), &word));
         }
         self.claims.push((node.clone(), Claim::Slot(self.slots.len())));
         self.slots.push(word);
@@ -151,6 +162,19 @@ impl Solver {
     /// The conflicts met so far.
     pub fn steps(&self) -> u64 {
         self.gates.conflicts()
+    }
+
+    /// Solves within an allowance that many questions share, and takes from it what this one cost.
+    /// It counts conflicts, which weigh more in a large circuit.
+    pub fn solve_within(&mut self, assumptions: &[Literal], allowance: &mut u64) -> Answer {
+        if *allowance == 0 {
+            return Answer::Unknown;
+        }
+        let (before, thousands) = (self.steps(), self.gates.size() as u64 / 1000);
+        let answer = self.solve(assumptions);
+        let weight = 1 + if self.has_products { thousands / 2 } else { thousands / 16 };
+        *allowance = allowance.saturating_sub((self.steps() - before) * weight + 1 + thousands);
+        answer
     }
 
     /// In the witness just found, of a literal made before it.

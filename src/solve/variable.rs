@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::bits::Bits;
+use super::intervals::Interval;
 use super::word::Word;
 use super::{Literal, Solver};
-use crate::model::Comparison;
 
 /// The words that a slot may hold. No list is empty.
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ impl Solver {
                 Word::wide(bits)
             }
             Values::Floats { low, high, ref samples } => {
-                let bits = self.float(low, high, preferred.unwrap_or(0));
+                let bits = self.float(Interval { low, high }, preferred.unwrap_or(0));
                 self.sampled(bits, samples, self.at_samples)
             }
             Values::Strings { ref samples } => {
@@ -84,16 +84,13 @@ impl Solver {
     }
 
     /// A new float within the bounds, which is not negative zero.
-    pub(super) fn float(&mut self, low: f64, high: f64, preferred: i64) -> Bits {
+    pub(super) fn float(&mut self, interval: Interval, preferred: i64) -> Bits {
         let bits = self.gates.number(i64::MIN.into(), i64::MAX.into(), preferred.into());
         let is_negative_zero = self.gates.equal(&bits, &Bits::constant(i64::MIN));
         self.require([!is_negative_zero]);
-        let order = self.gates.in_float_order(&Word::wide(bits.clone()));
-        for (end, outside) in [(low, Comparison::Less), (high, Comparison::Greater)] {
-            let end = self.gates.in_float_order(&Word::constant((end + 0.0).to_bits() as i64));
-            let is_outside = self.gates.compare(outside, &order, &end);
-            self.require([!is_outside]);
-        }
+        let is_inside = self.lies_in(&Word::wide(bits.clone()), interval);
+        self.require([is_inside]);
+        self.intervals.insert(bits.clone(), interval);
         bits
     }
 

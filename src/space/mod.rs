@@ -2,5 +2,8 @@
 //! action's requirements describe, and the legal rows of a `factors` block.
 
 pub(crate) mod factors;
+mod inquiry;
 pub(crate) mod machine;
 pub(crate) mod requirements;
+
+pub(crate) use inquiry::Inquiry;

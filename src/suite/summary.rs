@@ -15,8 +15,11 @@ const SHOWN: usize = 5;
 impl fmt::Display for Suite {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let coverage = &self.coverage;
+        let (waived, open): (Vec<_>, Vec<_>) =
+            coverage.open.iter().partition(|goal| goal.waiver.is_some());
+        let impossible = Vec::from_iter(&coverage.impossible);
         let total =
-            |goals: &[Uncovered]| HumanCount(goals.iter().map(|each| each.count as u64).sum());
+            |goals: &[&Uncovered]| HumanCount(goals.iter().map(|each| each.count as u64).sum());
         write!(formatter, "{}: {}", self.header.name, counted(self.tests.len(), "test"))?;
         if self.step_count() > 0 {
             write!(formatter, ", {}", counted(self.step_count(), "step"))?;
@@ -24,7 +27,8 @@ impl fmt::Display for Suite {
         if self.kind != SuiteKind::Written {
             let goals = counted(coverage.goals, coverage.goal_noun);
             write!(formatter, ", {} of {goals} covered", HumanCount(coverage.covered as u64))?;
-            for (word, goals) in [("impossible", &coverage.impossible), ("open", &coverage.open)] {
+            for (word, goals) in [("impossible", &impossible), ("open", &open), ("waived", &waived)]
+            {
                 if !goals.is_empty() {
                     write!(formatter, ", {} {word}", total(goals))?;
                 }
@@ -43,15 +47,21 @@ impl fmt::Display for Suite {
         for note in &self.notes {
             write!(formatter, "\n  {note}")?;
         }
-        for Uncovered { goal, reason, .. } in coverage.open.iter().take(SHOWN) {
+        let mut by_waiver = indexmap::IndexMap::<_, Vec<_>>::new();
+        waived.into_iter().for_each(|goal| by_waiver.entry(&goal.waiver).or_default().push(goal));
+        for (waiver, goals) in by_waiver {
+            write!(formatter, "\n  waived: {}", goals[0].goal)?;
+            if goals.len() > 1 {
+                write!(formatter, ", and {} more", total(&goals[1..]))?;
+            }
+            write!(formatter, ": {}", waiver.as_deref().unwrap_or_default())?;
+        }
+        for Uncovered { goal, reason, .. } in open.iter().take(SHOWN) {
             write!(formatter, "\n  open: {goal}: {reason}")?;
         }
-        if coverage.open.len() > SHOWN {
-            write!(
-                formatter,
-                "\n  open: {} more; `--emit json` lists them",
-                total(&coverage.open[SHOWN..])
-            )?;
+        if open.len() > SHOWN {
+            let rest = total(&open[SHOWN..]);
+            write!(formatter, "\n  open: {rest} more; `--emit json` lists them")?;
         }
         Ok(())
     }

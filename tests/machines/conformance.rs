@@ -76,7 +76,7 @@ fn states_that_no_check_tells_apart_are_reported() {
     let suite = suite(
         "action go() -> (count: Int) action stop()
          machine M { initial state A state B  A -> B on go expect count > 0  B -> A on stop  cover conformance }",
-        &[],
+        &["--allow", "open"],
     );
     let open: Vec<_> =
         list(&suite["coverage"]["open"]).iter().map(|it| text(&it["goal"])).collect();
@@ -106,7 +106,7 @@ fn states_are_open_only_if_they_differ_and_no_constant_tells_them_apart() {
             "action a() -> (bar: Int)  action b()  observe lamp: Bool
             machine M {{ cover conformance {machine} }}"
         );
-        list(&suite(&spec, &[])["coverage"]["open"]).len()
+        list(&suite(&spec, &["--allow", "open"])["coverage"]["open"]).len()
     };
     assert_eq!(
         open("initial state A state B  A -> B on a expect bar > 50  B -> A on a expect bar < 5"),

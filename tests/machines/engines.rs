@@ -128,9 +128,10 @@ fn both_engines_give_the_same_output() {
             assert_eq!(native, interpreted, "seed {seed}:\n{spec}");
             native
         };
-        let checked = run(&["check"]);
+        let checked = run(&["check", "--allow", "open"]);
         if checked.status == 0 && seed % 2 == 0 {
-            run(&["gen", "--effort", "quick", "--search", "moth-flame"]).succeeds();
+            run(&["gen", "--effort", "quick", "--search", "moth-flame", "--allow", "open"])
+                .succeeds();
         }
         sound += usize::from(checked.status == 0);
         said += &checked.stderr;

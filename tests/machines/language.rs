@@ -157,30 +157,15 @@ fn a_goal_is_impossible_only_if_every_value_is_accounted_for() {
     let coverage = guarded("x: Int", "x > 5 and x < 6")["coverage"].take();
     assert_eq!((list(&coverage["impossible"]).len(), list(&coverage["open"]).len()), (1, 0));
     for (inputs, guard) in [("x: Int", "x * x == 2401"), ("x: String", "x matches \"^a+b$\"")] {
-        let coverage = guarded(inputs, guard)["coverage"].take();
-        assert_eq!((list(&coverage["impossible"]).len(), list(&coverage["open"]).len()), (0, 1));
-        assert_eq!(coverage["lower_bound"], Value::Null);
+        assert_complete_and_optimal(&guarded(inputs, guard));
     }
-}
-
-#[test]
-fn a_shortcut_that_sampling_misses_is_not_ruled_out() {
-    // With x = 1050 one call would do.
-    let suite = suite(
-        "action add(x: 0..=100000000)
-         machine M { var n: 0..=9 initial state A final state B
-             A -> A on add when n < 9 do n = if x * x == 1102500 then 9 else n + 1
-             A -> B when n == 9 }",
-        &[],
-    );
-    assert_eq!((size(&suite), &suite["coverage"]["lower_bound"]), ((1, 10), &json!(2)));
 }
 
 #[test]
 fn what_lies_past_a_bound_is_open_and_the_summary_says_so() {
     let spec = "machine M { bounded var pets: 0..=3 initial state A state B
                 A -> A do pets += 1  A -> B when pets == 4 }";
-    let run = Scratch::with_spec(spec).tspec(&["gen", "spec.tspec", "--emit", "json"]).succeeds();
+    let run = Scratch::with_spec(spec).tspec(&["gen", "spec.tspec", "--emit", "json"]).exits(3);
     assert_eq!(run.json()["suites"][0]["coverage"]["open"][0]["goal"], "A -> B when pets == 4");
     run.says("steps past the bounds of `pets` are left out");
 }
@@ -198,8 +183,11 @@ fn a_criterion_stops_at_the_limit_and_leaves_the_rest_open() {
     let spec = "action a() action b() machine M { initial state A state B state C
                 any -> A on a  any -> B on b  any -> C on wait(1s) }";
     for criterion in ["states", "transitions", "pairs", "paths", "conformance"] {
-        let coverage =
-            suite(spec, &["--cover", criterion, "--limit", "goals=2"])["coverage"].take();
+        let coverage = suite(
+            spec,
+            &["--cover", criterion, "--limit", "goals=2", "--allow", "open"],
+        )["coverage"]
+            .take();
         assert_eq!(coverage["covered"], 2, "{criterion}");
         assert!(text(&coverage["open"][0]["reason"]).contains("--limit goals=N"), "{coverage}");
         assert_eq!(coverage["lower_bound"], Value::Null);

@@ -184,7 +184,7 @@ fn replay(toy: &Toy, meaning: &Meaning, criterion: &Criterion, suite: &Value) ->
 fn check_suite(toy: &Toy, meaning: &Meaning, name: &str, search: &str) -> bool {
     let scratch = Scratch::with_spec(&toy.spec());
     let flags = ["--emit", "json", "--cover", name, "--search", search, "--effort", "quick"];
-    let run = scratch.tspec(&[&["gen", "spec.tspec"], &flags[..]].concat());
+    let run = scratch.tspec(&[&["gen", "spec.tspec", "--allow", "open"][..], &flags[..]].concat());
     let criterion = Criterion::new(name, toy, meaning);
     if suites(toy, meaning, &criterion, 0).unwrap().is_empty() {
         let can_end = meaning.steps.keys().any(|&at| toy.is_end(at));
@@ -201,13 +201,18 @@ fn check_suite(toy: &Toy, meaning: &Meaning, name: &str, search: &str) -> bool {
     let others = suites(toy, meaning, &criterion, !met).unwrap();
     assert!(others.iter().all(|&(more, _)| more == 0), "more can be covered: {coverage}");
 
-    let bound = coverage["lower_bound"].as_u64().unwrap();
+    let Some(bound) = coverage["lower_bound"].as_u64() else {
+        assert!(!list(&coverage["open"]).is_empty());
+        return false;
+    };
     assert!(bound <= cost);
     let Some(all) = suites(toy, meaning, &criterion, met) else { return false };
     let (_, best) = all.into_iter().find(|&(goals, _)| goals == met).unwrap();
     assert!(bound <= best.0, "the bound {bound} is above the optimum {best:?}");
     if search == "optimal" {
-        assert_eq!((bound, (cost, tests(&suite).len())), (best.0, best));
+        assert_eq!((cost, tests(&suite).len()), best);
+        // A cheaper suite may lie past the bounds.
+        assert!(bound == cost || suite["notes"].to_string().contains("past the bounds"));
     }
     true
 }

@@ -74,7 +74,7 @@ fn free_strings_are_built_to_meet_their_conditions() {
 #[test]
 fn what_the_solver_cannot_decide_is_open_and_not_impossible() {
     let run = support::Scratch::with_spec(&deciding("x: Float", "x * x == 2.0 or x > 1000.0"));
-    let coverage = &run.tspec(&["gen", "spec.tspec", "--emit", "json"]).succeeds().json()["suites"]
+    let coverage = &run.tspec(&["gen", "spec.tspec", "--emit", "json"]).exits(3).json()["suites"]
         [0]["coverage"];
     assert_eq!(coverage["impossible"], json!([]));
     assert!(
@@ -286,11 +286,11 @@ fn a_requirement_is_shown_where_it_changes_the_result() {
 }
 
 #[test]
-fn a_goal_that_another_requirement_s_given_may_meet_is_open_and_not_impossible() {
+fn a_goal_that_another_requirement_s_given_may_meet_is_covered() {
     let spec = "action lock()  action write(n: 1..=100) -> (ok: Bool, alarm: Bool = false)
         requirement #A for write { then ok }
         requirement #B for write { given call lock then not ok }
         requirement #C for write { when not ok and n >= 50 then alarm }";
     let coverage = support::generate(spec, &[])[0]["coverage"].take();
-    assert_eq!((items(&coverage["impossible"]).len(), items(&coverage["open"]).len()), (0, 3));
+    assert_eq!((items(&coverage["impossible"]).len(), items(&coverage["open"]).len()), (0, 0));
 }

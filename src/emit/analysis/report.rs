@@ -362,6 +362,11 @@ impl Report<'_> {
         if open > 0 {
             text += &format!(" No legal row was found for {open}.");
         }
+        if !completion.filled.is_empty() {
+            let rows = counted(completion.filled.len(), "row");
+            text +=
+                &format!(" Some need values that are no level: `tspec gen` has {rows} for them.");
+        }
         self.say(text);
         if !completion.illegal.is_empty() {
             let lines = self.lines(&completion.illegal);

@@ -101,6 +101,7 @@ impl Fields for &Uncovered {
     fn write<M: SerializeMap>(&self, _: Job, object: &mut M) -> Result<(), M::Error> {
         object.serialize_entry("goal", &self.goal)?;
         object.serialize_entry("reason", &self.reason)?;
+        self.waiver.iter().try_for_each(|waiver| object.serialize_entry("waiver", waiver))?;
         object.serialize_entry("count", &self.count)
     }
 }

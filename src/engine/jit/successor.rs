@@ -192,12 +192,37 @@ impl Function<'_, '_> {
                 self.code.bind(first_input + position, word);
             }
         }
-        let next = (offer.chosen())
-            .fold(done, |outer, (position, each)| self.choose(first_input + position, each, outer));
+        let sampled = if offer.learnt.is_empty() { done } else { self.block() };
+        let next = (offer.chosen()).fold(sampled, |outer, (position, each)| {
+            self.choose(first_input + position, each, outer)
+        });
+        self.call(offer, next);
+        if sampled != done {
+            self.code.builder.switch_to_block(sampled);
+            self.learnt_calls(offer, done);
+        }
+        self.code.builder.switch_to_block(done);
+    }
+
+    fn call(&mut self, offer: &Offer, next: Block) {
         offer.requires.iter().for_each(|condition| self.unless(condition, next));
         offer.levels().for_each(|level| self.compete(level, next));
         self.jump(next);
-        self.code.builder.switch_to_block(done);
+    }
+
+    fn learnt_calls(&mut self, offer: &Offer, done: Block) {
+        let (words, next) = (offer.learnt.concat(), self.block());
+        let [zero, end] = [0, words.len() as i64].map(|word| self.code.constant(word));
+        let (head, index) = self.begin_loop(zero);
+        self.while_below(index, end, done);
+        let inputs = self.entry(words, index);
+        for (position, _) in offer.chosen() {
+            let word = self.load(inputs, 8 * position);
+            self.code.bind(self.layout.variables.len() + position, word);
+        }
+        self.call(offer, next);
+        self.code.builder.switch_to_block(next);
+        self.repeat(head, index, offer.inputs.len());
     }
 
     /// Opens a loop that binds `slot` to each candidate, and returns the block that takes the next.

@@ -32,6 +32,19 @@ struct Survey<'a> {
     unexplained: usize,
 }
 
+/// The value of an input at which a comparison turns.
+struct Boundary {
+    value: Node,
+    /// Whether no rounding went into it.
+    is_exact: bool,
+}
+
+/// The words `origin`, `origin ± step` and so on.
+struct Grid {
+    origin: i64,
+    step: i64,
+}
+
 impl Lowering<'_> {
     pub fn choose(
         &mut self,
@@ -126,12 +139,12 @@ impl Lowering<'_> {
                 }
                 _ => continue,
             };
-            for (side, others) in sides.into_iter().filter(|each| reads(each.0, survey.input)) {
+            for (side, others) in sides.into_iter().filter(|(side, _)| reads(side, survey.input)) {
                 let mut is_explained = true;
                 for other in others {
                     let target = survey.knows(other).then(|| self.node(other));
                     match target.and_then(|target| self.solve(survey, side, target)) {
-                        Some((boundary, is_exact)) => {
+                        Some(Boundary { value: boundary, is_exact }) => {
                             is_explained &= is_exact;
                             is_explained &= !is_assigned || matches!(boundary, Node::Constant(_));
                             survey.boundaries.push(boundary);
@@ -144,11 +157,11 @@ impl Lowering<'_> {
         }
     }
 
-    /// The input's value at which `side` meets `target`, and whether no rounding went into it.
-    fn solve(&mut self, survey: &Survey, side: &Expression, target: Node) -> Option<(Node, bool)> {
+    /// Where `side` meets `target`.
+    fn solve(&mut self, survey: &Survey, side: &Expression, target: Node) -> Option<Boundary> {
         use Arithmetic::{Add, Divide, Multiply, Subtract};
         if side.place() == Some(Place::Input(survey.input)) {
-            return Some((target, true));
+            return Some(Boundary { value: target, is_exact: true });
         }
         let application = side.application()?;
         let (inner, other, is_left) = match application.operands {
@@ -173,9 +186,9 @@ impl Lowering<'_> {
             (Divide, true) => (Multiply, target, other),
             _ => return None,
         };
-        let (boundary, is_exact) =
+        let Boundary { value, is_exact } =
             self.solve(survey, inner, survey.apply(kind(inverse), left, right))?;
-        Some((boundary, is_exact && matches!(operator, Add | Subtract)))
+        Some(Boundary { value, is_exact: is_exact && matches!(operator, Add | Subtract) })
     }
 
     /// Adds the values likeliest to matter where no boundary is certain: the constants nearby, and
@@ -196,7 +209,7 @@ impl Lowering<'_> {
             for landmark in landmarks.iter().take(LANDMARKS) {
                 let target = self.constant(landmark);
                 let solved = self.solve(survey, &assignment.value, target);
-                survey.boundaries.extend(solved.map(|(boundary, _)| boundary));
+                survey.boundaries.extend(solved.map(|boundary| boundary.value));
             }
         }
         let constants = readers.iter().flat_map(|each| each.walk()).filter_map(Expression::value);
@@ -228,19 +241,21 @@ impl Lowering<'_> {
         }
 
         let mut grids = vec![match declared.domain {
-            _ if declared.scalar == Scalar::Float => (0, BESIDE.to_bits() as i64),
+            _ if declared.scalar == Scalar::Float => {
+                Grid { origin: 0, step: BESIDE.to_bits() as i64 }
+            }
             Domain::Range { low, high, step } => {
                 boundaries.push(Node::Constant(low.midpoint(high)));
-                (low, step)
+                Grid { origin: low, step }
             }
-            _ => (0, 1),
+            _ => Grid { origin: 0, step: 1 },
         }];
         for part in readers.iter().flat_map(|each| each.walk()) {
             if let Term::Arithmetic(Arithmetic::Remainder, left, right) = &part.term
                 && let (true, Some(&Value::Int(modulus @ 2..))) =
                     (reads(left, survey.input), right.value())
             {
-                grids.push((0, modulus));
+                grids.push(Grid { origin: 0, step: modulus });
             }
         }
         let is_float = declared.scalar == Scalar::Float;
@@ -251,7 +266,7 @@ impl Lowering<'_> {
         let mut tried = Vec::new();
         for boundaries in [&boundaries[..written], &boundaries[written..]] {
             let mut beside = Vec::new();
-            for (boundary, &(origin, step)) in
+            for (boundary, &Grid { origin, step }) in
                 boundaries.iter().flat_map(|each| grids.iter().map(move |grid| (each, grid)))
             {
                 let mut on = boundary.clone();
@@ -319,8 +334,8 @@ pub(super) fn thin_out(inputs: &mut [Input], ports: &[Port]) {
         })
         .collect();
     let count = |each: &Candidates| each.computed.len() + each.constants.len();
-    while chosen.iter().map(|each| count(each.0)).fold(1, usize::saturating_mul) > COMBINATIONS {
-        let Some((longest, port)) = chosen.iter_mut().max_by_key(|each| count(each.0)) else {
+    while chosen.iter().map(|(each, _)| count(each)).fold(1, usize::saturating_mul) > COMBINATIONS {
+        let Some((longest, port)) = chosen.iter_mut().max_by_key(|(each, _)| count(each)) else {
             return;
         };
         let kept = count(longest) / 2;

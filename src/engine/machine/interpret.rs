@@ -87,7 +87,11 @@ impl Interpreter<'_> {
         self.each_call_where(from, offer, None, visit);
     }
 
-    /// Passes over the inputs on which `guard` is false, which spares trying its rivals.
+    /// The same without the `auto` transitions that follow.
+    pub fn each_firing(self, from: &[u64], offer: &Offer, visit: &mut Visitor) {
+        self.each_firing_where(from, offer, None, visit);
+    }
+
     fn each_call_where(
         self,
         from: &[u64],
@@ -95,20 +99,41 @@ impl Interpreter<'_> {
         guard: Option<&Node>,
         visit: &mut Visitor,
     ) {
+        self.each_firing_where(from, offer, guard, &mut |inputs, fired| {
+            visit(inputs, fired.and_then(|step| self.settle(step)))
+        });
+    }
+
+    /// Passes over the inputs on which `guard` is false, which spares trying its rivals.
+    fn each_firing_where(
+        self,
+        from: &[u64],
+        offer: &Offer,
+        guard: Option<&Node>,
+        visit: &mut Visitor,
+    ) {
         let mut slots: Slots = self.automaton.layout.unpack(from).collect();
-        let mut attempt = |slots: &[i64]| {
-            if guard.is_some_and(|guard| self.holds(guard, slots) == Ok(false)) {
-                return true;
-            }
-            let inputs = &slots[self.automaton.layout.variables.len()..];
-            let fired = self.fire(from, offer, slots).transpose();
-            fired.is_none_or(|fired| visit(inputs, fired.and_then(|it| self.settle(it))))
-        };
+        let first = slots.len();
         match self.give(offer, &mut slots) {
-            Ok(true) => _ = self.choose(offer, &mut slots, 0, &mut attempt),
-            Ok(false) => {}
-            Err(fault) => _ = visit(&[], Err(fault.into())),
+            Ok(true) => {}
+            Ok(false) => return,
+            Err(fault) => {
+                visit(&[], Err(fault.into()));
+                return;
+            }
         }
+        let mut attempt = |slots: &[i64]| {
+            guard.is_some_and(|guard| self.holds(guard, slots) == Ok(false))
+                || self
+                    .fire(from, offer, slots)
+                    .transpose()
+                    .is_none_or(|it| visit(&slots[first..], it))
+        };
+        _ = self.choose(offer, &mut slots, 0, &mut attempt)
+            && offer.learnt.iter().all(|inputs| {
+                offer.chosen().for_each(|(at, _)| slots[first + at] = inputs[at]);
+                attempt(&slots)
+            });
     }
 
     /// The first inputs that give a step which is known to exist.

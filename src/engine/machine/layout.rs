@@ -107,6 +107,6 @@ fn grid(declared: &Type, texts: &mut Texts) -> (i64, i64, u64) {
     }
 }
 
-fn common_divisor(left: u64, right: u64) -> u64 {
+pub(crate) fn common_divisor(left: u64, right: u64) -> u64 {
     if right == 0 { left } else { common_divisor(right, left % right) }
 }

@@ -114,11 +114,17 @@ impl Automaton {
             #[cfg(feature = "jit")]
             native: None,
         };
-        #[cfg(feature = "jit")]
-        if job.options.engine == Engine::Jit {
-            automaton.native = Some(Successors::compile(&automaton)?);
-        }
+        automaton.compile_natively(job.options.engine)?;
         Ok(automaton)
+    }
+
+    /// Does nothing for the interpreter.
+    pub fn compile_natively(&mut self, engine: Engine) -> Result<(), Diagnostic> {
+        match engine {
+            #[cfg(feature = "jit")]
+            Engine::Jit => Successors::compile(self).map(|native| self.native = Some(native)),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -296,6 +302,7 @@ impl<'a> Lowering<'a> {
             transition: self.moves[label as usize].transition,
             precondition: precondition.map(|condition| self.node(&condition)),
             inputs,
+            learnt: Vec::new(),
             requires: requires.into_iter().map(|condition| self.node(condition)).collect(),
         }
     }

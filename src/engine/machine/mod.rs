@@ -10,7 +10,7 @@ mod lower;
 mod stepper;
 
 pub(crate) use interpret::{Interpreter, Problem, Step};
-pub(crate) use layout::{Field, Layout, Packed};
+pub(crate) use layout::{Field, Layout, Packed, common_divisor};
 pub(crate) use stepper::{Sighting, Stepper};
 
 #[cfg(feature = "jit")]
@@ -62,6 +62,8 @@ pub(crate) struct Offer {
     pub requires: Vec<Node>,
     /// The deepest first.
     pub contenders: Vec<Contender>,
+    /// Further calls to try, which the solver found: a word for each input.
+    pub learnt: Vec<Vec<i64>>,
 }
 
 pub(crate) enum Input {
@@ -124,6 +126,11 @@ impl Automaton {
         &self.steps[self.moves[label as usize].from.0][self.offer_of[label as usize]]
     }
 
+    /// The same, to change. Native code knows of a change only once it is compiled again.
+    pub fn offer_mut(&mut self, label: Label) -> &mut Offer {
+        &mut self.steps[self.moves[label as usize].from.0][self.offer_of[label as usize]]
+    }
+
     pub fn has_autos(&self) -> bool {
         self.autos.iter().any(|offers| !offers.is_empty())
     }
@@ -145,6 +152,11 @@ impl Offer {
             && effect.assignments.is_empty()
             && effect.checks.is_empty();
         (is_plain && self.inputs.iter().all(is_fixed)).then_some((*label, effect.target))
+    }
+
+    /// The names of the inputs of which only some values are tried.
+    pub fn sampled(&self) -> impl Iterator<Item = &String> {
+        self.chosen().filter_map(|(_, candidates)| candidates.sampled.as_ref())
     }
 
     /// The contenders of each depth, the deepest first.

@@ -2,6 +2,7 @@
 
 use super::covering::{Array, Layout, Row, Task, Watch, for_each_uncovered, goal_count};
 use super::exhaustive;
+use super::fillers::FilledRow;
 use super::gaps::Gaps;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Factors, Job};
@@ -17,6 +18,8 @@ use crate::suite::Coverage;
 pub(crate) struct Completion {
     /// The new rows. Within a case, the most useful come first.
     pub rows: Vec<Vec<Level>>,
+    /// Further new rows, for the tuples that need a value of a range which is no level.
+    pub filled: Vec<FilledRow>,
     /// The goals that the given rows hold. An unknown cell covers nothing.
     pub already_covered: usize,
     /// The given rows that count for nothing: they are illegal, or hold two invalid levels.
@@ -61,6 +64,7 @@ impl<'a> Cases<'a> {
         for (index, known) in given.iter().enumerate() {
             match legality.complete(known) {
                 Verdict::Possible(levels) => legal.push(Row::given(known, levels)),
+                _ if self.gaps.fillers.as_mut().is_some_and(|it| it.adopt(known, &sizes)) => {}
                 _ => self.completion.illegal.push(index),
             }
         }
@@ -81,6 +85,11 @@ impl<'a> Cases<'a> {
                     self.cover(&layout, &mut space, given, valid_rows.take())
                 }
                 Verdict::Impossible if self.goals.is_exhaustive => continue,
+                Verdict::Impossible if self.gaps.may_fill(invalid) => {
+                    self.completion.coverage.goals += goal_count(&layout);
+                    for_each_uncovered(&layout, &[], |tuple| self.gaps.add(invalid, None, tuple));
+                    continue;
+                }
                 verdict => {
                     let tuples = if self.goals.is_exhaustive { 1 } else { goal_count(&layout) };
                     self.completion.coverage.goals += tuples;
@@ -98,8 +107,10 @@ impl<'a> Cases<'a> {
             true => ("strength all".to_owned(), "row"),
             false => (format!("strength {}", self.goals.families[0].strength), "tuple"),
         };
-        coverage.size = self.completion.rows.len() as u64;
-        self.gaps.settle(&mut legality.constraints, coverage);
+        self.completion.already_covered +=
+            self.gaps.fillers.as_ref().map_or(0, |fillers| fillers.already_covered);
+        self.completion.filled = self.gaps.settle(&mut legality.constraints, coverage);
+        coverage.size = (self.completion.rows.len() + self.completion.filled.len()) as u64;
         // A suite that may lack rows is not called optimal.
         coverage.lower_bound = coverage.open.is_empty().then_some(self.lower_bound as u64);
         Ok(self.completion)
@@ -156,7 +167,9 @@ impl<'a> Cases<'a> {
         };
         let array = ready.or_else(|| task.cover(space))?;
         given.extend(array.rows.iter().cloned().map(Row::whole));
-        for_each_uncovered(layout, &given, |tuple| self.gaps.add(space, tuple));
+        for_each_uncovered(layout, &given, |tuple| {
+            self.gaps.add(space.invalid, Some(&mut *space), tuple)
+        });
         Some(array)
     }
 

@@ -1,10 +1,12 @@
-//! Accounts for each tuple that no row holds: it is proved impossible, with the constraints to blame, or open.
+//! Accounts for each tuple that no row of levels holds: it gets a row with other values, it is proved
+//! impossible, with the constraints to blame, or it is open.
 
 use rustc_hash::FxHashMap;
 
+use super::fillers::{FilledRow, Fillers};
 use crate::diagnostic::Span;
 use crate::model::{Factors, Job};
-use crate::space::factors::{Choice, Constraints, Space, Verdict, spell_choices};
+use crate::space::factors::{Choice, Constraints, Ranges, Space, Verdict, spell_choices};
 use crate::suite::{Coverage, Uncovered};
 
 /// Beyond this many tuples, those with one cause share an entry; beyond this many causes, the rest do.
@@ -14,6 +16,8 @@ const UNDECIDED: &str = "the solver could not decide whether a legal row holds i
 pub(super) struct Gaps<'a> {
     job: Job<'a>,
     block: &'a Factors,
+    /// If levels stand for ranges that the constraints read.
+    pub fillers: Option<Fillers<'a>>,
     causes: Vec<Cause>,
     /// The causes by their case and first level.
     index: FxHashMap<(Option<Choice>, Option<Choice>), Vec<usize>>,
@@ -31,28 +35,48 @@ struct Cause {
     tuples: usize,
 }
 
+enum Outcome {
+    Filled,
+    Impossible { cause: usize },
+    Open,
+}
+
 impl<'a> Gaps<'a> {
     pub fn new(job: Job<'a>, block: &'a Factors) -> Self {
         let (causes, index, latest, examples, open, unlisted_open) = Default::default();
-        Self { job, block, causes, index, latest, examples, open, unlisted_open }
+        let fillers = Ranges::new(job, block).map(Fillers::new);
+        Self { job, block, fillers, causes, index, latest, examples, open, unlisted_open }
     }
 
-    pub fn add(&mut self, space: &mut Space, tuple: &[Choice]) {
-        let whole = |space: &Space| [tuple, space.invalid.as_slice()].concat();
-        let Some(cause) = self.known(space.invalid, tuple).or_else(|| self.find(space, tuple))
-        else {
-            if self.open.len() < MOST_LISTED {
-                self.leave_open(self.spell(&whole(space)), 1);
-            } else {
-                self.unlisted_open += 1;
-            }
-            return;
+    /// `space` is that of the case of this invalid level, unless no row of levels has it.
+    pub fn add(&mut self, invalid: Option<Choice>, space: Option<&mut Space>, tuple: &[Choice]) {
+        let whole = [tuple, invalid.as_slice()].concat();
+        let cause = match self.known(invalid, tuple) {
+            Some(cause) => cause,
+            None => match self.find(invalid, space, tuple) {
+                Outcome::Filled => return,
+                Outcome::Impossible { cause } => cause,
+                Outcome::Open if self.open.len() < MOST_LISTED => {
+                    return self.leave_open(self.spell(&whole), 1);
+                }
+                Outcome::Open => {
+                    self.unlisted_open += 1;
+                    return;
+                }
+            },
         };
         self.latest = cause;
         self.causes[cause].tuples += 1;
         if self.examples.len() < MOST_LISTED {
-            self.examples.push((whole(space), cause));
+            self.examples.push((whole, cause));
         }
+    }
+
+    /// Whether values that are no level may complete a row with this invalid level.
+    pub fn may_fill(&mut self, invalid: Option<Choice>) -> bool {
+        self.fillers
+            .as_mut()
+            .is_some_and(|it| it.ranges.admits(invalid, &[]) != Verdict::Impossible)
     }
 
     /// Accounts for all the tuples of a case in which no row was found.
@@ -77,21 +101,36 @@ impl<'a> Gaps<'a> {
         })
     }
 
-    fn find(&mut self, space: &mut Space, tuple: &[Choice]) -> Option<usize> {
-        if space.admits(tuple) != Verdict::Impossible {
-            return None;
+    fn find(
+        &mut self,
+        invalid: Option<Choice>,
+        mut space: Option<&mut Space>,
+        tuple: &[Choice],
+    ) -> Outcome {
+        let mut has_no_row = |levels: &[Choice]| {
+            space.as_mut().is_none_or(|space| space.admits(levels) == Verdict::Impossible)
+        };
+        if !has_no_row(tuple) {
+            return Outcome::Open;
+        }
+        match self.fillers.as_mut().map(|fillers| fillers.place(invalid, tuple)) {
+            Some(Verdict::Possible(())) => return Outcome::Filled,
+            Some(Verdict::Unknown) => return Outcome::Open,
+            Some(Verdict::Impossible) | None => {}
         }
         let mut levels = tuple.to_vec();
         for at in (0..levels.len()).rev() {
             let spared = levels.remove(at);
-            if space.admits(&levels) != Verdict::Impossible {
+            let refuses =
+                |it: &mut Fillers| it.ranges.admits(invalid, &levels) == Verdict::Impossible;
+            if !(has_no_row(&levels) && self.fillers.as_mut().is_none_or(refuses)) {
                 levels.insert(at, spared);
             }
         }
-        let (invalid, cause) = (space.invalid, self.causes.len());
+        let cause = self.causes.len();
         self.index.entry((invalid, levels.first().copied())).or_default().push(cause);
         self.causes.push(Cause { invalid, levels, tuples: 0 });
-        Some(cause)
+        Outcome::Impossible { cause }
     }
 
     fn spell(&self, choices: &[Choice]) -> String {
@@ -115,11 +154,18 @@ impl<'a> Gaps<'a> {
         }
     }
 
-    /// Fills in all of `coverage` that follows from its `goals`.
-    pub fn settle(mut self, constraints: &mut Constraints, coverage: &mut Coverage) {
+    /// Fills in all of `coverage` that follows from its `goals`, and returns the rows that it added.
+    pub fn settle(
+        mut self,
+        constraints: &mut Constraints,
+        coverage: &mut Coverage,
+    ) -> Vec<FilledRow> {
+        let mut fillers = self.fillers.take();
         let (listed, rest) = self.causes.split_at(self.causes.len().min(MOST_LISTED));
-        let mut blame =
-            |cause: &Cause| self.reason(&constraints.blame(cause.invalid, &cause.levels));
+        let mut blame = |Cause { invalid, levels, .. }: &Cause| match &mut fillers {
+            Some(fillers) => self.reason(&fillers.ranges.blame(*invalid, levels)),
+            None => self.reason(&constraints.blame(*invalid, levels)),
+        };
         let reasons: Vec<_> = listed.iter().map(&mut blame).collect();
         let total = |causes: &[Cause]| causes.iter().map(|cause| cause.tuples).sum::<usize>();
         let impossible = total(&self.causes);
@@ -145,5 +191,6 @@ impl<'a> Gaps<'a> {
         let open: usize = self.open.iter().map(|entry| entry.count).sum();
         coverage.covered = coverage.goals - impossible - open;
         coverage.open = self.open;
+        fillers.map(Fillers::into_rows).unwrap_or_default()
     }
 }

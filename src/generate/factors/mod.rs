@@ -5,18 +5,19 @@ mod calls;
 mod cases;
 mod covering;
 mod exhaustive;
+mod fillers;
 mod gaps;
 mod orthogonal;
 mod spellings;
 
-pub(crate) use calls::tests;
+pub(crate) use calls::suite;
 pub(crate) use cases::Completion;
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Factors, Job};
 use crate::options::Design;
 use crate::space::factors::{Goals, Legality, Level};
-use crate::suite::{Suite, SuiteKind};
+use crate::suite::Suite;
 use crate::verify::factors::examine;
 use cases::Cases;
 
@@ -35,9 +36,7 @@ pub(crate) fn generate(
         (array, label) = Some(design.map_err(&mut report).ok()?).unzip();
     }
     let completion = Cases::new(job, block, &goals).complete(&mut legality, &[], array);
-    let Completion { rows, coverage, .. } = completion.map_err(report).ok()?;
-    let tests = tests(job, block, &rows, diagnostics)?;
-    let mut suite = Suite::new(block.header.clone(), SuiteKind::Factors, coverage, tests);
+    let mut suite = suite(job, block, completion.map_err(report).ok()?, diagnostics)?;
     if let Some(orthogonal::Label { name, balance }) = label {
         suite.notes.push(format!("{name}, {balance}"));
         suite.details.insert("array".to_owned(), name.into());

@@ -4,13 +4,10 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Factors, Include, Model, Value};
-use crate::space::factors::Level;
+use crate::model::{Factors, Include, Model};
+use crate::space::factors::{Level, Values};
 
 const NOT_SPELT: Code = Code::warning("W0504");
-
-/// A value for each factor that has levels.
-type Values = Vec<Option<Value>>;
 
 pub(super) fn spell(
     model: &Model,

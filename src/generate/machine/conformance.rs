@@ -7,19 +7,20 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::mealy::{Edge, Mealy, Symbol};
+use super::mealy::{Alphabet, Edge, Mealy, Symbol};
 use super::network::NONE;
 use super::replay::Replay;
+use super::shortfall::{Shortfall, Shortfalls};
 use super::tour::Tour;
-use super::{Allowance, Outcome, Shortfall};
+use super::{Allowance, Outcome};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::engine::machine::Label;
 use crate::options::{Criterion, Limit};
-use crate::space::machine::{Reach, WayOut, ways_out};
+use crate::space::machine::{Endpoints, Reach, WayOut, ways_out};
 use crate::suite::Uncovered;
 
 pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> {
-    let Some(mealy) = Mealy::new(reach)? else {
+    let Some(mealy) = table(reach)? else {
         let mut outcome = Tour::new(reach, Criterion::Transitions)?.extend(&[])?;
         let reason = format!(
             "the machine is too large, so its transitions are only toured; {}",
@@ -34,6 +35,7 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
 
     let mut plan = Plan::new(reach, &mealy)?;
     let (mut outcome, most) = (Outcome::default(), reach.job.options.limit(Limit::Goals));
+    let mut shortfalls = Shortfalls::new(reach);
     let nodes = (0..mealy.len()).map(|node| (node, None));
     for (node, edge) in nodes.chain(mealy.edges.iter().map(|edge| (edge.from, Some(edge)))) {
         let mut prefix = mealy.way_to(node);
@@ -48,36 +50,26 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
             Ok(()) => outcome.coverage.covered += 1,
             Err(shortfall) => {
                 let steps = Vec::from_iter(edge.map(|edge| vec![edge.label]));
-                shortfall.report(reach, mealy.name(node, edge), &steps, &mut outcome.coverage)
+                shortfalls.report(shortfall, mealy.name(node, edge), &steps, &mut outcome.coverage)
             }
         }
     }
-    for (label, dead) in (0..).zip(&reach.automaton.moves).filter(|it| !reach.has_move(it.0)) {
+    for (label, dead) in (0..).zip(&reach.automaton.moves).filter(|&(it, _)| !reach.has_move(it)) {
         outcome.coverage.goals += 1;
-        Shortfall::Unreached(dead.from).report(
-            reach,
-            reach.narrator().name(label),
-            &[vec![label]],
-            &mut outcome.coverage,
-        );
+        let (shortfall, goal) = (Shortfall::Unreached(dead.from), reach.narrator().name(label));
+        shortfalls.report(shortfall, goal, &[vec![label]], &mut outcome.coverage);
     }
-
-    // Configurations that differ in nothing need not be told apart.
-    if separation.inseparable().next().is_some() {
-        let difference = mealy.separate(Mealy::differ);
-        let mut alike = separation.inseparable().filter(|&(left, right)| {
-            difference.holds(left, right) && !mealy.look_different(left, right)
-        });
-        if let Some((left, right)) = alike.next() {
-            let mut goal =
-                format!("telling {} from {}", mealy.name(left, None), mealy.name(right, None));
-            let others = alike.count();
-            if others > 0 {
-                goal += &format!(", and {}", counted(others, "other pair"));
-            }
-            let reason = "no calls that both allow are expected to give different constants";
-            leave_open(&mut outcome, goal, reason.to_owned(), others + 1);
+    if let Some(doubt) = reach.doubt().filter(|_| !reach.has_every_step()) {
+        leave_open(&mut outcome, "the steps that other inputs give".to_owned(), doubt, 1);
+    }
+    if let [(left, right), ref others @ ..] = separation.confusable()[..] {
+        let mut goal =
+            format!("telling {} from {}", mealy.name(left, None), mealy.name(right, None));
+        if !others.is_empty() {
+            goal += &format!(", and {}", counted(others.len(), "other pair"));
         }
+        let reason = "none of the calls tried in both is expected to give different constants";
+        leave_open(&mut outcome, goal, reason.to_owned(), others.len() + 1);
     }
     let mut uses = vec![0; reach.automaton.moves.len()];
     for (symbols, purpose) in plan.tests() {
@@ -90,6 +82,28 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
         outcome.add(replay, purpose);
     }
     Ok(outcome)
+}
+
+/// The table with the fewest calls that tells most configurations apart. `None` if it is too large.
+fn table<'a>(reach: &'a Reach) -> Result<Option<Mealy<'a>>, Diagnostic> {
+    // Pairs that nothing separates count first, and then those of them that seem not to differ.
+    let blindness = |mealy: &Mealy| {
+        let separation = mealy.separate(Mealy::contradict);
+        let inseparable = separation.inseparable().count();
+        (inseparable, inseparable - separation.confusable().len())
+    };
+    let Some(mut best) = Mealy::new(reach, Alphabet::Own)? else { return Ok(None) };
+    let mut least = blindness(&best);
+    for alphabet in [Alphabet::Shared, Alphabet::Crossed] {
+        if least == (0, 0) || !best.has_inputs() {
+            break;
+        }
+        let Some(wider) = Mealy::new(reach, alphabet)? else { break };
+        if blindness(&wider) < least {
+            (least, best) = (blindness(&wider), wider);
+        }
+    }
+    Ok(Some(best))
 }
 
 fn leave_open(outcome: &mut Outcome, goal: String, reason: String, count: usize) {
@@ -124,8 +138,9 @@ impl<'a> Plan<'a> {
         let ends: Vec<_> = (0..mealy.len()).map(|node| reach.is_end(mealy.state(node))).collect();
         let plan = Self {
             mealy,
-            ways_out: ways_out(&ends, mealy.edges.len(), |it| {
-                (mealy.edges[it].from, mealy.edges[it].to)
+            ways_out: ways_out(&ends, mealy.edges.len(), |it| Endpoints {
+                from: mealy.edges[it].from,
+                to: mealy.edges[it].to,
             }),
             limit: reach.machine.limit.unwrap_or(u64::MAX).min(u64::from(NONE) - 1),
             branches: vec![Branch { parent: NONE, edge: NONE, is_leaf: true, prefix: 0 }],

@@ -156,17 +156,24 @@ impl<'a> Goals<'a> {
 
 #[derive(Default)]
 struct Matcher {
-    /// For each node of the trie, the node of its longest proper suffix, and the goal that ends there.
-    nodes: Vec<(u32, Option<u32>)>,
+    nodes: Vec<TrieNode>,
     children: FxHashMap<(u32, Symbol), u32>,
     /// A finished goal that is forgotten at once lies on a single arc of a network, which is all that a
     /// flow needs. But a path can be finished in several ways, so it is remembered, and is a node.
     remembers_goals: bool,
 }
 
+#[derive(Clone, Copy, Default)]
+struct TrieNode {
+    /// The node of its longest proper suffix.
+    suffix: u32,
+    /// The goal that ends here.
+    goal: Option<u32>,
+}
+
 impl Matcher {
     fn new<'s>(goals: impl Iterator<Item = (u32, &'s [Symbol])>) -> Self {
-        let mut matcher = Self { nodes: vec![(0, None)], ..Self::default() };
+        let mut matcher = Self { nodes: vec![TrieNode::default()], ..Self::default() };
         // The trie grows a level at a time, so that every suffix is there when it is wanted.
         let mut growing: Vec<_> = goals.map(|(goal, rest)| (goal, rest, 0)).collect();
         while !growing.is_empty() {
@@ -174,12 +181,12 @@ impl Matcher {
                 let (parent, symbol, new) = (*node, rest[0], matcher.nodes.len() as u32);
                 *node = *matcher.children.entry((parent, symbol)).or_insert(new);
                 if *node == new {
-                    let shorter = matcher.nodes[parent as usize].0;
+                    let shorter = matcher.nodes[parent as usize].suffix;
                     let suffix = if parent == 0 { 0 } else { matcher.descend(shorter, symbol) };
-                    matcher.nodes.push((suffix, None));
+                    matcher.nodes.push(TrieNode { suffix, goal: None });
                 }
                 *rest = &rest[1..];
-                matcher.nodes[*node as usize].1 = rest.is_empty().then_some(*goal);
+                matcher.nodes[*node as usize].goal = rest.is_empty().then_some(*goal);
                 !rest.is_empty()
             });
         }
@@ -191,14 +198,14 @@ impl Matcher {
             match self.children.get(&(node, symbol)) {
                 Some(&child) => return child,
                 None if node == 0 => return 0,
-                None => node = self.nodes[node as usize].0,
+                None => node = self.nodes[node as usize].suffix,
             }
         }
     }
 
     fn advance(&self, node: u32, symbol: Symbol, met: &mut GoalList) -> u32 {
         let next = self.descend(node, symbol);
-        let (suffix, goal) = self.nodes[next as usize];
+        let TrieNode { suffix, goal } = self.nodes[next as usize];
         met.extend(goal);
         if goal.is_some() && !self.remembers_goals { suffix } else { next }
     }
@@ -206,10 +213,13 @@ impl Matcher {
 
 /// The moves that are in no pair, such as one from the start straight to the end.
 fn lone_moves(reach: &Reach) -> Vec<Label> {
-    let live = (0..).zip(&reach.automaton.moves).filter(|&(label, _)| reach.has_move(label));
+    let moves = (0..).zip(&reach.automaton.moves);
+    let live = moves.clone().filter(|&(label, _)| reach.has_move(label));
     let (left, entered): (FxHashSet<_>, FxHashSet<_>) =
-        live.clone().map(|(_, each)| (each.from, each.to)).unzip();
-    let lone = live.filter(|(_, each)| !entered.contains(&each.from) && !left.contains(&each.to));
+        live.map(|(_, each)| (each.from, each.to)).unzip();
+    let possible = moves.filter(|&(label, _)| reach.may_fire(label));
+    let lone =
+        possible.filter(|(_, each)| !entered.contains(&each.from) && !left.contains(&each.to));
     lone.map(|(label, _)| label).collect()
 }
 

@@ -3,19 +3,32 @@
 
 use std::collections::VecDeque;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::network::NONE;
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{Input, Label, Offer, Packed, Step};
-use crate::model::{Expression, Place, StateId, Trigger, Value, oracle};
+use crate::model::{ActionId, Expression, Place, StateId, Trigger, Value, oracle};
 use crate::options::Limit;
 use crate::space::machine::{Groups, Reach, arrival_checks, clash};
 use crate::suite::{KeptKind, KeptStep};
 
 /// An index into the table's `stimuli`.
 pub(super) type Symbol = u32;
+
+type Calls = IndexMap<ActionId, Vec<Vec<i64>>>;
+
+/// The calls that each configuration is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Alphabet {
+    /// Those that exploration tries there, and for an input that is ignored there those tried elsewhere.
+    Own,
+    /// All that are tried anywhere: a boundary of one state's guard may be what tells it from another.
+    Shared,
+    /// Every combination of the values that those give each input, and of its type's ends.
+    Crossed,
+}
 
 /// What a step is expected to give.
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -53,7 +66,7 @@ pub(super) struct Mealy<'a> {
 
 impl<'a> Mealy<'a> {
     /// `None` if comparing each pair of configurations would take too long.
-    pub fn new(reach: &'a Reach) -> Result<Option<Self>, Diagnostic> {
+    pub fn new(reach: &'a Reach, alphabet: Alphabet) -> Result<Option<Self>, Diagnostic> {
         let room = reach.job.options.limit(Limit::Goals).max(1 << 20);
         let mut mealy = Self {
             reach,
@@ -82,13 +95,13 @@ impl<'a> Mealy<'a> {
                     .into_iter()
                     .try_for_each(|(inputs, step)| mealy.add(node, offer, &inputs, step))?;
             }
-            let (nodes, symbols) = (u64::from(mealy.len()), mealy.stimuli.len() as u64);
-            if nodes * nodes.max(symbols) / 4 > room || nodes * nodes * symbols / 256 > room {
+            if !mealy.fits(mealy.stimuli.len(), room) {
                 return Ok(None);
             }
             node += 1;
         }
-        mealy.add_calls_from_elsewhere()?;
+        let Some(calls) = mealy.calls(alphabet, room) else { return Ok(None) };
+        mealy.add_calls_from_elsewhere(alphabet, &calls)?;
         mealy.table = vec![NONE; mealy.configurations.len() * mealy.stimuli.len()];
         for (index, edge) in mealy.edges.iter().enumerate() {
             mealy.table[edge.from as usize * mealy.stimuli.len() + edge.symbol as usize] =
@@ -97,35 +110,82 @@ impl<'a> Mealy<'a> {
         Ok(Some(mealy))
     }
 
+    fn fits(&self, symbols: usize, room: u64) -> bool {
+        let (nodes, symbols) = (u128::from(self.len()), symbols as u128);
+        nodes * nodes.max(symbols) / 4 <= room.into()
+            && nodes * nodes * symbols / 256 <= room.into()
+    }
+
+    pub fn has_inputs(&self) -> bool {
+        self.inputs.iter().any(|inputs| !inputs.is_empty())
+    }
+
+    /// The words of the inputs to try for each action. `None` if they are too many.
+    fn calls(&self, alphabet: Alphabet, room: u64) -> Option<Calls> {
+        const MOST_CROSSED: usize = 4096;
+        let mut calls = Calls::default();
+        for (stimulus, inputs) in self.stimuli.iter().zip(&self.inputs) {
+            if let KeptKind::Call { action, .. } = stimulus.kind {
+                calls.entry(action).or_default().push(inputs.clone());
+            }
+        }
+        for (&action, tried) in calls.iter_mut().filter(|_| alphabet == Alphabet::Crossed) {
+            let mut crossed = vec![Vec::new()];
+            for (position, port) in self.reach.job.model[action].inputs.iter().enumerate() {
+                let ends = port.declared.ends().into_iter().flat_map(|(low, high)| [low, high]);
+                let words = tried.iter().map(|inputs| inputs[position]);
+                let words: IndexSet<_> = words.chain(ends.filter_map(|end| end.word())).collect();
+                (crossed.len() * words.len() <= MOST_CROSSED).then_some(())?;
+                let longer = |start: &Vec<i64>| {
+                    words.iter().map(|&word| [&start[..], &[word]].concat()).collect::<Vec<_>>()
+                };
+                crossed = crossed.iter().flat_map(longer).collect();
+            }
+            *tried = crossed;
+        }
+        self.fits(calls.values().map(Vec::len).sum(), room).then_some(calls)
+    }
+
     /// A transition that ignores an input has been tried with one value. A system may still mind
     /// the others that the machine passes elsewhere.
-    fn add_calls_from_elsewhere(&mut self) -> Result<(), Diagnostic> {
+    fn add_calls_from_elsewhere(
+        &mut self,
+        alphabet: Alphabet,
+        calls: &Calls,
+    ) -> Result<(), Diagnostic> {
         let (reach, automaton) = (self.reach, &self.reach.automaton);
         let mut made: FxHashSet<_> =
             self.edges.iter().map(|edge| (edge.from, edge.symbol)).collect();
+        let is_open = |input: &Input| match input {
+            Input::Idle(_) => true,
+            Input::Chosen(_) => alphabet != Alphabet::Own,
+            Input::Given(_) | Input::Opaque(_) => false,
+        };
         for node in 0..self.len() {
-            for offer in &automaton.steps[self.state(node).0] {
+            let offers = automaton.steps[self.state(node).0].iter();
+            for offer in offers.filter(|offer| offer.inputs.iter().any(is_open)) {
                 let Trigger::Call(call) = &reach.machine.transitions[offer.transition].trigger
                 else {
                     continue;
                 };
-                if !offer.inputs.iter().any(|input| matches!(input, Input::Idle(_))) {
-                    continue;
-                }
-                for symbol in 0..self.stimuli.len() {
-                    let inputs = self.inputs[symbol].clone();
-                    if matches!(self.stimuli[symbol].kind, KeptKind::Call { action, .. } if action == call.action)
-                        && reach.narrator().call(offer, &inputs) == self.spellings[symbol]
-                        && let Ok(Some(step)) = automaton.interpreter().call(
-                            &self.configurations[node as usize],
-                            offer,
-                            &inputs,
-                        )
+                let ports = reach.job.model[call.action].inputs.iter().zip(&offer.inputs);
+                // Another transition may pass a bad value on purpose.
+                let is_legal = |inputs: &&Vec<i64>| {
+                    ports.clone().zip(*inputs).all(|((port, input), &word)| {
+                        let value = automaton.texts.value(port.declared.scalar, word);
+                        !is_open(input) || port.declared.contains(&value)
+                    })
+                };
+                for inputs in calls.get(&call.action).into_iter().flatten().filter(is_legal) {
+                    let known = self.spellings.get_index_of(&reach.narrator().call(offer, inputs));
+                    let from = &self.configurations[node as usize];
+                    if (known.is_some() || alphabet == Alphabet::Crossed)
+                        && let Ok(Some(step)) = automaton.interpreter().call(from, offer, inputs)
                         && automaton.left_out(&step.chain).is_none()
                         && self.configurations.contains(&step.target)
-                        && made.insert((node, symbol as Symbol))
+                        && made.insert((node, known.unwrap_or(self.spellings.len()) as Symbol))
                     {
-                        self.add(node, offer, &inputs, step)?;
+                        self.add(node, offer, inputs, step)?;
                     }
                 }
             }
@@ -233,7 +293,7 @@ impl<'a> Mealy<'a> {
     }
 
     /// Whether the checks on arriving in the two nodes' states tell them apart, with no further call.
-    pub fn look_different(&self, left: u32, right: u32) -> bool {
+    fn look_different(&self, left: u32, right: u32) -> bool {
         let checks = |node| {
             let written = arrival_checks(self.reach.machine, self.state(node));
             let conjuncts = written.flat_map(Expression::conjuncts);
@@ -242,7 +302,7 @@ impl<'a> Mealy<'a> {
         checks(left).any(|one| checks(right).any(|other| clash(one, other)))
     }
 
-    pub fn differ(&self, left: Option<&Edge>, right: Option<&Edge>) -> bool {
+    fn differ(&self, left: Option<&Edge>, right: Option<&Edge>) -> bool {
         left.map(|edge| edge.response) != right.map(|edge| edge.response)
     }
 
@@ -307,6 +367,18 @@ impl Separation<'_> {
 
     pub fn inseparable(&self) -> impl Iterator<Item = (u32, u32)> {
         pairs(self.mealy.len()).filter(|&(left, right)| !self.holds(left, right))
+    }
+
+    /// The inseparable pairs that a system could mix up: those that differ in nothing do no harm.
+    pub fn confusable(&self) -> Vec<(u32, u32)> {
+        let mut pairs: Vec<_> = self.inseparable().collect();
+        if !pairs.is_empty() {
+            let difference = self.mealy.separate(Mealy::differ);
+            pairs.retain(|&(left, right)| {
+                difference.holds(left, right) && !self.mealy.look_different(left, right)
+            });
+        }
+        pairs
     }
 
     fn sequence(&self, mut left: u32, mut right: u32) -> Vec<Symbol> {

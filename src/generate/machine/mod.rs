@@ -14,22 +14,22 @@ mod network;
 mod optimal;
 mod replay;
 mod router;
+mod shortfall;
 mod swarm;
 mod tour;
 
 pub(crate) use replay::Replay;
 
-use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::{Keeper, fresh_or_kept};
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
-use crate::model::{Expression, Job, Machine, StateId};
+use crate::model::{Expression, Job, Machine};
 use crate::options::{Criterion, Effort, Limit, Options, Word};
 use crate::space::machine::Reach;
-use crate::suite::{Coverage, Suite, SuiteKind, Uncovered};
-use crate::verify::machine::{NEVER_CHECKED, reach};
+use crate::suite::{Coverage, Suite, SuiteKind};
+use crate::verify::machine::{Examined, NEVER_CHECKED, examine};
 use tour::Tour;
 
 /// Reports all that `verify` would; `None` only after an error.
@@ -39,9 +39,9 @@ pub(crate) fn generate(
     keeper: &Keeper,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
-    let reach = reach(job, block, diagnostics)?;
+    let Examined { reach, notes, .. } = examine(job, block, diagnostics)?;
     let criterion = job.options.cover.unwrap_or(block.criterion);
-    let suite = |outcome: Outcome| outcome.into_suite(&reach, criterion);
+    let suite = |outcome: Outcome| outcome.into_suite(&reach, criterion, &notes);
     let made = match criterion {
         // It proves something only as a whole, so it is always made afresh.
         Criterion::Conformance => {
@@ -119,7 +119,7 @@ impl<'a> Outcome<'a> {
         self.purposes.push(purpose);
     }
 
-    fn into_suite(self, reach: &Reach, criterion: Criterion) -> Suite {
+    fn into_suite(self, reach: &Reach, criterion: Criterion, notes: &[String]) -> Suite {
         let Self { replays, purposes, mut coverage } = self;
         let (mut is_taken, mut steps, mut repeats) =
             (vec![false; reach.automaton.moves.len()], 0, 0);
@@ -142,60 +142,8 @@ impl<'a> Outcome<'a> {
         let mut suite =
             Suite::new(reach.machine.header.clone(), SuiteKind::Machine, coverage, tests);
         suite.notes.push(format!("redundancy {:.1}%", 100.0 * redundancy));
-        suite.notes.extend(reach.caveats());
+        suite.notes.extend_from_slice(notes);
         suite.details.insert("redundancy".to_owned(), ((redundancy * 1e4).round() / 1e4).into());
         suite
-    }
-}
-
-/// Why a goal is not covered.
-#[derive(Clone, Copy)]
-enum Shortfall {
-    /// No run meets it. It would begin in this state.
-    Unreached(StateId),
-    NoEnd,
-    Unidentified,
-    TooManyGoals,
-    TooManySteps,
-    TooManyConfigurations,
-}
-
-impl Shortfall {
-    /// A goal is impossible only if nothing that the exploration left out could change that.
-    /// `steps` has, for each step of the goal, the moves that would make it.
-    fn report(self, reach: &Reach, goal: String, steps: &[Vec<Label>], coverage: &mut Coverage) {
-        let name = |state: StateId| &reach.machine[state].header.name;
-        let unless_in_doubt = |reason: String| match reach.doubt() {
-            Some(doubt) => (false, format!("none of the runs explored covers it, but {doubt}")),
-            None => (true, reason),
-        };
-        let past =
-            |what, limit: Limit| (false, format!("past the limit on {what}; {}", limit.hint()));
-        let (is_proved, reason) = match self {
-            Self::Unreached(state) if !reach.is_connected(state) => {
-                (true, format!("no transitions lead from the start to `{}`", name(state)))
-            }
-            Self::Unreached(state) if !reach.has_state(state) => {
-                unless_in_doubt(format!("no run reaches `{}`", name(state)))
-            }
-            Self::Unreached(_) => unless_in_doubt("no run takes it".to_owned()),
-            Self::NoEnd => unless_in_doubt(format!("no test that holds it can {}", reach.ending())),
-            Self::Unidentified => {
-                (false, format!("a test that identifies where it leads cannot {}", reach.ending()))
-            }
-            Self::TooManyGoals => past("goals", Limit::Goals),
-            Self::TooManySteps => past("a suite's steps", Limit::Goals),
-            Self::TooManyConfigurations => {
-                past("steps between configurations", Limit::Configurations)
-            }
-        };
-        let list = if is_proved { &mut coverage.impossible } else { &mut coverage.open };
-        let transitions = || steps.iter().flatten().map(|&label| reach.transition(label));
-        let covers: IndexSet<_> = transitions().flat_map(|each| &each.covers).copied().collect();
-        list.push(Uncovered {
-            covers: Vec::from_iter(covers),
-            waiver: transitions().find_map(|each| each.waiver.clone()),
-            ..Uncovered::new(goal, reason, 1)
-        });
     }
 }

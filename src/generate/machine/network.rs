@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::goals::{GoalList, Goals};
 use crate::engine::machine::Label;
 use crate::model::{StateId, Trigger};
-use crate::space::machine::{self, Graph, Groups, Reach, WayOut, ways_out};
+use crate::space::machine::{self, Endpoints, Graph, Groups, Reach, WayOut, ways_out};
 
 /// The arcs of one test.
 pub(super) type Walk = Vec<u32>;
@@ -102,7 +102,7 @@ impl Network {
         let mut states: Vec<_> = (0..machine.states.len()).map(StateId).collect();
         states.swap(0, machine.initial.0);
         let node = |state: StateId| states[state.0].0 as u32;
-        let possible = (0..).zip(moves).filter(|it| reach.has_move(it.0) || !reach.is_exhaustive());
+        let possible = (0..).zip(moves).filter(|&(label, _)| reach.may_fire(label));
         let mut arcs: Vec<_> = possible
             .map(|(chain, each)| machine::Arc { from: node(each.from), chain, to: node(each.to) })
             .collect();
@@ -235,7 +235,10 @@ impl Network {
 
     fn find_ways_out(&self) -> Vec<WayOut> {
         let ends: Vec<_> = self.nodes.iter().map(|node| node.is_end).collect();
-        ways_out(&ends, self.arcs.len(), |arc| (self.arcs[arc].from, self.arcs[arc].to))
+        ways_out(&ends, self.arcs.len(), |arc| Endpoints {
+            from: self.arcs[arc].from,
+            to: self.arcs[arc].to,
+        })
     }
 
     /// Whether any test can end.

@@ -5,7 +5,8 @@ use super::network::{Network, Walk, cost, cost_of};
 use super::optimal::{self, Relaxation};
 use super::replay::Replay;
 use super::router::{Draft, Router};
-use super::{Allowance, Outcome, Shortfall, moth_flame, swarm};
+use super::shortfall::{Shortfall, Shortfalls};
+use super::{Allowance, Outcome, moth_flame, swarm};
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
 use crate::model::Trigger;
@@ -77,7 +78,7 @@ impl<'a> Tour<'a> {
         let coverage = &mut outcome.coverage;
         coverage.goals = goals.len() + goals.unlisted.as_ref().map_or(0, |rest| rest.count);
         coverage.covered = is_covered.iter().filter(|&&is_covered| is_covered).count();
-        let mut is_cut_short = goals.unlisted.is_some();
+        let (mut is_cut_short, mut shortfalls) = (goals.unlisted.is_some(), Shortfalls::new(reach));
         for goal in (0..goals.len()).filter(|&goal| !is_covered[goal]) {
             let shortfall = match () {
                 () if !goals.is_hopeful(goal) => Shortfall::Unreached(goals.origin(goal)),
@@ -88,7 +89,7 @@ impl<'a> Tour<'a> {
             };
             is_cut_short |=
                 matches!(shortfall, Shortfall::TooManySteps | Shortfall::TooManyConfigurations);
-            shortfall.report(reach, goals.name(goal), &goals.steps(goal), coverage);
+            shortfalls.report(shortfall, goals.name(goal), &goals.steps(goal), coverage);
         }
         // A bound on covering some of the goals would pass for one on covering all.
         is_cut_short |= !reach.is_exhaustive() && !coverage.open.is_empty();

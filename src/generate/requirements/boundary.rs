@@ -27,11 +27,26 @@ impl Goals<'_> {
                 if is_ordered {
                     self.add_boundary(decision, value, limit, decides);
                 }
+                // `==` turns where `>=` does and where `>` does.
+                let turns = match comparison {
+                    Comparison::Equal | Comparison::NotEqual => {
+                        &[Comparison::GreaterOrEqual, Comparison::Greater][..]
+                    }
+                    _ => std::slice::from_ref(comparison),
+                };
+                for &turn in turns {
+                    let threshold = Expression::compare(turn, (**left).clone(), (**right).clone());
+                    self.add_rounding(decision, &threshold, decides);
+                }
             }
             Term::InRange { value, low, high, .. } => {
-                [low, high]
-                    .into_iter()
-                    .for_each(|end| self.add_boundary(decision, value, end, decides));
+                for (end, side) in
+                    [(low, Comparison::GreaterOrEqual), (high, Comparison::LessOrEqual)]
+                {
+                    self.add_boundary(decision, value, end, decides);
+                    let threshold = Expression::compare(side, (**value).clone(), (**end).clone());
+                    self.add_rounding(decision, &threshold, decides);
+                }
             }
             Term::InList { value, list, .. } => {
                 for member in list {
@@ -147,6 +162,40 @@ impl Goals<'_> {
                 }
             };
             self.add_call(self.beside(decision, value, side, limit), found, None);
+        }
+    }
+
+    /// Many dividends give one quotient, so `b / 10 >= 7` is on its boundary for `b` from 70 to 79. This
+    /// asks for the two between which it turns, 69 and 70.
+    fn add_rounding(&mut self, decision: usize, threshold: &Expression, decides: Signal) {
+        let model = self.behaviour.subject.job.model;
+        for quotient in threshold.walk().filter(|part| part.scalar != Scalar::Float) {
+            let Term::Arithmetic(Arithmetic::Divide | Arithmetic::ShiftRight, dividend, divisor) =
+                &quotient.term
+            else {
+                continue;
+            };
+            if divisor.value().is_none() {
+                continue;
+            }
+            let own = self.behaviour.truth(threshold);
+            let beside = [-1, 1].map(|shift| {
+                let mut moved = threshold.clone();
+                shift_dividend(&mut moved, quotient, shift);
+                self.behaviour.truth(&moved)
+            });
+            for value in [true, false] {
+                let turns = self.behaviour.signals.any(beside.map(|it| it.is(value).fails));
+                let found = self.find(&[decides, own.is(value).holds, turns]);
+                let [dividend, threshold] = [dividend, threshold].map(|part| part.spell(model));
+                let purpose = Purpose {
+                    decision: Some(decision),
+                    kind: Kind::Boundary,
+                    text: format!("`{dividend}` where `{threshold}` is just {value}"),
+                    name: format!("{threshold} just {value}"),
+                };
+                self.add_call(purpose, found, None);
+            }
         }
     }
 
@@ -267,4 +316,15 @@ impl Goals<'_> {
         let found = query.solve(signals, &wanted);
         found.map(|row| (interpret(measure, &row.0, &signals.texts).unwrap_or(one), row))
     }
+}
+
+/// Moves the dividend by the least step, wherever the quotient stands in the expression.
+fn shift_dividend(expression: &mut Expression, quotient: &Expression, shift: i64) {
+    if expression != quotient {
+        let operands = expression.operands_mut().into_iter();
+        return operands.for_each(|operand| shift_dividend(operand, quotient, shift));
+    }
+    let dividend = expression.operands_mut().swap_remove(0);
+    let step = Expression::constant(Value::from_word(dividend.scalar, shift), dividend.span);
+    dividend.term = Term::Arithmetic(Arithmetic::Add, Box::new(dividend.clone()), Box::new(step));
 }

@@ -30,10 +30,36 @@ pub(super) struct Purpose {
 pub(super) enum Kind {
     Outside,
     Nominal,
-    Trial { input: usize, strategy: StrategyId },
+    Trial {
+        input: usize,
+        strategy: StrategyId,
+    },
     Boundary,
     Outcome,
-    Pair { cause: usize, masking: bool },
+    /// One call of a pair whose other needs different `given` steps: the cause's value and the result.
+    Half {
+        cause: usize,
+        value: bool,
+        result: bool,
+    },
+    Pair {
+        cause: usize,
+        masking: bool,
+    },
+}
+
+impl Purpose {
+    /// Whether meeting this goal leaves no need for the other.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.decision == other.decision
+            && match (self.kind, other.kind) {
+                (
+                    Kind::Pair { cause, .. },
+                    Kind::Pair { cause: own, .. } | Kind::Half { cause: own, .. },
+                ) => cause == own,
+                _ => self.kind == other.kind && self.text == other.text,
+            }
+    }
 }
 
 pub(super) enum Demand {

@@ -108,6 +108,9 @@ impl<'a> Goals<'a> {
                 Found::None => {
                     let reason = "no two calls have it true and false, and deciding the result";
                     self.impossible.push((purpose(false), reason));
+                    if subject.hangs_on_given(decision) {
+                        self.add_halves(decision, cause, influence, &text);
+                    }
                 }
                 Found::Unknown => self.open.push(purpose(false)),
             }
@@ -115,9 +118,9 @@ impl<'a> Goals<'a> {
             self.add_boundaries(decision, written, decides);
         }
         let requirement = subject.requirement(decision);
-        // A pair already shows the `when` both holding and not.
+        // A pair already shows the `when` both holding and not, unless it may lie in another scenario.
         for (side, word) in [(true, "then"), (false, "else")] {
-            if !has_pair
+            if (!has_pair || subject.hangs_on_given(decision))
                 && requirement.when.is_some()
                 && (side || !requirement.otherwise.is_empty())
             {
@@ -133,6 +136,21 @@ impl<'a> Goals<'a> {
             }
         }
         self.add_validated(decision);
+    }
+
+    fn add_halves(&mut self, decision: usize, cause: usize, influence: Influence, text: &str) {
+        for (half, value) in influence.halves.into_iter().zip([true, false]) {
+            for result in [true, false] {
+                let purpose = Purpose {
+                    decision: Some(decision),
+                    kind: Kind::Half { cause, value, result },
+                    text: format!("`{text}` {value}"),
+                    name: String::new(),
+                };
+                let found = self.find(&[half, influence.result.is(result)]);
+                self.add_call(purpose, found, None);
+            }
+        }
     }
 
     /// The best form in which a pair can be had: unique-cause before masking, and then visible

@@ -22,15 +22,14 @@ use crate::model::{ActionId, Job};
 use crate::space::requirements::Subject;
 use crate::suite::{Coverage, Evidence, Kept, Suite, SuiteKind, Test, Uncovered};
 use crate::syntax::identifier;
-use crate::verify::requirements::analyse;
+use crate::verify::requirements::{Analysed, analyse};
 use goal::{Kind, Purpose};
 use plan::{Call, Plan};
 
 /// How many of a test's goals its description names.
 const MOST_DESCRIBED: usize = 4;
 
-const UNSTEERED: &str =
-    "it may need another requirement's `given`, and tests are not steered through that";
+const UNSTEERED: &str = "it may need the `given` steps of two requirements in one test";
 
 /// Reports all that `verify` would; `None` only after an error.
 pub(crate) fn generate(
@@ -39,9 +38,11 @@ pub(crate) fn generate(
     keeper: &Keeper,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
-    let mut subject = analyse(job, id, diagnostics)?;
+    let Analysed { mut subject, notes, .. } = analyse(job, id, diagnostics)?;
     let made = fresh_or_kept(job.model, keeper, |kept| extend(&mut subject, kept));
-    made.map_err(|problem| diagnostics.push(problem)).ok()
+    let mut suite = made.map_err(|problem| diagnostics.push(problem)).ok()?;
+    suite.notes.extend(notes);
+    Some(suite)
 }
 
 /// The kept tests that are still valid, in order, and new ones for the goals that they leave.
@@ -97,20 +98,30 @@ fn coverage(subject: &Subject, plan: &Plan) -> Coverage {
             ..Uncovered::new(goal, reason.to_owned(), 1)
         }
     };
-    let (unsteered, impossible): (Vec<_>, Vec<_>) = (plan.impossible.iter())
-        .partition(|(goal, _)| goal.decision.is_some_and(|at| subject.hangs_on_given(at)));
+    // Each `given` has been tried with the requirements that have none, but not with another.
+    let needs_two = |decision: usize| {
+        let involved = subject.causing(decision).chain([decision]);
+        subject.hangs_on_given(decision) && involved.filter(|&at| subject.has_given(at)).count() > 1
+    };
+    let (unsteered, impossible): (Vec<_>, Vec<_>) =
+        plan.impossible.iter().partition(|(goal, _)| goal.decision.is_some_and(needs_two));
+    // A goal that several scenarios could meet, or that none is known to, is in no bound.
+    let is_bounded =
+        plan.open.is_empty() && !subject.decisions().any(|at| subject.hangs_on_given(at));
     let undecided = plan.open.iter().map(|goal| uncovered(goal, goals::UNDECIDED));
     Coverage {
         criterion: "mcdc".to_owned(),
         goal_noun: "goal",
         goals: plan.covered.len() + plan.impossible.len() + plan.open.len(),
         covered: plan.covered.len(),
-        impossible: impossible.into_iter().map(|(goal, reason)| uncovered(goal, reason)).collect(),
+        impossible: (impossible.into_iter())
+            .map(|(goal, reason)| Uncovered { waiver: None, ..uncovered(goal, reason) })
+            .collect(),
         open: undecided
-            .chain(unsteered.into_iter().map(|it| uncovered(&it.0, UNSTEERED)))
+            .chain(unsteered.into_iter().map(|(goal, _)| uncovered(goal, UNSTEERED)))
             .collect(),
         size: plan.calls.len() as u64,
-        lower_bound: Some(plan.lower_bound as u64),
+        lower_bound: is_bounded.then_some(plan.lower_bound as u64),
     }
 }
 

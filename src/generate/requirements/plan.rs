@@ -10,7 +10,9 @@ use super::goal::{Kind, Purpose};
 use super::goals::Goals;
 use super::kept::{KeptCalls, Standing};
 use super::search::search;
-use crate::model::{Expression, Value};
+use crate::model::{Expression, Place, Value};
+use crate::solve::Answer;
+use crate::space::Inquiry;
 use crate::space::requirements::{Behaviour, Found, Row, Signal, Subject};
 
 /// How many requirements have their tests minimised together.
@@ -38,6 +40,16 @@ pub(super) struct Plan {
     pub lower_bound: usize,
 }
 
+/// The tests that begin with the same `given` steps.
+struct Scenario<'a> {
+    /// The requirement that has those steps, if there are any.
+    own: Option<usize>,
+    /// Whether one of its requirements has no `when`.
+    is_unconditional: bool,
+    /// Goals that it shares with earlier scenarios, and that they have met.
+    met: &'a [Purpose],
+}
+
 /// The plan of one component. Its calls hold words, of the component's inputs only.
 #[derive(Default)]
 struct Part {
@@ -60,7 +72,41 @@ impl Plan {
         for own in subject.decisions().filter(|&decision| subject.has_given(decision)) {
             plan.add_scenario(subject, kept, Some(own));
         }
+        plan.join_scenarios(subject);
         plan
+    }
+
+    /// A requirement that hangs on a `given` is in several scenarios, and any may meet its goals.
+    fn join_scenarios(&mut self, subject: &Subject) {
+        let is_shared = |goal: &Purpose| goal.decision.is_some_and(|at| subject.hangs_on_given(at));
+        let mut met: Vec<_> =
+            self.covered.iter().filter(|(goal, _)| is_shared(goal)).cloned().collect();
+        for (goal, _) in self.impossible.iter().filter(|(goal, _)| is_shared(goal)) {
+            let Kind::Pair { cause, .. } = goal.kind else { continue };
+            let half = |value, result| {
+                let kind = Kind::Half { cause, value, result };
+                let found =
+                    met.iter().find(|(it, _)| it.decision == goal.decision && it.kind == kind);
+                found.map(|(_, calls)| calls[0])
+            };
+            let pair =
+                [true, false].into_iter().find_map(|it| Some([half(true, it)?, half(false, !it)?]));
+            if let Some(calls) = pair.filter(|_| !met.iter().any(|(it, _)| it.includes(goal))) {
+                met.push((
+                    Purpose { kind: Kind::Pair { cause, masking: true }, ..goal.clone() },
+                    calls,
+                ));
+                self.covered.extend(met.last().cloned());
+            }
+        }
+        let mut accounted: Vec<_> = met.into_iter().map(|(goal, _)| goal).collect();
+        let mut is_new = |goal: &Purpose| {
+            let is_known = accounted.iter().any(|it| it.includes(goal));
+            accounted.extend(is_shared(goal).then(|| goal.clone()));
+            !is_known
+        };
+        self.open.retain(&mut is_new);
+        self.impossible.retain(|(goal, _)| is_new(goal));
     }
 
     /// Returns the nominal call's values, if there is one.
@@ -70,15 +116,25 @@ impl Plan {
         kept: &KeptCalls,
         own: Option<usize>,
     ) -> Option<Vec<Value>> {
-        let is_in_scenario =
-            |&decision: &usize| own.map_or(!subject.has_given(decision), |own| own == decision);
+        let is_in_scenario = |&decision: &usize| match own {
+            _ if subject.has_given(decision) => own == Some(decision),
+            Some(own) => {
+                subject.hangs_on_given(decision) && subject.causing(decision).any(|at| at == own)
+            }
+            None => true,
+        };
+        let is_shared =
+            |goal: &&Purpose| goal.decision.is_some_and(|at| subject.hangs_on_given(at));
+        let met: Vec<_> =
+            self.covered.iter().map(|(goal, _)| goal).filter(is_shared).cloned().collect();
+        let scenario = |is_unconditional| Scenario { own, is_unconditional, met: &met };
         let is_unconditional = (subject.decisions().filter(is_in_scenario))
             .any(|decision| subject.requirement(decision).when.is_none());
         let components = subject.components.iter().enumerate();
         let parts = subject.job.options.in_parallel(components, |(index, component)| {
             let decisions: Vec<_> =
                 component.decisions.iter().copied().filter(is_in_scenario).collect();
-            Part::of(subject, kept, index, own, &decisions, is_unconditional)
+            Part::of(subject, kept, index, &decisions, scenario(is_unconditional))
         });
         let mut base = vec![0; subject.action.inputs.len()];
         let fill = |words: &mut [i64], component: usize, part: &[i64]| {
@@ -164,16 +220,14 @@ impl Plan {
                 continue;
             };
             values[trial.input] = trial.value.clone();
-            let is_met = |require: &Expression| {
-                require.truth_for(|input| Some(values[input].clone())) == Some(true)
-            };
-            if action.requires.iter().all(is_met) {
-                let (position, _) = self.calls.insert_full(Call { own: None, values });
-                made.insert(position);
-                self.covered.push((purpose, [position; 2]));
-            } else {
-                self.impossible
-                    .push((purpose, "with the other inputs nominal, a `require` rules it out"));
+            match legal_call(subject, values, trial.input) {
+                Found::Some(values) => {
+                    let (position, _) = self.calls.insert_full(Call { own: None, values });
+                    made.insert(position);
+                    self.covered.push((purpose, [position; 2]));
+                }
+                Found::None => self.impossible.push((purpose, "a `require` rules it out")),
+                Found::Unknown => self.open.push(purpose),
             }
         }
         self.lower_bound = self.lower_bound.max(made.len());
@@ -185,9 +239,8 @@ impl Part {
         subject: &Subject,
         kept: &KeptCalls,
         index: usize,
-        own: Option<usize>,
         decisions: &[usize],
-        is_unconditional: bool,
+        Scenario { own, is_unconditional, met }: Scenario,
     ) -> Self {
         let component = &subject.components[index];
         let nominal = component.inputs.iter().map(|&input| subject.variables[input].nominal);
@@ -222,6 +275,7 @@ impl Part {
             let neighbours =
                 if component.decisions.len() <= NEIGHBOURS { &component.decisions } else { batch };
             batch.iter().for_each(|&decision| goals.add_decision(decision, neighbours));
+            goals.feasible.retain(|goal| !met.iter().any(|it| it.includes(&goal.purpose)));
             let is_first = number == 0 && kept.is_empty();
             let latest =
                 if is_first { part.calls.len() } else { part.calls.len().saturating_sub(REUSED) };
@@ -264,6 +318,33 @@ impl Part {
         }
         self.goals.impossible.extend(goals.impossible);
         self.goals.open.extend(goals.open);
+    }
+}
+
+/// A call that meets every `require`, with the `tried` input's value and as many of the others as it can.
+fn legal_call(subject: &Subject, mut values: Vec<Value>, tried: usize) -> Found<Vec<Value>> {
+    let (job, requires) = (subject.job, &subject.action.requires);
+    if requires.iter().all(|it| it.truth_for(|input| Some(values[input].clone())) == Some(true)) {
+        return Found::Some(values);
+    }
+    let constant = Expression::constant(values[tried].clone(), subject.action.header.span);
+    let mut fill = |place| (place == Place::Input(tried)).then(|| constant.clone());
+    let requires: Vec<_> = requires.iter().map(|require| require.substitute(&mut fill)).collect();
+    let declared = |place| job.model.type_in_call(Some(subject.id), place);
+    let mut inquiry = Inquiry::new(&Vec::from_iter(&requires), declared, job.options.effort);
+    let wanted: Vec<_> = requires.iter().map(|require| inquiry.holds(require)).collect();
+    let stays =
+        values.iter().enumerate().map(|(at, value)| inquiry.equals(Place::Input(at), value));
+    let stays: Vec<_> = stays.collect();
+    match inquiry.solve_wishing(&wanted, &stays) {
+        Answer::Witness(witness) => {
+            for (input, value) in values.iter_mut().enumerate() {
+                inquiry.value(Place::Input(input), &witness).into_iter().for_each(|it| *value = it);
+            }
+            Found::Some(values)
+        }
+        Answer::None(_) => Found::None,
+        Answer::Unknown => Found::Unknown,
     }
 }
 

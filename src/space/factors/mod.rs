@@ -7,14 +7,16 @@ mod circuit;
 mod constraints;
 mod distance;
 mod goals;
+mod ranges;
 mod rows;
 
 pub(crate) use constraints::Constraints;
 pub(crate) use goals::{Family, Goals, invalid_levels, too_large};
+pub(crate) use ranges::{Ranges, Values};
 pub(crate) use rows::Space;
 
 use crate::diagnostic::Diagnostic;
-use crate::model::{Factors, Include, Job, Model};
+use crate::model::{Factors, Include, Job, Model, Value};
 use crate::syntax::{NameRole, spell_name};
 
 /// An index into a factor's levels.
@@ -77,10 +79,21 @@ pub(crate) fn choices_of(include: &Include) -> Vec<Choice> {
 pub(crate) fn spell_choices(model: &Model, block: &Factors, choices: &[Choice]) -> String {
     let mut choices = choices.to_vec();
     choices.sort_unstable();
-    let spell = |&(factor, level): &Choice| {
-        let factor = &block.factors[factor];
-        let value = factor.levels[level as usize].spellings[0].spell(model);
-        format!("{}: {value}", spell_name(&factor.header.name, NameRole::Other))
+    let value = |(factor, level): Choice| {
+        (factor, block.factors[factor].levels[level as usize].spellings[0].clone())
     };
-    format!("({})", choices.iter().map(spell).collect::<Vec<_>>().join(", "))
+    spell_values(model, block, choices.into_iter().map(value))
+}
+
+/// The same for factors, each with any value.
+pub(crate) fn spell_values(
+    model: &Model,
+    block: &Factors,
+    values: impl Iterator<Item = (usize, Value)>,
+) -> String {
+    let spell = |(factor, value): (usize, Value)| {
+        let name = spell_name(&block.factors[factor].header.name, NameRole::Other);
+        format!("{name}: {}", value.spell(model))
+    };
+    format!("({})", values.map(spell).collect::<Vec<_>>().join(", "))
 }

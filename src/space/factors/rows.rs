@@ -120,7 +120,7 @@ impl<'a> Space<'a> {
     ) -> Verdict<()> {
         let invalid = self.invalid.map(|(factor, _)| factor);
         let is_fixed = |factor| {
-            is_held(factor) || Some(factor) == invalid || wanted.iter().any(|of| of.0 == factor)
+            is_held(factor) || Some(factor) == invalid || wanted.iter().any(|&(of, _)| of == factor)
         };
         self.undo.clear();
         for &(factor, level) in wanted {
@@ -165,7 +165,7 @@ impl<'a> Space<'a> {
                 return Verdict::Impossible;
             }
             repairs += 1;
-            loose.retain(|factor| self.undo.iter().all(|changed| changed.0 != *factor));
+            loose.retain(|factor| self.undo.iter().all(|(changed, _)| changed != factor));
             let is_guided = self.constraints.predicates[broken].guide.is_some();
             if is_guided {
                 loose.sort_by_cached_key(|&factor| worth(factor));
@@ -260,7 +260,7 @@ impl<'a> Space<'a> {
     ) -> Verdict<()> {
         let factors = self.constraints.components[component].factors.iter();
         let cells = factors.map(|&factor| (factor, row[factor]));
-        let (fixed, loose): (Vec<_>, Vec<_>) = cells.partition(|cell| is_fixed(cell.0));
+        let (fixed, loose): (Vec<_>, Vec<_>) = cells.partition(|&(factor, _)| is_fixed(factor));
         match self.constraints.solve(component, self.invalid, &fixed, row) {
             Ok(()) => {
                 // The solver changes cells at will; most of them can go back.

@@ -13,12 +13,16 @@ const TOO_MANY_CONFIGURATIONS: Code = Code::failure("E0407");
 
 /// Once something is wrong, so many more configurations are searched for other mistakes.
 const AFTER_A_MISTAKE: usize = 20_000;
+/// The most configurations that are kept for the solver to start from.
+const KEPT: usize = 1 << 17;
 const PROGRESS_EVERY: usize = 1 << 16;
 
 pub(super) struct Exploration {
     pub configurations: usize,
     /// For each label, whether some step has it.
     pub labels: Vec<bool>,
+    /// The words of the configurations nearest to the start.
+    pub nearest: Vec<u64>,
     pub mistakes: Vec<Mistake>,
 }
 
@@ -62,8 +66,9 @@ pub(super) fn explore(
     machine: &Machine,
     automaton: &Automaton,
     start: &Step,
+    limit: usize,
 ) -> Result<Exploration, Obstacle> {
-    let (width, limit) = (automaton.layout.width, configuration_limit(job, automaton));
+    let (width, mut nearest) = (automaton.layout.width, start.target.to_vec());
     let (mut stepper, mut visited) = (Stepper::new(automaton), Visited::new(&automaton.layout));
     let (mut layer, mut next, mut position) = (Vec::new(), Vec::new(), 0);
     visited.sift(&[&start.target[..], &[0]].concat(), &mut layer, &mut [false]);
@@ -105,6 +110,7 @@ pub(super) fn explore(
             }
         }
         if position == layer.len() {
+            nearest.extend(next.iter().take(KEPT * width - nearest.len()));
             std::mem::swap(&mut layer, &mut next);
             next.clear();
             position = 0;
@@ -116,7 +122,8 @@ pub(super) fn explore(
     for label in taken.flat_map(|number| stepper.chain(number)).chain(start.chain.clone()) {
         labels[label as usize] = true;
     }
-    Ok(Exploration { configurations: found, labels, mistakes: mistakes.into_values().collect() })
+    let mistakes = mistakes.into_values().collect();
+    Ok(Exploration { configurations: found, labels, nearest, mistakes })
 }
 
 /// Configurations and the steps between them are numbered in 32 bits.
@@ -129,6 +136,13 @@ fn weight(automaton: &Automaton) -> u64 {
     automaton.layout.width.div_ceil(4) as u64
 }
 
+/// The least and the greatest word that a variable was seen to hold.
+struct Spread {
+    variable: usize,
+    steps: u64,
+    ends: [i64; 2],
+}
+
 /// Blames the variables whose values have spread the furthest.
 fn refusal(job: Job, machine: &Machine, automaton: &Automaton, seen: [&[u64]; 3]) -> Diagnostic {
     const BLAMED: usize = 3;
@@ -138,16 +152,16 @@ fn refusal(job: Job, machine: &Machine, automaton: &Automaton, seen: [&[u64]; 3]
         let values = configurations.map(|configuration| field.read(configuration));
         let (low, high) = values
             .fold((i64::MAX, i64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-        (high.abs_diff(low) / field.step, index, [low, high])
+        Spread { variable: index, steps: high.abs_diff(low) / field.step, ends: [low, high] }
     });
-    let mut spreads: Vec<_> = spreads.filter(|&(spread, ..)| spread > 0).collect();
-    spreads.sort_by_key(|&(spread, ..)| std::cmp::Reverse(spread));
+    let mut spreads: Vec<_> = spreads.filter(|spread| spread.steps > 0).collect();
+    spreads.sort_by_key(|spread| std::cmp::Reverse(spread.steps));
 
     let most = counted(configuration_limit(job, automaton), "configuration");
     let mut diagnostic = TOO_MANY_CONFIGURATIONS
         .at(machine.header.span, format!("`{}` has more than {most}", machine.header.name));
-    for (_, index, ends) in spreads.into_iter().take(BLAMED) {
-        let variable = &machine.variables[index];
+    for Spread { variable, ends, .. } in spreads.into_iter().take(BLAMED) {
+        let variable = &machine.variables[variable];
         let [low, high] =
             ends.map(|word| texts.value(variable.declared.scalar, word).spell(job.model));
         let message = format!("`{}` has gone from {low} to {high}", variable.header.name);

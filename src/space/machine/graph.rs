@@ -104,7 +104,10 @@ impl Graph {
     /// For each node, the first arc of a shortest way to a node that `is_end` accepts.
     pub fn ways_out(&self, is_end: impl Fn(StateId) -> bool) -> Vec<WayOut> {
         let ends: Vec<_> = self.states.iter().map(|&state| is_end(state)).collect();
-        ways_out(&ends, self.arcs.len(), |arc| (self.arcs[arc].from, self.arcs[arc].to))
+        ways_out(&ends, self.arcs.len(), |arc| Endpoints {
+            from: self.arcs[arc].from,
+            to: self.arcs[arc].to,
+        })
     }
 }
 
@@ -172,11 +175,24 @@ impl WayOut {
     pub const NONE: Self = Self { steps: u32::MAX, arc: u32::MAX };
 }
 
-/// Breadth-first search backward from the ends. `arc` gives an arc's source and target.
+/// The nodes that an arc leads between.
+#[derive(Clone, Copy)]
+pub(crate) struct Endpoints {
+    pub from: u32,
+    pub to: u32,
+}
+
+impl Endpoints {
+    pub fn of_states(from: StateId, to: StateId) -> Self {
+        Self { from: from.0 as u32, to: to.0 as u32 }
+    }
+}
+
+/// Breadth-first search backward from the ends.
 pub(crate) fn ways_out(
     ends: &[bool],
     arcs: usize,
-    arc: impl Fn(usize) -> (u32, u32),
+    arc: impl Fn(usize) -> Endpoints,
 ) -> Vec<WayOut> {
     let at_end = WayOut { steps: 0, ..WayOut::NONE };
     let mut ways: Vec<_> =
@@ -184,12 +200,12 @@ pub(crate) fn ways_out(
     if !ends.contains(&false) {
         return ways;
     }
-    let entering = Groups::new(ends.len(), arcs, |index| arc(index).1);
+    let entering = Groups::new(ends.len(), arcs, |index| arc(index).to);
     let mut queue: std::collections::VecDeque<_> =
         (0..ends.len() as u32).filter(|&node| ends[node as usize]).collect();
     while let Some(node) = queue.pop_front() {
         for &index in entering.of(node) {
-            let from = arc(index as usize).0;
+            let from = arc(index as usize).from;
             if ways[from as usize] == WayOut::NONE {
                 ways[from as usize] = WayOut { steps: ways[node as usize].steps + 1, arc: index };
                 queue.push_back(from);

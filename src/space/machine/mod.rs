@@ -3,13 +3,16 @@
 mod explore;
 mod graph;
 mod narrator;
+mod proof;
 mod run;
+mod settle;
 mod store;
 
 pub(crate) use explore::Mistake;
-pub(crate) use graph::{Arc, Graph, Groups, Tree, Unfolding, WayOut, ways_out};
+pub(crate) use graph::{Arc, Endpoints, Graph, Groups, Tree, Unfolding, WayOut, ways_out};
 pub(crate) use narrator::Narrator;
-pub(crate) use run::{Expectation, NOT_YET_HELD, Run, arrival_checks, clash};
+pub(crate) use proof::{Hazard, Prover, Question};
+pub(crate) use run::{Expectation, NOT_YET_HELD, Run, arrival_checks, checks_after, clash};
 
 use indexmap::IndexSet;
 
@@ -17,6 +20,8 @@ use crate::diagnostic::{Code, Diagnostic, counted, listed};
 use crate::engine::machine::{Automaton, Label, Problem, Step};
 use crate::model::{Job, Machine, StateId, Transition};
 use crate::options::Limit;
+use explore::Exploration;
+use proof::{Domains, Scope};
 
 const NO_TEST_FITS: Code = Code::error("E0406");
 
@@ -48,16 +53,20 @@ pub(crate) struct Reach<'a> {
     pub machine: &'a Machine,
     pub automaton: Automaton,
     pub start: Step,
-    pub configurations: usize,
+    /// The mistakes that were neither met nor ruled out.
+    pub doubts: Vec<Question>,
+    exploration: Exploration,
     has_finals: bool,
-    /// For each label, whether some step has it.
-    labels: Vec<bool>,
+    /// For each label, whether a step has it or, beyond what was explored, might.
+    may_fire: Vec<bool>,
     /// For each state, whether some run enters it.
     entered: Vec<bool>,
     /// For each state, whether a run would enter it if every guard held.
     connected: Vec<bool>,
-    /// The inputs of which only some values were tried.
+    /// The inputs of which a value that was not tried may do what none of the others does.
     sampled: Vec<String>,
+    /// Empty unless the solver is needed.
+    domains: Domains,
 }
 
 impl<'a> Reach<'a> {
@@ -70,32 +79,63 @@ impl<'a> Reach<'a> {
         if let Some(variable) = automaton.left_out(&start.chain) {
             return Err(Obstacle::NoStart { variable });
         }
-        let explore::Exploration { configurations, labels, mistakes } =
-            explore::explore(job, machine, &automaton, &start)?;
-        if !mistakes.is_empty() {
-            return Err(Obstacle::Mistakes { automaton: automaton.into(), start, mistakes });
-        }
-
-        let entered = enterable(machine, &automaton, |label| labels[label]);
-        let offers =
-            automaton.steps.iter().zip(&entered).filter(|each| *each.1).flat_map(|it| it.0);
-        let sampled: IndexSet<_> =
-            offers.flat_map(|offer| offer.chosen()).filter_map(|it| it.1.sampled.clone()).collect();
-        let (connected, sampled) =
-            (enterable(machine, &automaton, |_| true), Vec::from_iter(sampled));
-        let has_finals = machine.states.iter().any(|state| state.is_final);
-        Ok(Self {
+        let limit = explore::configuration_limit(job, &automaton);
+        let exploration = explore::explore(job, machine, &automaton, &start, limit)?;
+        let mut reach = Self {
             job,
             machine,
-            automaton,
             start,
-            configurations,
-            has_finals,
-            labels,
-            entered,
-            connected,
-            sampled,
-        })
+            doubts: Vec::new(),
+            has_finals: machine.states.iter().any(|state| state.is_final),
+            may_fire: exploration.labels.clone(),
+            exploration,
+            entered: Vec::new(),
+            connected: enterable(machine, &automaton, |_| true),
+            sampled: Vec::new(),
+            domains: Domains::default(),
+            automaton,
+        };
+        reach.take_stock();
+        reach.settle()?;
+        if reach.exploration.mistakes.is_empty() {
+            return Ok(reach);
+        }
+        let Self { automaton, start, exploration: Exploration { mistakes, .. }, .. } = reach;
+        Err(Obstacle::Mistakes { automaton: automaton.into(), start, mistakes })
+    }
+
+    /// Works out what follows from the latest exploration.
+    fn take_stock(&mut self) {
+        let labels = &self.exploration.labels;
+        self.entered = enterable(self.machine, &self.automaton, |label| labels[label]);
+        let states = self.automaton.steps.iter().zip(&self.entered);
+        let offers = states.filter(|(_, is_entered)| **is_entered).flat_map(|(offers, _)| offers);
+        let sampled: IndexSet<_> = offers.flat_map(|offer| offer.sampled()).cloned().collect();
+        self.sampled = Vec::from_iter(sampled);
+    }
+
+    pub fn configurations(&self) -> usize {
+        self.exploration.configurations
+    }
+
+    /// The configurations nearest to the start: all, unless they are very many.
+    pub fn nearest(&self) -> impl ExactSizeIterator<Item = &[u64]> {
+        self.exploration.nearest.chunks_exact(self.automaton.layout.width)
+    }
+
+    /// The bounded variables that a step takes out of their ranges, or might.
+    fn outgrown(&self) -> impl Iterator<Item = usize> {
+        let may_leave = &self.may_fire[self.automaton.moves.len()..];
+        (0..may_leave.len()).filter(|&variable| may_leave[variable])
+    }
+
+    /// For questions about the runs that were not explored, if there are any and something can be said.
+    pub fn prover(&self) -> Option<Prover<'_>> {
+        match self.outgrown().next() {
+            Some(_) => Prover::new(self, Scope::PastBounds),
+            None if self.sampled.is_empty() => None,
+            None => Prover::new(self, Scope::WithinBounds),
+        }
     }
 
     /// Whether some run enters the state, or one inside it.
@@ -103,15 +143,42 @@ impl<'a> Reach<'a> {
         self.entered[state.0]
     }
 
+    /// The labels of the transition at this index, in the order of its sources.
+    pub fn labels_of(&self, transition: usize) -> std::ops::Range<Label> {
+        let first = self.automaton.moves.partition_point(|each| each.transition < transition);
+        first as Label..(first + self.machine.transitions[transition].sources.len()) as Label
+    }
+
     /// Whether some run fires the transition at this index from this leaf.
     pub fn has_transition(&self, transition: usize, leaf: StateId) -> bool {
-        let first = self.automaton.moves.partition_point(|each| each.transition < transition);
-        let sources = &self.machine.transitions[transition].sources;
-        sources.iter().position(|it| it.leaf == leaf).is_some_and(|at| self.labels[first + at])
+        let is_from_leaf = |&label: &Label| self.automaton.moves[label as usize].from == leaf;
+        self.labels_of(transition).find(is_from_leaf).is_some_and(|label| self.has_move(label))
     }
 
     pub fn has_move(&self, label: Label) -> bool {
-        self.labels[label as usize]
+        self.exploration.labels[label as usize]
+    }
+
+    /// False only if it is proved that no run fires the move, with any inputs and past any bounds.
+    pub fn may_fire(&self, label: Label) -> bool {
+        self.may_fire[label as usize]
+    }
+
+    /// For each state, false only if it is proved that no run enters it.
+    pub fn may_enter(&self) -> Vec<bool> {
+        enterable(self.machine, &self.automaton, |label| self.may_fire[label])
+    }
+
+    /// For each leaf, false only if no moves that may fire lead from it to where a test may end.
+    pub fn may_end(&self) -> Vec<bool> {
+        let ends: Vec<_> =
+            (0..self.machine.states.len()).map(|it| self.is_end(StateId(it))).collect();
+        let moves = self.automaton.moves.iter().zip(&self.may_fire);
+        let moves: Vec<_> =
+            moves.filter(|(_, may_fire)| **may_fire).map(|(each, _)| each).collect();
+        let ways =
+            ways_out(&ends, moves.len(), |it| Endpoints::of_states(moves[it].from, moves[it].to));
+        ways.into_iter().map(|way| way != WayOut::NONE).collect()
     }
 
     /// Whether transitions lead to the state at all, whatever their guards.
@@ -124,13 +191,27 @@ impl<'a> Reach<'a> {
         !self.has_finals || self.machine[state].is_final
     }
 
-    /// Whether every step that the model allows was found.
-    pub fn is_exhaustive(&self) -> bool {
+    /// Whether every step within the bounds was found.
+    pub fn has_every_step(&self) -> bool {
         self.sampled.is_empty()
+    }
+
+    /// Whether every step was found, and none leaves the bounds.
+    pub fn is_exhaustive(&self) -> bool {
+        self.has_every_step() && self.outgrown().next().is_none()
     }
 
     pub fn transition(&self, label: Label) -> &'a Transition {
         &self.machine.transitions[self.automaton.moves[label as usize].transition]
+    }
+
+    /// Why the open goals of a transition are accepted: it says so, or all that it covers do.
+    pub fn waiver(&self, transition: &Transition) -> Option<String> {
+        let of_requirements = || {
+            let each = transition.covers.iter().map(|&id| self.job.model[id].waiver.clone());
+            each.collect::<Option<Vec<_>>>()?.into_iter().next()
+        };
+        transition.waiver.clone().or_else(of_requirements)
     }
 
     pub fn narrator(&self) -> Narrator<'_> {
@@ -169,9 +250,8 @@ impl<'a> Reach<'a> {
 
     /// What the exploration left out, for the summary.
     pub fn caveats(&self) -> Vec<String> {
-        let variables =
-            self.machine.variables.iter().zip(&self.labels[self.automaton.moves.len()..]);
-        let bounded: Vec<_> = variables.filter(|it| *it.1).map(|it| &it.0.header.name).collect();
+        let bounded: Vec<_> =
+            self.outgrown().map(|index| &self.machine.variables[index].header.name).collect();
         let mut caveats = Vec::new();
         if !bounded.is_empty() {
             caveats

@@ -6,7 +6,8 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::machine::{Automaton, Input, Offer, Packed, Step};
 use crate::ir::Texts;
 use crate::model::{
-    Expression, Held, Machine, Model, Place, RequirementId, StateId, Transition, Trigger, Value,
+    Expression, Held, Machine, Model, Place, RequirementId, Role, StateId, Transition, Trigger,
+    Value,
 };
 
 pub(crate) const NOT_YET_HELD: Code = Code::error("E0408");
@@ -62,6 +63,12 @@ impl<'a> Run<'a> {
         let (name, span) = (variable.header.name.as_str(), variable.header.span);
         self.values[index] =
             Some(Expression::read(Place::Variable(index), name, variable.declared.scalar, span));
+    }
+
+    pub fn with_held_unknown(mut self) -> Self {
+        let variables = self.machine.variables.iter().enumerate();
+        variables.filter(|(_, it)| it.role == Role::Held).for_each(|(index, _)| self.forget(index));
+        self
     }
 
     pub fn state(&self) -> StateId {
@@ -219,7 +226,7 @@ impl<'a> Run<'a> {
 /// Whether two checks give one output or observation different values.
 pub(crate) fn clash(one: &Expression, other: &Expression) -> bool {
     one.named().next() == other.named().next()
-        && one.fixed().zip(other.fixed()).is_some_and(|(one, other)| one.1 != other.1)
+        && one.fixed().zip(other.fixed()).is_some_and(|((_, one), (_, other))| one != other)
 }
 
 /// What a leaf and the states around it expect, the outermost first.
@@ -229,6 +236,15 @@ pub(crate) fn arrival_checks(
 ) -> impl Iterator<Item = &Expression> {
     let states: SmallVec<[_; 4]> = machine.lineage(leaf).collect();
     states.into_iter().rev().filter_map(|state| machine[state].expect.as_ref())
+}
+
+/// What is checked after a transition, if it comes to rest in its target.
+pub(crate) fn checks_after<'a>(
+    machine: &'a Machine,
+    transition: &'a Transition,
+    target: StateId,
+) -> impl Iterator<Item = &'a Expression> {
+    transition.expect.iter().chain(arrival_checks(machine, target)).chain(&machine.always)
 }
 
 /// "begin(mode: "DEFERRED")", "wait(30s)", or nothing for a transition without `on`.

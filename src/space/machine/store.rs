@@ -92,7 +92,8 @@ impl Visited {
                 let width = store.width;
                 for record in records.chunks_exact(width + 1) {
                     chains[record[width] as usize] = true;
-                    if store.insert(&record[..width]).1 {
+                    let (_, is_new) = store.insert(&record[..width]);
+                    if is_new {
                         queue.extend_from_slice(&record[..width]);
                     }
                 }

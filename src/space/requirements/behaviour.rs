@@ -351,7 +351,8 @@ impl<'a> Behaviour<'a> {
         let port = &subject.action.outputs[output];
         let otherwise = self.lower(&port.nominal());
         let by_default = port.default.as_ref().map(|_| !self.signals.any(speakers));
-        let is_fixed = self.signals.any(choices.iter().map(|choice| choice.0).chain(by_default));
+        let is_fixed =
+            self.signals.any(choices.iter().map(|&(is_chosen, _)| is_chosen).chain(by_default));
         let value = self.signals.first(&choices, otherwise);
         let known = Output { value: self.signals.value(value), is_fixed };
         self.outputs.insert(output, known.clone());

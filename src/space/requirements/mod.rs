@@ -16,5 +16,5 @@ pub(crate) use graph::{Formula, Graph, outputs};
 pub(crate) use influence::Influence;
 pub(crate) use query::{Found, Query};
 pub(crate) use signals::{Instance, Row, Signal};
-pub(crate) use subject::{Subject, inputs};
-pub(crate) use variable::Variable;
+pub(crate) use subject::{Subject, inputs, reads_only_inputs};
+pub(crate) use variable::{MODEST, Variable};

@@ -6,6 +6,14 @@ use super::subject::inputs;
 use crate::model::Expression;
 use crate::solve::Values;
 
+/// An input of a range that is away from its nominal value.
+struct Movable {
+    slot: usize,
+    nominal: i64,
+    range: std::ops::RangeInclusive<i64>,
+    step: i64,
+}
+
 impl Behaviour<'_> {
     /// The row with these words in inputs' slots, and the other inputs nominal.
     pub fn call(&self, words: impl IntoIterator<Item = (usize, i64)>) -> Row {
@@ -16,8 +24,8 @@ impl Behaviour<'_> {
     /// The row with other words in some of its inputs' slots.
     pub fn changed(&self, row: &Row, changes: &[(usize, i64)]) -> Row {
         self.signals.row(|slot| {
-            let change = changes.iter().find(|change| change.0 == slot);
-            change.map(|change| change.1).or(row.0.get(slot).copied())
+            let change = changes.iter().find(|&&(changed, _)| changed == slot);
+            change.map(|&(_, word)| word).or(row.0.get(slot).copied())
         })
     }
 
@@ -42,12 +50,12 @@ impl Behaviour<'_> {
         let ranges: Vec<_> = (unusual(&row).into_iter())
             .filter_map(|(variable, slot)| match variable.values {
                 Values::Range { low, high, step } => {
-                    Some((slot, variable.nominal, low..=high, step))
+                    Some(Movable { slot, nominal: variable.nominal, range: low..=high, step })
                 }
                 _ => None,
             })
             .collect();
-        for (index, &(slot, nominal, _, step)) in ranges.iter().enumerate() {
+        for (index, &Movable { slot, nominal, step, .. }) in ranges.iter().enumerate() {
             // Inputs that are compared can only move together.
             let later = &ranges[index + 1..ranges.len().min(index + 5)];
             let all = Some(later).filter(|later| later.len() > 1);
@@ -57,7 +65,7 @@ impl Behaviour<'_> {
                 furthest(distance.abs() / i128::from(step), |steps| {
                     let shift = steps * i128::from(step) * distance.signum();
                     let mut changes = vec![(slot, (i128::from(start.0[slot]) + shift) as i64)];
-                    for (other, _, range, other_step) in partners {
+                    for Movable { slot: other, range, step: other_step, .. } in partners {
                         match i64::try_from(i128::from(start.0[*other]) + shift) {
                             Ok(word) if range.contains(&word) && step % other_step == 0 => {
                                 changes.push((*other, word));

@@ -36,7 +36,7 @@ pub(crate) fn floats(conditions: &[&Expression], [low, high]: [f64; 2]) -> Vec<f
 /// padded to each length that is asked about.
 pub(crate) fn strings(conditions: &[&Expression]) -> Vec<String> {
     let mut samples: IndexSet<String> = ["", "a", "b", "~"].map(String::from).into();
-    let mut pieces = IndexSet::new();
+    let mut pieces = IndexSet::<Piece>::new();
     let mut lengths = IndexSet::from([0]);
     for constant in constants(conditions) {
         if let Value::Int(length) = *constant
@@ -55,7 +55,7 @@ pub(crate) fn strings(conditions: &[&Expression]) -> Vec<String> {
                         Builtin::EndsWith => Order::Last,
                         _ => Order::Middle,
                     };
-                    pieces.insert((order, text.to_string()));
+                    pieces.insert(Piece { order, text: text.to_string() });
                 }
             }
             Term::Matches(_, pattern) => {
@@ -68,12 +68,12 @@ pub(crate) fn strings(conditions: &[&Expression]) -> Vec<String> {
                 }
                 let is_anchored = pattern.properties().look_set_prefix().contains_anchor();
                 let order = if is_anchored { Order::First } else { Order::Middle };
-                pieces.insert((order, example(&pattern, 0, &mut 0)));
+                pieces.insert(Piece { order, text: example(&pattern, 0, &mut 0) });
             }
             _ => {}
         }
     }
-    pieces.sort_by_key(|piece| piece.0);
+    pieces.sort_by_key(|piece| piece.order);
     let all: Vec<_> = pieces.iter().collect();
     let alone = all.iter().map(|&piece| vec![piece]);
     let without = (0..all.len()).map(|index| [&all[..index], &all[index + 1..]].concat());
@@ -81,8 +81,8 @@ pub(crate) fn strings(conditions: &[&Expression]) -> Vec<String> {
     let lengths = &lengths;
     let built = choices.flat_map(|choice| {
         let join = |is_last: bool| -> String {
-            let chosen = choice.iter().filter(|piece| (piece.0 == Order::Last) == is_last);
-            chosen.map(|piece| piece.1.as_str()).collect()
+            let chosen = choice.iter().filter(|piece| (piece.order == Order::Last) == is_last);
+            chosen.map(|piece| piece.text.as_str()).collect()
         };
         let (head, tail) = (join(false), join(true));
         let used = head.chars().count() + tail.chars().count();
@@ -95,6 +95,13 @@ pub(crate) fn strings(conditions: &[&Expression]) -> Vec<String> {
     });
     samples.extend(built.take(MOST_BUILT));
     samples.into_iter().collect()
+}
+
+/// A text that a condition looks for, and where in a string.
+#[derive(PartialEq, Eq, Hash)]
+struct Piece {
+    order: Order,
+    text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

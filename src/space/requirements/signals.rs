@@ -129,7 +129,7 @@ impl Signals {
     pub fn first(&mut self, choices: &[(Signal, Node)], otherwise: Node) -> Node {
         let Some(((_, last), _)) = choices.split_last() else { return otherwise };
         let (early, late) = choices.split_at(choices.len().div_ceil(2));
-        let is_early = self.any(early.iter().map(|choice| choice.0));
+        let is_early = self.any(early.iter().map(|&(is_chosen, _)| is_chosen));
         let then = match early.split_last() {
             Some(((_, last), rest)) if !late.is_empty() => self.first(rest, last.clone()),
             _ => last.clone(),
@@ -218,26 +218,11 @@ impl Instance {
 
     /// The node over the solver's slots.
     pub fn node(&mut self, signals: &Signals, solver: &mut Solver, node: &Node) -> Node {
-        if matches!(node, Node::Text(..)) {
+        if node.walk().any(|part| matches!(part, Node::Text(..))) {
             // Strings may have been added since the solver was made.
             solver.texts = signals.texts.clone();
         }
-        let mut own = |operand: &Node| Box::new(self.node(signals, solver, operand));
-        match node {
-            Node::Constant(_) => node.clone(),
-            Node::Slot(slot) => Node::Slot(self.slot(signals, solver, *slot)),
-            Node::Not(only) => Node::Not(own(only)),
-            Node::And(left, right) => Node::And(own(left), own(right)),
-            Node::Or(left, right) => Node::Or(own(left), own(right)),
-            Node::If(test, then, otherwise) => Node::If(own(test), own(then), own(otherwise)),
-            Node::Compare(how, left, right) => Node::Compare(*how, own(left), own(right)),
-            Node::CompareFloats(how, left, right) => {
-                Node::CompareFloats(*how, own(left), own(right))
-            }
-            Node::Apply(how, left, right, site) => Node::Apply(*how, own(left), own(right), *site),
-            Node::Member(only, words) => Node::Member(own(only), words.clone()),
-            Node::Text(how, left, right) => Node::Text(how.clone(), own(left), own(right)),
-        }
+        node.with_slots(&mut |slot| self.slot(signals, solver, slot))
     }
 
     /// This call's part of a witness, evaluated afresh from its inputs.

@@ -43,6 +43,7 @@ pub(crate) struct Subject<'a> {
     pub graph: Graph,
     /// Whether strategies add steps to any of the requirements.
     pub has_additions: bool,
+    has_any_given: bool,
     pub texts: Texts,
     pub variables: Vec<Variable>,
     /// Inputs that keep their default, an earlier call's output, because no condition reads them.
@@ -81,6 +82,7 @@ impl<'a> Subject<'a> {
                 .requirements
                 .iter()
                 .any(|&at| !job.model[at].additions.is_empty()),
+            has_any_given: action.requirements.iter().any(|&at| !job.model[at].given.is_empty()),
             texts: Texts::default(),
             variables: Vec::new(),
             is_passed_on: Vec::new(),
@@ -114,11 +116,22 @@ impl<'a> Subject<'a> {
         !self.requirement(decision).given.is_empty()
     }
 
-    /// Whether its `when` reads an output that another requirement fixes after steps of its own.
+    /// Whether its `when` depends on another requirement's `given`, through any chain of outputs.
     pub fn hangs_on_given(&self, decision: usize) -> bool {
-        let read = self.requirement(decision).when.iter().flat_map(Expression::places);
-        let speakers = read.filter_map(|place| self.speakers.get(&place)).flatten();
-        speakers.map(|&at| self.clauses[at].decision).any(|at| at != decision && self.has_given(at))
+        self.has_any_given && self.causing(decision).any(|at| self.has_given(at))
+    }
+
+    /// The requirements that speak of the outputs which its `when` reads, and so on from theirs.
+    pub fn causing(&self, decision: usize) -> impl Iterator<Item = usize> {
+        let mut found = indexmap::IndexSet::from([decision]);
+        let mut next = 0;
+        while let Some(&reader) = found.get_index(next) {
+            let read = self.requirement(reader).when.iter().flat_map(outputs);
+            let speakers = read.filter_map(|output| self.speakers.get(&Place::Output(output)));
+            found.extend(speakers.flatten().map(|&at| self.clauses[at].decision));
+            next += 1;
+        }
+        found.into_iter().skip(1)
     }
 
     /// Runs of at most `size` decisions, then each that has `given` on its own.

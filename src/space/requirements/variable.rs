@@ -7,6 +7,10 @@ use crate::ir::Texts;
 use crate::model::{Domain, Expression, Place, Scalar, Term, Type, Value};
 use crate::solve::Values;
 
+/// `x + 1` overflows for some `Int`, which is no mistake. Tests avoid every fault, but one is
+/// reported only if it needs no input of an unbounded type to be larger than this.
+pub(crate) const MODEST: i64 = 30_000;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
     pub values: Values,
@@ -30,11 +34,28 @@ impl Variable {
         let nominal = texts.word(nominal);
         let extras = outside.into_iter().flatten().chain([nominal]);
         let is_widened = outside.iter().any(Option::is_some);
+        let mut members = Vec::new();
+        if let Domain::List(values) = &declared.domain {
+            members.extend(values.iter().map(|value| texts.word(value)));
+        }
+        let extras = members.into_iter().chain(extras);
+        // Then one bad value is as good as any other.
+        let only_tells_members = conditions.iter().flat_map(|it| it.walk()).all(|part| match &part
+            .term
+        {
+            Term::Constant(value) => value.scalar() != declared.scalar || declared.contains(value),
+            Term::Compare(comparison, left, right) if left.scalar == declared.scalar => {
+                comparison.is_equality() && (left.value().is_some() || right.value().is_some())
+            }
+            Term::Valid(..) | Term::InList { .. } => true,
+            _ => part.operands().iter().all(|operand| operand.scalar != declared.scalar),
+        });
         let values = match (&declared.domain, declared.scalar) {
-            (Domain::List(values), scalar)
-                if !is_widened || matches!(scalar, Scalar::String | Scalar::Float) =>
+            (Domain::List(_), scalar)
+                if !is_widened
+                    || only_tells_members && matches!(scalar, Scalar::String | Scalar::Float) =>
             {
-                Values::Listed(values.iter().map(|value| texts.word(value)).chain(extras).collect())
+                Values::Listed(extras.collect())
             }
             (_, Scalar::String) => {
                 let built = samples::strings(conditions);
@@ -56,7 +77,9 @@ impl Variable {
                 let constants = conditions.iter().flat_map(|condition| condition.walk());
                 let words = constants.filter_map(|part| part.value()?.word()).chain(extras);
                 let reach = words.map(i64::saturating_abs).max().unwrap_or(0).saturating_mul(2);
-                let is_whole = outside.contains(&None) || reach == i64::MAX;
+                let is_whole = outside.contains(&None)
+                    || reach == i64::MAX
+                    || conditions.iter().any(|it| looks_far(it));
                 let [low, high] = if is_whole { [i64::MIN, i64::MAX] } else { [-reach, reach] };
                 Values::Range { low, high, step: 1 }
             }
@@ -106,4 +129,15 @@ impl Variable {
     pub fn may_be_bad(&self) -> bool {
         self.outside.iter().any(Option::is_some)
     }
+}
+
+/// Whether a condition may single out a number that is far larger than its constants.
+fn looks_far(condition: &Expression) -> bool {
+    condition.walk().any(|part| match &part.term {
+        Term::Compare(_, left, right) => {
+            let is_input = |side: &Expression| matches!(side.place(), Some(Place::Input(_)));
+            is_input(left) && is_input(right)
+        }
+        _ => part.application().is_some() && part.named().next().is_none(),
+    })
 }

@@ -1,8 +1,10 @@
 //! The parts of a machine that no run reaches, and those that no run leaves for a final state.
 
+use super::doubts::open_end;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Source, StateId, Transition};
+use crate::model::{Source, StateId};
 use crate::space::machine::{Reach, WayOut};
+use crate::verify::Doubt;
 
 const UNREACHABLE_STATE: Code = Code::warning("W0401");
 const UNREACHABLE_TRANSITION: Code = Code::warning("W0402");
@@ -11,40 +13,36 @@ pub(crate) const NEVER_CHECKED: Code = Code::warning("W0405");
 const NO_WAY_TO_END: Code = Code::error("E0405");
 
 pub(super) fn check_reached(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
-    let machine = reach.machine;
-    for (index, state) in machine.states.iter().enumerate() {
-        let (id, name) = (StateId(index), &state.header.name);
-        if reach.has_state(id) || state.parent.is_some_and(|parent| !reach.has_state(parent)) {
-            continue;
+    let (machine, may_enter) = (reach.machine, reach.may_enter());
+    for (state, &is_alive) in machine.states.iter().zip(&may_enter) {
+        if !is_alive && state.parent.is_none_or(|parent| may_enter[parent.0]) {
+            diagnostics.push(
+                UNREACHABLE_STATE
+                    .at(state.header.span, format!("state `{}` is unreachable", state.header.name))
+                    .hint("add a transition to it, loosen the guards on the way, or remove it"),
+            );
         }
-        let doubt = reach.doubt().filter(|_| reach.is_connected(id));
-        let verb = if doubt.is_some() { "is not reached" } else { "is unreachable" };
-        let mut warning = UNREACHABLE_STATE
-            .at(state.header.span, format!("state `{name}` {verb}"))
-            .hint("add a transition to it, loosen the guards on the way, or remove it");
-        warning.notes.extend(doubt);
-        diagnostics.push(warning);
     }
-    let transitions = machine.transitions.iter().enumerate();
-    diagnostics.extend(transitions.filter_map(|(index, each)| dead_transition(reach, index, each)));
+    diagnostics.extend((0..machine.transitions.len()).filter_map(|it| dead_transition(reach, it)));
 }
 
 /// A transition from a parent or from `any` is meant to be overridden in some of its leaves.
-fn dead_transition(reach: &Reach, index: usize, transition: &Transition) -> Option<Diagnostic> {
+fn dead_transition(reach: &Reach, index: usize) -> Option<Diagnostic> {
+    let transition = &reach.machine.transitions[index];
+    let mut labels = reach.labels_of(index);
     let is_dead = |sources: &&[Source]| {
-        sources.iter().any(|source| reach.has_state(source.leaf))
-            && !sources.iter().any(|source| reach.has_transition(index, source.leaf))
+        let own = labels.by_ref().take(sources.len());
+        own.filter(|&label| reach.may_fire(label)).count() == 0
+            && sources.iter().any(|source| reach.has_state(source.leaf))
     };
     let dead =
         transition.sources.chunk_by(|left, right| left.written == right.written).find(is_dead)?;
     let place = dead[0]
         .written
         .map_or("any state".to_owned(), |state| format!("`{}`", reach.machine[state].header.name));
-    let verb = if reach.doubt().is_some() { "is not seen to fire" } else { "never fires" };
-    let mut warning = UNREACHABLE_TRANSITION
-        .at(transition.span, format!("this transition {verb} from {place}"))
+    let warning = UNREACHABLE_TRANSITION
+        .at(transition.span, format!("this transition never fires from {place}"))
         .hint("loosen its guard, look for an inner or `auto` transition that always comes first, or remove it");
-    warning.notes.extend(reach.doubt());
     Some(warning)
 }
 
@@ -70,7 +68,7 @@ pub(super) fn check_rests(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
     while is_doubted.contains(&true) && unfolding.grow(1 << 12) {
         unfolding.graph.states.iter().for_each(|&leaf| clear(&mut is_doubted, leaf));
     }
-    let doubted = machine.states.iter().zip(is_doubted).filter(|it| it.1);
+    let doubted = machine.states.iter().zip(is_doubted).filter(|&(_, is_doubted)| is_doubted);
     for (state, _) in doubted.filter(|_| unfolding.graph.is_complete()) {
         let span = state.expect.as_ref().map_or(state.header.span, |check| check.span);
         let mut warning = NEVER_CHECKED
@@ -84,9 +82,12 @@ pub(super) fn check_rests(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
     }
 }
 
-pub(super) fn check_ends(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
+/// Returns the states of which it cannot tell.
+pub(super) fn check_ends(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) -> Vec<Doubt> {
     let machine = reach.machine;
-    let Some(first_final) = machine.states.iter().find(|state| state.is_final) else { return };
+    let Some(first_final) = machine.states.iter().find(|state| state.is_final) else {
+        return Vec::new();
+    };
     let leaves = (0..machine.states.len()).map(StateId);
     let mut trapped: Vec<_> =
         leaves.filter(|&it| machine[it].children.is_empty() && reach.has_state(it)).collect();
@@ -110,28 +111,31 @@ pub(super) fn check_ends(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
     if shortest.map_or(!unfolding.graph.is_complete(), is_too_long) {
         diagnostics.push(reach.no_test_fits());
     }
-    if !unfolding.graph.is_complete() {
-        return;
+    let may_end = reach.may_end();
+    let is_certain = |state: &StateId| {
+        !may_end[state.0] || reach.is_exhaustive() && unfolding.graph.is_complete()
+    };
+    if trapped.contains(&machine.initial) && unfolding.graph.is_complete() {
+        let name = &machine.header.name;
+        let (message, doubt) = match is_certain(&machine.initial) {
+            true => (format!("no final state of `{name}` can be reached"), None),
+            false => (format!("found no way to a final state of `{name}`"), reach.doubt()),
+        };
+        let mut error = NO_WAY_TO_END
+            .at(first_final.header.span, message)
+            .here("every test must end in a final state")
+            .hint("add a transition that leads here, or drop `final`");
+        error.notes.extend(doubt);
+        diagnostics.push(error);
+        return Vec::new();
     }
-
-    let mut found = Vec::new();
-    if trapped.contains(&machine.initial) {
-        let message = format!("no final state of `{}` can be reached", machine.header.name);
-        found.push(
-            NO_WAY_TO_END
-                .at(first_final.header.span, message)
-                .here("every test must end in a final state")
-                .hint("add a transition that leads here, or drop `final`"),
-        );
-        trapped.clear();
-    }
-    for header in trapped.into_iter().map(|state| &machine[state].header) {
-        found.push(
+    let (certain, doubted): (Vec<_>, Vec<_>) = trapped.into_iter().partition(is_certain);
+    for header in certain.into_iter().map(|state| &machine[state].header) {
+        diagnostics.push(
             TRAP.at(header.span, format!("no final state can be reached from `{}`", header.name))
                 .here("so no test can pass through here")
                 .hint("add a way out, or make it a `final state`"),
         );
     }
-    found.iter_mut().for_each(|diagnostic| diagnostic.notes.extend(reach.doubt()));
-    diagnostics.append(&mut found);
+    doubted.into_iter().map(|state| open_end(reach, state)).collect()
 }

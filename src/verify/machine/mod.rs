@@ -2,12 +2,14 @@
 
 mod checks;
 mod dead;
+mod doubts;
+mod forbidden;
 mod order;
 mod problem;
 
 pub(crate) use dead::NEVER_CHECKED;
 
-use super::Finding;
+use super::{Doubt, Finding, report_doubts};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{Job, Machine, Role, SuiteKind, Trigger};
 use crate::options::Criterion;
@@ -20,7 +22,13 @@ pub(crate) fn check(
     block: &Machine,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Finding> {
-    let reach = reach(job, block, diagnostics)?;
+    let Examined { reach, mut notes, open_ends } = examine(job, block, diagnostics)?;
+    // A suite has these among its open goals, so `gen` does not report them a second time.
+    notes.extend(report_doubts(
+        job,
+        doubts::open_transitions(&reach).chain(open_ends),
+        diagnostics,
+    ));
     let leaves = block.states.iter().filter(|state| state.children.is_empty());
     Some(Finding {
         name: block.header.name.clone(),
@@ -28,10 +36,18 @@ pub(crate) fn check(
         counts: vec![
             ("state", leaves.count()),
             ("transition", reach.automaton.moves.len()),
-            ("configuration", reach.configurations),
+            ("configuration", reach.configurations()),
         ],
-        notes: reach.caveats(),
+        notes,
     })
+}
+
+/// A machine that has no errors.
+pub(crate) struct Examined<'a> {
+    pub reach: Reach<'a>,
+    /// For the summary: what exploration left out, and the doubts that are waived.
+    pub notes: Vec<String>,
+    open_ends: Vec<Doubt>,
 }
 
 /// Reports all that is wrong with a machine; `None` after an error.
@@ -40,23 +56,35 @@ pub(crate) fn reach<'a>(
     machine: &'a Machine,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Reach<'a>> {
+    Some(examine(job, machine, diagnostics)?.reach)
+}
+
+/// The same, with what a summary says of it.
+pub(crate) fn examine<'a>(
+    job: Job<'a>,
+    machine: &'a Machine,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Examined<'a>> {
     let reach = Reach::new(job, machine)
         .map_err(|obstacle| diagnostics.extend(problem::explain(job.model, machine, obstacle)))
         .ok()?;
     let before = diagnostics.len();
     dead::check_reached(&reach, diagnostics);
     dead::check_rests(&reach, diagnostics);
-    dead::check_ends(&reach, diagnostics);
+    let open_ends = dead::check_ends(&reach, diagnostics);
     order::check(&reach, diagnostics);
     let opening = reach.narrator().at(&reach.automaton.initial).advance(&reach.start, &[], true);
     diagnostics.extend(opening.err());
     if !has_errors(&diagnostics[before..]) {
         diagnostics.extend(checks::hopeless_check(&reach));
+        forbidden::check(&reach, diagnostics);
     }
     if job.options.cover.unwrap_or(machine.criterion) == Criterion::Conformance {
         diagnostics.extend(obstacle_to_conformance(machine));
     }
-    (!has_errors(&diagnostics[before..])).then_some(reach)
+    let notes =
+        [reach.caveats(), report_doubts(job, doubts::unproved(&reach), diagnostics)].concat();
+    (!has_errors(&diagnostics[before..])).then_some(Examined { reach, notes, open_ends })
 }
 
 fn obstacle_to_conformance(machine: &Machine) -> Option<Diagnostic> {

@@ -48,7 +48,7 @@ fn early_read(reach: &Reach, variable: usize) -> Option<Diagnostic> {
         }
         run.attempt(step, inputs).err().filter(|error| error.code == NOT_YET_HELD)
     };
-    first_step(reach, sets, may_read, complain, usize::MAX)
+    first_step(reach, sets, may_read, |_, _| true, complain)
 }
 
 fn early_call(reach: &Reach, needed: ActionId) -> Option<Diagnostic> {
@@ -59,6 +59,7 @@ fn early_call(reach: &Reach, needed: ActionId) -> Option<Diagnostic> {
         reach,
         |label| action(label) == Some(needed),
         needs,
+        |_, _| true,
         |_, step, _| {
             let [early, needed] =
                 [action(step.chain[0])?, needed].map(|each| &model[each].header.name);
@@ -73,17 +74,17 @@ fn early_call(reach: &Reach, needed: ActionId) -> Option<Diagnostic> {
                 ));
             Some(warning)
         },
-        usize::MAX,
     )
 }
 
 /// The complaint about the nearest `suspect` step that has no `remedy` before it in its run.
+/// A step is looked at only if it `is_new`.
 pub(super) fn first_step(
     reach: &Reach,
     remedy: impl Fn(Label) -> bool,
     suspect: impl Fn(Label) -> bool,
+    mut is_new: impl FnMut(&[u64], &Step) -> bool,
     complain: impl Fn(&[u64], &Step, &[i64]) -> Option<Diagnostic>,
-    most_steps: usize,
 ) -> Option<Diagnostic> {
     let labels = 0..reach.automaton.moves.len() as Label;
     let (remedies, suspects): (Vec<_>, Vec<_>) =
@@ -93,17 +94,14 @@ pub(super) fn first_step(
         return None;
     }
     let (mut tree, mut arcs) = (Tree::new(&reach.automaton, &reach.start.target), Vec::new());
-    let mut steps = 0;
     while let Some(node) = tree.pending()
-        && steps < most_steps
         && !reach.job.options.is_cancelled()
     {
         let (from, mut found) = (tree.configuration(node).to_vec(), None);
         arcs.clear();
         tree.expand(&mut arcs, |chain, target| {
-            steps += 1;
-            if found.is_none() && has(&suspects, chain) {
-                let step = Step { chain: chain.into(), target: target.into() };
+            let step = Step { chain: chain.into(), target: target.into() };
+            if found.is_none() && has(&suspects, chain) && is_new(&from, &step) {
                 let inputs = reach.automaton.interpreter().inputs_of(&from, &step);
                 found = complain(&from, &step, &inputs).map(|it| (it, chain[0], inputs));
             }

@@ -1,5 +1,6 @@
 //! Conditions that can never hold, or never matter.
 
+use super::{Answers, doubt};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::Term;
 use crate::space::requirements::{Behaviour, Found, Influence, Query, Signal, Subject, outputs};
@@ -30,29 +31,45 @@ pub(super) fn check_requires(subject: &Subject, component: usize) -> Option<Diag
     Some(diagnostic.hint("loosen a `require`, or widen the inputs' types"))
 }
 
-pub(super) fn check(mut behaviour: Behaviour, decisions: &[usize], found: &mut Vec<Diagnostic>) {
+pub(super) fn check(mut behaviour: Behaviour, decisions: &[usize], found: &mut Answers) {
     let subject = behaviour.subject;
     let mut query = Query::new(&behaviour.signals, subject.job.options.effort);
     for &decision in decisions {
-        if subject.requirement(decision).when.is_none() {
-            continue;
-        }
+        // One that hangs on another's `given` is judged in that one's tests too, when they are made.
+        let when = subject.requirement(decision).when.as_ref();
+        let Some(when) = when.filter(|_| !subject.hangs_on_given(decision)) else { continue };
         let fires = behaviour.fires(decision, true);
-        if query.find(&behaviour.signals, &[behaviour.is_legal, fires]).is_none() {
-            found.extend(never_holds(&mut behaviour, &mut query, decision));
-            continue;
+        match query.find(&behaviour.signals, &[behaviour.is_legal, fires]) {
+            Found::Some(_) => {}
+            Found::None => {
+                found.mistakes.extend(never_holds(&mut behaviour, &mut query, decision));
+                continue;
+            }
+            Found::Unknown => {
+                found.open_goals.push(doubt(subject, [decision], when.span, "this can hold"));
+                continue;
+            }
         }
         let stated = &subject.graph.decisions[decision];
         for (&cause, written) in stated.causes.iter().zip(&stated.written) {
             // Asking whether an input is valid also says where the requirement applies.
-            let is_needed = matches!(written.term, Term::Valid(..))
-                && written.places().any(|place| behaviour.may_be_bad(place));
-            if is_needed
-                || !Influence::of(&mut behaviour, decision, cause)
-                    .pair(&behaviour, &mut query)
-                    .is_none()
+            if matches!(written.term, Term::Valid(..))
+                && written.places().any(|place| behaviour.may_be_bad(place))
             {
                 continue;
+            }
+            match Influence::of(&mut behaviour, decision, cause).pair(&behaviour, &mut query) {
+                Found::Some(_) => continue,
+                Found::None => {}
+                Found::Unknown => {
+                    found.open_goals.push(doubt(
+                        subject,
+                        [decision],
+                        written.span,
+                        "this ever matters",
+                    ));
+                    continue;
+                }
             }
             let (truth, applies) = (behaviour.truth(written), behaviour.applies(decision));
             let mut find = |wanted: Signal| {
@@ -73,6 +90,7 @@ pub(super) fn check(mut behaviour: Behaviour, decisions: &[usize], found: &mut V
                 diagnostic = diagnostic.note(format!("the `when` holds, for example, in `{call}`"));
             }
             found
+                .mistakes
                 .push(diagnostic.hint("remove it, or look for a slip in the conditions around it"));
         }
     }
@@ -115,9 +133,7 @@ fn never_holds(
         }
     }
     if outputs(when).next().is_some() {
-        diagnostic = diagnostic.note(
-            "an output counts here only where `==` or a default fixes it, and not through another's `given`",
-        );
+        diagnostic = diagnostic.note("an output counts here only where `==` or a default fixes it");
     }
     if diagnostic.labels.is_empty() {
         diagnostic = diagnostic.label(when.span, "no input makes this true");

@@ -11,13 +11,15 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use super::faults::calculates;
+use super::{Answers, Doubt, doubt};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::ir::Node;
 use crate::model::{Arithmetic, Comparison, Expression, Header, Place, Scalar, Term, Type, Value};
-use crate::space::requirements::{Behaviour, Found, Query, Row, Signal, Subject, Variable, inputs};
+use crate::space::requirements::{
+    Behaviour, Found, Query, Row, Signal, Subject, Variable, inputs, reads_only_inputs,
+};
 
 const CONTRADICTION: Code = Code::error("E0601");
-const UNDECIDED: Code = Code::warning("W0605");
 
 const MOST_GUESSES: usize = 24;
 const MOST_REPORTS: usize = 10;
@@ -69,12 +71,7 @@ struct Declaration<'a> {
 }
 
 /// With `own`, only the calls for which that requirement speaks.
-pub(super) fn check(
-    subject: &Subject,
-    group: &[usize],
-    own: Option<usize>,
-    diagnostics: &mut Vec<Diagnostic>,
-) {
+pub(super) fn check(subject: &Subject, group: &[usize], own: Option<usize>, found: &mut Answers) {
     let effort = subject.job.options.effort;
     let decision = |clause: usize| subject.clauses[clause].decision;
     let components = group.iter().map(|&clause| subject.component_of[decision(clause)]);
@@ -110,7 +107,7 @@ pub(super) fn check(
                 wanted.push(is_tame);
             }
             Response::None(culprits) => {
-                diagnostics.push(search.report(&culprits, &row));
+                found.mistakes.push(search.report(&culprits, &row));
                 let together = search.behaviour.signals.all(culprits.iter().map(|at| at.is_asked));
                 wanted.push(!together);
                 reports += 1;
@@ -121,7 +118,10 @@ pub(super) fn check(
             Response::Unknown => break,
         }
     }
-    diagnostics.extend(search.undecided(&mut query, in_scope));
+    if reports == 0 {
+        search.check_types(&mut query, in_scope, found);
+        found.doubts.extend(search.undecided(&mut query, in_scope));
+    }
 }
 
 enum Response {
@@ -235,7 +235,7 @@ impl<'a> Search<'a> {
             let ordered: Vec<_> =
                 constant_bounds.into_iter().map(|(word, at)| (at, Node::Constant(word))).collect();
             let signals = &mut self.behaviour.signals;
-            let mut is_bounded = signals.any(ordered.iter().map(|bound| bound.0));
+            let mut is_bounded = signals.any(ordered.iter().map(|&(is_asked, _)| is_asked));
             let tightest = signals.first(&ordered, otherwise);
             otherwise = signals.value(tightest);
             for (is_asked, bound) in bounds {
@@ -337,9 +337,7 @@ impl<'a> Search<'a> {
         };
         culprits.iter().find(|culprit| calculates(&culprit.folded))?;
         let (_, &slot) = behaviour.inputs.iter().find(is_wild)?;
-        let [low, high] = [(Comparison::GreaterOrEqual, -LARGE), (Comparison::LessOrEqual, LARGE)]
-            .map(|(side, end)| Node::compare(side, Node::Slot(slot), Node::Constant(end)));
-        Some(behaviour.signals.holds(Node::and(low, high)))
+        Some(behaviour.signals.holds(Node::between(slot, -LARGE, LARGE)))
     }
 
     fn report(&self, culprits: &[Culprit], row: &Row) -> Diagnostic {
@@ -372,8 +370,40 @@ impl<'a> Search<'a> {
         diagnostic.note(format!("for example in `{}`", self.behaviour.spell_call(row, read)))
     }
 
-    /// A warning, unless no two requirements speak at once.
-    fn undecided(&mut self, query: &mut Query, in_scope: Signal) -> Option<Diagnostic> {
+    /// Where the whole question was too hard: whether a result that inputs fix lies in its type.
+    fn check_types(&mut self, query: &mut Query, in_scope: Signal, found: &mut Answers) {
+        let subject = self.behaviour.subject;
+        for demand in self.clauses.clone() {
+            let condition = self.condition(demand.clause);
+            let Some(place) = condition.named().next() else { continue };
+            let Some(value) = condition.value_given_to(place).filter(reads_only_inputs) else {
+                continue;
+            };
+            let Declaration { header, declared } = self.places[&place];
+            let is_valid = Term::Valid(Box::new(value), declared.clone());
+            let is_outside = self
+                .behaviour
+                .truth(&Expression::new(is_valid, Scalar::Bool, condition.span))
+                .fails;
+            let wanted = [self.behaviour.is_legal, in_scope, demand.is_asked, is_outside];
+            match query.find(&self.behaviour.signals, &wanted) {
+                Found::None => {}
+                Found::Some(row)
+                    if let Response::None(culprits) = self.respond(&[demand], &row) =>
+                {
+                    found.mistakes.push(self.report(&culprits, &row));
+                }
+                Found::Some(_) | Found::Unknown => {
+                    let question = format!("this keeps `{}` within its type", header.name);
+                    let decision = subject.clauses[demand.clause].decision;
+                    found.doubts.push(doubt(subject, [decision], condition.span, &question));
+                }
+            }
+        }
+    }
+
+    /// `None` if no two requirements speak at once.
+    fn undecided(&mut self, query: &mut Query, in_scope: Signal) -> Option<Doubt> {
         let subject = self.behaviour.subject;
         let signals = &mut self.behaviour.signals;
         let decision = |demand: &Demand| subject.clauses[demand.clause].decision;
@@ -389,11 +419,8 @@ impl<'a> Search<'a> {
         }
         let first = self.condition(self.clauses.first()?.clause);
         let header = self.places[&first.named().next()?].header;
-        let message = format!("cannot tell whether the requirements on `{}` agree", header.name);
-        let note =
-            "float arithmetic and free strings are tried only at samples, and effort is limited";
-        let hint = "use stepped ranges and listed strings, or pass `--effort deep`";
-        Some(UNDECIDED.at(first.span, message).here("the first of them").note(note).hint(hint))
+        let question = format!("the requirements on `{}` agree", header.name);
+        Some(doubt(subject, self.clauses.iter().map(decision), first.span, &question))
     }
 }
 

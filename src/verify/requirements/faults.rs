@@ -1,23 +1,18 @@
 //! Arithmetic in requirements that overflows or divides by zero for some input.
 
-use super::BATCH;
-use crate::diagnostic::Diagnostic;
+use super::{Answers, BATCH, doubt};
 use crate::engine::interpret;
-use crate::model::Expression;
+use crate::model::{Arithmetic, Expression, Operation};
 use crate::solve::Values;
-use crate::space::requirements::{Behaviour, Found, Query, Signal, Subject};
-
-/// `x + 1` overflows for some `Int`, which is no mistake. Tests avoid every fault, but one is
-/// reported only if it needs no input of an unbounded type to be larger than this.
-const MODEST: i32 = 30_000;
+use crate::space::requirements::{Behaviour, Found, MODEST, Query, Row, Signal, Subject};
 
 fn modest(values: &Values) -> Values {
     match *values {
         Values::Range { low: i64::MIN, high: i64::MAX, .. } => {
-            Values::Range { low: (-MODEST).into(), high: MODEST.into(), step: 1 }
+            Values::Range { low: -MODEST, high: MODEST, step: 1 }
         }
         Values::Floats { low: f64::MIN, high: f64::MAX, ref samples } => {
-            Values::Floats { low: (-MODEST).into(), high: MODEST.into(), samples: samples.clone() }
+            Values::Floats { low: -MODEST as f64, high: MODEST as f64, samples: samples.clone() }
         }
         _ => values.clone(),
     }
@@ -28,13 +23,13 @@ pub(super) fn calculates(condition: &Expression) -> bool {
 }
 
 /// Reports faults, and lists in each component the decisions that may have one.
-pub(super) fn check(subject: &mut Subject, diagnostics: &mut Vec<Diagnostic>) {
+pub(super) fn check(subject: &mut Subject, found: &mut Answers) {
     for index in 0..subject.components.len() {
         let component = &subject.components[index];
         let mut calculating = component.decisions.clone();
         calculating.retain(|&decision| subject.requirement(decision).conditions().any(calculates));
         if component.requires.iter().any(|&at| calculates(&subject.action.requires[at])) {
-            report(subject, index, &[], None, diagnostics);
+            report(subject, index, &[], None, found);
         }
         let mut hazardous = Vec::new();
         for (own, batch) in subject.batches(&calculating, BATCH) {
@@ -48,7 +43,7 @@ pub(super) fn check(subject: &mut Subject, diagnostics: &mut Vec<Diagnostic>) {
             let mut suspects: Vec<_> = hazards.filter_map(|hazard| hazard.decision).collect();
             suspects.dedup();
             if !suspects.is_empty() {
-                report(subject, index, &suspects, own, diagnostics);
+                report(subject, index, &suspects, own, found);
             }
             hazardous.extend(suspects);
         }
@@ -62,12 +57,12 @@ fn report(
     component: usize,
     decisions: &[usize],
     own: Option<usize>,
-    diagnostics: &mut Vec<Diagnostic>,
+    found: &mut Answers,
 ) {
     let mut behaviour = Behaviour::with_values(subject, [component], own, &modest);
     decisions.iter().for_each(|&decision| behaviour.add_hazards_of(decision));
     let mut query = Query::new(&behaviour.signals, subject.job.options.effort);
-    query.solver.budget /= 10;
+    let budget = query.solver.budget;
     for hazard in behaviour.hazards.clone() {
         if hazard.decision.is_none() != decisions.is_empty() {
             continue;
@@ -75,14 +70,39 @@ fn report(
         // A call that any `require` rules out is never made.
         let refusals = behaviour.requires.iter().map(|require| !require.truth.fails);
         let wanted: Vec<Signal> = refusals.chain([behaviour.is_tried, hazard.strikes]).collect();
-        let Found::Some(row) = query.find(&behaviour.signals, &wanted) else { continue };
+        query.solver.budget = budget / 10;
+        let mut fault = query.find(&behaviour.signals, &wanted);
+        // Any divisor that may come near zero can overflow a float, which is no mistake either.
+        let is_near_zero = |row: &Row| {
+            interpret(&hazard.node, &row.0, &behaviour.signals.texts).is_err_and(|fault| {
+                fault.operation == Operation::Float(Arithmetic::Divide) && fault.right != 0
+            })
+        };
+        if !fault.is_none() && fault.clone().some().as_ref().is_none_or(is_near_zero) {
+            query.solver.budget = budget;
+            let asked =
+                [query.all(&behaviour.signals, wanted.clone()), query.solver.no_float_overflow];
+            fault = query.solve(&behaviour.signals, &asked);
+        }
+        let row = match fault {
+            Found::Some(row) => row,
+            Found::None => continue,
+            Found::Unknown => {
+                let header = hazard
+                    .decision
+                    .map_or(&subject.action.header, |at| &subject.requirement(at).header);
+                let question = "the arithmetic here has a result for all inputs";
+                found.doubts.push(doubt(subject, hazard.decision, header.span, question));
+                continue;
+            }
+        };
         behaviour.is_legal = behaviour.is_tried;
         let row = behaviour.plain(row, &wanted);
         if let Err(fault) = interpret(&hazard.node, &row.0, &behaviour.signals.texts) {
             let read =
                 hazard.decision.into_iter().flat_map(|at| subject.requirement(at).conditions());
             let note = format!("for example in `{}`", behaviour.spell_call(&row, read));
-            diagnostics.push(fault.diagnostic(subject.job.model).note(note));
+            found.mistakes.push(fault.diagnostic(subject.job.model).note(note));
         }
     }
 }

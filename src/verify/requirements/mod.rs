@@ -8,16 +8,20 @@ mod contradiction;
 mod faults;
 mod gaps;
 
-use super::Finding;
-use crate::diagnostic::{Diagnostic, has_errors};
+use super::{Doubt, Finding, report_doubts};
+use crate::diagnostic::{Code, Diagnostic, Span, Undecided, has_errors};
 use crate::model::{ActionId, Job, SuiteKind};
 use crate::space::requirements::{Behaviour, Subject};
+
+const UNDECIDED: Code = Code::undecided("W0605", Undecided::Open);
 
 /// How many requirements share a solver.
 const BATCH: usize = 24;
 
 pub(crate) fn check(job: Job, id: ActionId, diagnostics: &mut Vec<Diagnostic>) -> Option<Finding> {
-    let subject = analyse(job, id, diagnostics)?;
+    let Analysed { subject, mut notes, open_goals } = analyse(job, id, diagnostics)?;
+    // A suite has these among its open goals, so `gen` does not report them a second time.
+    notes.extend(report_doubts(job, open_goals, diagnostics));
     Some(Finding {
         name: subject.action.header.name.clone(),
         kind: SuiteKind::Requirements,
@@ -26,8 +30,25 @@ pub(crate) fn check(job: Job, id: ActionId, diagnostics: &mut Vec<Diagnostic>) -
             ("cause", subject.graph.causes.len()),
             ("effect", subject.graph.effects.len()),
         ],
-        notes: Vec::new(),
+        notes,
     })
+}
+
+/// Requirements that have no errors.
+pub(crate) struct Analysed<'a> {
+    pub subject: Subject<'a>,
+    /// For the summary: the doubts that are waived.
+    pub notes: Vec<String>,
+    open_goals: Vec<Doubt>,
+}
+
+/// What some questions have turned up.
+#[derive(Default)]
+struct Answers {
+    mistakes: Vec<Diagnostic>,
+    /// Mistakes that were neither found nor ruled out.
+    doubts: Vec<Doubt>,
+    open_goals: Vec<Doubt>,
 }
 
 /// Reports every mistake; `None` after an error.
@@ -35,16 +56,41 @@ pub(crate) fn analyse<'a>(
     job: Job<'a>,
     id: ActionId,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Subject<'a>> {
-    let (mut subject, start) = (Subject::new(job, id), diagnostics.len());
-    faults::check(&mut subject, diagnostics);
+) -> Option<Analysed<'a>> {
+    let (mut subject, mut found) = (Subject::new(job, id), Answers::default());
+    faults::check(&mut subject, &mut found);
     let components = 0..subject.components.len();
-    diagnostics.extend(components.filter_map(|at| conditions::check_requires(&subject, at)));
-    if !has_errors(&diagnostics[start..]) {
-        diagnostics.extend(ask(&subject));
-        gaps::check_bad_inputs(&subject, diagnostics);
+    found.mistakes.extend(components.filter_map(|at| conditions::check_requires(&subject, at)));
+    if !has_errors(&found.mistakes) {
+        for Answers { mistakes, doubts, open_goals } in ask(&subject) {
+            found.mistakes.extend(mistakes);
+            found.doubts.extend(doubts);
+            found.open_goals.extend(open_goals);
+        }
+        gaps::check_bad_inputs(&subject, &mut found.mistakes);
     }
-    (!has_errors(&diagnostics[start..]) && !job.options.is_cancelled()).then_some(subject)
+    let is_sound = !has_errors(&found.mistakes) && !job.options.is_cancelled();
+    diagnostics.extend(found.mistakes);
+    is_sound.then(|| {
+        let notes = report_doubts(job, found.doubts, diagnostics);
+        Analysed { subject, notes, open_goals: found.open_goals }
+    })
+}
+
+/// A question that the solver could not decide. Any of the requirements concerned may waive it.
+fn doubt(
+    subject: &Subject,
+    concerned: impl IntoIterator<Item = usize>,
+    span: Span,
+    question: &str,
+) -> Doubt {
+    let diagnostic = UNDECIDED
+        .at(span, format!("cannot tell whether {question}"))
+        .note("float arithmetic and free strings are known only in part, and effort is limited")
+        .hint("use stepped ranges and listed strings, or pass `--effort deep`")
+        .hint("to accept this, add `waive \"reason\"` to the requirement");
+    let waiver = concerned.into_iter().find_map(|at| subject.requirement(at).waiver.clone());
+    Doubt { diagnostic, waiver }
 }
 
 enum Question {
@@ -53,7 +99,7 @@ enum Question {
     Gap { output: usize },
 }
 
-fn ask(subject: &Subject) -> Vec<Diagnostic> {
+fn ask(subject: &Subject) -> Vec<Answers> {
     let mut questions = Vec::new();
     for component in &subject.components {
         let batches = subject.batches(&component.decisions, BATCH).into_iter();
@@ -72,7 +118,7 @@ fn ask(subject: &Subject) -> Vec<Diagnostic> {
     }
     questions.extend((0..subject.action.outputs.len()).map(|output| Question::Gap { output }));
     let answer = |question: Question| {
-        let mut found = Vec::new();
+        let mut found = Answers::default();
         match question {
             _ if subject.job.options.is_cancelled() => {}
             Question::Conditions { own, decisions } => {
@@ -82,9 +128,9 @@ fn ask(subject: &Subject) -> Vec<Diagnostic> {
             Question::Contradictions { own, clauses } => {
                 contradiction::check(subject, &clauses, own, &mut found);
             }
-            Question::Gap { output } => found.extend(gaps::check_output(subject, output)),
+            Question::Gap { output } => found.mistakes.extend(gaps::check_output(subject, output)),
         }
         found
     };
-    subject.job.options.in_parallel(questions, answer).concat()
+    subject.job.options.in_parallel(questions, answer)
 }
