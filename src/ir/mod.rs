@@ -142,12 +142,32 @@ impl Node {
         Self::Compare(comparison, Box::new(left), Box::new(right))
     }
 
+    /// Whether a slot's word lies between two others, or on one.
+    pub fn between(slot: usize, low: i64, high: i64) -> Self {
+        let [above, below] = [(Comparison::GreaterOrEqual, low), (Comparison::LessOrEqual, high)]
+            .map(|(side, end)| Self::compare(side, Self::Slot(slot), Self::Constant(end)));
+        Self::and(above, below)
+    }
+
     pub fn operands(&self) -> SmallVec<[&Self; 3]> {
         operands!(self, &)
     }
 
     pub fn operands_mut(&mut self) -> SmallVec<[&mut Self; 3]> {
         operands!(self, &mut)
+    }
+
+    /// A copy in which `replace` has given each slot another.
+    pub fn with_slots(&self, replace: &mut dyn FnMut(usize) -> usize) -> Self {
+        fn renumber(node: &mut Node, replace: &mut dyn FnMut(usize) -> usize) {
+            match node {
+                Node::Slot(slot) => *slot = replace(*slot),
+                _ => node.operands_mut().into_iter().for_each(|operand| renumber(operand, replace)),
+            }
+        }
+        let mut copy = self.clone();
+        renumber(&mut copy, replace);
+        copy
     }
 
     /// This node and all inside it, each before its operands.

@@ -31,8 +31,18 @@ fn passes_are_credited_to_the_spec_that_they_came_from() {
 }
 
 #[test]
-fn a_test_that_works_out_values_from_outputs_keeps_its_result() {
+fn a_test_with_held_values_and_several_enums_keeps_its_result() {
     report(&case("meter"), &["meter.json"]).succeeds().says("1 test: 1 passed");
+}
+
+#[test]
+fn verdicts_on_the_messages_of_a_dbc_file_are_kept() {
+    let scratch = Scratch::with_spec(&case("bus"));
+    scratch.write("bus.dbc", include_str!("cases/bus.dbc")).write("bus.json", stored("bus.json"));
+    let report =
+        scratch.tspec(&["report", "spec.tspec", "--results", "bus.json", "--emit", "json"]).json();
+    assert_eq!(report["unmatched"], json!([]));
+    assert!(column(&report["rules"], "status").iter().all(|it| it == "passed" || it == "failed"));
 }
 
 #[test]
@@ -69,6 +79,8 @@ fn they_do_not_outlast_a_change_to_the_spec() {
         ("Fast = 5", "Fast = 6", 1),
         ("within 2s", "within 3s", 3),
         ("%H:%M:%S", "%H:%S:%M", 3),
+        ("    event Start", "    restarts event Start", 3),
+        ("    event Start", "    encoding \"cp949\" event Start", 3),
         ("hours == old(hours)", "hours <= old(hours)", 4),
     ] {
         let spec = case("pump").replace(old, new);

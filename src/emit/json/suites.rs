@@ -101,6 +101,7 @@ impl Fields for &Uncovered {
     fn write<M: SerializeMap>(&self, _: Job, object: &mut M) -> Result<(), M::Error> {
         object.serialize_entry("goal", &self.goal)?;
         object.serialize_entry("reason", &self.reason)?;
+        self.waiver.iter().try_for_each(|waiver| object.serialize_entry("waiver", waiver))?;
         object.serialize_entry("count", &self.count)
     }
 }
@@ -245,8 +246,8 @@ fn read<M: SerializeMap>(job: Job, place: Place, name: &str, to: &mut M) -> Resu
             let output = &model[action].outputs[output].header.name;
             to.serialize_entry("ref", &json!({"step": step, "output": output}))
         }
-        Place::Held { step, .. } => {
-            to.serialize_entry("held", &json!({"step": step, "name": name}))
+        Place::Held { step, index } => {
+            to.serialize_entry("held", &json!({"step": step, "index": index}))
         }
         Place::Observation(id) => to.serialize_entry("observation", &model[id].header.name),
         Place::OldObservation(id) => to.serialize_entry("old", &model[id].header.name),

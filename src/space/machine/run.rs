@@ -6,7 +6,8 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::machine::{Automaton, Input, Offer, Packed, Step};
 use crate::ir::Texts;
 use crate::model::{
-    Expression, Machine, Model, Place, RequirementId, StateId, Transition, Trigger, Value,
+    Expression, Held, Machine, Model, Place, RequirementId, Role, StateId, Transition, Trigger,
+    Value,
 };
 
 pub(crate) const NOT_YET_HELD: Code = Code::error("E0408");
@@ -27,6 +28,8 @@ pub(crate) struct Run<'a> {
     pub configuration: Packed,
     /// A constant for each variable or, for a held one, an expression over outputs once it is set.
     pub values: Vec<Option<Expression>>,
+    /// The values that grew large within the latest step, each of which `values` reads by its name.
+    pub named: Vec<Held>,
 }
 
 impl<'a> Run<'a> {
@@ -44,7 +47,14 @@ impl<'a> Run<'a> {
             Some(Expression::constant(value.or(variable.initial.clone())?, variable.header.span))
         });
         let values = values.collect();
-        Self { model, machine, automaton, configuration: configuration.into(), values }
+        Self {
+            model,
+            machine,
+            automaton,
+            configuration: configuration.into(),
+            values,
+            named: Vec::new(),
+        }
     }
 
     /// Takes a held variable to be set, to a value that is not known: it stands for itself.
@@ -53,6 +63,12 @@ impl<'a> Run<'a> {
         let (name, span) = (variable.header.name.as_str(), variable.header.span);
         self.values[index] =
             Some(Expression::read(Place::Variable(index), name, variable.declared.scalar, span));
+    }
+
+    pub fn with_held_unknown(mut self) -> Self {
+        let variables = self.machine.variables.iter().enumerate();
+        variables.filter(|(_, it)| it.role == Role::Held).for_each(|(index, _)| self.forget(index));
+        self
     }
 
     pub fn state(&self) -> StateId {
@@ -90,8 +106,12 @@ impl<'a> Run<'a> {
         let (machine, old) = (self.machine, self.values.clone());
         let transitions: SmallVec<[_; 4]> =
             step.chain.iter().map(|&it| self.transition(it)).collect();
+        self.named.clear();
         for assignment in transitions.iter().flat_map(|transition| &transition.assignments) {
             let value = self.evaluate(&assignment.value, arguments, &old)?;
+            // Before the first step there is none that could hold it.
+            let value =
+                if is_start { value } else { self.name_if_large(assignment.variable, value) };
             self.values[assignment.variable] = Some(value);
         }
         self.configuration = step.target.clone();
@@ -127,6 +147,17 @@ impl<'a> Run<'a> {
             }
         }
         Ok(checks)
+    }
+
+    /// A loop of `auto` transitions could double a held value with each turn, all in one step.
+    fn name_if_large(&mut self, variable: usize, value: Expression) -> Expression {
+        const MOST_TERMS: usize = 64;
+        if value.walk().count() <= MOST_TERMS {
+            return value;
+        }
+        let index = self.named.len();
+        let name = format!("{}_{}", self.machine.variables[variable].header.name, index + 1);
+        self.named.push_mut(Held { name, value }).read(Held::LATEST_STEP, index)
     }
 
     /// Takes a step only to see whether its arguments and checks can be worked out.
@@ -195,7 +226,7 @@ impl<'a> Run<'a> {
 /// Whether two checks give one output or observation different values.
 pub(crate) fn clash(one: &Expression, other: &Expression) -> bool {
     one.named().next() == other.named().next()
-        && one.fixed().zip(other.fixed()).is_some_and(|(one, other)| one.1 != other.1)
+        && one.fixed().zip(other.fixed()).is_some_and(|((_, one), (_, other))| one != other)
 }
 
 /// What a leaf and the states around it expect, the outermost first.
@@ -205,6 +236,15 @@ pub(crate) fn arrival_checks(
 ) -> impl Iterator<Item = &Expression> {
     let states: SmallVec<[_; 4]> = machine.lineage(leaf).collect();
     states.into_iter().rev().filter_map(|state| machine[state].expect.as_ref())
+}
+
+/// What is checked after a transition, if it comes to rest in its target.
+pub(crate) fn checks_after<'a>(
+    machine: &'a Machine,
+    transition: &'a Transition,
+    target: StateId,
+) -> impl Iterator<Item = &'a Expression> {
+    transition.expect.iter().chain(arrival_checks(machine, target)).chain(&machine.always)
 }
 
 /// "begin(mode: "DEFERRED")", "wait(30s)", or nothing for a transition without `on`.

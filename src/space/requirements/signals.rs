@@ -129,7 +129,7 @@ impl Signals {
     pub fn first(&mut self, choices: &[(Signal, Node)], otherwise: Node) -> Node {
         let Some(((_, last), _)) = choices.split_last() else { return otherwise };
         let (early, late) = choices.split_at(choices.len().div_ceil(2));
-        let is_early = self.any(early.iter().map(|choice| choice.0));
+        let is_early = self.any(early.iter().map(|&(is_chosen, _)| is_chosen));
         let then = match early.split_last() {
             Some(((_, last), rest)) if !late.is_empty() => self.first(rest, last.clone()),
             _ => last.clone(),
@@ -218,16 +218,7 @@ impl Instance {
 
     /// The node over the solver's slots.
     pub fn node(&mut self, signals: &Signals, solver: &mut Solver, node: &Node) -> Node {
-        let mut own = node.clone();
-        self.renumber(signals, solver, &mut own);
-        own
-    }
-
-    fn renumber(&mut self, signals: &Signals, solver: &mut Solver, node: &mut Node) {
-        match node {
-            Node::Slot(slot) => *slot = self.slot(signals, solver, *slot),
-            _ => node.operands_mut().into_iter().for_each(|it| self.renumber(signals, solver, it)),
-        }
+        node.with_slots(&mut |slot| self.slot(signals, solver, slot))
     }
 
     /// This call's part of a witness, evaluated afresh from its inputs.

@@ -65,7 +65,12 @@ impl<'a> Format1<'a> {
             parts.extend(step.expect.iter().map(spelt));
             parts.extend(step.rules().iter().map(|&rule| spell(self.rule(rule).hash)));
         }
-        parts.extend(codes(self.model, test.expressions()));
+        // All the arguments came before any check.
+        let arguments = test.steps.iter().flat_map(|step| match &step.kind {
+            StepKind::Call { arguments, .. } => &arguments[..],
+            _ => &[],
+        });
+        parts.extend(codes(self.model, arguments.chain(test.checks().map(|it| &it.condition))));
         let mut rules = test.steps.iter().flat_map(Step::rules);
         let has_twin = rules.any(|&rule| self.rule(rule).has_twin)
             || (kind == SuiteKind::Machine && reads_one_of_several_calls(test));
@@ -132,11 +137,16 @@ fn codes<'a>(model: &Model, expressions: impl Iterator<Item = &'a Expression>) -
 
 fn hash_event(model: &Model, event: &Event) -> u64 {
     let mut parts = vec![event.header.name.clone(), spell_if_any(model, event.condition.as_ref())];
-    for field in &event.fields {
+    // A DBC message had no field for its bus, which is its only text.
+    let fields = event
+        .fields
+        .iter()
+        .filter(|it| !(event.is_message && it.declared.scalar == Scalar::String));
+    for field in fields.clone() {
         parts.extend([field.header.name.clone(), spell_if_any(model, field.value.as_ref())]);
         parts.push(format!("{} {}", field.declared.spell(model), field.optional));
     }
-    let values = event.fields.iter().filter_map(|field| field.value.as_ref());
+    let values = fields.filter_map(|field| field.value.as_ref());
     parts.extend(codes(model, values.chain(&event.condition)));
     if let Some(log) = event.log.map(|log| &model[log]) {
         parts.extend(log.time.iter().map(|time| {
@@ -149,6 +159,11 @@ fn hash_event(model: &Model, event: &Event) -> u64 {
         }));
         parts.extend(log.line.iter().map(|pattern| pattern.0.as_str().to_owned()));
         parts.extend(log.columns.iter().cloned());
+        // No spec could say these then, so no result of format 1 is of a log that is read so.
+        let has_hexadecimal = log.fields.iter().any(|field| field.is_hexadecimal);
+        if log.restarts || log.encoding.is_some() || has_hexadecimal {
+            parts.push("later than format 1".to_owned());
+        }
     }
     hash(&parts)
 }
