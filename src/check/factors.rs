@@ -1,18 +1,54 @@
 //! `factors` blocks: the factors, their levels, and what is asked of the rows.
 
-use super::definition::{BAD_TYPE, MISPLACED, OUTSIDE_TYPE};
+use super::definition::{BAD_TYPE, MISPLACED, Meaning, OUTSIDE_TYPE};
 use super::environment::{Environment, Local};
 use super::levels::representatives;
+use super::scope::{Namespace, Symbol};
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span, counted};
 use crate::model::{
-    ActionId, Domain, Factor, Factors, Group, Header, Include, Level, Place, Scalar, Term, Type,
-    Value,
+    ActionId, DataOperation, Domain, Expression, Factor, Factors, Group, Header, Include, Level,
+    Place, Port, Scalar, Shape, Term, Type, Value,
 };
 use crate::options::{Design, Strength};
 use crate::syntax::{self, Argument, ExpressionKind, FactorsMember, Logic, Name, Node, Operator};
 
 const BAD_STRENGTH: Code = Code::error("E0214");
+
+/// A `factor` line.
+struct Line<'m> {
+    name: &'m Name,
+    header: Header,
+    declared: &'m syntax::Type,
+    invalid: &'m [syntax::Expression],
+}
+
+/// Those not yet taken, by name.
+type Lines<'m> = indexmap::IndexMap<&'m str, Line<'m>>;
+
+impl<'m> Line<'m> {
+    fn of(member: &'m Node<FactorsMember>) -> Option<Self> {
+        let FactorsMember::Factor { name, declared, invalid } = &member.kind else { return None };
+        Some(Self { name, header: header(name, member), declared, invalid })
+    }
+}
+
+#[derive(Default)]
+struct Draft {
+    factors: Vec<Factor>,
+    /// Each input or line, by name, as an expression over the factors.
+    wholes: Vec<(String, Expression)>,
+}
+
+impl Draft {
+    /// Returns what reads the factor.
+    fn add(&mut self, factor: Factor) -> Expression {
+        let (place, Header { name, span, .. }) = (Place::Input(self.factors.len()), &factor.header);
+        let read = Expression::read(place, name.as_str(), factor.declared.scalar, *span);
+        self.factors.push(factor);
+        read
+    }
+}
 
 impl Checker<'_> {
     pub(super) fn check_factors(
@@ -25,7 +61,7 @@ impl Checker<'_> {
             Some(None) => return,
             resolved => resolved.flatten(),
         };
-        let factors = self.factors(action, members);
+        let Draft { factors, wholes } = self.factors(action, members);
         if factors.is_empty() {
             self.report_incomplete(
                 header.span,
@@ -50,12 +86,18 @@ impl Checker<'_> {
                 !factor.levels.is_empty() || factor.declared.scalar == Scalar::Error;
             environment.add(local);
         }
-        let requires =
-            action.map(|action| self.inherited_requires(action, &factors)).unwrap_or_default();
+        environment.records =
+            wholes.iter().filter(|(_, value)| value.place().is_none()).cloned().collect();
+        let arguments: Vec<_> =
+            wholes.into_iter().filter(|_| action.is_some()).map(|(_, value)| value).collect();
+        let requires = action
+            .map(|action| self.inherited_requires(action, &arguments, &factors))
+            .unwrap_or_default();
         let strength = Strength::Of(2);
         let mut block = Factors {
             header,
             action,
+            arguments,
             factors,
             requires,
             strength,
@@ -108,72 +150,117 @@ impl Checker<'_> {
         self.model.factors.push(block);
     }
 
-    fn factors(
-        &mut self,
-        action: Option<ActionId>,
-        members: &[Node<FactorsMember>],
-    ) -> Vec<Factor> {
-        let inputs = action.map(|action| self.model[action].inputs.clone()).unwrap_or_default();
-        let mut narrowed = vec![None; inputs.len()];
-        let (mut factors, mut names) = (Vec::new(), Vec::new());
-        for member in members {
-            let FactorsMember::Factor { name, declared, invalid } = &member.kind else { continue };
-            names.push(name);
-            let input = inputs.iter().position(|input| input.header.name == name.text);
-            match (action, input) {
-                (None, _) => {
-                    factors.push(self.factor(header(name, member), declared, invalid, None))
-                }
-                (_, Some(index)) => {
-                    self.mention(name.span, inputs[index].header.span);
-                    narrowed[index] = Some(self.factor(
-                        header(name, member),
-                        declared,
-                        invalid,
-                        Some(&inputs[index].declared),
-                    ));
-                }
-                (_, None) => self.report_unknown(
-                    "input",
-                    name,
-                    inputs.iter().map(|input| input.header.name.as_str()),
-                ),
-            }
-        }
-        self.require_distinct("the factor", names);
-        for (input, narrowed) in inputs.into_iter().zip(narrowed) {
-            factors.push(narrowed.unwrap_or_else(|| {
-                let values = match (representatives(&input.declared), &input.default) {
-                    (_, Some(default)) if default.value().is_none() => Vec::new(),
-                    (Some(values), _) => values,
-                    (None, Some(default)) => default.value().into_iter().cloned().collect(),
-                    (None, None) => {
-                        self.report_endless(&input.header, &input.declared, input.header.span);
-                        vec![input.declared.first()]
-                    }
+    /// The factors, and what the block's records or the action's inputs are made of.
+    fn factors(&mut self, action: Option<ActionId>, members: &[Node<FactorsMember>]) -> Draft {
+        let lines: Vec<_> = members.iter().filter_map(Line::of).collect();
+        self.require_distinct("the factor", lines.iter().map(|line| line.name));
+        let lines = lines.into_iter().map(|line| (line.name.text.as_str(), line));
+        let (mut lines, mut draft): (Lines, _) = (lines.collect(), Draft::default());
+        let Some(action) = action else {
+            while let Some((_, line)) = lines.shift_remove_index(0) {
+                let value = match self.record_of(&line) {
+                    Some(declared) => self.vary(
+                        Port { header: line.header, declared, default: None },
+                        &mut lines,
+                        &mut draft,
+                    ),
+                    None => draft.add(self.factor(line.header, line.declared, line.invalid, None)),
                 };
-                Factor {
-                    header: input.header,
-                    declared: input.declared,
-                    levels: values.into_iter().map(valid_level).collect(),
-                }
-            }));
+                draft.wholes.push((line.name.text.clone(), value));
+            }
+            return draft;
+        };
+        for input in self.model[action].inputs.clone() {
+            let (name, value) =
+                (input.header.name.clone(), self.vary(input, &mut lines, &mut draft));
+            draft.wholes.push((name, value));
         }
-        factors
+        for line in lines.values() {
+            self.report_unknown(
+                "input",
+                line.name,
+                draft.factors.iter().map(|it| it.header.name.as_str()),
+            );
+        }
+        draft
+    }
+
+    /// The record that a line names as its type, unless it has invalid levels.
+    fn record_of(&mut self, line: &Line) -> Option<Type> {
+        let syntax::Type::Named(name) = line.declared else { return None };
+        let Symbol::Definition(index) = self.scope().get(Namespace::Type, &name.text)?.symbol
+        else {
+            return None;
+        };
+        let Meaning::Type(declared) = self.meaning(index, name.span) else { return None };
+        let is_record = matches!(declared.structure()?.shape, Shape::Record(_));
+        (is_record && line.invalid.is_empty()).then(|| self.resolve_type(line.declared))
+    }
+
+    /// Adds the factor for an input or a field or, for a record, those of its fields. Returns its value.
+    fn vary(&mut self, port: Port, lines: &mut Lines, draft: &mut Draft) -> Expression {
+        if let Some(line) = lines.swap_remove(port.header.name.as_str()) {
+            self.mention(line.name.span, port.header.span);
+            return draft.add(self.factor(
+                line.header,
+                line.declared,
+                line.invalid,
+                Some(&port.declared),
+            ));
+        }
+        let nominal = port.nominal().value().cloned();
+        if let (Some(Shape::Record(id)), Some(Value::Data(defaults))) =
+            (port.declared.structure().map(|it| it.shape), &nominal)
+        {
+            let fields = self.model[id].fields.clone().into_iter().zip(&defaults.items).map(
+                |(field, value)| {
+                    let header = Header {
+                        name: format!("{}.{}", port.header.name, field.header.name),
+                        ..field.header
+                    };
+                    let has_default = port.default.is_some() || field.default.is_some();
+                    let default =
+                        has_default.then(|| Expression::constant(value.clone(), header.span));
+                    self.vary(Port { header, declared: field.declared, default }, lines, draft)
+                },
+            );
+            let term = Term::Data(DataOperation::Build, fields.collect());
+            return Expression::new(term, port.declared.scalar, port.header.span);
+        }
+        let values = match (representatives(&port.declared), nominal) {
+            (_, None) => Vec::new(),
+            (Some(values), _) => values,
+            (None, Some(nominal)) => {
+                if port.default.is_none() {
+                    self.report_endless(&port.header, &port.declared, port.header.span);
+                }
+                vec![nominal]
+            }
+        };
+        let levels = values.into_iter().map(valid_level).collect();
+        draft.add(Factor { header: port.header, declared: port.declared, levels })
     }
 
     /// An action's constraints, without those on earlier outputs alone, which no row can change.
     fn inherited_requires(
         &mut self,
         action: ActionId,
+        arguments: &[Expression],
         factors: &[Factor],
-    ) -> Vec<crate::model::Expression> {
+    ) -> Vec<Expression> {
         let unvaried = |place| match place {
             Place::Input(input) => Some(&factors[input]).filter(|factor| factor.levels.is_empty()),
             _ => None,
         };
         let mut kept = Vec::new();
-        for require in self.model[action].requires.clone() {
+        let has_records = arguments.iter().any(|argument| argument.place().is_none());
+        for mut require in self.model[action].requires.clone() {
+            if has_records {
+                let mut argument = |place| {
+                    if let Place::Input(at) = place { Some(arguments[at].clone()) } else { None }
+                };
+                require = require.substitute(&mut argument).fold_or_keep();
+            }
             let is_split = require.places().any(|place| unvaried(place).is_some());
             for part in if is_split { require.conjuncts() } else { vec![&require] } {
                 match part.places().find_map(unvaried) {
@@ -234,12 +321,13 @@ impl Checker<'_> {
             }
             _ => {
                 let declared = self.resolve_type(written);
+                let declared = self.bounded(declared, "a factor", written.span());
                 let values = representatives(&declared).unwrap_or_else(|| {
                     self.report_endless(&header, &declared, written.span());
                     Vec::new()
                 });
                 let widened = |value| {
-                    let typed = crate::model::Expression::constant(value, written.span());
+                    let typed = Expression::constant(value, written.span());
                     self.coerce(typed, scalar.unwrap_or(declared.scalar)).value().cloned()
                 };
                 let values: Vec<_> =
@@ -351,8 +439,8 @@ impl Checker<'_> {
 fn widened_type(declared: &Type, scalar: Scalar, levels: &[Value], span: Span) -> Type {
     const MOST_LISTED: usize = 1024;
     let widen = |value: Value| {
-        let narrow = Box::new(crate::model::Expression::constant(value, span));
-        let wide = crate::model::Expression::new(Term::Convert(narrow), scalar, span);
+        let narrow = Box::new(Expression::constant(value, span));
+        let wide = Expression::new(Term::Convert(narrow), scalar, span);
         wide.fold().ok()?.value().cloned()
     };
     let listed = declared.values(MOST_LISTED).and_then(|all| all.into_iter().map(widen).collect());

@@ -136,13 +136,17 @@ impl Checker<'_> {
             true => self.together(&written, None, environment),
             false => self.alike_values(&written, fallback, environment),
         };
-        let is_none = |side: &Expression| {
-            side.value().and_then(Value::data).is_some_and(|data| {
-                matches!(data.shape, Shape::Optional(_)) && data.items.is_empty()
-            })
+        let is_none = |(typed, written): (&Expression, &&syntax::Expression)| {
+            let is_named =
+                matches!(&written.ungrouped().kind, ExpressionKind::Name(it) if it.text == "none");
+            is_named
+                && typed.value().is_some()
+                && matches!(typed.scalar, Scalar::Data(Shape::Optional(_)))
         };
         let is_plain = |side: &&Expression| self.model.unwrapped(side.scalar) == side.scalar;
-        if let Some(plain) = typed.iter().find(is_plain).filter(|_| typed.iter().any(is_none)) {
+        if let Some(plain) =
+            typed.iter().find(is_plain).filter(|_| typed.iter().zip(&written).any(is_none))
+        {
             let hint = match plain.presence() {
                 Some(_) => "ask whether an event's field is there with `has(…)`",
                 None => "to let it be, end its type with `?`",

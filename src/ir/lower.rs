@@ -28,7 +28,7 @@ pub(crate) trait Frame {
         None
     }
 
-    /// The words of a place that is a structure, as `Form::scatter` lays them out.
+    /// The words of a place that is a structure.
     fn leaves(&mut self, _place: Place) -> Leaves {
         unreachable!("here a structure is read through the flat model")
     }
@@ -37,6 +37,8 @@ pub(crate) trait Frame {
 pub(crate) struct Leaves {
     pub form: Arc<Form>,
     pub words: Vec<Node>,
+    /// Whether they are as `Form::scatter` lays them out, and were not chosen freely.
+    pub is_tidy: bool,
 }
 
 /// A condition that compares something absent is false. Any other expression must be guarded by

@@ -39,6 +39,12 @@ impl Model {
         Part(self.parts.insert_full(scalar).0 as u32)
     }
 
+    /// The scalar of a list of what some collection has as its members.
+    pub fn list_of(&self, member: Scalar) -> Scalar {
+        let part = self.parts.get_index_of(&member).expect("a collection's members are a part");
+        Scalar::Data(Shape::List(Part(part as u32)))
+    }
+
     /// What `for` and `in` range over: the items of a list or a set, or the keys of a map.
     pub fn member_of(&self, collection: Scalar) -> Option<Scalar> {
         match collection.shape()? {
@@ -170,6 +176,16 @@ impl Value {
         let weights = keys.iter().chain(&items).map(|it| it.data().map_or(1, |data| data.weight));
         let weight = weights.fold(1, usize::saturating_add);
         Self::Data(Arc::new(Data { shape, keys, items, weight }))
+    }
+
+    /// The scalars in it at every depth, or itself.
+    pub fn scalars(&self) -> Vec<&Self> {
+        match self {
+            Self::Data(data) => {
+                data.keys.iter().chain(&data.items).flat_map(Self::scalars).collect()
+            }
+            _ => vec![self],
+        }
     }
 
     pub fn data(&self) -> Option<&Data> {

@@ -1,14 +1,15 @@
 //! Factors and their levels. In a block's expressions, `Place::Input` is a factor.
 
-use super::{ActionId, Expression, Header, Type, Value};
+use super::{ActionId, Expression, Header, Place, Type, Value};
 use crate::diagnostic::Span;
 use crate::options::{Design, Strength};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Factors {
     pub header: Header,
-    /// With an action, factor `n` is its input `n`.
     pub action: Option<ActionId>,
+    /// For each of its inputs: a factor, or a record whose fields are made of factors.
+    pub arguments: Vec<Expression>,
     pub factors: Vec<Factor>,
     /// The action's `require` lines, then the block's.
     pub requires: Vec<Expression>,
@@ -17,6 +18,22 @@ pub(crate) struct Factors {
     pub groups: Vec<Group>,
     pub includes: Vec<Include>,
     pub design: Design,
+}
+
+impl Factors {
+    /// The action's arguments in a row with these values, as far as the row gives them.
+    pub fn arguments_in(&self, row: &[Option<Value>]) -> Vec<Option<Value>> {
+        let value = |argument: &Expression| {
+            let closed = argument.substitute(&mut |place| match place {
+                Place::Input(factor) => {
+                    Some(Expression::constant(row[factor].clone()?, argument.span))
+                }
+                _ => None,
+            });
+            closed.fold().ok()?.value().cloned()
+        };
+        self.arguments.iter().map(value).collect()
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -64,6 +64,11 @@ impl Spread {
         self.wholes.get(index)?.as_ref()
     }
 
+    /// An index, and then those of its leaves.
+    pub fn with_leaves(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
+        [index].into_iter().chain(self.whole(index).map_or(0..0, |whole| whole.leaves.clone()))
+    }
+
     pub fn leaf(&self, index: usize) -> Option<&Leaf> {
         self.leaves.get(index.checked_sub(self.wholes.len())?).map(|(_, leaf)| leaf)
     }
@@ -72,11 +77,6 @@ impl Spread {
     pub fn written(&self, index: usize) -> usize {
         let leaf = index.checked_sub(self.wholes.len()).and_then(|at| self.leaves.get(at));
         leaf.map_or(index, |(whole, _)| *whole)
-    }
-
-    /// How many of so many were written.
-    pub fn written_count(&self, all: usize) -> usize {
-        all - self.leaves.len()
     }
 
     /// The value of one that was written, given the values of the flat ones.
@@ -145,6 +145,17 @@ fn placeholder() -> Type {
 }
 
 impl Model {
+    /// In a flat model, the spread that a place lies in, and its index there.
+    pub fn spread_of(&self, action: ActionId, place: Place) -> Option<(&Spread, usize)> {
+        Some(match place {
+            Place::Input(input) => (&self[action].input_spread, input),
+            Place::Output(output) => (&self[action].output_spread, output),
+            Place::Latest { action, output } => (&self[action].output_spread, output),
+            Place::Observation(id) | Place::OldObservation(id) => (&self.observation_spread, id.0),
+            _ => return None,
+        })
+    }
+
     /// The model itself, if it has no structures. Its machines are not flat; see [`Self::flatten`].
     pub fn flat(&self) -> &Self {
         if self.parts.is_empty() && self.records.is_empty() {
@@ -286,23 +297,10 @@ impl Flattening<'_> {
         ports
     }
 
-    /// The spread that a place lies in, and its index there.
-    fn locate(&self, place: Place) -> Option<(&Spread, usize)> {
-        Some(match place {
-            Place::Input(input) => (&self.flat[self.action].input_spread, input),
-            Place::Output(output) => (&self.flat[self.action].output_spread, output),
-            Place::Latest { action, output } => (&self.flat[action].output_spread, output),
-            Place::Observation(id) | Place::OldObservation(id) => {
-                (&self.flat.observation_spread, id.0)
-            }
-            _ => return None,
-        })
-    }
-
     /// The reads of the leaves of a place that is a structure.
     fn leaves(&self, read: &Expression) -> Option<(&Whole, Vec<(&Leaf, Expression)>)> {
         let place = read.place()?;
-        let (spread, index) = self.locate(place)?;
+        let (spread, index) = self.flat.spread_of(self.action, place)?;
         let whole = spread.whole(index)?;
         let each = whole.leaves.clone().zip(spread.leaves_of(whole)).map(|(at, (_, leaf))| {
             let (place, name) = match place {

@@ -74,7 +74,7 @@ impl Expression {
     }
 
     /// For a part that may never be evaluated.
-    pub(super) fn fold_or_keep(&self) -> Self {
+    pub fn fold_or_keep(&self) -> Self {
         self.fold().unwrap_or_else(|_| self.clone())
     }
 

@@ -65,6 +65,8 @@ pub(crate) enum LeafKind {
     Scalar,
     /// A list's length that may be one more than its bound, which is this many.
     SpareLength(usize),
+    /// A length that stops short of what its type allows.
+    ShortLength,
     /// Any other length, a presence or a position: no value of it is outside the type.
     Count,
 }
@@ -152,19 +154,6 @@ impl Form {
         }
     }
 
-    /// Whether some value of its type has more members than it has cells.
-    pub fn is_cut_short(&self) -> bool {
-        let any = |forms: &[Arc<Self>]| forms.iter().any(|form| form.is_cut_short());
-        match self {
-            Self::Scalar(_) | Self::Choice(_) => false,
-            Self::Record { fields, .. } => any(fields),
-            Self::Cells { room, most, parts, .. } => {
-                most.is_none_or(|most| most > *room) || any(parts)
-            }
-            Self::Slots { value, .. } => any(value.as_slice()),
-        }
-    }
-
     pub fn leaves(&self, model: &Model, name: &str) -> Vec<Leaf> {
         let (declared, needs, kind) = (Type::ERROR, Vec::new(), LeafKind::Count);
         let whole = Leaf { name: name.to_owned(), declared, needs, is_first: true, kind };
@@ -206,7 +195,11 @@ impl Form {
             Self::Cells { shape, room, most, parts } => {
                 let (length, declared) = (leaves.len(), up_to(most.unwrap_or(*room).min(*room)));
                 let (spelt, room) = (format!("len({name})"), *room);
-                let kind = most.filter(|&most| most < room).map_or(own.kind, LeafKind::SpareLength);
+                let kind = match *most {
+                    Some(most) if most == room => LeafKind::Count,
+                    Some(most) if most < room => LeafKind::SpareLength(most),
+                    _ => LeafKind::ShortLength,
+                };
                 leaves.push(Leaf { name: spelt, declared, kind, ..own.clone() });
                 for cell in 0..room {
                     let need = Need { leaf: length, least: cell as i64 + 1 };

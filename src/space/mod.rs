@@ -1,6 +1,8 @@
 //! What `verify` and `generate` both search: a machine's configurations, the behaviour that an
 //! action's requirements describe, and the legal rows of a `factors` block.
 
+#[cfg(all(test, feature = "jit"))]
+mod agreement;
 pub(crate) mod factors;
 mod inquiry;
 pub(crate) mod machine;

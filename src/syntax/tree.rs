@@ -96,15 +96,6 @@ pub(crate) enum TypeArgument {
     Value(Expression),
 }
 
-impl TypeArgument {
-    pub fn span(&self) -> Span {
-        match self {
-            Self::Type(written) => written.span(),
-            Self::Value(written) => written.span,
-        }
-    }
-}
-
 impl Type {
     /// Later stages recurse over types.
     pub const DEEPEST: usize = 64;

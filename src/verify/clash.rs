@@ -38,7 +38,7 @@ pub(super) fn forbidden(
     let all: Vec<_> =
         checks.iter().copied().chain(required.iter().map(|(_, asked)| *asked)).collect();
     let declared = |place| model.type_in_call(Some(action), place);
-    let mut inquiry = Inquiry::new(&all, declared, job.options.effort);
+    let mut inquiry = Inquiry::new(job, &all, declared);
     let wanted: Vec<_> = all.iter().map(|condition| inquiry.holds(condition)).collect();
     let Answer::None(_) = inquiry.solver.solve(&wanted) else { return None };
 

@@ -205,8 +205,9 @@ impl Function<'_, '_> {
     }
 
     fn call(&mut self, offer: &Offer, next: Block) {
+        let first_free = self.layout.variables.len() + offer.inputs.len();
         offer.requires.iter().for_each(|condition| self.unless(condition, next));
-        offer.levels().for_each(|level| self.compete(level, next));
+        offer.levels().for_each(|level| self.compete(level, first_free, next));
         self.jump(next);
     }
 
@@ -254,7 +255,7 @@ impl Function<'_, '_> {
     }
 
     /// Fires the one contender that is enabled and goes to `next`, or goes on if none is.
-    fn compete(&mut self, level: &[Contender], next: Block) {
+    fn compete(&mut self, level: &[Contender], first_free: usize, next: Block) {
         let undecided = self.block();
         let branches = if let [only] = level {
             let enabled = self.block();
@@ -274,13 +275,20 @@ impl Function<'_, '_> {
         };
         for (block, contender) in branches {
             self.code.builder.switch_to_block(block);
-            contender.effect.iter().for_each(|effect| self.fire(contender.label, effect, next));
+            contender
+                .effect
+                .iter()
+                .for_each(|effect| self.fire(contender.label, effect, first_free, next));
             self.jump(next);
         }
         self.code.builder.switch_to_block(undecided);
     }
 
-    fn fire(&mut self, label: Label, effect: &Effect, next: Block) {
+    fn fire(&mut self, label: Label, effect: &Effect, first_free: usize, next: Block) {
+        for (slot, step) in (first_free..).zip(&effect.steps) {
+            let word = self.code.word(step);
+            self.code.bind(slot, word);
+        }
         let mut before = Vec::new();
         for Update { variable, value } in &effect.assignments {
             if !before.iter().any(|(changed, _)| changed == variable) {

@@ -289,10 +289,11 @@ impl Lowering<'_> {
 impl Survey<'_> {
     /// Whether an expression has its value by the time that this input is picked.
     fn knows(&self, expression: &Expression) -> bool {
-        expression.places().all(|place| match place {
+        let is_picked = |place| match place {
             Place::Input(other) => other < self.input || self.pattern[other].is_some(),
             _ => true,
-        })
+        };
+        expression.places().all(is_picked) && expression.is_closed()
     }
 
     fn apply(&self, operation: Operation, left: Node, right: Node) -> Node {

@@ -168,7 +168,7 @@ impl Interpreter<'_> {
             let given = std::mem::replace(&mut slots[first + position], word);
             let is_allowed = match input {
                 Input::Given(_) => given == word,
-                Input::Opaque(_) | Input::Idle(_) => true,
+                Input::Opaque | Input::Idle(_) => true,
                 Input::Chosen(candidates) => self.holds(&candidates.allowed, &slots)?,
             };
             if !is_allowed {
@@ -193,7 +193,7 @@ impl Interpreter<'_> {
             slots.push(match input {
                 Input::Given(node) => interpret(node, slots, self.texts)?,
                 Input::Idle(word) => *word,
-                Input::Opaque(_) | Input::Chosen(_) => 0,
+                Input::Opaque | Input::Chosen(_) => 0,
             });
         }
         Ok(true)
@@ -250,6 +250,9 @@ impl Interpreter<'_> {
         };
 
         let (layout, mut slots) = (&self.automaton.layout, Slots::from_slice(slots));
+        for step in &effect.steps {
+            slots.push(interpret(step, &slots, self.texts)?);
+        }
         for Update { variable, value } in &effect.assignments {
             slots[*variable] = interpret(value, &slots, self.texts)?;
         }

@@ -1,19 +1,19 @@
 //! A checked machine to offers: which transitions compete for which call, and what each then does.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use super::{
-    Automaton, Breach, Contender, Effect, Input, Label, Layout, Move, Offer, RangeCheck, Update,
-};
+use super::effect::Slots;
+use super::{Automaton, Contender, Input, Label, Layout, Move, Offer};
 use crate::diagnostic::{Code, Diagnostic};
 #[cfg(feature = "jit")]
 use crate::engine::jit::successor::Successors;
-use crate::ir::{self, Frame, Node, Texts};
+use crate::ir::{self, Node, Texts};
 use crate::model::{
-    ActionId, Assignment, Comparison, Domain, Expression, Job, Logic, Machine, Model, Place, Port,
-    Role, Scalar, Term, Transition, Trigger, Type, Value,
+    ActionId, Assignment, Comparison, Expression, Job, Logic, Machine, Model, Place, Port, Role,
+    Scalar, Term, Transition, Trigger, Type, Value,
 };
 use crate::options::Engine;
 
@@ -50,17 +50,24 @@ pub(super) struct Lowering<'a> {
     pub model: &'a Model,
     pub machine: &'a Machine,
     pub texts: Texts,
-    moves: Vec<Move>,
+    pub moves: Vec<Move>,
     /// For each transition.
     patterns: Vec<Pattern>,
 }
 
 impl Automaton {
-    pub fn compile(job: Job, machine: &Machine) -> Result<Self, Diagnostic> {
+    pub fn compile(job: Job, written: &Machine) -> Result<Self, Diagnostic> {
+        let flat = job.model.flatten(written);
+        let machine = &*flat;
         let mut texts = Texts::default();
         let layout = Layout::new(machine, &mut texts);
-        let mut lowering =
-            Lowering { model: job.model, machine, texts, moves: Vec::new(), patterns: Vec::new() };
+        let mut lowering = Lowering {
+            model: job.model.flat(),
+            machine,
+            texts,
+            moves: Vec::new(),
+            patterns: Vec::new(),
+        };
         let mut groups = vec![IndexMap::<Occasion, Vec<Entry>>::new(); machine.states.len()];
         for (index, transition) in machine.transitions.iter().enumerate() {
             lowering.patterns.push(lowering.pattern(transition)?);
@@ -111,6 +118,7 @@ impl Automaton {
             autos,
             invariants,
             offer_of,
+            flat: if let Cow::Owned(flat) = flat { Some(flat.into()) } else { None },
             #[cfg(feature = "jit")]
             native: None,
         };
@@ -146,7 +154,7 @@ impl<'a> Lowering<'a> {
         transition.assignments.iter().filter(|each| role(each) != Role::Held).collect()
     }
 
-    fn transition(&self, label: Label) -> &'a Transition {
+    pub fn transition(&self, label: Label) -> &'a Transition {
         &self.machine.transitions[self.moves[label as usize].transition]
     }
 
@@ -154,7 +162,7 @@ impl<'a> Lowering<'a> {
         &self.patterns[self.moves[label as usize].transition]
     }
 
-    fn ports(&self, transition: &Transition) -> &'a [Port] {
+    pub fn ports(&self, transition: &Transition) -> &'a [Port] {
         match &transition.trigger {
             Trigger::Call(call) => &self.model[call.action].inputs,
             _ => &[],
@@ -278,7 +286,7 @@ impl<'a> Lowering<'a> {
         let mut inputs = Vec::new();
         for (index, argument) in pattern.iter().enumerate() {
             inputs.push(match argument {
-                Some(argument) if is_opaque[index] => Input::Opaque(argument.clone()),
+                Some(_) if is_opaque[index] => Input::Opaque,
                 Some(argument) => Input::Given(self.node(argument)),
                 None => self.choose(ports, &pattern, index, &conditions, &assignments),
             });
@@ -306,35 +314,6 @@ impl<'a> Lowering<'a> {
             requires: requires.into_iter().map(|condition| self.node(condition)).collect(),
         }
     }
-
-    /// `computed` lists the inputs whose arguments are not constants.
-    fn effect(&mut self, label: Label, computed: &[usize]) -> Effect {
-        let (transition, variables) = (self.transition(label), &self.machine.variables);
-        let tracked = self.tracked(transition);
-        let mut assigned: Vec<_> = tracked.iter().map(|assignment| assignment.variable).collect();
-        // A step that is left out breaks nothing, so the bounded variables come first.
-        assigned.sort_by_key(|&index| (variables[index].role != Role::Bounded, index));
-        assigned.dedup();
-        let mut checks = Vec::new();
-        for index in assigned {
-            let breach = match variables[index].role {
-                Role::Bounded => Breach::LeftOut((self.moves.len() + index) as Label),
-                _ => Breach::Variable(index),
-            };
-            let condition = self.within(Place::Variable(index), &variables[index].declared);
-            checks.push(RangeCheck { condition, breach });
-        }
-        // A step with its own `expect` may pass a bad value on purpose.
-        for &index in computed.iter().filter(|_| transition.expect.is_none()) {
-            let declared = &self.ports(transition)[index].declared;
-            let condition = self.within(Place::Input(index), declared);
-            checks.push(RangeCheck { condition, breach: Breach::Argument(index) });
-        }
-        let assignments = tracked
-            .iter()
-            .map(|each| Update { variable: each.variable, value: self.node(&each.value) });
-        Effect { assignments: assignments.collect(), target: self.moves[label as usize].to, checks }
-    }
 }
 
 pub(super) fn reads(expression: &Expression, input: usize) -> bool {
@@ -358,22 +337,4 @@ fn split_guard(transition: &Transition) -> Guard {
 
 fn join(logic: Logic, conditions: impl IntoIterator<Item = Expression>) -> Option<Expression> {
     conditions.into_iter().reduce(|left, right| Expression::logic(logic, left, right))
-}
-
-struct Slots<'a>(&'a Machine);
-
-impl Frame for Slots<'_> {
-    fn read(&mut self, place: Place) -> Node {
-        match place {
-            Place::Variable(index) => Node::Slot(index),
-            Place::Input(index) => Node::Slot(self.0.variables.len() + index),
-            _ => unreachable!("the checker lets a configuration depend on nothing else"),
-        }
-    }
-
-    fn strings(&mut self, place: Place) -> Option<Vec<Value>> {
-        let Place::Variable(index) = place else { return None };
-        let Domain::List(values) = &self.0.variables[index].declared.domain else { return None };
-        Some(values.to_vec())
-    }
 }

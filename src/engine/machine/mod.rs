@@ -3,6 +3,7 @@
 //! A configuration is a few words of packed bits. Each state has a list of [`Offer`]s, and an offer
 //! is one call, wait or edge together with every transition that might answer it.
 
+mod effect;
 mod inputs;
 mod interpret;
 mod layout;
@@ -16,7 +17,7 @@ pub(crate) use stepper::{Sighting, Stepper};
 #[cfg(feature = "jit")]
 use super::jit::successor::Successors;
 use crate::ir::{Node, Texts};
-use crate::model::{Expression, StateId};
+use crate::model::{Machine, StateId, Value};
 
 /// An index into an automaton's `moves`. Past their end, it counts through the variables and marks
 /// a step that is left out because of that variable's bounds.
@@ -33,7 +34,7 @@ pub(crate) struct Move {
     pub to: StateId,
 }
 
-/// Slots hold the variables, and then the inputs of the call at hand.
+/// Slots hold the variables, and then the inputs of the call at hand. Both are those of the flat model.
 pub(crate) struct Automaton {
     pub layout: Layout,
     pub texts: Texts,
@@ -48,6 +49,8 @@ pub(crate) struct Automaton {
     pub invariants: Vec<Node>,
     /// For each move, where its offer stands among its state's.
     offer_of: Vec<usize>,
+    /// The machine that was compiled, if that is not the one written.
+    flat: Option<Box<Machine>>,
     #[cfg(feature = "jit")]
     native: Option<Successors>,
 }
@@ -69,7 +72,7 @@ pub(crate) struct Offer {
 pub(crate) enum Input {
     Given(Node),
     /// Known only while the test runs, so it has no word.
-    Opaque(Expression),
+    Opaque,
     /// Nothing in the model reads it, so any value will do. This is the nominal one.
     Idle(i64),
     Chosen(Candidates),
@@ -96,6 +99,8 @@ pub(crate) struct Contender {
 
 pub(crate) struct Effect {
     pub target: StateId,
+    /// Words that the assignments share. Each takes the next slot after the inputs.
+    pub steps: Vec<Node>,
     /// Each reads what those before it assigned.
     pub assignments: Vec<Update>,
     /// What must hold after them.
@@ -121,6 +126,24 @@ pub(crate) enum Breach {
 }
 
 impl Automaton {
+    /// The machine whose variables the slots hold.
+    pub fn flat<'a>(&'a self, written: &'a Machine) -> &'a Machine {
+        self.flat.as_deref().unwrap_or(written)
+    }
+
+    /// The value of a variable as it was written, unless it is held.
+    pub fn value(
+        &self,
+        written: &Machine,
+        variable: usize,
+        configuration: &[u64],
+    ) -> Option<Value> {
+        let (flat, fields) = (self.flat(written), &self.layout.variables);
+        let word = |at: usize| fields[at].map_or(0, |field| field.read(configuration));
+        let value = |at: usize| self.texts.value(flat.variables[at].declared.scalar, word(at));
+        fields[variable].map(|_| flat.spread.gather(variable, value))
+    }
+
     /// The offer that fires a move which is not `auto`.
     pub fn offer(&self, label: Label) -> &Offer {
         &self.steps[self.moves[label as usize].from.0][self.offer_of[label as usize]]
@@ -145,7 +168,7 @@ impl Offer {
             return None;
         };
         let is_fixed = |input: &Input| {
-            matches!(input, Input::Given(Node::Constant(_)) | Input::Opaque(_) | Input::Idle(_))
+            matches!(input, Input::Given(Node::Constant(_)) | Input::Opaque | Input::Idle(_))
         };
         let is_plain = self.precondition.is_none()
             && self.requires.is_empty()

@@ -25,9 +25,9 @@ pub(crate) fn suite(
     let test = |(index, values): (usize, Values)| {
         let mut builder = TestBuilder::new(job.model);
         if let Some(action) = block.action {
-            let constants = values.iter().zip(&block.factors).map(|(value, factor)| {
-                value.clone().map(|value| Expression::constant(value, factor.header.span))
-            });
+            let constants = block.arguments_in(&values).into_iter().zip(&block.arguments);
+            let constants =
+                constants.map(|(value, like)| Some(Expression::constant(value?, like.span)));
             let call = Call { action, arguments: constants.collect() };
             builder.call(&call, Expect::Requirements(None), block.header.span)?;
         }

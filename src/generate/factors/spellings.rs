@@ -71,5 +71,6 @@ fn holds(row: &[Level], include: &Include) -> bool {
 
 fn is_forbidden(model: &Model, block: &Factors, values: &Values) -> bool {
     let mut requires = block.action.iter().flat_map(|&action| &model[action].requires);
+    let values = block.arguments_in(values);
     requires.any(|require| require.truth_for(|input| values[input].clone()) == Some(false))
 }

@@ -131,7 +131,7 @@ impl<'a> Mealy<'a> {
         }
         for (&action, tried) in calls.iter_mut().filter(|_| alphabet == Alphabet::Crossed) {
             let mut crossed = vec![Vec::new()];
-            for (position, port) in self.reach.job.model[action].inputs.iter().enumerate() {
+            for (position, port) in self.reach.job.model.flat()[action].inputs.iter().enumerate() {
                 let ends = port.declared.ends().into_iter().flat_map(|(low, high)| [low, high]);
                 let words = tried.iter().map(|inputs| inputs[position]);
                 let words: IndexSet<_> = words.chain(ends.filter_map(|end| end.word())).collect();
@@ -159,7 +159,7 @@ impl<'a> Mealy<'a> {
         let is_open = |input: &Input| match input {
             Input::Idle(_) => true,
             Input::Chosen(_) => alphabet != Alphabet::Own,
-            Input::Given(_) | Input::Opaque(_) => false,
+            Input::Given(_) | Input::Opaque => false,
         };
         for node in 0..self.len() {
             let offers = automaton.steps[self.state(node).0].iter();
@@ -168,7 +168,7 @@ impl<'a> Mealy<'a> {
                 else {
                     continue;
                 };
-                let ports = reach.job.model[call.action].inputs.iter().zip(&offer.inputs);
+                let ports = reach.job.model.flat()[call.action].inputs.iter().zip(&offer.inputs);
                 // Another transition may pass a bad value on purpose.
                 let is_legal = |inputs: &&Vec<i64>| {
                     ports.clone().zip(*inputs).all(|((port, input), &word)| {

@@ -98,7 +98,7 @@ impl<'a> Replay<'a> {
             return false;
         };
         let is_on_boundary = |inputs: &[i64], (position, candidates): (usize, &Candidates)| {
-            let declared = &self.run.model[call.action].inputs[position].declared;
+            let declared = &self.run.model.flat()[call.action].inputs[position].declared;
             let stride = match (&declared.domain, declared.scalar) {
                 (_, Scalar::Float) => {
                     return !candidates.computed.is_empty()
@@ -160,13 +160,14 @@ impl<'a> Replay<'a> {
             (Trigger::Call(call), KeptKind::Call { action, arguments })
                 if call.action == *action =>
             {
-                (&self.run.model[*action], arguments)
+                (&self.run.model.flat()[*action], arguments)
             }
             _ => return None,
         };
-        let inputs = action.inputs.iter().zip(&offer.inputs).zip(arguments);
+        let arguments = action.input_spread.scatter(arguments);
+        let inputs = action.inputs.iter().zip(&offer.inputs).zip(&arguments);
         let each = inputs.map(|((port, input), passed)| match (input, passed) {
-            (Input::Opaque(_), _) => Some(0),
+            (Input::Opaque, _) => Some(0),
             (Input::Idle(word) | Input::Given(Node::Constant(word)), None) => Some(*word),
             (_, None) => None,
             (_, Some(value)) => (matches!(input, Input::Given(_)) || port.declared.contains(value))

@@ -20,6 +20,7 @@ impl Goals<'_> {
             Term::Compare(comparison, left, right) => {
                 let is_ordered = match left.scalar {
                     Scalar::Enum(_) | Scalar::String => !comparison.is_equality(),
+                    Scalar::Data(_) => false,
                     _ => true,
                 };
                 let [value, limit] =
@@ -54,6 +55,7 @@ impl Goals<'_> {
                     self.add_call(self.beside(decision, value, "at", member), found, None);
                 }
             }
+            Term::Each(each) => self.add_quantifier(decision, condition, each, decides),
             Term::Valid(value, _) if let Some(Place::Input(input)) = value.place() => {
                 let applies = self.behaviour.applies(decision);
                 self.add_ends(Some(decision), input, &[decides, applies]);
@@ -169,7 +171,9 @@ impl Goals<'_> {
     /// asks for the two between which it turns, 69 and 70.
     fn add_rounding(&mut self, decision: usize, threshold: &Expression, decides: Signal) {
         let model = self.behaviour.subject.job.model;
-        for quotient in threshold.walk().filter(|part| part.scalar != Scalar::Float) {
+        for quotient in
+            threshold.walk().filter(|part| part.scalar != Scalar::Float && part.is_closed())
+        {
             let Term::Arithmetic(Arithmetic::Divide | Arithmetic::ShiftRight, dividend, divisor) =
                 &quotient.term
             else {
@@ -204,10 +208,10 @@ impl Goals<'_> {
         let Some((low, high)) = self.behaviour.subject.action.inputs[input].declared.ends() else {
             return;
         };
-        let is_valid = !self.behaviour.any_bad;
+        let (is_valid, is_present) = (!self.behaviour.any_bad, self.behaviour.is_present(input));
         let contexts: Vec<_> = contexts
             .iter()
-            .map(|&context| self.behaviour.signals.all([context, is_valid]))
+            .map(|&context| self.behaviour.signals.all([context, is_valid, is_present]))
             .collect();
         for (end, direction, words) in [(low, 1, "at minimum"), (high, -1, "at maximum")] {
             let word = self.behaviour.signals.texts.word(&end);

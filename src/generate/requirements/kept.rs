@@ -32,7 +32,8 @@ pub(super) fn still_valid(subject: &mut Subject, kept: &[Kept]) -> KeptCalls {
         if *action == subject.id {
             let own = test.covers.iter().find_map(|id| owners.get(id).copied());
             let values = values(subject, arguments);
-            let words: Vec<_> = values.iter().map(|value| subject.texts.word(value)).collect();
+            let words: Vec<_> =
+                subject.scatter(&values).iter().map(|value| subject.texts.word(value)).collect();
             calls.push((Call { own, values }, words));
         }
     }
@@ -41,13 +42,24 @@ pub(super) fn still_valid(subject: &mut Subject, kept: &[Kept]) -> KeptCalls {
         let behaviour = (scenarios.entry(call.own))
             .or_insert_with(|| Behaviour::new(subject, 0..subject.components.len(), call.own));
         let row = behaviour.call(behaviour.inputs.iter().map(|(&at, &slot)| (slot, words[at])));
-        let is_bad = |&at: &usize| !subject.action.inputs[at].declared.contains(&call.values[at]);
+        let (flat, spread) = (subject.scatter(&call.values), &subject.action.input_spread);
+        let is_outside = |at: usize| !subject.action.inputs[at].declared.contains(&flat[at]);
+        // A bad leaf stands for its whole.
+        let is_bad =
+            |&at: &usize| is_outside(at) && !spread.with_leaves(at).skip(1).any(is_outside);
         let standing = match (0..words.len()).filter(is_bad).collect::<Vec<_>>()[..] {
             [] => Standing::Valid,
             [bad] if behaviour.bad.contains_key(&bad) => {
                 Standing::Bad(subject.component_of_input[bad])
             }
-            [bad] if call.own.is_none() && is_tried(subject, bad, &call.values[bad]) => {
+            [bad]
+                if call.own.is_none()
+                    && is_tried(
+                        subject,
+                        spread.written(bad),
+                        &call.values[spread.written(bad)],
+                    ) =>
+            {
                 Standing::Untyped
             }
             _ => return None,
@@ -64,13 +76,10 @@ fn is_tried(subject: &Subject, input: usize, value: &Value) -> bool {
 /// An input that is new, or that now takes an earlier output, is nominal.
 fn values(subject: &Subject, arguments: &[Option<Value>]) -> Vec<Value> {
     let value = |(input, stored): (usize, &Option<Value>)| match stored {
-        Some(value) if !subject.is_passed_on[input] || is_tried(subject, input, value) => {
+        Some(value) if !subject.passes_on(input) || is_tried(subject, input, value) => {
             value.clone()
         }
-        _ => {
-            let scalar = subject.action.inputs[input].declared.scalar;
-            subject.texts.value(scalar, subject.variables[input].nominal)
-        }
+        _ => subject.action.input_spread.gather(input, |at| subject.nominal(at)),
     };
     arguments.iter().enumerate().map(value).collect()
 }

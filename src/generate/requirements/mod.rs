@@ -12,6 +12,7 @@ mod kept;
 mod plan;
 mod search;
 mod steps;
+mod structures;
 mod table;
 
 use std::collections::BTreeSet;

@@ -10,7 +10,7 @@ use super::goal::{Kind, Purpose};
 use super::goals::Goals;
 use super::kept::{KeptCalls, Standing};
 use super::search::search;
-use crate::model::{Expression, Place, Value};
+use crate::model::{Expression, Job, LeafKind, Place, Value};
 use crate::solve::Answer;
 use crate::space::Inquiry;
 use crate::space::requirements::{Behaviour, Found, Row, Signal, Subject};
@@ -26,7 +26,7 @@ const REUSED: usize = 48;
 pub(super) struct Call {
     /// The requirement with `given` whose test this is.
     pub own: Option<usize>,
-    /// One for each input.
+    /// One for each input as written.
     pub values: Vec<Value>,
 }
 
@@ -186,8 +186,9 @@ impl Plan {
             return None;
         }
         let values = |words: &[i64]| -> Vec<_> {
-            let ports = subject.action.inputs.iter().zip(words);
-            ports.map(|(port, &word)| subject.texts.value(port.declared.scalar, word)).collect()
+            subject.gather(|at| {
+                subject.texts.value(subject.action.inputs[at].declared.scalar, words[at])
+            })
         };
         let positions: Vec<_> = words
             .iter()
@@ -246,7 +247,13 @@ impl Part {
         let nominal = component.inputs.iter().map(|&input| subject.variables[input].nominal);
         let mut part = Self { base: Some(nominal.collect()), ..Self::default() };
         let is_free = component.requires.is_empty() && component.hazardous.is_empty();
-        if is_free && decisions.is_empty() && !is_unconditional {
+        // Structures take their shapes once, and again only for a requirement with `given` that reads them.
+        let spread = &subject.action.input_spread;
+        let is_first_scenario =
+            own.is_none() && subject.decisions().any(|it| !subject.has_given(it));
+        let draws_shapes = component.inputs.iter().any(|&input| spread.whole(input).is_some())
+            && (is_first_scenario || own.is_some() && !decisions.is_empty());
+        if is_free && decisions.is_empty() && !is_unconditional && !draws_shapes {
             return part;
         }
         let mut stored = IndexMap::<Vec<_>, _>::new();
@@ -270,6 +277,9 @@ impl Part {
                 if is_unconditional && let Some(call) = &part.base {
                     part.calls.insert((call.clone(), false));
                     add_unconditional(&mut goals, &component.inputs, own, base);
+                }
+                if draws_shapes {
+                    goals.add_shapes(own, batch);
                 }
             }
             let neighbours =
@@ -323,7 +333,8 @@ impl Part {
 
 /// A call that meets every `require`, with the `tried` input's value and as many of the others as it can.
 fn legal_call(subject: &Subject, mut values: Vec<Value>, tried: usize) -> Found<Vec<Value>> {
-    let (job, requires) = (subject.job, &subject.action.requires);
+    let job = Job { model: subject.written, ..subject.job };
+    let requires = &job.model[subject.id].requires;
     if requires.iter().all(|it| it.truth_for(|input| Some(values[input].clone())) == Some(true)) {
         return Found::Some(values);
     }
@@ -331,7 +342,7 @@ fn legal_call(subject: &Subject, mut values: Vec<Value>, tried: usize) -> Found<
     let mut fill = |place| (place == Place::Input(tried)).then(|| constant.clone());
     let requires: Vec<_> = requires.iter().map(|require| require.substitute(&mut fill)).collect();
     let declared = |place| job.model.type_in_call(Some(subject.id), place);
-    let mut inquiry = Inquiry::new(&Vec::from_iter(&requires), declared, job.options.effort);
+    let mut inquiry = Inquiry::new(job, &Vec::from_iter(&requires), declared);
     let wanted: Vec<_> = requires.iter().map(|require| inquiry.holds(require)).collect();
     let stays =
         values.iter().enumerate().map(|(at, value)| inquiry.equals(Place::Input(at), value));
@@ -358,7 +369,13 @@ fn add_unconditional(
     let (text, name) = Default::default();
     goals.add_call(Purpose { decision: own, kind: Kind::Nominal, text, name }, base, None);
     let subject = goals.behaviour.subject;
-    for &input in inputs.iter().filter(|&&input| !subject.is_passed_on[input]) {
+    let spread = &subject.action.input_spread;
+    let has_ends = |&&input: &&usize| {
+        let is_scalar =
+            spread.leaf(input).is_none_or(|it| it.is_first && it.kind == LeafKind::Scalar);
+        is_scalar && spread.whole(input).is_none() && !subject.is_passed_on[input]
+    };
+    for &input in inputs.iter().filter(has_ends) {
         goals.add_ends(own, input, &[Signal::TRUE]);
     }
 }

@@ -19,12 +19,12 @@ pub(super) fn build<'a>(
     trial: Option<(usize, StrategyId)>,
     span: crate::diagnostic::Span,
 ) -> Result<TestBuilder<'a>, Diagnostic> {
-    let (model, action) = (subject.job.model, subject.action);
+    let (model, action) = (subject.written, &subject.written[subject.id]);
     let own = planned.own.map(|own| action.requirements[own]);
     let arguments: Vec<_> = (action.inputs.iter().zip(&planned.values).enumerate())
         .map(|(input, (port, value))| {
             let is_tried = trial.is_some_and(|trial| trial.0 == input);
-            if subject.is_passed_on[input] && !is_tried {
+            if subject.passes_on(input) && !is_tried {
                 port.nominal()
             } else {
                 Expression::constant(value.clone(), port.header.span)
@@ -77,7 +77,7 @@ fn additions<'a>(
     arguments: &[Expression],
     own: Option<RequirementId>,
 ) -> Result<Vec<(&'a Addition, Vec<RequirementId>)>, Diagnostic> {
-    let model = subject.job.model;
+    let model = subject.written;
     let mut held =
         oracle::held(model, subject.id, arguments, own).map_err(|fault| fault.diagnostic(model))?;
     held.sort_unstable();

@@ -45,12 +45,12 @@ pub(super) fn table(subject: &Subject, plan: &Plan) -> Option<DecisionTable> {
                 (0..subject.clauses.len()).map(|at| behaviour.is_asked(at)).collect();
             (behaviour, truths, spoken)
         });
-        let words: Vec<_> = (call.values.iter().enumerate())
+        let words: Vec<_> = (subject.scatter(&call.values).iter().enumerate())
             .map(|(input, value)| (behaviour.inputs[&input], behaviour.signals.texts.word(value)))
             .collect();
         let row = behaviour.call(words);
         // A strategy may try a bad value of which no requirement speaks.
-        let mut ports = subject.action.inputs.iter().zip(&call.values);
+        let mut ports = subject.written[subject.id].inputs.iter().zip(&call.values);
         let is_foreseen =
             row.has(behaviour.any_bad) || ports.all(|(port, at)| port.declared.contains(at));
         causes

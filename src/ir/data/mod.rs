@@ -15,8 +15,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Frame, Leaves, Node, TextOperation, Texts};
 use crate::model::{
-    Arithmetic, Comparison, DataOperation, Each, Expression, Form, Gathering, Lack, Logic, Operand,
-    Operation, Place, Scalar, Shape, Term, Type,
+    Arithmetic, Comparison, DataOperation, Each, Expression, Gathering, Lack, Logic, Operand,
+    Operation, Place, Scalar, Shape, Term, Whole,
 };
 use circuit::{Circuit, NO, Wire, YES};
 use symbolic::{Entry, Keyed, List, Symbolic};
@@ -52,8 +52,8 @@ pub(crate) struct Block {
 /// A place as it is to be stored.
 pub(crate) struct Store<'a> {
     pub place: Place,
-    /// Of a structure.
-    pub form: Option<(&'a Form, &'a Type)>,
+    /// If it is a structure.
+    pub whole: Option<&'a Whole>,
 }
 
 /// Assignments of which each reads what those before it assigned, even if that is outside its type.
@@ -70,11 +70,11 @@ pub(crate) fn lower_assignments(
         builder.places.insert(*place, value);
     }
     let mut results = Vec::new();
-    for Store { place, form } in stores {
+    for Store { place, whole } in stores {
         let value = builder.places[place].clone();
-        match form {
+        match whole {
             None => results.push(value.wire()),
-            Some((form, declared)) => {
+            Some(Whole { form, declared, .. }) => {
                 results.push(builder.fits(&value, declared));
                 builder.scatter(form, &value, YES, &mut results);
             }
@@ -232,9 +232,9 @@ impl<'a> Builder<'a> {
             return known.clone();
         }
         let value = if scalar.shape().is_some() {
-            let Leaves { form, words } = self.frame.leaves(place);
+            let Leaves { form, words, is_tidy } = self.frame.leaves(place);
             let wires: Vec<_> = words.into_iter().map(|word| self.circuit.read(word)).collect();
-            self.gather(&form, &mut wires.into_iter(), true)
+            self.gather(&form, &mut wires.into_iter(), is_tidy)
         } else {
             let wire = self.circuit.read(self.frame.read(place));
             self.frame.bounds(place).inspect(|&bounds| _ = self.circuit.assume(wire, bounds));

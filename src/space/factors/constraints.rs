@@ -8,8 +8,8 @@ use super::distance::guide;
 use super::{Choice, Level, invalid_levels, spell_choices};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::{Program, interpret};
-use crate::ir::{Frame, Node, Texts, lower};
-use crate::model::{Expression, Factors, Job, Place, Value};
+use crate::ir::{Frame, Leaves, Node, Texts, lower};
+use crate::model::{self, Expression, Factors, Form, Job, Place, Value};
 use crate::options::Effort;
 use crate::solve::{Answer, Literal};
 
@@ -54,6 +54,12 @@ impl Frame for Slots<'_> {
         let levels = &self.block.factors[factor_of(place)?].levels;
         Some(levels.iter().map(|level| level.spellings[0].clone()).collect())
     }
+
+    /// The word of a level that is a structure is its position.
+    fn leaves(&mut self, place: Place) -> Leaves {
+        let form = Form::Choice(self.strings(place).unwrap_or_default().into()).into();
+        Leaves { form, words: vec![self.read(place)], is_tidy: true }
+    }
 }
 
 fn factor_of(place: Place) -> Option<usize> {
@@ -80,7 +86,7 @@ fn conditions(block: &Factors) -> Vec<Condition<'_>> {
     let mut found = Vec::new();
     for require in &block.requires {
         // Where arithmetic may fault, the order in which `and` tries its operands matters.
-        let has_arithmetic = require.walk().any(|part| part.application().is_some());
+        let has_arithmetic = require.may_fault();
         for condition in if has_arithmetic { vec![require] } else { require.conjuncts() } {
             let mut scope: Vec<_> = condition.places().filter_map(factor_of).collect();
             scope.sort_unstable();
@@ -117,8 +123,11 @@ impl Constraints {
         let (mut texts, mut columns) = (Texts::default(), vec![Column::default(); count]);
         for (index, factor) in block.factors.iter().enumerate() {
             if let Some(component) = components.get_mut(&ties.find(index)) {
-                let words: Vec<_> =
-                    factor.levels.iter().map(|level| texts.word(&level.spellings[0])).collect();
+                let word = |(position, level): (i64, &model::Level)| match &level.spellings[0] {
+                    Value::Data(_) => position,
+                    value => texts.word(value),
+                };
+                let words: Vec<_> = (0..).zip(&factor.levels).map(word).collect();
                 columns[index] =
                     Column { slot: component.factors.len(), words, valid: sizes[index] };
                 component.factors.push(index);

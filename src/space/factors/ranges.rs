@@ -147,7 +147,7 @@ impl<'a> Ranges<'a> {
     }
 
     fn case(&mut self, invalid: Option<Choice>) -> &mut Case {
-        let (block, effort) = (self.block, self.job.options.effort);
+        let (block, job) = (self.block, self.job);
         self.cases.entry(invalid).or_insert_with(|| {
             let declared = |place| {
                 let Place::Input(index) = place else { return None };
@@ -169,7 +169,7 @@ impl<'a> Ranges<'a> {
                 .map(|value| Expression::constant(value.clone(), block.header.span))
                 .collect();
             let all: Vec<_> = block.requires.iter().chain(&levels).collect();
-            let mut inquiry = Inquiry::new(&all, declared, effort);
+            let mut inquiry = Inquiry::new(job, &all, declared);
             let holds: Vec<_> =
                 block.requires.iter().map(|require| inquiry.holds(require)).collect();
             let is_legal = inquiry.solver.all(holds.iter().copied());

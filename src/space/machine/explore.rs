@@ -161,7 +161,7 @@ fn refusal(job: Job, machine: &Machine, automaton: &Automaton, seen: [&[u64]; 3]
     let mut diagnostic = TOO_MANY_CONFIGURATIONS
         .at(machine.header.span, format!("`{}` has more than {most}", machine.header.name));
     for Spread { variable, ends, .. } in spreads.into_iter().take(BLAMED) {
-        let variable = &machine.variables[variable];
+        let variable = &automaton.flat(machine).variables[variable];
         let [low, high] =
             ends.map(|word| texts.value(variable.declared.scalar, word).spell(job.model));
         let message = format!("`{}` has gone from {low} to {high}", variable.header.name);

@@ -114,6 +114,11 @@ impl<'a> Reach<'a> {
         self.sampled = Vec::from_iter(sampled);
     }
 
+    /// The machine whose variables the automaton's slots hold.
+    pub fn flat(&self) -> &Machine {
+        self.automaton.flat(self.machine)
+    }
+
     pub fn configurations(&self) -> usize {
         self.exploration.configurations
     }

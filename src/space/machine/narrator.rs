@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::run::{Run, spell_trigger};
+use super::run::{Passed, Run, passed, spell_trigger};
 use crate::diagnostic::counted;
-use crate::engine::machine::{Automaton, Input, Label, Offer, Step};
+use crate::engine::machine::{Automaton, Label, Offer, Step};
 use crate::model::{Machine, Model, Trigger};
 
 /// Puts runs into words.
@@ -53,14 +53,13 @@ impl<'a> Narrator<'a> {
     }
 
     pub fn call(self, offer: &Offer, inputs: &[i64]) -> String {
-        let trigger = &self.machine.transitions[offer.transition].trigger;
-        let Trigger::Call(call) = trigger else { return spell_trigger(self.model, trigger, &[]) };
-        let ports = self.model[call.action].inputs.iter().zip(&offer.inputs).zip(inputs);
-        let arguments = ports.map(|((port, input), &word)| match input {
-            Input::Opaque(argument) => Some(argument.spell(self.model)),
-            _ => Some(self.automaton.texts.value(port.declared.scalar, word).spell(self.model)),
+        let transition = &self.machine.transitions[offer.transition];
+        let arguments = passed(self.model, transition, offer, inputs, &self.automaton.texts);
+        let spelt = arguments.iter().map(|argument| match argument {
+            Passed::Written(argument) => Some(argument.spell(self.model)),
+            Passed::Value(value) => Some(value.spell(self.model)),
         });
-        spell_trigger(self.model, trigger, &arguments.collect::<Vec<_>>())
+        spell_trigger(self.model, &transition.trigger, &spelt.collect::<Vec<_>>())
     }
 
     /// "Open -> Autocommit on rollback"

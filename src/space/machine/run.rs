@@ -40,10 +40,8 @@ impl<'a> Run<'a> {
         automaton: &'a Automaton,
         configuration: &[u64],
     ) -> Self {
-        let fields = machine.variables.iter().zip(&automaton.layout.variables);
-        let values = fields.map(|(variable, field)| {
-            let word = field.map(|field| field.read(configuration));
-            let value = word.map(|word| automaton.texts.value(variable.declared.scalar, word));
+        let values = machine.variables.iter().enumerate().map(|(index, variable)| {
+            let value = automaton.value(machine, index, configuration);
             Some(Expression::constant(value.or(variable.initial.clone())?, variable.header.span))
         });
         let values = values.collect();
@@ -87,13 +85,27 @@ impl<'a> Run<'a> {
         texts: &Texts,
     ) -> Result<Vec<Expression>, Diagnostic> {
         let transition = &self.machine.transitions[offer.transition];
-        let Trigger::Call(call) = &transition.trigger else { return Ok(Vec::new()) };
-        let ports = self.model[call.action].inputs.iter().zip(&offer.inputs).zip(inputs);
-        let each = ports.map(|((port, input), &word)| match input {
-            Input::Opaque(argument) => self.evaluate(argument, &[], &self.values),
-            _ => Ok(Expression::constant(texts.value(port.declared.scalar, word), transition.span)),
+        let each = passed(self.model, transition, offer, inputs, texts).into_iter();
+        let each = each.map(|argument| match argument {
+            Passed::Written(argument) => self.evaluate(argument, &[], &self.values),
+            Passed::Value(value) => Ok(Expression::constant(value, transition.span)),
         });
         each.collect()
+    }
+
+    /// The value of a variable after a transition's own assignments, which need not lie in its type.
+    pub fn assigned(
+        mut self,
+        transition: &Transition,
+        arguments: &[Expression],
+        variable: usize,
+    ) -> Option<Value> {
+        let old = self.values.clone();
+        for assignment in &transition.assignments {
+            self.values[assignment.variable] =
+                self.evaluate(&assignment.value, arguments, &old).ok();
+        }
+        self.values[variable].as_ref()?.value().cloned()
     }
 
     /// Takes a step, and returns what its transitions expect and then what the machine does.
@@ -169,10 +181,19 @@ impl<'a> Run<'a> {
 
     /// "`Open` with rows = 1, saved = 0"
     pub fn describe(&self) -> String {
-        let fields = self.automaton.layout.fields();
-        let each = fields.filter_map(|(index, _)| self.spell_variable(index));
+        let tracked =
+            self.machine.variables.iter().enumerate().filter(|(_, it)| it.role != Role::Held);
+        let each = tracked.filter_map(|(index, _)| self.spell_variable(index));
         let (name, values) = (&self.machine[self.state()].header.name, each.collect::<Vec<_>>());
         if values.is_empty() { name.clone() } else { format!("{name} ({})", values.join(", ")) }
+    }
+
+    /// What an expression over the variables comes to here.
+    pub fn spell_value(&self, expression: &Expression) -> String {
+        self.evaluate(expression, &[], &self.values)
+            .as_ref()
+            .unwrap_or(expression)
+            .spell(self.model)
     }
 
     fn spell_variable(&self, index: usize) -> Option<String> {
@@ -221,6 +242,40 @@ impl<'a> Run<'a> {
             .here(format!("this is false in {}", self.describe()))
             .hint("checks see the variables after the step; `old(x)` is the value before it")
     }
+}
+
+/// An argument of a call.
+pub(super) enum Passed<'a> {
+    Value(Value),
+    /// It is known only while the test runs.
+    Written(&'a Expression),
+}
+
+/// The arguments of an offer's call as the action declares them, given the words of its flat inputs.
+pub(super) fn passed<'a>(
+    model: &'a Model,
+    transition: &'a Transition,
+    offer: &Offer,
+    inputs: &[i64],
+    texts: &Texts,
+) -> Vec<Passed<'a>> {
+    let Trigger::Call(call) = &transition.trigger else { return Vec::new() };
+    let flat = &model.flat()[call.action];
+    let value = |at: usize| texts.value(flat.inputs[at].declared.scalar, inputs[at]);
+    let ports =
+        model[call.action].inputs.iter().zip(&call.arguments).enumerate().take(inputs.len());
+    let each = ports.map(|(index, (port, argument))| {
+        let first = flat.input_spread.whole(index).map_or(index, |whole| whole.leaves.start);
+        match (argument.as_ref().or(port.default.as_ref()), &offer.inputs[first]) {
+            (Some(written), Input::Opaque) => Passed::Written(written),
+            // Leaves have no room for a collection that is overfull on purpose.
+            _ if let Some(constant) = argument.as_ref().and_then(Expression::value) => {
+                Passed::Value(constant.clone())
+            }
+            _ => Passed::Value(flat.input_spread.gather(index, value)),
+        }
+    });
+    each.collect()
 }
 
 /// Whether two checks give one output or observation different values.

@@ -31,7 +31,8 @@ impl Reach<'_> {
         if !self.exploration.mistakes.is_empty() || self.is_exhaustive() {
             return Ok(());
         }
-        self.domains = Domains::new(self.job.model, self.machine, &mut self.automaton.texts);
+        let flat = self.job.model.flatten(self.machine);
+        self.domains = Domains::new(self.job.model.flat(), &flat, &mut self.automaton.texts);
         match self.settle_inputs() {
             Ok(()) => self.settle_bounds(),
             Err(Stop::Mistaken) => {}

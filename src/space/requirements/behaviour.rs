@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Formula, outputs};
 use super::signals::{Row, Signal, Signals};
-use super::subject::{Clause, Subject, reads_only_inputs};
+use super::subject::{Clause, Subject, inputs, reads_only_inputs};
+use super::variable::Variable;
 use crate::ir::{Frame, Node, lower};
 use crate::model::{Expression, Place, Scalar, Term, Value};
 use crate::solve::Values;
@@ -145,10 +146,27 @@ impl<'a> Behaviour<'a> {
             let valid = Term::Valid(Box::new(self.read(input)), port.declared.clone());
             let is_bad = self.truth(&Expression::new(valid, Scalar::Bool, port.header.span)).fails;
             let is_second = self.signals.all([self.any_bad, is_bad]);
-            self.is_tried = self.signals.all([self.is_tried, !is_second]);
+            let is_absent = !self.is_present(input);
+            let is_idle = self.signals.all([is_bad, is_absent]);
+            self.is_tried = self.signals.all([self.is_tried, !is_second, !is_idle]);
             self.any_bad = self.signals.any([self.any_bad, is_bad]);
             self.bad.insert(input, is_bad);
         }
+    }
+
+    /// Whether an input is part of the call. A leaf is not, while its cell is unused.
+    pub fn is_present(&mut self, input: usize) -> Signal {
+        let needs =
+            self.subject.action.input_spread.leaf(input).map_or(&[][..], |leaf| &leaf.needs);
+        let each = needs.iter().map(|need| {
+            self.signals.holds(Node::between(self.inputs[&need.leaf], need.least, i64::MAX))
+        });
+        let each: Vec<_> = each.collect();
+        self.signals.all(each)
+    }
+
+    pub fn has_in_view(&self, expression: &Expression) -> bool {
+        inputs(expression).all(|input| self.inputs.contains_key(&input))
     }
 
     fn add_hazard(&mut self, decision: Option<usize>, node: Node, is_reached: Signal) {
@@ -183,6 +201,7 @@ impl<'a> Behaviour<'a> {
                         self.add_hazard(Some(decision), node, is_reached);
                     }
                     Term::Logic(_, first, _) | Term::If(first, ..) => pending.push(first),
+                    Term::Each(each) => pending.push(&each.source),
                     _ => pending.extend(part.operands()),
                 }
             }
@@ -212,7 +231,7 @@ impl<'a> Behaviour<'a> {
         expression: &Expression,
         places: &FxHashMap<Place, Node>,
     ) -> Node {
-        let mut frame = Places { inputs: &self.inputs, places };
+        let mut frame = Places { inputs: &self.inputs, variables: &self.subject.variables, places };
         lower(expression, &mut frame, &mut self.signals.texts)
     }
 
@@ -367,6 +386,7 @@ impl<'a> Behaviour<'a> {
 
 struct Places<'a> {
     inputs: &'a IndexMap<usize, usize>,
+    variables: &'a [Variable],
     places: &'a FxHashMap<Place, Node>,
 }
 
@@ -376,5 +396,11 @@ impl Frame for Places<'_> {
             Place::Input(input) => Node::Slot(self.inputs[&input]),
             _ => self.places[&place].clone(),
         }
+    }
+
+    fn bounds(&mut self, place: Place) -> Option<[i64; 2]> {
+        let Place::Input(input) = place else { return None };
+        let Values::Range { low, high, .. } = self.variables[input].values else { return None };
+        Some([low, high])
     }
 }

@@ -99,11 +99,15 @@ impl Behaviour<'_> {
                 || read.contains(&input)
                 || row.0[self.inputs[&input]] != subject.variables[input].nominal
         };
-        let mut shown: Vec<_> = self.inputs.keys().copied().filter(|&at| is_shown(at)).collect();
-        shown.sort_unstable();
+        let spread = &subject.action.input_spread;
+        let shown = self.inputs.keys().copied().filter(|&at| is_shown(at));
+        let shown: std::collections::BTreeSet<_> = shown.map(|at| spread.written(at)).collect();
+        let value = |at: usize| {
+            if self.inputs.contains_key(&at) { self.value(at, row) } else { subject.nominal(at) }
+        };
         let arguments: Vec<_> = (shown.into_iter())
             .map(|input| {
-                let value = self.value(input, row).spell(subject.job.model);
+                let value = spread.gather(input, value).spell(subject.job.model);
                 format!("{}: {value}", subject.action.inputs[input].header.name)
             })
             .collect();

@@ -11,7 +11,11 @@ const LONGEST: usize = 1 << 17;
 const MOST_BUILT: usize = 600;
 
 fn constants<'a>(conditions: &[&'a Expression]) -> impl Iterator<Item = &'a Value> {
-    conditions.iter().flat_map(|condition| condition.walk()).filter_map(Expression::value)
+    conditions
+        .iter()
+        .flat_map(|condition| condition.walk())
+        .filter_map(Expression::value)
+        .flat_map(Value::scalars)
 }
 
 pub(crate) fn floats(conditions: &[&Expression], [low, high]: [f64; 2]) -> Vec<f64> {
@@ -47,7 +51,12 @@ pub(crate) fn strings(conditions: &[&Expression]) -> Vec<String> {
     }
     for part in conditions.iter().flat_map(|condition| condition.walk()) {
         match &part.term {
-            Term::Constant(Value::String(text)) => drop(samples.insert(text.to_string())),
+            Term::Constant(value) => {
+                samples.extend(value.scalars().into_iter().filter_map(|it| match it {
+                    Value::String(text) => Some(text.to_string()),
+                    _ => None,
+                }))
+            }
             Term::Builtin(builtin, arguments) => {
                 if let Some(Value::String(text)) = arguments.get(1).and_then(Expression::value) {
                     let order = match builtin {

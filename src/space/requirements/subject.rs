@@ -8,9 +8,10 @@ use super::graph::{Graph, outputs};
 use super::variable::Variable;
 use crate::ir::Texts;
 use crate::model::{
-    Action, ActionId, Domain, Expression, Job, Logic, Place, Port, Region, Requirement, Scalar,
-    Sieve, Term,
+    Action, ActionId, Domain, Expression, Job, Leaf, LeafKind, Logic, Model, ObservationId, Place,
+    Port, Raises, Region, Requirement, Scalar, Sieve, Term, Value,
 };
+use crate::solve::Values;
 
 /// One thing that a consequence asks for.
 pub(crate) struct Clause<'a> {
@@ -37,7 +38,10 @@ pub(crate) struct Component {
 }
 
 pub(crate) struct Subject<'a> {
+    /// Its model is the flat one, and so are the action and all indices of ports here.
     pub job: Job<'a>,
+    /// The model that tests are built from.
+    pub written: &'a Model,
     pub id: ActionId,
     pub action: &'a Action,
     pub graph: Graph,
@@ -72,9 +76,11 @@ pub(crate) fn reads_only_inputs(expression: &Expression) -> bool {
 
 impl<'a> Subject<'a> {
     pub fn new(job: Job<'a>, id: ActionId) -> Self {
+        let (written, job) = (job.model, Job { model: job.model.flat(), ..job });
         let action = &job.model[id];
         let mut subject = Self {
             job,
+            written,
             id,
             action,
             graph: Graph::of(job.model, id),
@@ -101,6 +107,27 @@ impl<'a> Subject<'a> {
 
     pub fn requirement(&self, decision: usize) -> &'a Requirement {
         &self.job.model[self.action.requirements[decision]]
+    }
+
+    /// The values of the inputs as written, given those of the flat ones.
+    pub fn gather(&self, value: impl Fn(usize) -> Value) -> Vec<Value> {
+        let written = 0..self.written[self.id].inputs.len();
+        written.map(|input| self.action.input_spread.gather(input, &value)).collect()
+    }
+
+    /// The inverse of [`Self::gather`].
+    pub fn scatter(&self, values: &[Value]) -> Vec<Value> {
+        let values: Vec<_> = values.iter().cloned().map(Some).collect();
+        self.action.input_spread.scatter(&values).into_iter().flatten().collect()
+    }
+
+    pub fn nominal(&self, input: usize) -> Value {
+        self.texts.value(self.action.inputs[input].declared.scalar, self.variables[input].nominal)
+    }
+
+    /// Whether an input as written keeps its default, which is an earlier call's output.
+    pub fn passes_on(&self, input: usize) -> bool {
+        self.is_passed_on[self.action.input_spread.whole(input).map_or(input, |it| it.leaves.start)]
     }
 
     pub fn decisions(&self) -> std::ops::Range<usize> {
@@ -174,16 +201,53 @@ impl<'a> Subject<'a> {
                 vec![(Some((&**test, true)), then), (Some((&**test, false)), otherwise)]
             }
             _ => {
-                clause.names = self.requirement(clause.decision).subjects(clause.condition);
-                for &place in &clause.names {
-                    self.speakers.entry(place).or_default().push(self.clauses.len());
-                }
-                return self.clauses.push(clause);
+                clause.names = self.names(&clause);
+                return self.add(clause);
             }
         };
         for (guard, condition) in branches {
             let guards = clause.guards.iter().copied().chain(guard).collect();
             self.split(Clause { guards, condition, names: Vec::new(), ..clause });
+        }
+    }
+
+    /// To speak of a part of a structure is to speak of it all, as it is to the oracle. To raise is
+    /// to speak of every output, since there are none then.
+    fn names(&self, clause: &Clause) -> Vec<Place> {
+        if self.action.is_raising(clause.condition) {
+            return (0..self.action.outputs.len()).map(Place::Output).collect();
+        }
+        let (mut wholes, mut names) = (BTreeSet::new(), Vec::new());
+        for place in self.requirement(clause.decision).subjects(clause.condition) {
+            let Some((spread, index)) = self.job.model.spread_of(self.id, place) else { continue };
+            let like: fn(usize) -> Place = match place {
+                Place::Output(_) => Place::Output,
+                _ => |at| Place::Observation(ObservationId(at)),
+            };
+            if wholes.insert(like(spread.written(index))) {
+                names.extend(spread.with_leaves(spread.written(index)).map(like));
+            }
+        }
+        names
+    }
+
+    /// A clause that needs an output also asks that the call returns.
+    fn add(&mut self, clause: Clause<'a>) {
+        let returns = self.action.raises.as_ref().and_then(|Raises { output, returns }| {
+            let ending = Place::Output(*output);
+            let needs_output = clause.names.iter().any(|name| matches!(name, Place::Output(_)));
+            (needs_output && !clause.names.contains(&ending)).then(|| Clause {
+                guards: clause.guards.clone(),
+                condition: returns,
+                names: vec![ending],
+                ..clause
+            })
+        });
+        for clause in [clause].into_iter().chain(returns) {
+            for &place in &clause.names {
+                self.speakers.entry(place).or_default().push(self.clauses.len());
+            }
+            self.clauses.push(clause);
         }
     }
 
@@ -210,7 +274,16 @@ impl<'a> Subject<'a> {
             }
             _ => vec![port.nominal()],
         };
-        let members: Vec<Vec<_>> = self.action.inputs.iter().map(members).collect();
+        let mut members: Vec<Vec<_>> = self.action.inputs.iter().map(members).collect();
+        // A full set needs as many different members as it has cells.
+        for (input, port) in self.action.inputs.iter().enumerate() {
+            let own = match port.declared.scalar {
+                Scalar::String => Value::String(format!("text {input}").into()),
+                _ => Value::float(input as f64),
+            };
+            let leaf = self.action.input_spread.leaf(input).filter(|leaf| !leaf.needs.is_empty());
+            members[input].extend(leaf.map(|_| Expression::constant(own, port.header.span)));
+        }
         let shared: Vec<Vec<_>> = (readers.iter().enumerate())
             .map(|(input, conditions)| {
                 let scalar = |input: usize| self.action.inputs[input].declared.scalar;
@@ -237,6 +310,13 @@ impl<'a> Subject<'a> {
                 &mut self.texts,
             );
             variable.narrow(Place::Input(input), &port.declared, &readers[input]);
+            if let Some(LeafKind::SpareLength(most)) =
+                self.action.input_spread.leaf(input).map(|it| it.kind)
+            {
+                let overfull = most as i64 + 1;
+                variable.values = Values::Range { low: 0, high: overfull, step: 1 };
+                variable.outside = [None, Some(overfull), None];
+            }
             self.variables.push(variable);
         }
     }
@@ -283,6 +363,16 @@ impl<'a> Subject<'a> {
         for clause in &self.clauses {
             let member = decisions[clause.decision];
             sets.union(*first_to_ask[clause.effect].get_or_insert(member), member);
+        }
+        // A goal for a collection's shape reads all its leaves.
+        for (input, whole) in self.action.input_spread.wholes() {
+            let is_in_collection =
+                |leaf: &Leaf| leaf.kind != LeafKind::Scalar || !leaf.needs.is_empty();
+            let leaves = whole
+                .leaves
+                .clone()
+                .filter(|&at| self.action.input_spread.leaf(at).is_some_and(is_in_collection));
+            leaves.for_each(|leaf| _ = sets.union(input, leaf));
         }
         for input in (0..first_output).filter(|&input| self.variables[input].may_be_bad()) {
             sets.union(rest, input);

@@ -41,12 +41,12 @@ pub(super) fn hopeless_check(reach: &Reach) -> Option<Diagnostic> {
     let reads_input = read.iter().any(|place| matches!(place, Place::Input(_)));
     let mut seen = FxHashSet::default();
     let is_new = |from: &[u64], step: &Step| {
-        let words = read.iter().filter_map(|place| match *place {
-            Place::Variable(index) => Some(automaton.layout.variables[index]?.read(&step.target)),
-            Place::OldVariable(index) => Some(automaton.layout.variables[index]?.read(from)),
+        let values = read.iter().filter_map(|place| match *place {
+            Place::Variable(index) => automaton.value(machine, index, &step.target),
+            Place::OldVariable(index) => automaton.value(machine, index, from),
             _ => None,
         });
-        reads_input || seen.insert((step.chain.clone(), words.collect::<Vec<_>>()))
+        reads_input || seen.insert((step.chain.clone(), values.collect::<Vec<_>>()))
     };
     let complain = |from: &[u64], step: &_, inputs: &[i64]| {
         reach.narrator().at(from).with_held_unknown().attempt(step, inputs).err()
@@ -63,7 +63,10 @@ fn may_clash(one: &Expression, other: &Expression) -> bool {
 
 /// Whether the types let a part that is worked out before the test runs overflow or divide by zero.
 fn may_fault(reach: &Reach, label: Label, check: &Expression) -> bool {
-    let parts = check.walk().filter(|it| it.application().is_some() && may_fold(reach, it));
+    let parts = check.walk().filter(|it| it.is_hazardous() && may_fold(reach, it));
+    if check.walk().any(|part| part.is_hazardous() && !part.is_closed()) {
+        return true;
+    }
     let parts: Vec<_> = parts.collect();
     let declared = |place| match (place, &reach.transition(label).trigger) {
         (Place::Variable(index) | Place::OldVariable(index), _) => {
@@ -76,7 +79,7 @@ fn may_fault(reach: &Reach, label: Label, check: &Expression) -> bool {
         _ => None,
     };
     !parts.is_empty() && {
-        let mut inquiry = Inquiry::new(&parts, declared, reach.job.options.effort);
+        let mut inquiry = Inquiry::new(reach.job, &parts, declared);
         let faults: Vec<_> = parts.iter().map(|part| inquiry.faults(part)).collect();
         let faults = inquiry.solver.any(faults);
         !matches!(inquiry.solver.solve(&[faults]), Answer::None(_))

@@ -69,7 +69,7 @@ impl<'a> Search<'a> {
             Place::Variable(index) => Some(machine.variables[index].declared.clone()),
             _ => model.type_in_call(Some(call.action), place),
         };
-        let mut inquiry = Inquiry::new(&all, declared, reach.job.options.effort);
+        let mut inquiry = Inquiry::new(reach.job, &all, declared);
         let guards: Vec<_> = guards.iter().map(|guard| inquiry.holds(guard)).collect();
         let (is_allowed, mut differences) = (inquiry.solver.all(guards), Vec::new());
         for (when, effect) in &demands {
@@ -95,10 +95,9 @@ impl<'a> Search<'a> {
         let (automaton, mut seen) = (&reach.automaton, FxHashSet::default());
         let source = automaton.moves[self.label as usize].from;
         for from in reach.nearest().filter(|it| automaton.layout.state_of(it) == source) {
-            let pins = automaton.layout.fields().map(|(index, field)| {
-                let scalar = reach.machine.variables[index].declared.scalar;
-                let value = automaton.texts.value(scalar, field.read(from));
-                self.inquiry.equals(Place::Variable(index), &value)
+            let pins = (0..reach.machine.variables.len()).filter_map(|index| {
+                let value = automaton.value(reach.machine, index, from)?;
+                Some(self.inquiry.equals(Place::Variable(index), &value))
             });
             let pins: Vec<_> = pins.collect();
             let is_there = self.inquiry.solver.all(pins);
@@ -138,8 +137,11 @@ impl<'a> Search<'a> {
             inputs.is_none()
         });
         let mut inputs = inputs?;
-        for (input, word) in inputs.iter_mut().enumerate() {
-            let proposed = self.inquiry.value(Place::Input(input), witness);
+        let written = 0..self.call.arguments.len();
+        let proposed: Vec<_> =
+            written.map(|it| self.inquiry.value(Place::Input(it), witness)).collect();
+        let spread = &reach.job.model.flat()[self.call.action].input_spread;
+        for (word, proposed) in inputs.iter_mut().zip(spread.scatter(&proposed)) {
             *word = proposed.map_or(*word, |value| texts.word(&value));
         }
         let step = Interpreter { automaton, texts: &texts }.call(from, offer, &inputs).ok()??;
@@ -154,7 +156,12 @@ impl<'a> Search<'a> {
 }
 
 fn is_free(reach: &Reach, label: Label, input: usize) -> bool {
-    matches!(reach.automaton.offer(label).inputs[input], Input::Chosen(_) | Input::Idle(_))
+    let Trigger::Call(call) = &reach.transition(label).trigger else { return false };
+    let (offer, spread) =
+        (reach.automaton.offer(label), &reach.job.model.flat()[call.action].input_spread);
+    spread
+        .with_leaves(input)
+        .any(|at| matches!(offer.inputs[at], Input::Chosen(_) | Input::Idle(_)))
 }
 
 /// The checks after a move, in terms of the variables before it.

@@ -1,8 +1,8 @@
 //! A mistake in a machine as a diagnostic, with the shortest run that shows it.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::engine::machine::Problem;
-use crate::model::{Machine, Model, Trigger};
+use crate::engine::machine::{Offer, Problem};
+use crate::model::{Machine, Model, Scalar, Trigger};
 use crate::space::machine::{Mistake, Narrator, Obstacle, Tree};
 
 const BROKEN_INVARIANT: Code = Code::error("E0401");
@@ -18,7 +18,7 @@ pub(super) fn explain(model: &Model, machine: &Machine, obstacle: Obstacle) -> V
         Obstacle::AtStart { automaton, problem } => {
             let narrator = Narrator { model, machine, automaton: &automaton };
             let note = narrator.tell(&automaton.initial, &[], None);
-            vec![diagnostic(narrator, &problem, &automaton.initial).note(note)]
+            vec![diagnostic(narrator, &problem, &automaton.initial, None).note(note)]
         }
         Obstacle::Mistakes { automaton, start, mistakes } => {
             with_runs(Narrator { model, machine, automaton: &automaton }, &start.target, &mistakes)
@@ -38,14 +38,22 @@ fn with_runs(narrator: Narrator, start: &[u64], mistakes: &[Mistake]) -> Vec<Dia
         let offers = &automaton.steps[automaton.layout.state_of(configuration).0];
         let last = sighting.call.as_ref().map(|call| (&offers[call.offer], &call.inputs[..]));
         let run = narrator.tell(start, &steps, last);
-        diagnostic(narrator, &sighting.problem, configuration).note(run)
+        diagnostic(narrator, &sighting.problem, configuration, last).note(run)
     });
     each.collect()
 }
 
-fn diagnostic(narrator: Narrator, problem: &Problem, configuration: &[u64]) -> Diagnostic {
+/// `call` is the one that meets the problem in the configuration.
+fn diagnostic(
+    narrator: Narrator,
+    problem: &Problem,
+    configuration: &[u64],
+    call: Option<(&Offer, &[i64])>,
+) -> Diagnostic {
     let Narrator { model, machine, automaton } = narrator;
-    let run = narrator.at(configuration);
+    let run = narrator.at(configuration).with_held_unknown();
+    let arguments =
+        || call.and_then(|(offer, inputs)| run.arguments(offer, inputs, &automaton.texts).ok());
     match *problem {
         Problem::Fault(fault) => fault.diagnostic(model),
         Problem::Invariant(index) => BROKEN_INVARIANT
@@ -56,11 +64,22 @@ fn diagnostic(narrator: Narrator, problem: &Problem, configuration: &[u64]) -> D
             let (variable, transition) = (&machine.variables[index], run.transition(label));
             let assignment = transition.assignments.iter().rfind(|it| it.variable == index);
             let (name, declared) = (&variable.header.name, &variable.declared);
-            let value = automaton.texts.value(declared.scalar, word).spell(model);
+            let value = match declared.scalar {
+                // The configuration is the one before the step, which an `auto` transition does not start from.
+                Scalar::Data(_) if matches!(transition.trigger, Trigger::Auto) => None,
+                Scalar::Data(_) => {
+                    arguments().and_then(|it| run.clone().assigned(transition, &it, index))
+                }
+                scalar => Some(automaton.texts.value(scalar, word)),
+            };
+            let made = value
+                .as_ref()
+                .map_or("overfull, or puts a bad value in it".to_owned(), |it| it.spell(model));
+            let breach =
+                value.and_then(|value| declared.breach(&value, model)).map(|it| it.of(name));
             let span = assignment.map_or(transition.span, |assignment| assignment.span);
-            OUT_OF_RANGE
-                    .at(span, format!("`{name}` can leave its range"))
-                    .here(format!("this makes it {value}"))
+            breach.into_iter().fold(OUT_OF_RANGE.at(span, format!("`{name}` can leave its range")), Diagnostic::note)
+                    .here(format!("this makes it {made}"))
                     .label(variable.header.span, format!("its type is {}", declared.spell(model)))
                     .hint("add a guard or widen the type; a counter with no natural end is a `bounded var`")
         }
@@ -70,7 +89,11 @@ fn diagnostic(narrator: Narrator, problem: &Problem, configuration: &[u64]) -> D
                 unreachable!("only a call has arguments")
             };
             let port = &model[call.action].inputs[input];
-            let value = automaton.texts.value(port.declared.scalar, word).spell(model);
+            let argument = call.arguments[input].as_ref().filter(|it| it.scalar.shape().is_some());
+            let value = match argument {
+                Some(argument) => run.spell_value(argument),
+                None => automaton.texts.value(port.declared.scalar, word).spell(model),
+            };
             let span = call.arguments[input].as_ref().map_or(transition.span, |it| it.span);
             OUT_OF_RANGE
                 .at(span, format!("`{}` can leave its range", port.header.name))

@@ -14,7 +14,10 @@ use super::faults::calculates;
 use super::{Answers, Doubt, doubt};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::ir::Node;
-use crate::model::{Arithmetic, Comparison, Expression, Header, Place, Scalar, Term, Type, Value};
+use crate::model::{
+    Arithmetic, Comparison, DataOperation, Expression, Header, LeafKind, Place, Scalar, Term, Type,
+    Value,
+};
 use crate::space::requirements::{
     Behaviour, Found, Query, Row, Signal, Subject, Variable, inputs, reads_only_inputs,
 };
@@ -320,10 +323,48 @@ impl<'a> Search<'a> {
                     is_asked: asked[at].is_asked,
                     folded: conditions[at].clone(),
                 };
-                Response::None(culprits.into_iter().map(culprit).collect())
+                let culprits: Vec<_> = culprits.into_iter().map(culprit).collect();
+                if self.may_need_room(&culprits) {
+                    Response::Unknown
+                } else {
+                    Response::None(culprits)
+                }
             }
             Found::Unknown => Response::Unknown,
         }
+    }
+
+    /// Whether a result with more members than the search gave it might meet these clauses after all.
+    /// It cannot, if one of them says just which value it has.
+    fn may_need_room(&self, culprits: &[Culprit]) -> bool {
+        let subject = self.behaviour.subject;
+        let is_short = |&place: &Place| {
+            let leaf = subject
+                .job
+                .model
+                .spread_of(subject.id, place)
+                .and_then(|(spread, at)| spread.leaf(at));
+            leaf.is_some_and(|leaf| leaf.kind == LeafKind::ShortLength)
+        };
+        let pinned: Vec<_> = (culprits
+            .iter()
+            .map(|culprit| culprit.folded.operands())
+            .zip(culprits))
+        .filter(|(_, culprit)| matches!(culprit.folded.term, Term::Compare(Comparison::Equal, ..)))
+        .flat_map(|(sides, _)| [[sides[0], sides[1]], [sides[1], sides[0]]])
+        .filter(|[whole, value]| match (&whole.term, value.value()) {
+            (Term::Data(DataOperation::Assemble(form, _), _), Some(value)) => {
+                form.gather(&mut form.scatter(value).into_iter()) == *value
+            }
+            _ => false,
+        })
+        .flat_map(|[whole, _]| whole.places())
+        .collect();
+        let mut parts = culprits.iter().flat_map(|culprit| culprit.folded.walk());
+        parts.any(|part| {
+            matches!(part.term, Term::Data(DataOperation::Range, _))
+                || part.place().filter(is_short).is_some_and(|place| !pinned.contains(&place))
+        })
     }
 
     /// `y == x + 1` has no result for the largest `Int`, which is no mistake. If that may be all that

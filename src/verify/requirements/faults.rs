@@ -19,7 +19,7 @@ fn modest(values: &Values) -> Values {
 }
 
 pub(super) fn calculates(condition: &Expression) -> bool {
-    condition.walk().any(|part| part.application().is_some())
+    condition.may_fault()
 }
 
 /// Reports faults, and lists in each component the decisions that may have one.

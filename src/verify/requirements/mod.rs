@@ -116,7 +116,9 @@ fn ask(subject: &Subject) -> Vec<Answers> {
             questions.extend(owners.into_iter().map(question));
         }
     }
-    questions.extend((0..subject.action.outputs.len()).map(|output| Question::Gap { output }));
+    questions.extend(
+        (0..subject.written[subject.id].outputs.len()).map(|output| Question::Gap { output }),
+    );
     let answer = |question: Question| {
         let mut found = Answers::default();
         match question {

@@ -122,10 +122,11 @@ fn read_variables(reach: &Reach, offer: &Offer) -> IndexSet<usize> {
         match input {
             Input::Given(node) => nodes.push(node),
             Input::Chosen(candidates) => nodes.extend(&candidates.computed),
-            Input::Opaque(_) | Input::Idle(_) => {}
+            Input::Opaque | Input::Idle(_) => {}
         }
     }
     for contender in &offer.contenders {
+        nodes.extend(contender.effect.iter().flat_map(|effect| &effect.steps));
         let assignments = contender.effect.iter().flat_map(|effect| &effect.assignments);
         nodes.extend(assignments.map(|update| &update.value).chain([&contender.condition]));
     }
@@ -133,5 +134,5 @@ fn read_variables(reach: &Reach, offer: &Offer) -> IndexSet<usize> {
         Node::Slot(slot) => Some(*slot),
         _ => None,
     });
-    slots.filter(|&slot| slot < reach.machine.variables.len()).collect()
+    slots.filter(|&slot| slot < reach.flat().variables.len()).collect()
 }

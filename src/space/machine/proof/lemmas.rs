@@ -125,7 +125,7 @@ fn guess(relation: &mut Relation, known: &[Valuation]) -> Vec<Guess> {
 /// What may hold in a state: that nothing enters it, the invariants, bounds, the guards' comparisons,
 /// an order between two variables, and a variable's stride.
 fn conditions(reach: &Reach, known: &[Valuation]) -> Vec<Node> {
-    let (automaton, variables) = (&reach.automaton, &reach.machine.variables);
+    let (automaton, variables) = (&reach.automaton, &reach.flat().variables);
     let offers = automaton.steps.iter().chain(&automaton.autos).flatten();
     let guards = offers.flat_map(|offer| &offer.contenders).map(|contender| &contender.condition);
     let is_test = |node: &&Node| {
@@ -177,7 +177,7 @@ fn stride(reach: &Reach, slot: usize, known: &[Valuation]) -> Option<Node> {
     let differences = known.iter().map(|valuation| valuation.words[slot].abs_diff(first));
     let stride = differences.fold(0, crate::engine::machine::common_divisor);
     let stride = i64::try_from(stride).ok().filter(|&stride| stride > 1)?;
-    let variable = &reach.machine.variables[slot];
+    let variable = &reach.flat().variables[slot];
     let scalar = variable.declared.scalar;
     let site = Site { span: variable.header.span, left: scalar, right: scalar };
     let [value, divisor] = [Node::Slot(slot), Node::Constant(stride)].map(Box::new);
@@ -190,7 +190,7 @@ impl Combinations {
     fn new(relation: &mut Relation, known: &[Valuation]) -> Option<Self> {
         let reach = relation.reach;
         let has_few_values = |&index: &usize| {
-            let count = reach.machine.variables[index].declared.count();
+            let count = reach.flat().variables[index].declared.count();
             !relation.is_endless[index] && count.is_some_and(|count| count <= FEW_VALUES)
         };
         let fields = reach.automaton.layout.fields().map(|(index, _)| index);

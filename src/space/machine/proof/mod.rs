@@ -80,7 +80,7 @@ impl<'a> Prover<'a> {
     /// `None` past the bounds of a variable that is no number, where nothing can be said.
     pub(super) fn new(reach: &'a Reach<'a>, scope: Scope) -> Option<Self> {
         let is_number =
-            |index: usize| domains::is_exact_number(reach.machine.variables[index].declared.scalar);
+            |index: usize| domains::is_exact_number(reach.flat().variables[index].declared.scalar);
         (scope != Scope::PastBounds || reach.outgrown().all(is_number)).then(|| Self {
             relation: Relation::new(reach, scope),
             starts: starts(reach),

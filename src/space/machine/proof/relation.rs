@@ -58,9 +58,9 @@ impl<'a> Relation<'a> {
     pub fn new(reach: &'a Reach<'a>, scope: Scope) -> Self {
         const HARD_QUESTIONS: u64 = 8;
         let solver = Solver::new(reach.automaton.texts.clone(), reach.job.options.effort);
-        let variables = 0..reach.machine.variables.len();
+        let variables = 0..reach.flat().variables.len();
         let is_endless =
-            variables.map(|it| scope == Scope::PastBounds && can_grow(reach.machine, it)).collect();
+            variables.map(|it| scope == Scope::PastBounds && can_grow(reach.flat(), it)).collect();
         let (frames, links, allowance) = (Vec::new(), Vec::new(), HARD_QUESTIONS * solver.budget);
         let mut relation = Self { reach, scope, solver, frames, links, is_endless, allowance };
         relation.add_frame();
@@ -198,7 +198,7 @@ impl<'a> Relation<'a> {
             let slot = match input {
                 Input::Given(node) => call.define(&mut self.solver, node),
                 Input::Idle(word) => self.solver.define(&Node::Constant(*word)),
-                Input::Opaque(_) => self.solver.define(&Node::Constant(0)),
+                Input::Opaque => self.solver.define(&Node::Constant(0)),
                 Input::Chosen(_) => self.input(offer, position, link),
             };
             call.slots.push(slot);
@@ -240,6 +240,10 @@ impl<'a> Relation<'a> {
     ) {
         let automaton = &self.reach.automaton;
         let transition = automaton.moves[label as usize].transition;
+        for step in &effect.steps {
+            let slot = firing.define(&mut self.solver, step);
+            firing.slots.push(slot);
+        }
         for update in &effect.assignments {
             firing.slots[update.variable] = firing.define(&mut self.solver, &update.value);
         }
