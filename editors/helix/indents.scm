@@ -1,2 +1,2 @@
-[(block) (enum) (fields) (arguments) (list) (transition)] @indent
+[(block) (enum) (record) (fields) (arguments) (list) (set) (map) (record_expression) (call_expression) (transition)] @indent
 ["}" ")" "]"] @outdent

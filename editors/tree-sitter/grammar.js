@@ -9,6 +9,8 @@ const name = ($) => field("name", $.identifier);
 const action = ($) => field("action", $.identifier);
 const body = ($, rule) => alias(rule, $.block);
 const names = ($) => separated($.identifier);
+const members = ($, open, close) =>
+  choice(enclosed(open, $._expression, close), seq(open, $._expression, $.generator, close));
 const covers = ($) => seq("covers", separated($.requirement_id));
 
 const RELATIONS = ["==", "!=", "<", "<=", ">", ">=", "in", "is", "matches"];
@@ -23,8 +25,8 @@ module.exports = grammar({
   rules: {
     source_file: ($) =>
       repeat(choice(
-        $.use, $.type_definition, $.constant, $.function, $.enum, $.action, $.observation, $.tag,
-        $.requirement, $.strategy, $.machine, $.factors, $.log, $.event, $.rule, $.suite,
+        $.use, $.type_definition, $.constant, $.function, $.enum, $.record, $.action, $.observation,
+        $.tag, $.requirement, $.strategy, $.machine, $.factors, $.log, $.event, $.rule, $.suite,
       )),
 
     use: ($) => seq("use", choice($._path, $.string)),
@@ -33,20 +35,39 @@ module.exports = grammar({
     function: ($) => seq("fn", name($), $.fields, "->", $._type, "=", $._expression),
     enum: ($) => seq("enum", name($), enclosed("{", $.variant, "}")),
     variant: ($) => seq(name($), clause("=", $._expression)),
+    record: ($) => seq("record", name($), enclosed("{", $.field, "}")),
     action: ($) =>
-      seq("action", name($), optional($.fields), clause("->", $.fields), clause("is", names($)),
+      seq("action", name($), optional($.fields), clause("->", $.fields),
+        clause("raises", separated(field("exception", $.identifier))), clause("is", names($)),
         clause("needs", names($)), repeat($.require)),
     require: ($) => seq("require", $._expression),
     observation: ($) => seq("observe", name($), ":", $._type),
     tag: ($) => seq("tag", name($), clause("is", names($))),
     fields: ($) => enclosed("(", $.field, ")"),
-    field: ($) => seq(name($), ":", $._type, optional("?"), clause("=", $._expression)),
+    field: ($) => seq(name($), ":", $._type, clause("=", $._expression)),
     arguments: ($) => enclosed("(", $.argument, ")"),
     argument: ($) => seq(name($), ":", $._expression),
     _path: ($) => seq($.identifier, repeat(seq(".", $.identifier))),
-    _type: ($) => choice($.named_type, $.range_type),
+    _type: ($) => choice($.named_type, $.range_type, $.applied_type, $.optional_type),
     named_type: ($) => $._term,
     range_type: ($) => seq($._term, "..=", $._term, clause("step", $._term)),
+    applied_type: ($) => seq(name($), "<", separated($._type_argument), ">"),
+    optional_type: ($) => seq($._type, "?"),
+    // No shift can stand here, so `>>` is read as two closing brackets.
+    _type_argument: ($) =>
+      choice(
+        alias($._named_argument, $.named_type), alias($._range_argument, $.range_type), $.applied_type,
+        alias($._optional_argument, $.optional_type),
+      ),
+    _named_argument: ($) => $._bound,
+    _range_argument: ($) => seq($._bound, "..=", $._bound, clause("step", $._bound)),
+    _optional_argument: ($) => seq($._type_argument, "?"),
+    _bound: ($) =>
+      choice(
+        $.number, $.identifier, $.list, $.call_expression, seq("(", $._expression, ")"),
+        prec(13, seq("-", $._bound)), prec.left(14, seq($._bound, ".", $.identifier)),
+        prec.left(11, seq($._bound, choice("+", "-", "*", "/", "%"), $._bound)),
+      ),
 
     requirement: ($) =>
       seq("requirement", $.requirement_id, clause("for", action($)), clause("is", names($)),
@@ -91,15 +112,19 @@ module.exports = grammar({
         clause("when", $._expression), clause("do", separated($.assignment)), clause("expect", $._expression),
         optional(covers($)), clause("cost", $._expression), optional($.waiver),
       ),
-    assignment: ($) => seq($.identifier, choice("=", "+=", "-="), $._expression),
+    assignment: ($) =>
+      seq($.identifier, repeat(choice(seq(".", field("part", $.identifier)), seq("[", $._expression, "]"))),
+        choice("=", "+=", "-="), $._expression),
 
     factors: ($) => seq("factors", name($), clause("for", action($)), body($, $._factors_members)),
     _factors_members: ($) =>
       block(
-        $.factor, $.require, seq("strength", $._expression, clause("for", names($))),
-        seq("include", $.arguments), seq("design", $.identifier),
+        $.factor, $.require, seq("strength", $._expression, clause("for", separated($._path))),
+        seq("include", alias($._levels, $.arguments)), seq("design", $.identifier),
       ),
-    factor: ($) => seq("factor", name($), ":", $._type, clause("invalid", $.list)),
+    _levels: ($) => enclosed("(", alias($._level, $.argument), ")"),
+    _level: ($) => seq(field("name", $._path), ":", $._expression),
+    factor: ($) => seq("factor", field("name", $._path), ":", $._type, clause("invalid", $.list)),
 
     log: ($) => seq("log", name($), body($, $._log_members)),
     _log_members: ($) =>
@@ -144,20 +169,26 @@ module.exports = grammar({
     _term: ($) =>
       choice(
         $.number, $.string, $.boolean, $.identifier, $.list, $.call_expression, $.member_expression,
-        $.negation, $.arithmetic, seq("(", $._expression, ")"),
+        $.set, $.map, $.record_expression, $.index_expression, $.negation, $.arithmetic, seq("(", $._expression, ")"),
       ),
     arithmetic: ($) => choice(...ARITHMETIC.map((signs, level) => prec.left(7 + level, seq($._term, oneOf(signs), $._term)))),
     negation: ($) => prec(13, seq("-", $._term)),
     member_expression: ($) => prec(14, seq($._term, ".", name($))),
-    call_expression: ($) => seq(name($), enclosed("(", $._expression, ")")),
-    list: ($) => enclosed("[", $._expression, "]"),
+    index_expression: ($) => prec(14, seq($._term, "[", $._expression, "]")),
+    call_expression: ($) => seq(name($), members($, "(", ")")),
+    record_expression: ($) => seq(name($), "(", separated($.argument), optional(","), ")"),
+    list: ($) => members($, "[", "]"),
+    set: ($) => members($, "{", "}"),
+    map: ($) => seq("{", choice(seq(separated($.entry), optional(",")), seq($.entry, $.generator)), "}"),
+    entry: ($) => seq($._expression, ":", $._expression),
+    generator: ($) => seq("for", name($), "in", $._expression, clause("where", $._expression)),
 
     boolean: () => choice("true", "false"),
     identifier: ($) => choice($._word, /`[^`\n]*`/),
     _word: () => /[_\p{XID_Start}]\p{XID_Continue}*/,
     requirement_id: () => /#[\p{XID_Continue}.-]*\p{XID_Continue}/,
     number: () => /0x[0-9a-fA-F_]+|\d([eE][+-]\d|\.\d|\p{XID_Continue})*/,
-    string: () => token(choice(/"([^"\\]|\\(.|\n))*"/, /r"[^"]*"/, /r#"([^"]|"+[^"#])*"+#/, /r##"([^"]|("#?)+[^"#])*("#?)*"##/)),
+    string: () => token(choice(/b?"([^"\\]|\\(.|\n))*"/, /r"[^"]*"/, /r#"([^"]|"+[^"#])*"+#/, /r##"([^"]|("#?)+[^"#])*("#?)*"##/)),
     comment: () => token(choice(/\/\/[^\n]*/, /\/\*[^*]*\*+([^/*][^*]*\*+)*\//)),
   },
 });

@@ -4,7 +4,7 @@ use std::path::Path;
 
 pub(crate) use super::spec::Compiled;
 use super::{Audience, Outcome};
-pub(crate) use crate::check::SIGNATURES;
+pub(crate) use crate::check::{COLLECTIONS, SIGNATURES};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Sources};
 use crate::host::{read_file, read_standard_input, text_of};
 use crate::import::Format;

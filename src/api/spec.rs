@@ -36,6 +36,8 @@ pub(crate) struct Compiled {
     /// Each after those that it uses.
     pub trees: Vec<Module>,
     pub mentions: Vec<Mention>,
+    /// Each name that stands for a field which its record lacks, with where the record is declared.
+    pub unknown_fields: Vec<Mention>,
 }
 
 impl Compiled {
@@ -43,10 +45,18 @@ impl Compiled {
     pub fn of(paths: &[PathBuf], buffers: &Buffers, options: &Options) -> Self {
         let mut diagnostics = Vec::new();
         let loaded = load(paths, buffers, options, &mut diagnostics);
-        let Checked { model, mentions } = check(&loaded, options, &mut diagnostics);
+        let Checked { model, mentions, unknown_fields } = check(&loaded, options, &mut diagnostics);
+        let unknown_fields = (unknown_fields.into_iter())
+            .map(|(span, record)| Mention { span, definition: model[record].header.span })
+            .collect();
         tidy(&mut diagnostics);
         let trees = loaded.modules.into_iter().map(|module| module.tree).collect();
-        Self { spec: Spec { sources: loaded.sources, model, diagnostics }, trees, mentions }
+        Self {
+            spec: Spec { sources: loaded.sources, model, diagnostics },
+            trees,
+            mentions,
+            unknown_fields,
+        }
     }
 }
 

@@ -192,7 +192,10 @@ impl Checker<'_> {
         let found = fields.iter().position(|field| field.name == name.text);
         match found {
             Some(index) => self.mention(name.span, fields[index].span),
-            None => self.report_unknown("field", name, fields.iter().map(|it| it.name.as_str())),
+            None => {
+                self.unknown_fields.push((name.span, record));
+                self.report_unknown("field", name, fields.iter().map(|it| it.name.as_str()));
+            }
         }
         found
     }

@@ -29,13 +29,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::load::Loaded;
-use crate::model::{ActionId, Header, Model, RequirementId};
+use crate::model::{ActionId, Header, Model, RecordId, RequirementId};
 use crate::options::Options;
 use crate::syntax::{Item, Name, Node};
 
 pub(crate) use builtin::SIGNATURES;
 use definition::Definition;
 use scope::{Declaration, Scope, Symbol};
+pub(crate) use structure::COLLECTIONS;
 
 /// A name where it is used, and where it is declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +48,8 @@ pub(crate) struct Mention {
 pub(crate) struct Checked {
     pub model: Model,
     pub mentions: Vec<Mention>,
+    /// Each name that was sought among a record's fields in vain.
+    pub unknown_fields: Vec<(Span, RecordId)>,
 }
 
 struct Checker<'a> {
@@ -55,6 +58,7 @@ struct Checker<'a> {
     model: Model,
     diagnostics: Vec<Diagnostic>,
     mentions: Vec<Mention>,
+    unknown_fields: Vec<(Span, RecordId)>,
     /// The module whose names are in scope.
     module: usize,
     scopes: Vec<Scope<'a>>,
@@ -83,6 +87,7 @@ pub(crate) fn check(
         model: Model::default(),
         diagnostics: Vec::new(),
         mentions: Vec::new(),
+        unknown_fields: Vec::new(),
         module: 0,
         scopes: Vec::new(),
         declarations: Vec::new(),
@@ -117,7 +122,11 @@ pub(crate) fn check(
         !broken.is_empty() && found.span().is_some_and(|span| broken.contains(&line(span)))
     };
     diagnostics.extend(checker.diagnostics.into_iter().filter(|found| !is_echo(found)));
-    Checked { model: checker.model, mentions: checker.mentions }
+    Checked {
+        model: checker.model,
+        mentions: checker.mentions,
+        unknown_fields: checker.unknown_fields,
+    }
 }
 
 fn header<T>(name: &Name, node: &Node<T>) -> Header {

@@ -6,8 +6,8 @@ use super::environment::{Environment, UNREADABLE_HERE};
 use super::expression::error;
 use crate::diagnostic::Span;
 use crate::model::{
-    ActionId, Comparison, Domain, Enum, EnumId, Expression, Header, Place, Port, RETURNS, Raises,
-    Scalar, Type, Value, Variant,
+    ActionId, Comparison, Domain, Enum, EnumId, Expression, Header, Place, Port, RAISED, RETURNS,
+    Raises, Scalar, Type, Value, Variant,
 };
 use crate::syntax::{self, ExpressionKind, Name};
 
@@ -23,6 +23,12 @@ impl Checker<'_> {
     pub(super) fn declare_exceptions(&mut self, action: ActionId, names: &[Name]) {
         let Some(first) = names.first() else { return };
         self.require_distinct("the exception", names);
+        if let Some(output) = self.model[action].outputs.iter().find(|it| it.header.name == RAISED)
+        {
+            let message = format!("an action that raises cannot have an output named `{RAISED}`");
+            let problem = MISPLACED.at(output.header.span, message);
+            self.report(problem.hint("rename it: under that name a driver reports the exception"));
+        }
         let id = *self.model.exceptions.get_or_insert_with(|| {
             let variants = vec![Variant { header: named("none", first.span), code: RETURNS }];
             self.model.enums.push(Enum { header: named("exception", first.span), variants });
@@ -37,6 +43,8 @@ impl Checker<'_> {
             variants.extend(
                 known.is_none().then(|| Variant { header: named(&name.text, name.span), code }),
             );
+            let declared = variants[code as usize].header.span;
+            self.mention(name.span, declared);
             if code == RETURNS {
                 self.report(MISPLACED.at(name.span, "`none` is no exception").hint("remove it"));
             }

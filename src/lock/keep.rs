@@ -88,7 +88,7 @@ fn kept_step(model: &Model, step: &Step, actions: &FxHashMap<&str, ActionId>) ->
         (Some(name), _) => {
             let action = *actions.get(name.as_str())?;
             let argument = |input: &crate::model::Port| match step.inputs.get(&input.header.name) {
-                Some(stored) => json::parse(model, input.declared.scalar, stored).map(Some),
+                Some(stored) => json::recall(model, input.declared.scalar, stored).map(Some),
                 None => Some(None),
             };
             KeptKind::Call {
@@ -114,8 +114,11 @@ fn extend_rows(
             if factor.levels.is_empty() {
                 return Some(0);
             }
-            let value =
-                json::parse(job.model, factor.declared.scalar, test.row.get(&factor.header.name)?)?;
+            let value = json::recall(
+                job.model,
+                factor.declared.scalar,
+                test.row.get(&factor.header.name)?,
+            )?;
             factor
                 .levels
                 .iter()

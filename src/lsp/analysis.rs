@@ -6,9 +6,9 @@ use lsp_types::Range;
 use rustc_hash::FxHashMap;
 
 use super::outline::{Declaration, Kind, Outline};
-use super::position;
+use super::{brackets, position};
 use crate::api::Spec;
-use crate::api::language::{self, Buffers, Compiled, Item, Located, LogMember, Token, Use};
+use crate::api::language::{self, Buffers, Compiled, Item, Located, LogMember, Name, Token, Use};
 use crate::diagnostic::{SourceId, Span};
 use crate::options::Options;
 
@@ -23,6 +23,8 @@ pub(super) struct Analysis {
     pub definitions: FxHashMap<Span, Span>,
     /// From a declared name to its place in the outline.
     declared: FxHashMap<Span, usize>,
+    /// From each name of a field that its record lacks, to the name of that record.
+    pub unknown_fields: FxHashMap<Span, Span>,
     /// Where the file names other files.
     pub links: Vec<(Span, PathBuf)>,
 }
@@ -30,12 +32,22 @@ pub(super) struct Analysis {
 impl Analysis {
     /// `None` if the file cannot be read.
     pub fn of(path: &Path, buffers: &Buffers, options: &Options) -> Option<Self> {
-        let Compiled { spec, trees, mentions } = Compiled::of(&[path.to_owned()], buffers, options);
+        let Compiled { spec, trees, mentions, unknown_fields } =
+            Compiled::of(&[path.to_owned()], buffers, options);
         // A file is read before those that it uses, and finished after them.
         let (root, tree) = (SourceId::default(), trees.last()?);
 
+        let text = &spec.sources.get(root).text;
+        let mut tokens = language::tokens(text, root);
+        tokens.retain(|(_, token, _)| *token != Token::Comment);
+
         let mut outline = Outline::default();
         trees.iter().flat_map(|tree| &tree.items).for_each(|item| outline.item(item));
+        for generator in brackets::generators(&tokens) {
+            let name = text[generator.name.clone()].trim_matches('`');
+            let name = Name::new(name, Span::new(root, generator.name));
+            outline.member(&name, Span::new(root, generator.clause));
+        }
         let declared: FxHashMap<_, _> =
             outline.0.iter().map(|each| each.name.span).zip(0..).collect();
         let mut definitions: FxHashMap<_, _> = declared.keys().map(|&span| (span, span)).collect();
@@ -44,9 +56,6 @@ impl Analysis {
             definitions.insert(mention.span, mention.definition);
         }
 
-        let text = &spec.sources.get(root).text;
-        let mut tokens = language::tokens(text, root);
-        tokens.retain(|(_, token, _)| *token != Token::Comment);
         // The checker leaves the ids after `refines` alone, as they may live in another document.
         let requirements = outline.0.iter().filter(|each| each.kind == Kind::Requirement);
         let ids: FxHashMap<_, _> =
@@ -75,7 +84,8 @@ impl Analysis {
             .iter()
             .map(|file| (file.span, position::canonical(&folder.join(&file.text))))
             .collect();
-        Some(Self { spec, root, outline, tokens, definitions, declared, links })
+        let unknown_fields = unknown_fields.iter().map(|it| (it.span, it.definition)).collect();
+        Some(Self { spec, root, outline, tokens, definitions, declared, unknown_fields, links })
     }
 
     pub fn text(&self) -> &str {
@@ -121,18 +131,21 @@ impl Analysis {
         self.declared.get(&name).map(|&index| &self.outline.0[index])
     }
 
-    /// The file's own declarations, each with its place in the outline.
+    /// The file's own declarations, each with its place in the outline. What a `for` names is left out.
     pub fn own(&self) -> impl Iterator<Item = (usize, &Declaration)> {
-        self.outline.0.iter().enumerate().filter(|(_, each)| each.name.span.source == self.root)
+        let all = self.outline.0.iter().enumerate();
+        all.filter(|(_, each)| each.name.span.source == self.root && each.kind != Kind::Member)
     }
 
     /// A declaration as written, without its block.
     pub fn heading(&self, declaration: &Declaration) -> &str {
         let written = self.written(declaration.extent);
-        let tokens = language::tokens(written, self.root);
-        let block = tokens
-            .iter()
-            .find(|(_, token, _)| *token == Token::OpenBrace && declaration.kind != Kind::Enum);
-        written[..block.map_or(written.len(), |&(start, ..)| start)].trim_end()
+        if !declaration.kind.has_block() {
+            return written;
+        }
+        let mut tokens = language::tokens(written, self.root);
+        tokens.retain(|(_, token, _)| *token != Token::Comment);
+        let block = (0..tokens.len()).find(|&index| brackets::opens_block(&tokens[..=index]));
+        written[..block.map_or(written.len(), |index| tokens[index].0)].trim_end()
     }
 }

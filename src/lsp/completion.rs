@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::analysis::Analysis;
+use super::brackets;
 use super::hover::open_call;
 use super::outline::{Declaration, Kind};
-use crate::api::language::{KEYWORDS, Located, SIGNATURES, Token};
+use super::workspace::Workspace;
+use crate::api::language::{COLLECTIONS, KEYWORDS, Located, SIGNATURES, Token};
 use crate::diagnostic::Span;
 use crate::options::{Criterion, Word};
 
@@ -15,13 +17,13 @@ struct Choices<'a> {
     words: Vec<&'static str>,
 }
 
-pub(super) fn complete(analysis: &Analysis, cursor: u32) -> Value {
+pub(super) fn complete(workspace: &Workspace, analysis: &Analysis, cursor: u32) -> Value {
     let mut before = analysis.before(cursor);
     let mut start = cursor as usize;
     if let [earlier @ .., last] = before
         && last.2 >= start
     {
-        if last.1 == Token::String {
+        if matches!(last.1, Token::String | Token::Bytes) {
             return json!([]);
         }
         if analysis
@@ -43,7 +45,8 @@ pub(super) fn complete(analysis: &Analysis, cursor: u32) -> Value {
         .own()
         .filter(|(_, each)| each.parent.is_none() && each.extent.start < cursor)
         .last();
-    let context = Context { analysis, before, item: item.map(|(index, _)| index) };
+    let context =
+        Context { workspace, analysis, before, start, item: item.map(|(index, _)| index) };
     let choices = if analysis.text()[start..].starts_with('#') {
         context.all(&[Kind::Requirement])
     } else {
@@ -69,8 +72,11 @@ pub(super) fn complete(analysis: &Analysis, cursor: u32) -> Value {
 }
 
 struct Context<'a> {
+    workspace: &'a Workspace,
     analysis: &'a Analysis,
     before: &'a [Located],
+    /// Where the word that is being typed starts.
+    start: usize,
     /// The item that the cursor is in, or follows.
     item: Option<usize>,
 }
@@ -83,9 +89,15 @@ impl<'a> Context<'a> {
         let (in_machine, in_rule) = (block == Some(Kind::Machine), block == Some(Kind::Rule));
         let with = |words: &[&'static str], choices| Choices { words: words.to_vec(), ..choices };
         let call = open_call(self.analysis, self.before).filter(|call| call.argument.is_empty());
-        if let Some(callee) = call.and_then(|call| {
-            outline.find(Kind::Action, call.callee).or(outline.find(Kind::Event, call.callee))
-        }) {
+        let callee = call.map(|call| call.callee);
+        let owner = |kind| outline.find(kind, callee?);
+        if callee == Some("raised") && owner(Kind::Function).is_none() {
+            return self.within(self.action(), &[Kind::Exception]);
+        }
+        // After `on` and `call` it is the action, and elsewhere a record of the same name.
+        let is_called = matches!(self.before, [.., (_, On | Call, _), _, _]);
+        let record = owner(Kind::Record).filter(|_| !is_called);
+        if let Some(callee) = record.or(owner(Kind::Action)).or(owner(Kind::Event)) {
             return self.within(Some(callee), &[Kind::Input, Kind::Field]);
         }
         match self.before {
@@ -98,6 +110,8 @@ impl<'a> Context<'a> {
             [.., (_, On, _)] => with(&["wait"], self.all(&[Kind::Action])),
             [.., (_, Do, _)] => self.within(self.item, &[Kind::Variable]),
             [.., (_, Strength, _), _, (_, For, _)] => self.within(self.item, &[Kind::Factor]),
+            [.., (_, For, _)] if brackets::is_in_value(self.before) => Choices::default(),
+            [.., (_, Raises, _)] => self.all(&[Kind::Exception]),
             [.., (_, Call | Needs | For, _)] => self.all(&[Kind::Action]),
             [.., (_, Is, _)] if !in_machine => self.all(&[Kind::Tag]),
             [.., (_, Cover, _)] => {
@@ -105,6 +119,9 @@ impl<'a> Context<'a> {
             }
             [.., (_, Design, _)] => {
                 Choices { words: crate::options::Design::words().collect(), ..Choices::default() }
+            }
+            [.., (_, Dot, _)] if let Some(record) = self.record() => {
+                self.within(Some(record), &[Kind::Field])
             }
             [.., name, (_, Dot, _)] => self.members(name),
             [.., (_, When | Expect | Forbid | Earlier | Until | Of | Emit | Colon, _)]
@@ -132,7 +149,30 @@ impl<'a> Context<'a> {
         Choices { declared: declared.collect(), words: Vec::new() }
     }
 
-    /// What may follow `name.`
+    /// The record before the `.` at hand. The checker is asked, by giving it a field that no record has.
+    fn record(&self) -> Option<usize> {
+        const STRANGER: &str = "`?`";
+        let Self { workspace, analysis, start, .. } = *self;
+        analysis.outline.0.iter().find(|each| each.kind == Kind::Record)?;
+        let (path, text) = (analysis.path(analysis.root), analysis.text());
+        let rest = &text[start..];
+        let after = rest.trim_start_matches(|next: char| next.is_alphanumeric() || next == '_');
+        // What is typed may lack its closing brackets, or be the start of an assignment.
+        let unclosed = brackets::closers(&analysis.tokens).replace('}', "");
+        let closers = brackets::closers(self.before);
+        let endings = [after, &closers].map(|end| [end.to_owned(), format!(" = 0 {end}")]);
+        let endings: Vec<_> = endings.into_iter().flatten().chain([unclosed + after]).collect();
+        let name = endings.iter().find_map(|ending| {
+            let mut buffers = workspace.buffers.clone();
+            buffers.insert(path.clone(), format!("{}{STRANGER}{ending}", &text[..start]));
+            let mended = Analysis::of(&path, &buffers, &workspace.options)?;
+            let stranger = Span::new(mended.root, start..start + STRANGER.len());
+            Some(mended.declaration(*mended.unknown_fields.get(&stranger)?)?.name.text.clone())
+        })?;
+        analysis.outline.find(Kind::Record, &name)
+    }
+
+    /// What else may follow `name.`
     fn members(&self, name: &Located) -> Choices<'a> {
         let (outline, name) = (&self.analysis.outline, self.analysis.word(name).trim_matches('`'));
         let bindings = self.within(self.item, &[Kind::Binding]).declared;
@@ -164,24 +204,42 @@ impl<'a> Context<'a> {
         enums.all(|other| other == first).then_some(first)?
     }
 
-    fn anything(&self) -> Choices<'a> {
-        use Kind::*;
+    /// The action whose call is in scope.
+    fn action(&self) -> Option<usize> {
         let outline = &self.analysis.outline;
         let subject = self.item.and_then(|item| outline.0[item].subject.as_deref());
         let start = self.item.map_or(0, |item| outline.0[item].extent.start as usize);
         let pairs = self.before.windows(2).rev().take_while(|pair| pair[0].0 >= start);
         let called = pairs.into_iter().find(|pair| matches!(pair[0].1, Token::On | Token::Call));
-        let action = called.map(|pair| self.analysis.word(&pair[1])).or(subject);
+        outline.find(Kind::Action, called.map(|pair| self.analysis.word(&pair[1])).or(subject)?)
+    }
+
+    /// What the `for` of each comprehension around the cursor names.
+    fn generated(&self) -> Choices<'a> {
+        let analysis = self.analysis;
+        let around = brackets::generators(&analysis.tokens).into_iter().filter(|it| {
+            it.scope.contains(&self.start)
+                && !(it.clause.start..=it.clause.end).contains(&self.start)
+        });
+        let declared =
+            around.filter_map(|it| analysis.declaration(Span::new(analysis.root, it.name)));
+        Choices { declared: declared.collect(), words: Vec::new() }
+    }
+
+    fn anything(&self) -> Choices<'a> {
+        use Kind::*;
         let groups = [
+            self.generated(),
             self.within(self.item, &[Input, Output, State, Variable, Factor, Binding]),
-            self.within(action.and_then(|action| outline.find(Action, action)), &[Input, Output]),
-            self.all(&[Type, Enum, Variant, Constant, Function, Observation]),
+            self.within(self.action(), &[Input, Output]),
+            self.all(&[Type, Enum, Variant, Record, Constant, Function, Observation]),
         ];
         let builtins = SIGNATURES.iter().map(|(name, _)| *name);
         Choices {
             declared: groups.into_iter().flat_map(|group| group.declared).collect(),
-            words: ["Bool", "Int", "Float", "String", "Duration"]
+            words: ["Bool", "Int", "Float", "String", "Duration", "none"]
                 .into_iter()
+                .chain(COLLECTIONS.iter().map(|collection| collection.name))
                 .chain(builtins)
                 .chain(KEYWORDS.iter().copied())
                 .collect(),

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::analysis::Analysis;
+use super::brackets::{is_closing, is_opening, opens_block};
 use super::outline::Kind;
 use crate::api::language::{Located, SIGNATURES, Token};
 
@@ -10,8 +11,12 @@ pub(super) fn hover(analysis: &Analysis, cursor: u32) -> Option<Value> {
     let (span, definition) = analysis.name_at(cursor)?;
     let declaration = analysis.declaration(definition)?;
     let mut heading = analysis.heading(declaration).to_owned();
-    if let (Kind::Variant, Some(parent)) = (declaration.kind, declaration.parent) {
-        heading = format!("{}.{heading}", analysis.outline.0[parent].name.text);
+    match declaration.parent.map(|parent| &analysis.outline.0[parent]) {
+        Some(owner) if matches!(owner.kind, Kind::Enum | Kind::Record) => {
+            heading = format!("{}.{heading}", owner.name.text);
+        }
+        _ if declaration.kind == Kind::Exception => heading = format!("raises {heading}"),
+        _ => {}
     }
     let value = format!("````tspec\n{heading}\n````\n\n{}", declaration.prose.join("\n\n"));
     Some(
@@ -31,10 +36,10 @@ pub(super) fn open_call<'a>(analysis: &'a Analysis, tokens: &'a [Located]) -> Op
     let (mut depth, mut commas, mut argument) = (0, 0, None);
     for (index, (_, token, _)) in tokens.iter().enumerate().rev() {
         match token {
-            Token::OpenBrace | Token::CloseBrace => return None,
-            Token::CloseParenthesis | Token::CloseBracket => depth += 1,
-            Token::OpenParenthesis | Token::OpenBracket if depth > 0 => depth -= 1,
-            Token::OpenBracket => (commas, argument) = (0, None),
+            _ if is_closing(*token) => depth += 1,
+            _ if is_opening(*token) && depth > 0 => depth -= 1,
+            _ if opens_block(&tokens[..=index]) => return None,
+            Token::OpenBracket | Token::OpenBrace => (commas, argument) = (0, None),
             Token::Comma if depth == 0 => {
                 commas += 1;
                 argument.get_or_insert(&tokens[index + 1..]);
@@ -56,7 +61,7 @@ pub(super) fn open_call<'a>(analysis: &'a Analysis, tokens: &'a [Located]) -> Op
 pub(super) fn signature(analysis: &Analysis, cursor: u32) -> Option<Value> {
     let OpenCall { callee, commas, argument } = open_call(analysis, analysis.before(cursor))?;
     let outline = &analysis.outline;
-    let declared = [Kind::Function, Kind::Action, Kind::Event]
+    let declared = [Kind::Function, Kind::Action, Kind::Event, Kind::Record]
         .into_iter()
         .find_map(|kind| outline.find(kind, callee));
     let (parameters, active, prose) = match declared {
@@ -64,7 +69,7 @@ pub(super) fn signature(analysis: &Analysis, cursor: u32) -> Option<Value> {
             let inputs = outline
                 .inside(index)
                 .map(|(_, each)| each)
-                .filter(|each| each.kind != Kind::Output);
+                .filter(|each| matches!(each.kind, Kind::Input | Kind::Field));
             let inputs: Vec<_> = inputs.collect();
             let named = match argument {
                 [name, (_, Token::Colon, _), ..] => {

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod assist;
+mod brackets;
 mod client;
 mod completion;
 mod hover;
@@ -193,7 +194,7 @@ fn answer(
     let mut answer = match feature {
         "hover" => json!(hover::hover(analysis, cursor()?)),
         "signatureHelp" => json!(hover::signature(analysis, cursor()?)),
-        "completion" => completion::complete(analysis, cursor()?),
+        "completion" => completion::complete(workspace, analysis, cursor()?),
         "definition" => json!(navigation::definition(workspace, analysis, cursor()?)),
         "references" => {
             let with_declaration = parameters["context"]["includeDeclaration"] == true;

@@ -38,14 +38,17 @@ fn occurrences(
         let is_origin =
             |span: &&Span| span.range() == origin.range() && spec.path(span.source) == home;
         let origin = *spec.definitions.values().find(is_origin)?;
-        let names = spec
-            .definitions
-            .iter()
-            .filter(|&(name, &named)| name.source == spec.root && spec.origin(named) == origin);
-        let names = names.map(|(&name, _)| name).collect();
+        let names = names_of(&spec, origin);
         Some((spec, names))
     });
     found.collect()
+}
+
+fn names_of(spec: &Analysis, origin: Span) -> BTreeSet<Span> {
+    let all = spec.definitions.iter();
+    let names =
+        all.filter(|&(name, &named)| name.source == spec.root && spec.origin(named) == origin);
+    names.map(|(&name, _)| name).collect()
 }
 
 pub(super) fn references(
@@ -125,12 +128,21 @@ pub(super) fn rename(
             .map(|found| found.message.clone())
             .collect::<Vec<_>>()
     };
-    for (spec, _) in &found {
+    for (spec, names) in &found {
         let renamed = Analysis::of(&spec.path(spec.root), &buffers, &workspace.options);
         let (before, after) = (errors(spec), renamed.as_ref().map(errors).unwrap_or_default());
         if after.len() > before.len() {
             let new = after.iter().find(|message| !before.contains(message)).unwrap_or(&after[0]);
             return Err(format!("renaming would break the spec: {new}").into());
+        }
+        // A `for` may hide another name with no error. The first name starts where it did.
+        let namesakes = |renamed: &Analysis, first: &Span| {
+            let origin = renamed.origin(renamed.name_at(first.start)?.1);
+            Some(names_of(renamed, origin).len())
+        };
+        let count = renamed.zip(names.first()).and_then(|(it, first)| namesakes(&it, first));
+        if count.is_some_and(|count| count != names.len()) {
+            return Err(format!("`{bare}` would hide another name, or be hidden by one").into());
         }
     }
     Ok(json!({"changes": changes}))

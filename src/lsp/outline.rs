@@ -15,9 +15,13 @@ pub(super) enum Kind {
     Function,
     Enum,
     Variant,
+    Record,
     Action,
     Input,
     Output,
+    Exception,
+    /// What a `for` names.
+    Member,
     Observation,
     Tag,
     Requirement,
@@ -47,11 +51,21 @@ impl Kind {
         }
     }
 
+    /// Whether it may end in a block of members.
+    pub fn has_block(self) -> bool {
+        use Kind::*;
+        matches!(
+            self,
+            Requirement | Strategy | Machine | State | Factors | Log | Rule | Suite | Test
+        )
+    }
+
     /// How editors picture it: in outlines, among completions, and as a semantic token.
     pub fn looks(self) -> (SymbolKind, CompletionItemKind, &'static str) {
         use {CompletionItemKind as Item, SymbolKind as Symbol};
         match self {
-            Self::Type => (Symbol::STRUCT, Item::STRUCT, "type"),
+            Self::Type | Self::Record => (Symbol::STRUCT, Item::STRUCT, "type"),
+            Self::Exception => (Symbol::CLASS, Item::CLASS, "type"),
             Self::Enum => (Symbol::ENUM, Item::ENUM, "enum"),
             Self::Variant | Self::State => (Symbol::ENUM_MEMBER, Item::ENUM_MEMBER, "enumMember"),
             Self::Constant => (Symbol::CONSTANT, Item::CONSTANT, "variable"),
@@ -59,7 +73,9 @@ impl Kind {
                 (Symbol::FUNCTION, Item::FUNCTION, "function")
             }
             Self::Action | Self::Test => (Symbol::METHOD, Item::METHOD, "method"),
-            Self::Input | Self::Binding => (Symbol::VARIABLE, Item::VARIABLE, "parameter"),
+            Self::Input | Self::Binding | Self::Member => {
+                (Symbol::VARIABLE, Item::VARIABLE, "parameter")
+            }
             Self::Output | Self::Field | Self::Observation => {
                 (Symbol::FIELD, Item::FIELD, "property")
             }
@@ -116,6 +132,11 @@ impl Outline {
         index
     }
 
+    /// `clause` is `for name in source`.
+    pub fn member(&mut self, name: &Name, clause: Span) {
+        self.add(name, Kind::Member, &Node::new((), clause), None);
+    }
+
     pub fn item(&mut self, item: &Node<Item>) {
         let mut add = |name, kind| self.add(name, kind, item, None);
         match &item.kind {
@@ -136,13 +157,16 @@ impl Outline {
                 }
             }
             Item::Record { name, fields } => {
-                let index = add(name, Kind::Type);
+                let index = add(name, Kind::Record);
                 self.fields(fields, Kind::Field, index);
             }
             Item::Action(action) => {
                 let index = add(&action.name, Kind::Action);
                 self.fields(&action.inputs, Kind::Input, index);
                 self.fields(&action.outputs, Kind::Output, index);
+                for name in &action.raises {
+                    self.add(name, Kind::Exception, &Node::new((), name.span), Some(index));
+                }
             }
             Item::Requirement(requirement) => {
                 let index = add(&requirement.id, Kind::Requirement);

@@ -58,6 +58,9 @@ pub(crate) struct Raises {
 /// The code of `none` among the model's `exceptions`.
 pub(crate) const RETURNS: i64 = 0;
 
+/// The key under which a driver names an exception, in place of the outputs.
+pub(crate) const RAISED: &str = "raised";
+
 /// An input, an output, or a field of a record.
 #[derive(Clone, Debug)]
 pub(crate) struct Port {

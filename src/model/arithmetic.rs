@@ -204,6 +204,19 @@ impl Fault {
         code.at(self.site.span, message).here(format!("this is {values}")).hint(hint)
     }
 
+    /// What is missing, in a few words.
+    pub fn lack(&self, model: &Model) -> String {
+        let left = Value::from_word(self.site.left, self.left).spell(model);
+        match (self.operation, self.site.left) {
+            (Operation::Require(Lack::Index), _) => {
+                format!("a list of length {} has no index {left}", self.right)
+            }
+            (Operation::Require(Lack::Key), Scalar::Error) => "a map lacks the key".to_owned(),
+            (Operation::Require(Lack::Key), _) => format!("a map has no key {left}"),
+            _ => self.diagnostic(model).message,
+        }
+    }
+
     fn lacking(&self, lack: Lack, left: &str, right: &str) -> Diagnostic {
         let span = self.site.span;
         match lack {

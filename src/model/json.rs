@@ -1,8 +1,13 @@
 //! Values as JSON, the same in suites, lock files and the driver protocol.
 
+use std::fmt::Display;
+
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use super::{Data, Model, Scalar, Shape, Value};
+use super::{Data, Model, Port, Scalar, Shape, Value};
+
+const NO_ENTRIES: &str = "is no array of `[key, value]` pairs";
 
 /// A variant is its name, a bad enum value its code, and a duration its nanoseconds. A decimal with
 /// more digits than a JSON number reliably keeps is a string.
@@ -34,44 +39,121 @@ fn structure(model: &Model, data: &Data) -> Json {
     }
 }
 
-/// A record may have other keys too, and may leave out an optional field, which then is `none`. A
-/// set or a map that names one key twice is not taken: either of the two might be the wrong one.
-fn parse_structure(model: &Model, shape: Shape, json: &Json) -> Option<Value> {
-    let contents = match shape {
-        Shape::Record(id) => {
-            let (object, fields) = (json.as_object()?, model[id].fields.iter());
-            let each = fields.map(|field| {
-                let json = object.get(&field.header.name).unwrap_or(&Json::Null);
-                parse(model, field.declared.scalar, json)
-            });
-            each.collect::<Option<_>>()?
-        }
-        Shape::Optional(_) if json.is_null() => Vec::new(),
-        Shape::Optional(inner) => vec![parse(model, model[inner], json)?],
-        Shape::List(member) | Shape::Set(member) => json
-            .as_array()?
-            .iter()
-            .map(|it| parse(model, model[member], it))
-            .collect::<Option<_>>()?,
-        Shape::Map { key, value } => {
-            let mut contents = Vec::new();
-            for entry in json.as_array()? {
-                let [own_key, own_value] = &entry.as_array()?[..] else { return None };
-                contents.push(parse(model, model[key], own_key)?);
-                contents.push(parse(model, model[value], own_value)?);
-            }
-            contents
-        }
-    };
-    let (count, value) = (contents.len(), Value::build(shape, contents));
-    value.data().is_some_and(|data| data.keys.len() + data.items.len() == count).then_some(value)
+/// Where JSON is no value of a scalar, and why.
+pub(crate) struct Misfit {
+    /// From the whole value: `.items[1].quantity`, or nothing.
+    pub path: String,
+    /// The start of the JSON that stands there.
+    pub given: String,
+    /// "is no `Int`"
+    pub problem: String,
 }
 
-/// The inverse of [`value`]. `None` if the JSON is no value of the scalar; a decimal may be off by
-/// the error of a float, and no more.
+impl Misfit {
+    fn new(json: &Json, problem: String) -> Self {
+        Self { path: String::new(), given: format!("{:.200}", json.to_string()), problem }
+    }
+
+    fn inside(self, step: impl Display) -> Self {
+        Self { path: format!("{step}{}", self.path), ..self }
+    }
+}
+
+/// The inverse of [`value`]. A decimal may be off by the error of a float, and no more. A record
+/// may have other keys too, and may leave out an optional field, which then is `none`.
+pub(crate) fn read(model: &Model, scalar: Scalar, json: &Json) -> Result<Value, Misfit> {
+    Reader { model, is_stored: false }.value(scalar, json)
+}
+
+/// [`read`], where it does not matter what is wrong.
 pub(crate) fn parse(model: &Model, scalar: Scalar, json: &Json) -> Option<Value> {
+    read(model, scalar, json).ok()
+}
+
+/// A value that was stored before its records were edited. A new field has its nominal value, and
+/// members that a dropped field told apart become one.
+pub(crate) fn recall(model: &Model, scalar: Scalar, json: &Json) -> Option<Value> {
+    Reader { model, is_stored: true }.value(scalar, json).ok()
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    model: &'a Model,
+    is_stored: bool,
+}
+
+impl Reader<'_> {
+    fn value(self, scalar: Scalar, json: &Json) -> Result<Value, Misfit> {
+        let model = self.model;
+        let misfit = || Misfit::new(json, format!("is no `{}`", scalar.name(model)));
+        let Scalar::Data(shape) = scalar else {
+            return simple(model, scalar, json).ok_or_else(misfit);
+        };
+        let mut contents = Vec::new();
+        match (shape, json) {
+            (Shape::Optional(_), Json::Null) => {}
+            (Shape::Optional(inner), _) => contents.push(self.value(model[inner], json)?),
+            (Shape::Record(id), Json::Object(_)) => {
+                for field in &model[id].fields {
+                    contents.push(self.field(field, json)?);
+                }
+            }
+            (Shape::List(member) | Shape::Set(member), Json::Array(items)) => {
+                for (index, item) in items.iter().enumerate() {
+                    let item = self.value(model[member], item);
+                    contents.push(item.map_err(|it| it.inside(format_args!("[{index}]")))?);
+                }
+            }
+            (Shape::Map { key, value }, Json::Array(entries)) => {
+                for entry in entries {
+                    contents.extend(self.entry([model[key], model[value]], entry, json)?);
+                }
+            }
+            (Shape::Map { .. }, _) => return Err(Misfit::new(json, NO_ENTRIES.to_owned())),
+            _ => return Err(misfit()),
+        }
+        // Of two members or keys that are equal, either might be the wrong one.
+        let stride = if matches!(shape, Shape::Map { .. }) { 2 } else { 1 };
+        let mut seen = FxHashSet::default();
+        let mut keys = contents.iter().step_by(stride);
+        if shape.is_keyed()
+            && !self.is_stored
+            && let Some(key) = keys.find(|&key| !seen.insert(key))
+        {
+            return Err(Misfit::new(json, format!("has {} twice", key.spell(model))));
+        }
+        Ok(Value::build(shape, contents))
+    }
+
+    fn field(self, field: &Port, record: &Json) -> Result<Value, Misfit> {
+        let (name, scalar) = (&field.header.name, field.declared.scalar);
+        let lacks = || Misfit::new(record, format!("has no field `{name}`"));
+        match record.get(name) {
+            Some(given) => {
+                self.value(scalar, given).map_err(|it| it.inside(format_args!(".{name}")))
+            }
+            None if self.is_stored => field.nominal().value().cloned().ok_or_else(lacks),
+            None => self.value(scalar, &Json::Null).map_err(|_| lacks()),
+        }
+    }
+
+    fn entry(self, scalars: [Scalar; 2], entry: &Json, map: &Json) -> Result<[Value; 2], Misfit> {
+        let Some([key, value]) = entry.as_array().map(Vec::as_slice) else {
+            return Err(Misfit::new(map, NO_ENTRIES.to_owned()));
+        };
+        let key = self.value(scalars[0], key).map_err(|_| {
+            let (key, scalar) = (key.to_string(), scalars[0].name(self.model));
+            Misfit::new(map, format!("has a key, {key:.200}, that is no `{scalar}`"))
+        })?;
+        let value = self.value(scalars[1], value);
+        let value = value.map_err(|it| it.inside(format_args!("[{}]", key.spell(self.model))))?;
+        Ok([key, value])
+    }
+}
+
+/// A value that is no structure.
+fn simple(model: &Model, scalar: Scalar, json: &Json) -> Option<Value> {
     match (scalar, json) {
-        (Scalar::Data(shape), _) => parse_structure(model, shape, json),
         (Scalar::Bool, _) => json.as_bool().map(Value::Bool),
         (Scalar::String, _) => json.as_str().map(|text| Value::String(text.into())),
         (Scalar::Float, _) => json.as_f64().map(Value::float),

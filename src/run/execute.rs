@@ -1,16 +1,17 @@
 //! Runs one test, step by step, and judges what the system gives back.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Map, json};
 
 use super::Execution;
 use super::protocol::{Driver, Trouble};
+use super::reading::{Readings, Unknown};
+use super::reply;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::log::Source;
-use crate::model::{ActionId, Expression, Job, Place, RuleId, Scalar, Value, json};
+use crate::model::{ActionId, Expression, Job, Place, RuleId, Value, json};
 use crate::monitor::{self, Verdict, Verdicts};
 use crate::suite::{
     Blame, Check, Ending, Outcome, Step, StepKind, Subject, Test, Vouch, spell_ids, with_ids,
@@ -63,8 +64,8 @@ pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Execution {
         let ending = Ending::new(Outcome::Skipped, "it makes no call and no check".to_owned());
         return Execution { ending, logs: Vec::new(), lacks_log: false };
     }
-    let (known, blame, logs) = Default::default();
-    let mut run = Run { job, driver, known, blame, logs, lacks_log: false, remark: None };
+    let (readings, (blame, logs)) = (Readings::new(job.model), Default::default());
+    let mut run = Run { job, driver, readings, blame, logs, lacks_log: false, remark: None };
     let ran =
         run.driver.start(&test.id, &test.name).map_err(Halt::from).and_then(|()| run.test(test));
     let stopped = run.driver.stop().map_err(Halt::from);
@@ -82,8 +83,7 @@ pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Execution {
 struct Run<'a, 'd> {
     job: Job<'a>,
     driver: &'a mut Driver<'d>,
-    /// Every step's outputs, and what has been read for the step at hand.
-    known: BTreeMap<Place, Value>,
+    readings: Readings<'a>,
     /// Where the test is, and so where it stopped if it does.
     blame: Blame,
     logs: Vec<Verdicts>,
@@ -121,8 +121,7 @@ impl Run<'_, '_> {
     }
 
     fn take(&mut self, index: usize, step: &Step) -> Result<(), Halt> {
-        let first_lasting = Place::StepOutput { step: 0, action: ActionId(0), output: 0 };
-        self.known = self.known.split_off(&first_lasting);
+        self.readings.begin_step(step.action());
         for check in &step.expect {
             self.observe(&check.condition, true)?;
         }
@@ -153,7 +152,7 @@ impl Run<'_, '_> {
         }
         for (position, held) in step.held.iter().enumerate() {
             let value = self.evaluate(&held.value)?;
-            self.known.insert(Place::Held { step: index, index: position }, value);
+            self.readings.known.insert(Place::Held { step: index, index: position }, value);
         }
         self.check_all(&step.expect)
     }
@@ -172,78 +171,59 @@ impl Run<'_, '_> {
         let result = self
             .driver
             .request("call", json!({"action": model[action].header.name, "inputs": inputs}))?;
-        for (output, port) in model[action].outputs.iter().enumerate() {
-            let value =
-                self.parse(&port.header.name, port.declared.scalar, &result[&port.header.name])?;
-            self.known.insert(Place::Output(output), value.clone());
-            self.known.insert(Place::StepOutput { step, action, output }, value);
+        for (output, value) in reply::outputs(model, &model[action], &result)? {
+            self.readings.known.insert(Place::Output(output), value.clone());
+            self.readings.known.insert(Place::StepOutput { step, action, output }, value);
         }
         Ok(())
-    }
-
-    fn parse(&self, name: &str, scalar: Scalar, given: &Json) -> Result<Value, Halt> {
-        json::parse(self.job.model, scalar, given).ok_or_else(|| {
-            Halt::error(format!(
-                "the driver gave {:.200} for `{name}`, which is no `{}`",
-                given.to_string(),
-                scalar.name(self.job.model)
-            ))
-        })
     }
 
     /// Reads, once for the step, the old or else the present observations that an expression needs.
     fn observe(&mut self, expression: &Expression, is_before: bool) -> Result<(), Halt> {
         for place in expression.places() {
             let id = match place {
-                _ if self.known.contains_key(&place) => continue,
+                _ if self.readings.known.contains_key(&place) => continue,
                 Place::OldObservation(id) if is_before => id,
                 Place::Observation(id) if !is_before => id,
                 _ => continue,
             };
             let observation = &self.job.model[id];
             let given = self.driver.request("observe", json!({"name": observation.header.name}))?;
-            self.known.insert(
-                place,
-                self.parse(&observation.header.name, observation.declared.scalar, &given)?,
-            );
+            let (name, declared) = (&observation.header.name, &observation.declared);
+            self.readings
+                .known
+                .insert(place, reply::value(self.job.model, name, declared, &given)?);
         }
         Ok(())
     }
 
     fn evaluate(&self, expression: &Expression) -> Result<Value, Halt> {
         let model = self.job.model;
-        let closed = expression.substitute(&mut |place| {
-            Some(Expression::constant(self.known.get(&place)?.clone(), expression.span))
-        });
-        let folded = closed.fold().map_err(|fault| fault.diagnostic(model))?;
-        folded
-            .value()
-            .cloned()
-            .ok_or_else(|| Halt::error(format!("`{}` has no value here", folded.spell(model))))
+        self.readings.evaluate(expression).map_err(|unknown| match unknown {
+            Unknown::Missing(what) => {
+                Halt::failure(format!("`{}` has no value: {what}", expression.spell(model)))
+            }
+            Unknown::Fault(fault) => fault.diagnostic(model).into(),
+        })
     }
 
     fn check_all(&mut self, checks: &[Check]) -> Result<(), Halt> {
         let model = self.job.model;
-        for (index, Check { condition, covers, .. }) in checks.iter().enumerate() {
+        for (index, check @ Check { condition, covers, .. }) in checks.iter().enumerate() {
             self.blame.check = Some(index);
             self.observe(condition, false)?;
-            if self.evaluate(condition)? != Value::Bool(true) {
-                let actual = condition.walk().filter_map(|read| {
-                    Some(format!(
-                        "{} was {}",
-                        read.spell(model),
-                        self.known.get(&read.place()?)?.spell(model)
-                    ))
-                });
-                let actual: indexmap::IndexSet<_> = actual.collect();
-                let expected = with_ids(
-                    format!("expected {}", condition.spell(model)),
-                    &spell_ids(covers, model),
-                );
-                return Err(Halt::failure(
-                    actual.iter().fold(expected, |message, part| format!("{message}; {part}")),
-                ));
-            }
+            let missing = match self.readings.evaluate(condition) {
+                Ok(Value::Bool(true)) => continue,
+                Ok(_) => None,
+                Err(Unknown::Missing(what)) => Some(what),
+                Err(Unknown::Fault(fault)) => return Err(fault.diagnostic(model).into()),
+            };
+            let expected =
+                with_ids(format!("expected {}", condition.spell(model)), &spell_ids(covers, model));
+            let account = self.readings.account(check).into_iter().chain(missing);
+            return Err(Halt::failure(
+                account.fold(expected, |message, part| message + "; " + &part),
+            ));
         }
         self.blame.check = None;
         Ok(())

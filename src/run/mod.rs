@@ -6,6 +6,8 @@
 mod connection;
 mod execute;
 mod protocol;
+mod reading;
+mod reply;
 mod shrink;
 
 use std::time::Duration;

@@ -9,7 +9,7 @@ use super::execute::execute;
 use super::protocol::Driver;
 use super::{Shrunk, TestResult};
 use crate::generate::machine::Replay;
-use crate::model::Job;
+use crate::model::{Expression, Job, Model};
 use crate::space::machine::Reach;
 use crate::suite::{Fingerprints, Outcome, Phase, Step, SuiteKind, Test};
 use crate::verify::machine::reach;
@@ -41,7 +41,7 @@ pub(super) fn shrink(
     search.leave_out();
     let mut seen = FxHashSet::default();
     let steps = failed.suite.tests.iter().flat_map(own_steps);
-    let alphabet: Vec<_> = steps.filter(|step| seen.insert(key(step))).collect();
+    let alphabet: Vec<_> = steps.filter(|step| seen.insert(key(step, job.model))).collect();
     search.best.is_shortest = search.try_all(&alphabet).is_some();
     search.driver.is_unattended = false;
     Some(search.best)
@@ -52,16 +52,11 @@ fn own_steps(test: &Test) -> impl Iterator<Item = &Step> {
 }
 
 /// Equal for steps that do the same to the system.
-fn key(step: &Step) -> String {
+fn key(step: &Step, model: &Model) -> String {
     match &step.kind {
         crate::suite::StepKind::Call { action, arguments } => {
-            format!(
-                "{action:?}{:?}",
-                arguments
-                    .iter()
-                    .map(|argument| (argument.value(), argument.place()))
-                    .collect::<Vec<_>>()
-            )
+            let sources: Vec<_> = arguments.iter().flat_map(Expression::places).collect();
+            format!("{}{sources:?}", model[*action].spell_call(arguments, model))
         }
         other => format!("{other:?}{:?}", step.movement.as_ref().map(|movement| &movement.to)),
     }

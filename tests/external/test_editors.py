@@ -85,6 +85,27 @@ def test_queries_match(root, grammar, programs, run):
         assert "capture" in found.stdout, query
 
 
+def test_structured_data_is_highlighted(root, grammar, programs, run):
+    spec = root / "tests/format/data.tspec"
+    query = [programs / "tree-sitter", "query", "--captures", "queries/highlights.scm", spec]
+    found = re.findall(r"- ([\w.]+), start: (.*?), end: .*?, text: `(.*)`", run(*query, cwd=grammar).stdout)
+    # Of several captures of one token, editors take the last.
+    looks = set({start: (text, capture) for capture, start, text in found}.values())
+    assert looks >= {
+        ("record", "keyword"),
+        ("raises", "keyword"),
+        ("Map", "type"),
+        ("Timeout", "type"),
+        ("tags", "property"),
+        ("none", "constant.builtin"),
+        ("any", "function"),
+        ("item", "variable.parameter"),
+        (r'b"\x00\xFF"', "string"),
+        (">>", "operator"),
+    }
+    assert not {("Item", "function"), ("any", "keyword")} & looks
+
+
 def test_neovim_shows_a_diagnostic_and_highlights(root, grammar, programs, run, tmp_path):
     config = tmp_path / "config/nvim"
     shutil.copytree(root / "editors/neovim", config / "plugin")

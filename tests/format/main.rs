@@ -21,7 +21,7 @@ rule r { then forbid earlier E within 1s then expect E every 1s tolerance 1ms un
 fn tokens(text: &str) -> Vec<&str> {
     static TOKEN: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
         let words = r"#[A-Za-z0-9_.-]+|[0-9]+\.[0-9]+[a-z]*|[A-Za-z0-9_]+";
-        let quoted = r#"//[^\r\n]*|(?s:/\*.*?\*/)|r?"[^"]*"|`[^`]*`"#;
+        let quoted = r#"//[^\r\n]*|(?s:/\*.*?\*/)|[rb]?"[^"]*"|`[^`]*`"#;
         Regex::new(&format!(r"{quoted}|{words}|\.\.=|->|<<|>>|[-+=!<>]=|\S")).unwrap()
     });
     TOKEN.find_iter(text).map(|token| token.as_str()).collect()
@@ -38,7 +38,8 @@ fn without_trailing_commas(text: &str) -> Vec<&str> {
 fn any_spacing_and_comments_keep_their_tokens_and_settle_at_once() {
     let specs = support::files(support::root().join("tests/specs"), "tspec");
     let read = |path| std::fs::read_to_string(path).unwrap();
-    let texts: Vec<_> = specs.iter().map(read).chain([RARE.to_owned()]).collect();
+    let others = [RARE, include_str!("data.tspec")].map(str::to_owned);
+    let texts: Vec<_> = specs.iter().map(read).chain(others).collect();
     let gaps =
         ["\n", "\n\n\n", "\t", " // a\n", "\n/// b\n", " /* c */ ", " /* d */\n", "\n\n/* e\n*/ "];
     let mut random = fastrand::Rng::with_seed(1);
@@ -70,7 +71,18 @@ fn any_spacing_and_comments_keep_their_tokens_and_settle_at_once() {
 
 #[test]
 fn the_projects_specs_are_formatted() {
-    support::tspec(&["fmt", "--check", "tests/specs", "stdlib", "examples"]).succeeds();
+    support::tspec(&["fmt", "--check", "tests/specs", "tests/format", "stdlib", "examples"])
+        .succeeds();
+}
+
+#[test]
+fn types_close_with_no_spaces_and_dotted_names_keep_their_comments() {
+    let text =
+        b"type T = List < List < Set<1 ..= 2 ?> > , 3 > factors F { factor a . /* b */ c : T }";
+    assert_eq!(
+        support::tspec_in(support::root(), &["fmt", "-"], text).succeeds().stdout,
+        "type T = List<List<Set<1..=2?>>, 3>\nfactors F {\n    factor a./* b */ c: T\n}\n"
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod client;
 mod commands;
+mod data;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;

@@ -19,13 +19,13 @@ machine Door {
 }
 "#;
 
-fn column<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
+pub fn column<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
     let items = list.as_array().unwrap_or_else(|| panic!("not a list: {list}"));
     items.iter().map(|item| item.pointer(pointer).unwrap().as_str().unwrap()).collect()
 }
 
 #[track_caller]
-fn holds(value: &Value, text: &str) {
+pub fn holds(value: &Value, text: &str) {
     assert!(value.to_string().contains(text), "expected {text:?} in {value}");
 }
 
@@ -214,7 +214,10 @@ fn a_long_check_blocks_nothing_and_can_be_cancelled() {
 #[test]
 fn no_truncation_crashes() {
     let mut editor = Editor::open("");
-    for text in [DOOR, &std::fs::read_to_string(root().join("tests/specs/link.tspec")).unwrap()] {
+    let data =
+        "record R { f: Set<Bool>? } action a(r: R) raises E require any({x} == r.f for x in Bool)";
+    let link = std::fs::read_to_string(root().join("tests/specs/link.tspec")).unwrap();
+    for text in [DOOR, data, &link] {
         for (end, _) in text.char_indices() {
             editor.edit(&text[..end]);
             for feature in [

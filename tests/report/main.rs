@@ -4,6 +4,7 @@
 mod support;
 
 mod blame;
+mod data;
 mod fingerprints;
 mod migration;
 mod system;

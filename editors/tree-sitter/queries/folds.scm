@@ -1,1 +1,1 @@
-[(block) (enum) (fields) (list) (comment)] @fold
+[(block) (enum) (record) (fields) (list) (set) (map) (comment)] @fold

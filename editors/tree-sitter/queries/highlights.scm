@@ -8,6 +8,10 @@
 (named_type (identifier) @type)
 (type_definition name: (identifier) @type)
 (enum name: (identifier) @type)
+(record name: (identifier) @type)
+(record_expression name: (identifier) @type)
+(applied_type name: (identifier) @type)
+(action exception: (identifier) @type)
 (machine name: (identifier) @type)
 (factors name: (identifier) @type)
 (log name: (identifier) @type)
@@ -24,7 +28,12 @@
 (call_expression name: (identifier) @function)
 (field name: (identifier) @variable.parameter)
 (argument name: (identifier) @variable.parameter)
+(generator name: (identifier) @variable.parameter)
 (member_expression name: (identifier) @property)
+(assignment part: (identifier) @property)
+(record (field name: (identifier) @property))
+(record_expression (argument name: (identifier) @property))
+((identifier) @constant.builtin (#eq? @constant.builtin "none"))
 
 [
   "action" "after" "always" "and" "any" "as" "at" "auto" "before" "between" "bounded" "call" "check"
@@ -34,9 +43,9 @@
   "limit" "line" "log" "machine" "matches" "most" "needs" "not" "observe" "of" "on" "or" "priority"
   "refines" "reorder" "require" "requirement" "reset" "rule" "same" "state" "step" "steps"
   "strategy" "strength" "suite" "tag" "test" "then" "time" "tolerance" "try" "type" "until" "use"
-  "var" "wait" "when" "where" "within" "encoding" "optional" "restarts" "waive"
+  "var" "wait" "when" "where" "within" "encoding" "optional" "restarts" "waive" "raises" "record"
 ] @keyword
 
-["->" "..=" "=" "+=" "-=" "==" "!=" "<" "<=" ">" ">=" "|" "^" "&" "<<" ">>" "+" "-" "*" "/" "%"] @operator
+["->" "..=" "=" "+=" "-=" "==" "!=" "<" "<=" ">" ">=" "|" "^" "&" "<<" ">>" "+" "-" "*" "/" "%" "?"] @operator
 ["{" "}" "(" ")" "[" "]"] @punctuation.bracket
 ["," ":" "."] @punctuation.delimiter

@@ -1,3 +1,3 @@
-[(block) (enum) (fields) (arguments) (list) (transition)] @indent.begin
+[(block) (enum) (record) (fields) (arguments) (list) (set) (map) (record_expression) (call_expression) (transition)] @indent.begin
 ["}" ")" "]"] @indent.branch @indent.end
 (comment) @indent.auto

@@ -51,6 +51,14 @@ fn beyond_row(model: &Model, test: &Test, line: &Line) -> Vec<String> {
     let action = test.steps[line.number - 1].action();
     let inputs = action.iter().flat_map(|&action| &model[action].inputs).zip(&line.inputs);
     let mut factors = test.row.iter().map(|(name, _)| name).peekable();
-    let beyond = inputs.filter(|(input, _)| factors.next_if_eq(&&input.header.name).is_none());
+    let beyond = inputs.filter(|(input, _)| {
+        // A record has a column for each of its leaves.
+        let is_record = input.declared.structure().is_some();
+        let is_own = |factor: &&String| {
+            let rest = factor.strip_prefix(&input.header.name);
+            rest.is_some_and(|rest| rest.is_empty() || is_record && rest.starts_with('.'))
+        };
+        std::iter::from_fn(|| factors.next_if(is_own)).count() == 0
+    });
     beyond.map(|(_, text)| text.clone()).collect()
 }

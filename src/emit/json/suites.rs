@@ -3,11 +3,13 @@
 //! They are written straight from the suites, since a tree of JSON values takes ten times its text's room.
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::{FORMAT, value};
 use crate::diagnostic::Span;
-use crate::model::{DataOperation, Expression, Job, Place, RequirementId, Term, Value};
+use crate::model::{
+    DataOperation, Expression, Job, Place, Raised, RequirementId, Shape, Term, Value,
+};
 use crate::options::Word;
 use crate::suite::{
     Check, Coverage, DecisionRow, DecisionTable, Evidence, Held, Step, StepKind, Suite, SuiteKind,
@@ -201,11 +203,13 @@ struct Inputs<'a>(&'a [crate::model::Port], &'a [Expression]);
 
 impl Fields for Inputs<'_> {
     fn write<M: SerializeMap>(&self, job: Job, object: &mut M) -> Result<(), M::Error> {
-        self.0.iter().zip(self.1).try_for_each(|(input, given)| match given.value() {
-            Some(constant) => {
-                object.serialize_entry(&input.header.name, &value(job.model, constant))
+        self.0.iter().zip(self.1).try_for_each(|(input, given)| {
+            // A record with one of these fields would be taken for something computed.
+            let is_plain = |json: &Json| ["ref", "expr"].iter().all(|key| json.get(key).is_none());
+            match given.value().map(|constant| value(job.model, constant)).filter(is_plain) {
+                Some(constant) => object.serialize_entry(&input.header.name, &constant),
+                None => object.serialize_entry(&input.header.name, &Object(job, Computed(given))),
             }
-            None => object.serialize_entry(&input.header.name, &Object(job, Computed(given))),
         })
     }
 }
@@ -261,8 +265,16 @@ impl Fields for &Expression {
             Term::Constant(constant) => {
                 object.serialize_entry("value", &value(job.model, constant))?;
             }
-            Term::Read(..) if self.scalar.is_exception(job.model) => {
-                object.serialize_entry("raised", &true)?
+            _ if let Some(Raised { exception, holds }) = self.raised(job.model) => {
+                let name =
+                    exception.map(|it| json!({"value": it.cell(job.model), "type": "String"}));
+                let name = Vec::from_iter(name);
+                let (op, args) = match holds {
+                    true => ("raised", name),
+                    false => ("not", vec![json!({"op": "raised", "args": name, "type": "Bool"})]),
+                };
+                object.serialize_entry("op", op)?;
+                object.serialize_entry("args", &args)?;
             }
             Term::Read(place, name) => read(job, *place, name, object)?,
             Term::Member(name) => object.serialize_entry("member", &**name)?,
@@ -284,6 +296,12 @@ impl Fields for &Expression {
                 let pattern = pattern.map(|text| Expression::constant(text, self.span));
                 let operands = self.operands();
                 object.serialize_entry("op", operator(term))?;
+                if let (Term::Data(DataOperation::Build, _), Some(Shape::Record(id))) =
+                    (term, self.scalar.shape())
+                {
+                    let names = job.model[id].fields.iter().map(|field| &field.header.name);
+                    object.serialize_entry("fields", &List(names))?;
+                }
                 object.serialize_entry(
                     "args",
                     &objects(job, operands.iter().copied().chain(&pattern)),

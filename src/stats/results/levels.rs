@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Factor, Model, Value};
+use crate::model::{Factor, Model, Shape, Value};
 use crate::stats::{Level, magnitude};
 use crate::text::number::readings;
 use crate::text::table::unguard;
@@ -13,6 +13,7 @@ use crate::text::words::truth;
 pub(super) struct Spellings {
     exact: FxHashMap<String, Level>,
     loose: FxHashMap<String, Option<Level>>,
+    structures: FxHashMap<String, Option<Level>>,
     numbers: FxHashMap<u64, Option<Level>>,
     truths: FxHashMap<bool, Level>,
 }
@@ -21,6 +22,11 @@ fn loosen(text: &str) -> String {
     use unicode_normalization::UnicodeNormalization;
     let words: Vec<_> = text.split_whitespace().collect();
     words.join(" ").to_lowercase().nfc().collect()
+}
+
+/// Between the parts of a structure, spaces come and go.
+fn squeeze(text: &str) -> String {
+    loosen(text).replace(' ', "")
 }
 
 fn number_key(number: f64) -> u64 {
@@ -33,7 +39,14 @@ impl Spellings {
         for (level, spellings) in (0..).zip(&factor.levels) {
             let claim = |owner: &mut Option<Level>| *owner = owner.filter(|&owner| owner == level);
             for value in &spellings.spellings {
+                all.exact.entry(value.cell(model)).or_insert(level);
+                // People write what an optional holds as they would write it alone.
+                let held = value.data().filter(|data| matches!(data.shape, Shape::Optional(_)));
+                let value = held.and_then(|data| data.items.first()).unwrap_or(value);
                 let cell = value.cell(model);
+                if value.data().is_some() {
+                    claim(all.structures.entry(squeeze(&cell)).or_insert(Some(level)));
+                }
                 for text in [loosen(&cell), loosen(&value.spell(model))] {
                     claim(all.loose.entry(text).or_insert(Some(level)));
                 }
@@ -46,7 +59,6 @@ impl Spellings {
                 {
                     claim(all.numbers.entry(number_key(number)).or_insert(Some(level)));
                 }
-                all.exact.entry(cell).or_insert(level);
             }
         }
         all
@@ -62,6 +74,8 @@ impl Spellings {
         };
         let exact = [cell, bare].into_iter().find_map(|text| self.exact.get(text).copied());
         let by_truth = || self.truths.get(&truth(bare)?).copied();
-        exact.or_else(|| *self.loose.get(&loosen(bare))?).or_else(by_truth).or_else(by_number)
+        let loose =
+            || *self.loose.get(&loosen(bare)).or_else(|| self.structures.get(&squeeze(bare)))?;
+        exact.or_else(loose).or_else(by_truth).or_else(by_number)
     }
 }

@@ -19,7 +19,10 @@ impl<'a> Writer<'a> {
     }
 
     pub fn name_as(&mut self, name: &'a Name, role: NameRole) -> &mut Self {
-        self.leaf(name.span, || spell_name(&name.text, role))
+        match name.text.contains('.') && !self.is_imported() {
+            true => self.tokens(name.span),
+            false => self.leaf(name.span, || spell_name(&name.text, role)),
+        }
     }
 
     pub fn id(&mut self, id: &'a Name) -> &mut Self {

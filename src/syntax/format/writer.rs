@@ -5,6 +5,8 @@ use std::borrow::Cow;
 
 use super::layout::{Break, Piece, When};
 use crate::diagnostic::Span;
+use crate::syntax::lexer::lex;
+use crate::syntax::token::Token;
 use crate::text::is_invisible;
 
 pub(super) struct Writer<'a> {
@@ -110,6 +112,17 @@ impl<'a> Writer<'a> {
             self.advance(span.end as usize);
         }
         self.push(source[span.range()].into());
+        self
+    }
+
+    /// A parsed name of several tokens, such as `order.gift`, which may have comments among them.
+    pub fn tokens(&mut self, span: Span) -> &mut Self {
+        let offset = span.start as usize;
+        for (start, token, end) in lex(&self.text()[span.range()], span.source, &mut Vec::new()) {
+            if token != Token::Comment {
+                self.leaf(Span::new(span.source, offset + start..offset + end), Cow::default);
+            }
+        }
         self
     }
 

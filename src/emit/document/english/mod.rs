@@ -2,9 +2,11 @@
 //!
 //! Where English would leave the grouping of `and` and `or` in doubt, brackets settle it.
 
+mod data;
+
 use crate::model::{
-    Arithmetic, Builtin, Comparison, Dialect, Domain, Expression, Logic, Model, Place, Printed,
-    Requirement, RuleId, Scalar, Step, StepKind, Term, Tspec, Type, Value,
+    Arithmetic, Builtin, Comparison, DataOperation, Dialect, Domain, Expression, Logic, Model,
+    Place, Printed, Raised, Requirement, RuleId, Scalar, Step, StepKind, Term, Tspec, Type, Value,
 };
 
 const SENTENCE: u8 = 0;
@@ -50,10 +52,11 @@ impl Dialect for English<'_> {
     fn print(&mut self, expression: &Expression) -> Printed {
         let operands = match &expression.term {
             Term::Constant(_) | Term::Read(..) => Vec::new(),
-            _ if expression.scalar == Scalar::Bool => {
+            _ if expression.scalar == Scalar::Bool && !data::is_stored(expression) => {
                 let clause = self.clause(expression, true, Mood::Fact);
                 return Printed::new(format!("whether {}", clause.text), SENTENCE);
             }
+            Term::Each(each) => return self.gathered(expression, each),
             Term::If(condition, then, otherwise) => {
                 vec![
                     self.clause(condition, true, Mood::Fact),
@@ -109,6 +112,12 @@ impl Dialect for English<'_> {
                 let which = if *builtin == Builtin::Min { "lesser" } else { "greater" };
                 phrase(format!("the {which} of {} and {}", operand(0), operand(1)))
             }
+            Term::Builtin(Builtin::Join, _) => worded("followed by"),
+            Term::Builtin(Builtin::Text, _) => phrase(format!("{} as text", operand(0))),
+            Term::Data(operation, written) => {
+                self.operation(expression, operation, written, operands)
+            }
+            Term::Member(name) => Printed::atom(&**name),
             // Numbers and the four operations read as they are written.
             _ => Tspec(model).spell(expression, operands),
         }
@@ -135,6 +144,11 @@ impl English<'_> {
             clause(format!("{} {} {object}", self.value(subject), mood.conjugate(holds, verb)))
         };
         match &expression.term {
+            _ if let Some(Raised { exception, holds: raises }) = expression.raised(self.0) => {
+                let verb = mood.conjugate(holds == raises, ["raise", "raises"]);
+                let name = exception.map_or("an exception".to_owned(), |it| it.cell(self.0));
+                clause(format!("the call {verb} {name}"))
+            }
             Term::Not(inner) => self.clause(inner, !holds, mood),
             Term::Logic(Logic::Implies, premise, consequence) if holds => {
                 let consequence = self.clause(consequence, true, mood).at(JUNCTION);
@@ -155,6 +169,11 @@ impl English<'_> {
             Term::Compare(comparison, left, right) if left.scalar == Scalar::Bool => {
                 self.equivalence(left, right, holds == (*comparison == Comparison::Equal), mood)
             }
+            Term::Compare(comparison, left, right)
+                if let Some(state) = right.value().and_then(data::emptiness) =>
+            {
+                is(left, holds == (*comparison == Comparison::Equal), state)
+            }
             Term::Compare(comparison, left, right) => {
                 let (holds, words) = relation(*comparison, holds);
                 // "count is limit" would read as if limit were a value.
@@ -172,6 +191,12 @@ impl English<'_> {
             }
             Term::Valid(value, declared) => is(value, holds, &self.validity(declared)),
             Term::Has(value) => is(value, holds, "present"),
+            Term::Data(DataOperation::IsPresent, only) => is(&only[0], holds, "present"),
+            Term::Data(DataOperation::In, sides) => {
+                let place = format!("{} {}", data::membership(&sides[1]), self.value(&sides[1]));
+                is(&sides[0], holds, &place)
+            }
+            Term::Each(each) => self.quantified(each, holds, mood),
             Term::Matches(text, pattern) => {
                 does(text, ["match", "matches"], format!("the pattern /{}/", pattern.0.as_str()))
             }
@@ -187,12 +212,8 @@ impl English<'_> {
                 let is_met = (*value == Value::Bool(true)) == holds;
                 clause(if is_met { "anything goes" } else { "the impossible happens" }.to_owned())
             }
-            _ => {
-                let subject = expression.spell(self.0);
-                let subject =
-                    if expression.place().is_some() { subject.trim_matches('`') } else { &subject };
-                clause(format!("{subject} {} {holds}", mood.be(true)))
-            }
+            _ if data::is_stored(expression) => is(expression, true, &holds.to_string()),
+            _ => clause(format!("{} {} {holds}", expression.spell(self.0), mood.be(true))),
         }
     }
 
