@@ -108,7 +108,9 @@ impl Checker<'_> {
                 ));
             }
             (_, None | Some(Shape::Record(_))) => return Err([left, right]),
-            (Arithmetic::Add | Arithmetic::Subtract, _) if right.scalar.shape().is_none() => {
+            (Arithmetic::Add | Arithmetic::Subtract, _)
+                if self.model.member_of(right.scalar).is_none() =>
+            {
                 let hint = match (operator, left.scalar.shape()) {
                     (Arithmetic::Add, Some(Shape::List(_))) => {
                         "put the item in a list, as in `[x]`"

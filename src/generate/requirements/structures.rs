@@ -213,9 +213,11 @@ impl Goals<'_> {
             let are_neutral =
                 self.behaviour.truth(&others).is(each.gathering == Gathering::All).holds;
             let decides = self.behaviour.signals.all([decides, is_there, are_neutral]);
-            let member =
-                Expression::data(DataOperation::Index, vec![members.clone(), index], scalar);
-            let member = member.fold().unwrap_or(member);
+            let member = match &members.term {
+                Term::Data(DataOperation::Range, ends) => ends[usize::from(!is_first)].clone(),
+                _ => Expression::data(DataOperation::Index, vec![members.clone(), index], scalar)
+                    .fold_or_keep(),
+            };
             let inside =
                 Inside { decision, name: &each.name, member: &member, words: &words, is_first };
             self.add_conditions(&asked, decides, &inside);
@@ -290,7 +292,7 @@ fn in_a_row(each: &Each, member: Scalar, list: Scalar) -> Expression {
     let yields = vec![Expression::new(Term::Member(each.name.clone()), member, each.source.span)];
     let row = Each { gathering: Gathering::Collect, filter: None, yields, ..each.clone() };
     let row = Expression::new(Term::Each(row.into()), list, each.source.span);
-    row.fold().unwrap_or(row)
+    row.fold_or_keep()
 }
 
 fn positions(members: &Expression) -> Vec<Position> {

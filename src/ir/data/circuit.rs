@@ -249,6 +249,18 @@ impl Circuit {
         self.reckon(Operation::Integer(Arithmetic::Add), left, right)
     }
 
+    /// The sum of words that are too small to overflow, as a balanced tree: the solver spells out
+    /// each value of a small sum, and a chain would have it do so at every link.
+    pub fn total(&mut self, terms: &[Wire]) -> Wire {
+        match terms.split_at(terms.len() / 2) {
+            ([], only) => only.first().copied().unwrap_or(NO),
+            (left, right) => {
+                let (left, right) = (self.total(left), self.total(right));
+                self.add(left, right)
+            }
+        }
+    }
+
     /// The steps that the results need or that may fault, and the results over them.
     pub fn finish(self, results: &[Wire]) -> (Vec<Node>, Vec<Node>) {
         let mut is_live: Vec<_> = self.steps.iter().map(|step| step.may_fault).collect();

@@ -215,9 +215,8 @@ impl Builder<'_> {
 
     pub(super) fn length(&mut self, collection: &Symbolic) -> Wire {
         let Symbolic::Keyed(keyed) = collection else { return collection.list().length };
-        self.distinct(keyed)
-            .iter()
-            .fold(NO, |length, entry| self.circuit.add(length, entry.is_there))
+        let are_there: Vec<_> = self.distinct(keyed).iter().map(|entry| entry.is_there).collect();
+        self.circuit.total(&are_there)
     }
 
     pub(super) fn contains(&mut self, collection: &Symbolic, member: &Symbolic) -> Wire {

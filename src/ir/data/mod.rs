@@ -23,6 +23,8 @@ use symbolic::{Entry, Keyed, List, Symbolic};
 
 /// A range whose ends are not known has at most so many members.
 const LONGEST_RANGE: i64 = 256;
+/// No circuit has enough terms of this size for their sum to overflow.
+const SMALL_TERM: u64 = 1 << 32;
 
 /// Whether an expression's own operation is on a structure.
 pub(super) fn is_structured(expression: &Expression) -> bool {
@@ -346,7 +348,9 @@ impl<'a> Builder<'a> {
             || each.body().any(Expression::may_fault);
         let members = if is_ordered { self.members(&source) } else { self.unordered(&source) };
         // Of `all` and `any`, whether no member has settled it yet.
-        let (mut is_open, mut total, mut yielded) = (YES, NO, Vec::new());
+        let (mut is_open, mut yielded) = (YES, Vec::new());
+        // From the first term that could overflow, a sum is made in order, so that it faults where folding does.
+        let (mut small_terms, mut total) = (Vec::new(), None);
         for Entry { is_there, key, .. } in members {
             self.members.push((each.name.clone(), key));
             let mut is_taken = is_there;
@@ -369,7 +373,14 @@ impl<'a> Builder<'a> {
                 }
                 Gathering::Count | Gathering::Sum => {
                     let term = self.circuit.select(is_taken, parts[0].wire(), NO);
-                    total = self.circuit.apply(whole.addition(), total, term);
+                    let is_small =
+                        self.circuit.bounds(term).iter().all(|it| it.unsigned_abs() < SMALL_TERM);
+                    if is_small && total.is_none() && whole.scalar != Scalar::Float {
+                        small_terms.push(term);
+                    } else {
+                        let earlier = total.unwrap_or_else(|| self.circuit.total(&small_terms));
+                        total = Some(self.circuit.apply(whole.addition(), earlier, term));
+                    }
                 }
             }
         }
@@ -386,7 +397,10 @@ impl<'a> Builder<'a> {
             (Gathering::Collect, _) => self.keyed(yielded),
             (Gathering::All, _) => Symbolic::truth(is_open),
             (Gathering::Any, _) => Symbolic::truth(self.circuit.not(is_open)),
-            (Gathering::Count | Gathering::Sum, _) => Symbolic::Word(total, whole.scalar),
+            (Gathering::Count | Gathering::Sum, _) => Symbolic::Word(
+                total.unwrap_or_else(|| self.circuit.total(&small_terms)),
+                whole.scalar,
+            ),
         }
     }
 }

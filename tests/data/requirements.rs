@@ -1,0 +1,154 @@
+//! The inputs that requirements over structures are tested with, and the mistakes found in them.
+
+use serde_json::{Value as Json, json};
+
+use crate::support::Scratch;
+use crate::{calls, list, suite};
+
+const ORDERS: &str = include_str!("orders.tspec");
+
+fn quantities(order: &Json) -> Vec<i64> {
+    list(&order["items"]).iter().map(|item| item["quantity"].as_i64().unwrap()).collect()
+}
+
+#[test]
+fn inputs_take_every_shape() {
+    let calls = calls(&suite(ORDERS, "quote"));
+    let has = |is_it: &dyn Fn(&Json) -> bool| calls.iter().any(|call| is_it(&call.inputs["order"]));
+    for length in [0, 1, 3] {
+        assert!(has(&|order| quantities(order).len() == length), "no order of {length} items");
+    }
+    assert!(has(&|order| list(&order["items"]).windows(2).any(|pair| pair[0] == pair[1])));
+    assert!(has(&|order| order["note"].is_null()) && has(&|order| order["note"].is_string()));
+}
+
+#[test]
+fn the_suite_is_right_and_catches_slips_inside_a_quantifier() {
+    let calls = calls(&suite(ORDERS, "quote"));
+    let passes = |is_small: &dyn Fn(&[i64]) -> bool| {
+        calls.iter().all(|call| {
+            let (order, each) = (&call.inputs["order"], quantities(&call.inputs["order"]));
+            if each.is_empty() {
+                return call.checks == ["raised(EmptyOrder)"];
+            }
+            let is_express = order["gift"] == true && order["note"].is_string() && is_small(&each);
+            call.checks[0] == "not raised()"
+                && call.expects(&format!("pieces == {}", each.iter().sum::<i64>()))
+                && call.expects(if is_express { "express" } else { "not express" })
+        })
+    };
+    assert!(passes(&|each| each.iter().all(|&it| it <= 10)));
+    assert!(!passes(&|each| each.iter().all(|&it| it < 10)));
+    assert!(!passes(&|each| each.iter().all(|&it| it <= 11)));
+    assert!(!passes(&|each| each.iter().all(|&it| it == 10)));
+    assert!(!passes(&|each| each.iter().any(|&it| it <= 10)));
+    assert!(!passes(&|each| each[0] <= 10));
+}
+
+#[test]
+fn each_condition_in_a_filtered_any_decides() {
+    let spec = "record Alarm { level: 0..=9, is_muted: Bool }
+        action ring(alarms: Set<Alarm, 3>) -> (rings: Bool)
+        requirement #R for ring { when any(a.level > 6 for a in alarms where not a.is_muted) then rings else not rings }";
+    let calls = calls(&suite(spec, "ring"));
+    let passes = |rings: &dyn Fn(&[Json]) -> bool| {
+        calls.iter().all(|call| {
+            call.expects(if rings(list(&call.inputs["alarms"])) { "rings" } else { "not rings" })
+        })
+    };
+    let is_loud = |alarm: &Json| alarm["level"].as_i64() > Some(6) && alarm["is_muted"] == false;
+    assert!(passes(&|alarms| alarms.iter().any(is_loud)));
+    assert!(!passes(&|alarms| alarms.iter().any(|alarm| alarm["level"].as_i64() > Some(6))));
+    assert!(!passes(&|alarms| alarms.iter().any(|alarm| alarm["is_muted"] == false)));
+    assert!(!passes(&|alarms| alarms.first().is_some_and(is_loud)));
+    assert!(calls.iter().any(|call| list(&call.inputs["alarms"]).len() == 3));
+}
+
+#[test]
+fn valid_asks_for_bad_members_and_one_too_many() {
+    let spec = "action send(bytes: List<0..=7, 2>, retries: 0..=3?) -> (sent: Int) raises Refused
+        requirement #V for send { when valid(bytes) and valid(retries) then sent == len(bytes) else raised(Refused) }";
+    let calls = calls(&suite(spec, "send"));
+    let refused: Vec<_> =
+        calls.iter().filter(|call| call.expects("raised(Refused)")).map(|it| &it.inputs).collect();
+    assert!(refused.iter().any(|inputs| list(&inputs["bytes"]).len() == 3));
+    for bad in [-1, 8] {
+        assert!(refused.iter().any(|inputs| inputs["bytes"][0] == bad));
+    }
+    assert!(refused.iter().any(|inputs| inputs["retries"] == 4));
+    for call in &calls {
+        let bytes = list(&call.inputs["bytes"]);
+        let is_valid = bytes.len() <= 2
+            && bytes.iter().all(|it| (0..=7).contains(&it.as_i64().unwrap()))
+            && call.inputs["retries"].as_i64().is_none_or(|it| (0..=3).contains(&it));
+        assert_eq!(call.expects("raised(Refused)"), !is_valid, "{}", call.inputs);
+    }
+}
+
+#[test]
+fn a_result_is_held_to_its_type_and_an_earlier_one_is_passed_on_whole() {
+    let spec = "record Session { id: 1..=9, roles: Set<String, 2> }
+        action login() -> (session: Session)
+        action count(session: Session = login.session, extra: Bool) -> (found: List<1..=3, 2>)
+        requirement #C for count { when extra then len(found) > 0 else found == [] }";
+    let suite = suite(spec, "count");
+    assert_eq!(list(&suite["tests"]).len(), 2);
+    let calls = calls(&suite);
+    assert!(
+        calls.iter().any(|call| call.expects("len(found) <= 2 and all(x in 1..=3 for x in found)"))
+    );
+    assert!(calls.iter().all(|call| call.inputs["session"]["roles"] != json!([])));
+}
+
+#[test]
+fn contradictions_are_found_in_parts_and_never_made_up() {
+    let check = |first: &str, second: &str| {
+        let spec = format!(
+            "record Reply {{ status: Int, lines: List<Int> }}
+            action f(items: List<0..=9, 3>) -> (reply: Reply, few: List<Int, 4>) raises Refused
+            requirement #A for f {{ {first} }} requirement #B for f {{ {second} }}"
+        );
+        Scratch::with_spec(&spec).tspec(&["check", "spec.tspec"])
+    };
+    check("then reply.status == 200", "when 7 in items then reply.status == 400")
+        .exits(1)
+        .says("E0601");
+    check("then reply.lines == items", "then len(reply.lines) < 3").exits(1).says("E0601");
+    check("then few == items + items", "then reply.status == 1")
+        .exits(1)
+        .says("no result can meet `#A`");
+    check("when items == [] then raised(Refused)", "then few == []")
+        .exits(1)
+        .says("asks for `not raised()`");
+    check(
+        "then reply.lines == items + items",
+        "then len(reply.lines) <= 6 and reply.status == len(items)",
+    )
+    .succeeds();
+    // The search gives `lines` fewer cells than this, which proves nothing.
+    check("then len(reply.lines) > 500", "then len(reply.lines) < 600").exits(3).says("W0605");
+}
+
+#[test]
+fn a_given_may_make_a_call_raise_in_place_of_its_outputs() {
+    let spec = "action close() action read() -> (size: Int, eof: Bool = false) raises Closed
+        requirement #R for read { then size == 4 }
+        requirement #C for read { given call close() then raised(Closed) }";
+    let checks: Vec<_> = calls(&suite(spec, "read")).into_iter().map(|call| call.checks).collect();
+    assert_eq!(
+        checks,
+        [vec!["not raised()", "size == 4", "not eof"], vec![], vec!["raised(Closed)"]]
+    );
+}
+
+#[test]
+fn a_long_payload_is_drawn_full() {
+    let spec = r#"action send(data: Bytes<1500>, name: String) -> (zeros: Int, greeting: String)
+        requirement #S for send { then zeros == count(b == 0 for b in data) and greeting == "Hello, " + name }"#;
+    let calls = calls(&suite(spec, "send"));
+    assert!(calls.iter().any(|call| list(&call.inputs["data"]).len() == 1500));
+    for call in calls {
+        let zeros = list(&call.inputs["data"]).iter().filter(|&byte| byte == 0).count();
+        assert!(call.expects(&format!("zeros == {zeros}")));
+    }
+}
