@@ -53,6 +53,8 @@ pub(crate) struct Solver {
     pub no_float_overflow: Literal,
     gates: Gates,
     slots: Vec<Rc<Word>>,
+    /// The words of the sequence that is being encoded, so far.
+    locals: Vec<Rc<Word>>,
     /// The slots that were declared, and not defined.
     declared: Vec<usize>,
     claims: Vec<(Node, Claim)>,
@@ -87,6 +89,7 @@ impl Solver {
             no_float_overflow,
             gates,
             slots,
+            locals: Vec::new(),
             declared,
             claims,
             opaque,

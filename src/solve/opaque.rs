@@ -20,7 +20,7 @@ impl Function {
     pub fn apply(&self, left: i64, right: i64, texts: &Texts) -> Option<i64> {
         match self {
             Self::Arithmetic(operation) => operation.apply(left, right),
-            Self::Text(operation) => Some(operation.apply(texts.get(left), texts.get(right))),
+            Self::Text(operation) => Some(operation.apply(left, right, texts)),
         }
     }
 }
@@ -64,6 +64,9 @@ impl Solver {
             }
             Function::Text(TextOperation::Length) => {
                 (self.gates.number(0, i64::MAX.into(), 0), Literal::FALSE)
+            }
+            Function::Text(TextOperation::Join | TextOperation::Digits) => {
+                (self.gates.number(0, u32::MAX.into(), 0), Literal::FALSE)
             }
             Function::Text(_) => (self.gates.number(0, 1, 0), Literal::FALSE),
         };

@@ -69,7 +69,7 @@ pub(crate) struct Signals {
 impl Signals {
     pub fn new(texts: Texts) -> Self {
         let definitions = vec![Definition::All(Vec::new())];
-        Self { texts, definitions, conjunctions: FxHashMap::default() }
+        Self { texts: texts.shared(), definitions, conjunctions: FxHashMap::default() }
     }
 
     fn push(&mut self, definition: Definition) -> Signal {
@@ -218,10 +218,6 @@ impl Instance {
 
     /// The node over the solver's slots.
     pub fn node(&mut self, signals: &Signals, solver: &mut Solver, node: &Node) -> Node {
-        if node.walk().any(|part| matches!(part, Node::Text(..))) {
-            // Strings may have been added since the solver was made.
-            solver.texts = signals.texts.clone();
-        }
         node.with_slots(&mut |slot| self.slot(signals, solver, slot))
     }
 
