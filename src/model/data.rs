@@ -141,7 +141,7 @@ impl Data {
 }
 
 /// A literal of a shape, given its contents as already spelt.
-pub(super) fn spell_literal(model: &Model, shape: Shape, contents: &[String]) -> String {
+pub(crate) fn spell_literal(model: &Model, shape: Shape, contents: &[String]) -> String {
     let name = |header: &Header| spell_name(&header.name, NameRole::Other).into_owned();
     match shape {
         Shape::Record(id) => {

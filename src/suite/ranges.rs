@@ -44,17 +44,23 @@ pub(super) fn add(
                 _ => continue,
             };
             if read.scalar.is_exception(model)
+                || read.scalar.shape().is_some() && added.contains_key(&(place, None, 0))
                 || confined.contains(&place)
                 || body.value_given_to(place).is_some()
             {
                 continue;
             }
-            let Some(mut condition) = lies_in(read, declared) else { continue };
-            if let Some(guard) = guard {
-                condition = Expression::logic(Logic::Implies, guard.clone(), condition);
+            let Some(whole) = lies_in(read, declared) else { continue };
+            // Each field of a record has a check of its own.
+            for (index, part) in whole.conjuncts().into_iter().enumerate() {
+                let mut condition = part.clone();
+                if let Some(guard) = guard {
+                    condition = Expression::logic(Logic::Implies, guard.clone(), condition);
+                }
+                let (covers, origin) = (check.covers.clone(), CheckOrigin::Range);
+                let check = Check { condition, covers, origin };
+                added.entry((place, guard.map(hash), index)).or_insert(check);
             }
-            let (covers, origin) = (check.covers.clone(), CheckOrigin::Range);
-            added.entry((place, guard.map(hash))).or_insert(Check { condition, covers, origin });
         }
     }
     // After `mode != Off`, a type checker would refuse to have `mode` compared with `Off`.

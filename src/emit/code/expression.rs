@@ -1,10 +1,18 @@
 //! Expressions as code, by a language's table. The caller says how each place is read.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
 use super::automaton;
+use super::comprehension::Bound;
 use super::language::Operation;
-use super::vocabulary::Vocabulary;
+use super::layout::{Kind, Layout};
+use super::notations::Piece;
+use super::vocabulary::{Scope, Vocabulary};
 use crate::model::{
-    Arithmetic, Comparison, Dialect, Expression, Logic, ObservationId, Place, Printed, Scalar,
+    Arithmetic, Comparison, DataOperation, Expression, Logic, ObservationId, Place, Printed, Scalar,
     Term, Value,
 };
 use crate::syntax::{Operator, spell_decimal};
@@ -15,10 +23,10 @@ const WORD_NOT: u8 = 2;
 const RELATION: u8 = 3;
 const SUM: u8 = 4;
 const PRODUCT: u8 = 5;
-const PREFIX: u8 = 6;
+pub(super) const PREFIX: u8 = 6;
 
 /// Puts `parts` into a pattern of a language's table.
-fn fill(pattern: &str, parts: &[Printed]) -> String {
+pub(super) fn fill(pattern: &str, parts: &[Printed]) -> String {
     let mut filled = String::new();
     let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
@@ -34,19 +42,46 @@ fn fill(pattern: &str, parts: &[Printed]) -> String {
 }
 
 /// The same, as an operand. A pattern's outer brackets are only for where it binds too loosely.
-fn filled(pattern: &str, parts: &[Printed], binding: u8) -> Printed {
+pub(super) fn filled(pattern: &str, parts: &[Printed], binding: u8) -> Printed {
     match pattern.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
         Some(inner) => Printed::new(fill(inner, parts), binding),
         None => Printed::atom(fill(pattern, parts)),
     }
 }
 
-/// Gives the code that reads a place, which holds a value of the scalar.
-pub(super) type Reader<'a> = &'a mut dyn FnMut(Place, Scalar) -> Printed;
+/// A variable of a test.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub(super) struct Variable {
+    pub name: String,
+    pub r#type: String,
+}
 
-struct Code<'a> {
-    vocabulary: &'a Vocabulary<'a>,
-    read: Reader<'a>,
+/// How a place is read.
+pub(super) struct Read {
+    pub printed: Printed,
+    pub layout: Layout,
+    /// The variable that the code reads, if a comprehension's function would have to be given it.
+    pub variable: Option<Variable>,
+}
+
+/// Is given a place, which holds a value of the scalar.
+pub(super) type Reader<'a> = &'a dyn Fn(Place, Scalar) -> Read;
+
+/// The names of one test.
+pub(super) struct Locals<'v> {
+    pub scope: Scope<'v>,
+    /// Of comprehensions' members, by the name written and how many of that name are around it.
+    pub members: FxHashMap<(Arc<str>, usize), String>,
+}
+
+pub(super) struct Code<'a, 'v> {
+    pub vocabulary: &'a Vocabulary<'v>,
+    pub locals: &'a mut Locals<'v>,
+    pub read: Reader<'a>,
+    /// Of the comprehensions around the part at hand, the innermost last.
+    pub members: Vec<Bound>,
+    /// The variables that the code so far reads, with repeats.
+    pub reads: Vec<Variable>,
 }
 
 impl Vocabulary<'_> {
@@ -58,7 +93,10 @@ impl Vocabulary<'_> {
             Value::Decimal { units, scale } => spell_decimal(units, scale),
             Value::Float(bits) => format!("{:?}", f64::from_bits(bits)),
             Value::String(ref text) => language.string(text),
-            Value::Data(_) => todo!(),
+            Value::Data(_) => return self.constant(value, &self.natural(value.scalar())),
+            Value::Variant(..) if value.scalar().is_exception(self.model) => {
+                language.string(&value.cell(self.model))
+            }
             Value::Variant(id, code) => {
                 let declared = &self.enums[id.0];
                 match declared.variants.iter().find(|variant| variant.code == code) {
@@ -73,10 +111,6 @@ impl Vocabulary<'_> {
         if text.starts_with('-') { Printed::new(text, PREFIX) } else { Printed::atom(text) }
     }
 
-    pub fn code(&self, expression: &Expression, read: Reader) -> String {
-        Code { vocabulary: self, read }.print(expression).text
-    }
-
     /// Asks the driver.
     pub fn observe(&self, id: ObservationId) -> Printed {
         filled(self.language.observe, &[Printed::atom(&self.observations[id.0].name)], PREFIX)
@@ -87,14 +121,14 @@ impl Vocabulary<'_> {
     }
 
     /// What a driver returned, as a value that can be compared and passed on.
-    pub fn borrow(&self, returned: Printed, scalar: Scalar) -> Printed {
+    pub fn borrow(&self, returned: Printed, layout: &Layout) -> Printed {
         match self.language.borrow_string {
-            Some(pattern) if scalar == Scalar::String => filled(pattern, &[returned], PREFIX),
+            Some(pattern) if layout.kind == Kind::Plain(Scalar::String) => filled(pattern, &[returned], PREFIX),
             _ => returned,
         }
     }
 
-    fn apply(&self, operation: Operation, scalar: Scalar, operands: &[Printed]) -> Printed {
+    pub fn apply(&self, operation: Operation, scalar: Scalar, operands: &[Printed]) -> Printed {
         let usual = match operation {
             Operation::Not => "!",
             Operation::And => "&&",
@@ -141,6 +175,7 @@ impl Vocabulary<'_> {
         right: &Printed,
     ) -> Printed {
         let operands = [left.clone(), right.clone()];
+        let scalar = if scalar.is_exception(self.model) { Scalar::String } else { scalar };
         if matches!(scalar, Scalar::Enum(_)) && !comparison.is_equality() {
             let codes = operands.map(|operand| self.apply(Operation::Code, scalar, &[operand]));
             return self.apply(Operation::Compare(comparison), Scalar::Int, &codes);
@@ -193,12 +228,74 @@ impl Vocabulary<'_> {
     }
 }
 
-impl Dialect for Code<'_> {
-    fn spell(&mut self, expression: &Expression, operands: &[Printed]) -> Printed {
-        match expression.place() {
-            Some(place) => (self.read)(place, expression.scalar),
-            None => self.vocabulary.operation(expression, operands),
+impl<'a, 'v> Code<'a, 'v> {
+    pub fn new(vocabulary: &'a Vocabulary<'v>, locals: &'a mut Locals<'v>, read: Reader<'a>) -> Self {
+        Self { vocabulary, locals, read, members: Vec::new(), reads: Vec::new() }
+    }
+
+    /// In the natural layout of its scalar.
+    pub fn print(&mut self, expression: &Expression) -> Printed {
+        self.laid(expression, &self.vocabulary.natural(expression.scalar))
+    }
+
+    /// In its own layout.
+    pub fn as_it_is(&mut self, expression: &Expression) -> Printed {
+        let vocabulary = self.vocabulary;
+        match &expression.term {
+            Term::Read(place, _) => {
+                let read = (self.read)(*place, expression.scalar);
+                self.reads.extend(read.variable);
+                read.printed
+            }
+            Term::Member(written) => {
+                let variable = self.member(written).variable.clone();
+                Printed::atom(&self.reads.push_mut(variable).name)
+            }
+            Term::Data(operation, operands) => self.operate(expression, operation, operands),
+            Term::Each(each) => self.each(each, &vocabulary.natural(expression.scalar)),
+            Term::Compare(comparison, left, right) if left.scalar.shape().is_some() => {
+                self.equality(*comparison, left, right)
+            }
+            Term::InList { value, list, negated } if value.scalar.shape().is_some() => {
+                let (comparison, joint) = listing(*negated);
+                let each = list.iter().map(|item| self.equality(comparison, value, item));
+                vocabulary.join(joint, each.collect())
+            }
+            // Conditions on structures are long, so they get no more brackets than they need.
+            Term::Not(operand) if vocabulary.has_data => self.denied(operand),
+            Term::Logic(Logic::Implies, premise, consequence) if vocabulary.has_data => {
+                vocabulary.join(Operation::Or, vec![self.denied(premise), self.print(consequence)])
+            }
+            Term::Logic(Logic::And, ..) if vocabulary.has_data => {
+                let each = expression.conjuncts().into_iter().map(|part| self.print(part));
+                vocabulary.join(Operation::And, each.collect())
+            }
+            _ => {
+                let operands: Vec<_> =
+                    expression.operands().into_iter().map(|operand| self.print(operand)).collect();
+                vocabulary.operation(expression, &operands)
+            }
         }
+    }
+
+    fn denied(&mut self, condition: &Expression) -> Printed {
+        match &condition.term {
+            Term::Not(operand) => self.print(operand),
+            Term::Compare(comparison, left, right) if comparison.is_equality() => {
+                let (opposite, _) = listing(*comparison == Comparison::Equal);
+                self.print(&Expression::compare(opposite, (**left).clone(), (**right).clone()))
+            }
+            Term::Data(DataOperation::In, operands) => self.membership(Piece::Excludes, operands),
+            _ => self.vocabulary.apply(Operation::Not, Scalar::Bool, &[self.print(condition)]),
+        }
+    }
+}
+
+/// How `in […]` or `not in […]` compares with each item, and joins the answers.
+fn listing(is_negated: bool) -> (Comparison, Operation) {
+    match is_negated {
+        true => (Comparison::NotEqual, Operation::And),
+        false => (Comparison::Equal, Operation::Or),
     }
 }
 
@@ -208,8 +305,6 @@ impl Vocabulary<'_> {
         let apply = |operation| self.apply(operation, scalar, operands);
         let compare = |comparison, other| self.compare(comparison, scalar, &operands[0], other);
         match &expression.term {
-            Term::Constant(value) => self.literal(value),
-            Term::Data(..) | Term::Each(_) | Term::Member(_) => todo!(),
             Term::Convert(_) if scalar == Scalar::Int => apply(Operation::ToFloat),
             Term::Convert(_) => operands[0].clone(),
             Term::Not(_) => apply(Operation::Not),
@@ -224,11 +319,7 @@ impl Vocabulary<'_> {
             Term::Arithmetic(operator, ..) => self.arithmetic(*operator, expression, operands),
             Term::If(..) => self.apply(Operation::If, expression.scalar, operands),
             Term::InList { negated, .. } => {
-                let (comparison, joint) = if *negated {
-                    (Comparison::NotEqual, Operation::And)
-                } else {
-                    (Comparison::Equal, Operation::Or)
-                };
+                let (comparison, joint) = listing(*negated);
                 self.join(
                     joint,
                     operands[1..].iter().map(|item| compare(comparison, item)).collect(),
@@ -251,9 +342,7 @@ impl Vocabulary<'_> {
                 )
             }
             Term::Builtin(builtin, _) => apply(Operation::Builtin(*builtin)),
-            Term::Read(..) | Term::Valid(..) | Term::Has(_) | Term::Error => {
-                unreachable!("this is no operation of a finished suite")
-            }
+            _ => unreachable!("this is no operation of a finished suite on plain values"),
         }
     }
 }

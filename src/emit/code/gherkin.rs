@@ -3,15 +3,18 @@
 //! A sentence's values are captured and parsed when it runs, so a reviewer can trust what it says.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::language::utf16_escape;
-use super::script::rename_reads;
+use super::expression::{Code, Read};
+use super::language::Role;
+use super::layout::Layout;
+use super::script::{compared, rename_reads};
 use super::table::{Row, Table, column, constants};
 use super::vocabulary::Vocabulary;
+use super::wording::{Parser, quoted};
 use crate::emit::document::english::English;
-use crate::model::{ActionId, Expression, Place, Printed, Scalar, Term, Value};
+use crate::model::{ActionId, Expression, ObservationId, Place, Printed, RecordId, Scalar, Term};
 use crate::suite::{Check, Held, Phase, StepKind, spell_ids};
 use crate::syntax::{identifier, spell_duration};
 use crate::text::is_invisible;
@@ -46,20 +49,38 @@ pub(super) struct Definition {
     values: Vec<String>,
     /// `call`, `note` or `check`.
     kind: &'static str,
-    code: String,
+    #[serde(flatten)]
+    work: Work,
     /// A call's action, or the name under which a value is noted.
     name: String,
 }
 
+#[derive(Default, Serialize)]
+struct Work {
+    code: String,
+    /// Statements that put in variables the observations that a comprehension reads.
+    readings: Vec<String>,
+    /// For a check that two structures are equal, the code that says where they differ.
+    difference: Option<String>,
+}
+
+impl From<String> for Work {
+    fn from(code: String) -> Self {
+        Self { code, ..Self::default() }
+    }
+}
+
 pub(super) struct Glossary<'a> {
-    vocabulary: &'a Vocabulary<'a>,
+    pub vocabulary: &'a Vocabulary<'a>,
     /// By sentence, with holes.
     pub definitions: IndexMap<String, Definition>,
+    /// Each after those of its fields.
+    pub parsers: IndexMap<RecordId, Parser>,
 }
 
 impl<'a> Glossary<'a> {
     pub fn new(vocabulary: &'a Vocabulary<'a>) -> Self {
-        Self { vocabulary, definitions: IndexMap::new() }
+        Self { vocabulary, definitions: IndexMap::new(), parsers: IndexMap::new() }
     }
 
     pub fn scenario(&mut self, table: &Table, spec: &str) -> Scenario {
@@ -100,7 +121,7 @@ impl<'a> Glossary<'a> {
                     say(
                         comment,
                         "Given",
-                        self.define(sentence, "note", code, observation.name.clone(), &[]),
+                        self.define(sentence, "note", code.into(), observation.name.clone(), &[]),
                     );
                 }
             }
@@ -177,35 +198,38 @@ impl<'a> Glossary<'a> {
         let mut holes = Vec::new();
         let (mut words, mut codes) = (Vec::new(), Vec::new());
         for (input, argument) in declared.inputs.iter().zip(arguments) {
-            let (said, code) = self.abstracted(argument, None, columns, &mut holes);
+            let (said, work) = self.abstracted(argument, &input.layout, None, columns, &mut holes);
             words.push(format!(
                 "{} {}",
                 identifier(&input.written, "x"),
                 English(self.vocabulary.model).value(&said)
             ));
-            codes.push(code);
+            codes.push(work.code);
         }
         let with =
             if words.is_empty() { String::new() } else { format!(" with {}", words.join(", ")) };
         let sentence = format!("I call {}{with}", identifier(&declared.written, "x"));
-        let code = format!("await system.{}({})", declared.name, codes.join(", "));
-        self.define(sentence, "call", code, declared.name.clone(), &holes)
+        let call = format!("system.{}({})", declared.name, codes.join(", "));
+        let call = if declared.attempt.is_some() { format!("attempt({call})") } else { call };
+        self.define(sentence, "call", format!("await {call}").into(), declared.name.clone(), &holes)
     }
 
     fn hold(&mut self, held: &Held, step: usize, index: usize, own: Option<ActionId>) -> String {
         let mut holes = Vec::new();
-        let (said, code) = self.abstracted(&held.value, own, &[], &mut holes);
+        let layout = self.vocabulary.natural(held.value.scalar);
+        let (said, work) = self.abstracted(&held.value, &layout, own, &[], &mut holes);
         let value = English(self.vocabulary.model).value(&said);
         let sentence = format!("I take {} to be {value}", held_words(&held.name, step));
-        self.define(sentence, "note", code, held_key(step, index), &holes)
+        self.define(sentence, "note", work, held_key(step, index), &holes)
     }
 
     fn check(&mut self, check: &Check, own: Option<ActionId>, columns: &[String]) -> String {
         let model = self.vocabulary.model;
         let mut holes = Vec::new();
-        let (said, code) = self.abstracted(&check.condition, own, columns, &mut holes);
+        let layout = self.vocabulary.natural(Scalar::Bool);
+        let (said, work) = self.abstracted(&check.condition, &layout, own, columns, &mut holes);
         let sentence =
-            self.define(English(model).condition(&said), "check", code, String::new(), &holes);
+            self.define(English(model).condition(&said), "check", work, String::new(), &holes);
         let mut covers = check.covers.clone();
         covers.sort_unstable();
         covers.dedup();
@@ -216,14 +240,15 @@ impl<'a> Glossary<'a> {
     fn abstracted(
         &self,
         expression: &Expression,
+        layout: &Layout,
         own: Option<ActionId>,
         columns: &[String],
         holes: &mut Vec<(Scalar, String)>,
-    ) -> (Expression, String) {
+    ) -> (Expression, Work) {
         let vocabulary = self.vocabulary;
         let mut texts = columns.iter().map(|column| format!("<{column}>")).collect::<Vec<_>>();
         let mut general = expression.clone();
-        constants(&mut general, &mut |constant| {
+        constants(vocabulary.model, &mut general, &mut |constant| {
             texts.extend(constant.value().map(|value| self.value(value)));
             *constant = column(texts.len() - 1, constant);
         });
@@ -241,11 +266,49 @@ impl<'a> Glossary<'a> {
             Place::Column(index) => format!("{HOLE}{}{HOLE}", hole_of[&index]),
             _ => self.words(place, name, own),
         });
-        let code = vocabulary.code(&general, &mut |place, scalar| match place {
-            Place::Column(index) => Printed::atom(format!("value{}", hole_of[&index] + 1)),
-            _ => self.read(place, scalar, own),
+        let values = hole_of.iter().map(|(&index, hole)| (Place::Column(index), format!("value{}", hole + 1)));
+        (as_plain_reads(said), self.work(&general, layout, own, values.collect()))
+    }
+
+    /// `variables` hold the values of the sentence.
+    fn work(
+        &self,
+        expression: &Expression,
+        layout: &Layout,
+        own: Option<ActionId>,
+        mut variables: FxHashMap<Place, String>,
+    ) -> Work {
+        let vocabulary = self.vocabulary;
+        let (mut locals, mut readings) = (vocabulary.locals(), Vec::new());
+        variables.values().for_each(|name| locals.scope.reserve(name));
+        // A comprehension's function cannot wait for the driver.
+        if expression.walk().any(|part| part.scalar.shape().is_some()) {
+            for place in expression.places() {
+                if let (Place::Observation(id), false) = (place, variables.contains_key(&place)) {
+                    let observation = &vocabulary.observations[id.0];
+                    let name = locals.scope.fresh(&observation.written, Role::Member);
+                    readings.push(format!("const {name} = {};", vocabulary.observe(id).text));
+                    variables.insert(place, name);
+                }
+            }
+        }
+        let read = |place, scalar| match (variables.get(&place), place) {
+            (Some(name), Place::Column(_)) => {
+                Read { printed: Printed::atom(name), layout: vocabulary.natural(scalar), variable: None }
+            }
+            (Some(name), _) => Read { printed: Printed::atom(name), ..self.read(place, scalar, own) },
+            (None, _) => self.read(place, scalar, own),
+        };
+        let mut code = Code::new(vocabulary, &mut locals, &read);
+        let difference = compared(expression).map(|[actual, expected]| {
+            let subject = rename_reads(actual, &mut |place, name| match place {
+                Place::Column(_) => "…".to_owned(),
+                _ => name.to_owned(),
+            });
+            let subject = vocabulary.language.string(&subject.spell(vocabulary.model));
+            format!("difference({subject}, {})", Printed::list(&code.alike(actual, expected).1))
         });
-        (as_plain_reads(said), code)
+        Work { code: code.laid(expression, layout).text, readings, difference }
     }
 
     /// What a sentence calls a place. `own` is the action of the step at hand.
@@ -253,7 +316,8 @@ impl<'a> Glossary<'a> {
         let Vocabulary { actions, observations, .. } = self.vocabulary;
         let output = |action: ActionId, output: usize| {
             let action = &actions[action.0];
-            let output = identifier(&action.outputs[output].written, "x");
+            let output = action.outputs.get(output);
+            let output = output.map_or("the exception".to_owned(), |it| identifier(&it.written, "x"));
             format!("{output} from {}", identifier(&action.written, "x"))
         };
         match (place, own) {
@@ -271,26 +335,32 @@ impl<'a> Glossary<'a> {
     }
 
     /// The code by which a step's definition reads a place.
-    fn read(&self, place: Place, scalar: Scalar, own: Option<ActionId>) -> Printed {
+    fn read(&self, place: Place, scalar: Scalar, own: Option<ActionId>) -> Read {
         let vocabulary = self.vocabulary;
         let output = |holder: &str, action: ActionId, output: usize| {
             let action = &vocabulary.actions[action.0];
-            let result = action.result.as_deref().unwrap_or_default();
-            vocabulary.field(&format!("({holder} as {result})"), &action.outputs[output].name)
+            let result = action.attempt.as_ref().or(action.result.as_ref());
+            let holder = format!("({holder} as {})", result.expect("the call gives something"));
+            vocabulary.output(&holder, action, output)
         };
-        let noted = |name: &str| {
-            Printed::atom(format!("(this.noted.{name} as {})", vocabulary.type_name(scalar, true)))
+        let noted = |name: &str, layout: Layout| {
+            let type_name = vocabulary.type_name(&layout, true);
+            (Printed::atom(format!("(this.noted.{name} as {type_name})")), layout)
         };
-        match (place, own) {
+        let observed = |id: ObservationId| &vocabulary.observations[id.0];
+        let (printed, layout) = match (place, own) {
             (Place::Output(index), Some(action)) => output("this.outputs.at(-1)", action, index),
             (Place::StepOutput { step, action, output: index }, _) => {
                 output(&format!("this.outputs[{step}]"), action, index)
             }
-            (Place::Held { step, index }, _) => noted(&held_key(step, index)),
-            (Place::Observation(id), _) => vocabulary.observe(id),
-            (Place::OldObservation(id), _) => noted(&vocabulary.observations[id.0].name),
+            (Place::Held { step, index }, _) => {
+                noted(&held_key(step, index), vocabulary.natural(scalar))
+            }
+            (Place::Observation(id), _) => (vocabulary.observe(id), observed(id).layout.clone()),
+            (Place::OldObservation(id), _) => noted(&observed(id).name, observed(id).layout.clone()),
             _ => unreachable!("a finished suite does not read {place:?}"),
-        }
+        };
+        Read { printed, layout, variable: None }
     }
 
     /// Registers a sentence, and returns it with its values. Two meanings never share one.
@@ -298,7 +368,7 @@ impl<'a> Glossary<'a> {
         &mut self,
         sentence: String,
         kind: &'static str,
-        code: String,
+        work: Work,
         name: String,
         holes: &[(Scalar, String)],
     ) -> String {
@@ -308,17 +378,18 @@ impl<'a> Glossary<'a> {
             part.parse().ok().and_then(|index: usize| Some((index, holes.get(index)?)))
         };
         let (mut pattern, mut text, mut values) = (String::new(), String::new(), Vec::new());
+        let mut seen = FxHashSet::default();
         for (position, part) in parts.iter().enumerate() {
             match hole(part).filter(|_| position % 2 == 1) {
                 Some((index, (scalar, value))) => {
                     let (capture, parser) = self.capture(*scalar);
                     pattern += &capture;
                     text += value;
-                    values.push(format!(
-                        "const value{} = {};",
-                        index + 1,
-                        parser.replace('$', &format!("text{}", values.len() + 1))
-                    ));
+                    let parsed = parser.replace('$', &format!("text{}", values.len() + 1));
+                    values.push(match seen.insert(index) {
+                        true => format!("const value{} = {parsed};", index + 1),
+                        false => format!("assert.deepEqual({parsed}, value{});", index + 1),
+                    });
                 }
                 None => {
                     pattern.extend(
@@ -335,7 +406,7 @@ impl<'a> Glossary<'a> {
         let is_taken = |suffix: &String| {
             self.definitions
                 .get(&format!("{pattern}{suffix}"))
-                .is_some_and(|other| other.code != code || other.values != values)
+                .is_some_and(|other| other.work.code != work.code || other.values != values)
         };
         let suffixes =
             std::iter::once(String::new()).chain((2..).map(|number| format!(", form {number}")));
@@ -347,47 +418,10 @@ impl<'a> Glossary<'a> {
             pattern,
             values,
             kind,
-            code,
+            work,
             name,
         });
         text + &suffix
-    }
-
-    /// A pattern for a value, and the code that parses the text `$`.
-    fn capture(&self, scalar: Scalar) -> (String, String) {
-        const NUMBER: &str = r"(-?\d[\d.e+-]*)";
-        let (capture, parser) = match scalar {
-            Scalar::Data(_) => todo!(),
-            Scalar::Bool => ("(true|false)", r#"$ === "true""#),
-            Scalar::Int | Scalar::Error => (NUMBER, "int(BigInt($))"),
-            Scalar::Decimal(_) | Scalar::Float => (NUMBER, "Number($)"),
-            Scalar::String => (r#"("(?:[^"\\]|\\.)*")"#, "JSON.parse($) as string"),
-            Scalar::Duration => (r"(-?[\d.]+[a-z]+)", "duration($)"),
-            Scalar::Enum(id) => {
-                let declared = &self.vocabulary.enums[id.0];
-                let variants: Vec<_> =
-                    declared.variants.iter().map(|variant| variant.name.as_str()).collect();
-                return (
-                    format!(r"({}|code -?\d+)", variants.join("|")),
-                    format!("variant({0}, $) as {0}", declared.name),
-                );
-            }
-        };
-        (capture.to_owned(), parser.to_owned())
-    }
-
-    fn value(&self, value: &Value) -> String {
-        match *value {
-            Value::String(ref text) => quoted(text),
-            Value::Variant(id, code) => {
-                let variant = self.vocabulary.enums[id.0]
-                    .variants
-                    .iter()
-                    .find(|variant| variant.code == code);
-                variant.map_or(format!("code {code}"), |variant| variant.name.clone())
-            }
-            _ => value.spell(self.vocabulary.model),
-        }
     }
 }
 
@@ -410,20 +444,6 @@ fn as_plain_reads(mut expression: Expression) -> Expression {
     }
     visit(&mut expression);
     expression
-}
-
-/// A JSON string in which nothing can be taken for an outline's `<column>` or a line's end.
-fn quoted(text: &str) -> String {
-    let json = serde_json::Value::from(text).to_string();
-    json.chars()
-        .map(|character| {
-            if character == '<' || is_invisible(character) {
-                utf16_escape(character)
-            } else {
-                character.into()
-            }
-        })
-        .collect()
 }
 
 fn align(rows: &mut [Vec<String>]) {

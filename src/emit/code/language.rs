@@ -1,5 +1,6 @@
 //! What differs between the languages that tests are written in, as one table for each.
 
+use super::notations::Notation;
 use crate::model::{Arithmetic, Builtin, Comparison, Scalar};
 
 /// An operation that a check may still hold when its test runs.
@@ -47,6 +48,8 @@ pub(super) struct Types {
     pub float: &'static str,
     pub given_string: &'static str,
     pub returned_string: &'static str,
+    /// What a call with no outputs gives.
+    pub nothing: &'static str,
 }
 
 pub(super) struct Language {
@@ -62,6 +65,8 @@ pub(super) struct Language {
     pub variant: fn(&str, &str) -> String,
     /// A code that is no variant's, from the name of its enum.
     pub bad_variant: &'static str,
+    /// The type of the enum `$0` inside a structure, if tests pass such codes.
+    pub open_enum: &'static str,
     /// Reads the output `$1` from the variable `$0`.
     pub field: &'static str,
     /// Reads the observation `$0`.
@@ -73,6 +78,7 @@ pub(super) struct Language {
     pub is_wide: bool,
     /// Given the scalar of its first operand; for `If`, of its result.
     pub form: fn(Operation, Scalar) -> Form,
+    pub notation: &'static Notation,
 }
 
 pub(super) fn is_integer(scalar: Scalar) -> bool {

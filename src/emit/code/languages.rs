@@ -3,6 +3,7 @@
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 
 use super::language::{Language, Operation::*, Role, Types, grouped, is_integer, utf16_escape};
+use super::notations;
 use crate::model::{Arithmetic::*, Builtin::*, Comparison::*, Scalar};
 
 fn snake(name: &str, role: Role) -> String {
@@ -34,16 +35,19 @@ pub(super) const PYTHON: Language = Language {
         float: "float",
         given_string: "str",
         returned_string: "str",
+        nothing: "None",
     },
     truths: ["False", "True"],
     integer: grouped,
     escape: utf16_escape,
     variant: dotted,
     bad_variant: "$1",
+    open_enum: "$0 | int",
     field: "$0.$1",
     observe: "system.$0()",
     borrow_string: None,
     is_wide: false,
+    notation: &notations::PYTHON,
     form: |operation, scalar| {
         Some(match operation {
             Not => "not",
@@ -60,6 +64,8 @@ pub(super) const PYTHON: Language = Language {
             Builtin(Contains) => "(@1 in @0)",
             Builtin(StartsWith) => "@0.startswith($1)",
             Builtin(EndsWith) => "@0.endswith($1)",
+            Builtin(Join) => "(@0 + @1)",
+            Builtin(Text) => "str($0)",
             ToFloat => "float($0)",
             Code => "@0",
             Matches => "matches($0, $1)",
@@ -84,16 +90,19 @@ pub(super) const RUST: Language = Language {
         float: "f64",
         given_string: "&str",
         returned_string: "String",
+        nothing: "()",
     },
     truths: ["false", "true"],
     integer: grouped,
     escape: |character| character.escape_unicode().to_string(),
     variant: |owner, variant| format!("{owner}::{variant}"),
     bad_variant: "$0::Other($1)",
+    open_enum: "$0",
     field: "$0.$1",
     observe: "system.$0()",
     borrow_string: Some("$0.as_str()"),
     is_wide: false,
+    notation: &notations::RUST,
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (If, _) => "(if $0 { $1 } else { $2 })",
@@ -119,6 +128,8 @@ pub(super) const RUST: Language = Language {
             (Builtin(Contains), _) => "@0.contains($1)",
             (Builtin(StartsWith), _) => "@0.starts_with($1)",
             (Builtin(EndsWith), _) => "@0.ends_with($1)",
+            (Builtin(Join), _) => "joined($0, $1)",
+            (Builtin(Text), _) => "digits($0)",
             (ToFloat, _) => "(@0 as f64)",
             (Code, _) => "@0.code()",
             (Matches, _) => "matches($0, $1)",
@@ -144,6 +155,7 @@ pub(super) const C: Language = Language {
         float: "double",
         given_string: "const char *",
         returned_string: "TspecText",
+        nothing: "void",
     },
     truths: ["false", "true"],
     integer: |number| match number {
@@ -153,10 +165,12 @@ pub(super) const C: Language = Language {
     escape: |character| character.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
     variant: |owner, variant| format!("{owner}_{variant}"),
     bad_variant: "$1",
+    open_enum: "$0",
     field: "$0.$1",
     observe: "driver_$0()",
     borrow_string: Some("$0.bytes"),
     is_wide: false,
+    notation: &notations::C,
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (Compare(_), _) if scalar == Scalar::String => "(strcmp($0, $1) # 0)",
@@ -180,6 +194,8 @@ pub(super) const C: Language = Language {
             (Builtin(Contains), _) => "(strstr($0, $1) != NULL)",
             (Builtin(StartsWith), _) => "tspec_starts_with($0, $1)",
             (Builtin(EndsWith), _) => "tspec_ends_with($0, $1)",
+            (Builtin(Join), _) => "tspec_joined($0, $1)",
+            (Builtin(Text), _) => "tspec_digits($0)",
             (ToFloat, _) => "((double)@0)",
             (Code, _) => "@0",
             (Matches, _) => "tspec_matches($0, $1)",
@@ -207,16 +223,19 @@ pub(super) const JAVA: Language = Language {
         float: "double",
         given_string: "String",
         returned_string: "String",
+        nothing: "Void",
     },
     truths: ["false", "true"],
     integer: |number| format!("{}L", grouped(number)),
     escape: utf16_escape,
     variant: dotted,
     bad_variant: "new $0($1)",
+    open_enum: "$0",
     field: "$0.$1()",
     observe: "system.$0()",
     borrow_string: None,
     is_wide: false,
+    notation: &notations::JAVA,
     form: |operation, scalar| {
         let is_object = matches!(scalar, Scalar::String | Scalar::Enum(_));
         Some(match (operation, is_integer(scalar)) {
@@ -240,6 +259,8 @@ pub(super) const JAVA: Language = Language {
             (Builtin(Contains), _) => "@0.contains($1)",
             (Builtin(StartsWith), _) => "@0.startsWith($1)",
             (Builtin(EndsWith), _) => "@0.endsWith($1)",
+            (Builtin(Join), _) => "(@0 + @1)",
+            (Builtin(Text), _) => "Long.toString($0)",
             (ToFloat, _) => "((double) @0)",
             (Code, _) => "@0.code()",
             (Matches, _) => "matches($0, $1)",
@@ -265,16 +286,19 @@ pub(super) const TYPESCRIPT: Language = Language {
         float: "number",
         given_string: "string",
         returned_string: "string",
+        nothing: "void",
     },
     truths: ["false", "true"],
     integer: grouped,
     escape: utf16_escape,
     variant: dotted,
     bad_variant: "(Number($1) as $0)",
+    open_enum: "$0",
     field: "$0.$1",
     observe: "(await system.$0())",
     borrow_string: None,
     is_wide: false,
+    notation: &notations::TYPESCRIPT,
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (Compare(Equal), _) => "===",
@@ -303,6 +327,8 @@ pub(super) const TYPESCRIPT: Language = Language {
             (Builtin(Contains), _) => "@0.includes($1)",
             (Builtin(StartsWith), _) => "@0.startsWith($1)",
             (Builtin(EndsWith), _) => "@0.endsWith($1)",
+            (Builtin(Join), _) => "(@0 + @1)",
+            (Builtin(Text), _) => "String($0)",
             (ToFloat, _) => "Number($0)",
             (Code, _) => "@0",
             (Matches, _) => "matches($0, $1)",

@@ -1,14 +1,21 @@
 //! Suites as runnable tests in the team's own language, through the templates in `stdlib/templates/`.
 
 mod automaton;
+mod comprehension;
 mod expression;
 mod gherkin;
 mod language;
 mod languages;
+mod layout;
+mod notations;
 mod script;
+mod structure;
 mod table;
 mod templates;
+mod types;
 mod vocabulary;
+mod wording;
+mod wrapping;
 
 use std::path::Path;
 
@@ -20,7 +27,7 @@ pub(crate) use templates::{GENERATED, Override};
 
 use super::output::{File, Ownership, stems};
 use crate::diagnostic::{Code, Diagnostic, Sources};
-use crate::model::{Job, Model, Value};
+use crate::model::{Domain, Job, Type, Value};
 use crate::suite::{StepKind, Suite, Test};
 use automaton::Automaton;
 use language::Language;
@@ -56,6 +63,8 @@ struct Needs {
     /// The spec has rules, by which `run` judges any log that the driver gives.
     rules: bool,
     matches: bool,
+    /// Structures, exceptions, or strings to put together.
+    data: bool,
 }
 
 /// One suite's file.
@@ -106,16 +115,21 @@ impl Target {
 
 /// Whether a type or a value goes beyond the integers that a float holds exactly.
 fn has_wide_integer(job: Job, suites: &[Suite]) -> bool {
-    let is_wide = |value: &Value| matches!(value, Value::Int(number) | Value::Duration(number) if number.unsigned_abs() >= 1 << 53);
-    let ports =
-        job.model.actions.iter().flat_map(|action| action.inputs.iter().chain(&action.outputs));
-    let types = ports
-        .map(|port| &port.declared)
-        .chain(job.model.observations.iter().map(|observation| &observation.declared));
-    types
-        .filter_map(|declared| declared.ends())
-        .any(|(least, greatest)| is_wide(&least) || is_wide(&greatest))
-        || vocabulary::values(suites).any(is_wide)
+    fn is_wide(value: &Value) -> bool {
+        match value {
+            Value::Int(number) | Value::Duration(number) => number.unsigned_abs() >= 1 << 53,
+            Value::Data(data) => data.keys.iter().chain(&data.items).any(is_wide),
+            _ => false,
+        }
+    }
+    fn is_wide_type(declared: &Type) -> bool {
+        match &declared.domain {
+            Domain::Data(structure) => structure.parts.iter().any(is_wide_type),
+            Domain::List(values) => values.iter().any(is_wide),
+            _ => declared.ends().is_some_and(|(low, high)| is_wide(&low) || is_wide(&high)),
+        }
+    }
+    vocabulary::interface(job.model).any(is_wide_type) || vocabulary::values(suites).any(is_wide)
 }
 
 /// A file for each suite, those that they share, and the driver's skeleton.
@@ -125,14 +139,15 @@ pub(crate) fn files(
     suites: &[Suite],
     destination: &Destination,
 ) -> Result<Vec<File>, Diagnostic> {
-    refuse_inexpressible(target, suites)?;
     let language = target.language(job, suites);
     let vocabulary = Vocabulary::new(language, job.model, suites);
+    refuse_inexpressible(target, suites)?;
+    refuse_bad_bytes(&vocabulary, suites)?;
     let automaton = Automaton::of(suites);
-    let templates = Templates::new(target, language, &automaton, destination)?;
+    let templates = Templates::new(target, &vocabulary, &automaton, destination)?;
     let mut glossary = gherkin::Glossary::new(&vocabulary);
     let shared = context! {
-        needs => Serde(needs(job.model, suites, &automaton)),
+        needs => Serde(needs(&vocabulary, suites, &automaton)),
         is_wide => language.is_wide,
         package => java_package(destination.folder),
         folder => slashed(destination.folder),
@@ -163,7 +178,12 @@ pub(crate) fn files(
             )),
         };
         let summary = suite.to_string().lines().next().unwrap_or_default().to_owned();
-        let own = context! { name => suite.header.name.as_str(), doc => suite.header.doc.clone(), stem => stem.as_str(), summary, spec, tests };
+        if is_table {
+            // The user's test of these rows has only the interface.
+            vocabulary.publish();
+        }
+        let loops = Serde(Vec::from_iter(vocabulary.loops.take()));
+        let own = context! { name => suite.header.name.as_str(), doc => suite.header.doc.clone(), stem => stem.as_str(), summary, spec, tests, loops => loops };
         let template = if is_table && target != Target::Gherkin { "rows" } else { "suite" };
         let contents = templates.render(template, context! { suite => own, ..shared.clone() })?;
         files.push(File { name, contents, ownership: Ownership::Generated });
@@ -175,7 +195,13 @@ pub(crate) fn files(
         });
     }
     let definitions: Vec<_> = glossary.definitions.values().collect();
-    let shared = context! { suites => Serde(entries), definitions => Serde(definitions), ..shared };
+    let shared = context! {
+        suites => Serde(entries),
+        definitions => Serde(definitions),
+        parsers => Serde(glossary.parsers.values().collect::<Vec<_>>()),
+        structures => Serde(vocabulary.declarations()),
+        ..shared
+    };
     for name in templates.shared() {
         let ownership = if name.to_lowercase().starts_with("driver.") {
             Ownership::Skeleton
@@ -195,13 +221,14 @@ pub(crate) fn files(
     Ok(files)
 }
 
-fn needs(model: &Model, suites: &[Suite], automaton: &Automaton) -> Needs {
+fn needs(vocabulary: &Vocabulary, suites: &[Suite], automaton: &Automaton) -> Needs {
     let tests = || suites.iter().flat_map(|suite| &suite.tests);
     let has = |is_sought: fn(&StepKind) -> bool| {
         tests().flat_map(|test| &test.steps).any(|step| is_sought(&step.kind))
     };
     Needs {
-        rules: !model.rules.is_empty(),
+        rules: !vocabulary.model.rules.is_empty(),
+        data: vocabulary.has_data,
         wait: has(|kind| matches!(kind, StepKind::Wait(_))),
         confirm: has(|kind| matches!(kind, StepKind::Confirm(_))),
         logs: has(|kind| matches!(kind, StepKind::Check(_))),
@@ -225,6 +252,23 @@ fn refuse_inexpressible(target: Target, suites: &[Suite]) -> Result<(), Diagnost
         _ => None,
     });
     problem.map_or(Ok(()), |(message, hint)| Err(INEXPRESSIBLE.message(message).hint(hint)))
+}
+
+/// A test may pass a value outside its type on purpose, but no language's bytes hold 256.
+fn refuse_bad_bytes(vocabulary: &Vocabulary, suites: &[Suite]) -> Result<(), Diagnostic> {
+    let steps = suites.iter().flat_map(|suite| &suite.tests).flat_map(|test| &test.steps);
+    for step in steps {
+        let StepKind::Call { action, arguments } = &step.kind else { continue };
+        for (input, argument) in vocabulary.actions[action.0].inputs.iter().zip(arguments) {
+            if argument.value().is_some_and(|value| !vocabulary.fits(value, &input.layout)) {
+                let message = format!("the bytes in `{}` hold a number that is no byte", input.written);
+                return Err(INEXPRESSIBLE
+                    .at(step.span, message)
+                    .hint("to pass one outside 0..=255, declare a `List` in place of `Bytes`"));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn slashed(path: &Path) -> String {

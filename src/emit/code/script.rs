@@ -5,9 +5,11 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::expression::{Code, Locals, Read, Variable};
 use super::language::Role;
+use super::layout::Layout;
 use super::table::{self, Table};
-use super::vocabulary::{Member, Scope, Vocabulary, kind};
+use super::vocabulary::{Member, Scope, Vocabulary};
 use crate::model::{ActionId, Comparison, Expression, Place, Printed, Scalar, Term};
 use crate::suite::{self, Locator, StepKind, spell_ids, with_ids};
 use crate::syntax::spell_decimal;
@@ -22,6 +24,8 @@ pub(super) struct Test {
     pub parameters: Vec<Member>,
     /// One, unless the test is a table.
     pub rows: Vec<Row>,
+    /// How many rows a Java method holds.
+    pub rows_per_part: usize,
     pub steps: Vec<Step>,
     /// It asks the operator something.
     pub is_manual: bool,
@@ -65,13 +69,20 @@ pub(super) struct Step {
 
 impl Step {
     /// More than the bytes that it compiles to.
-    fn size(&self) -> usize {
-        const STATEMENT: usize = 20;
+    fn size(&self, has_data: bool) -> usize {
         let arguments = self.call.iter().flat_map(|call| &call.arguments).map(|it| &it.code);
         let readings = self.before.iter().chain(&self.after).map(|reading| &reading.code);
         let code = arguments.chain(readings).chain(self.checks.iter().map(|check| &check.code));
-        2 * STATEMENT + code.chain(&self.rules).map(|code| code.len() + STATEMENT).sum::<usize>()
+        2 * STATEMENT + code.chain(&self.rules).map(|code| size(code, has_data)).sum::<usize>()
     }
+}
+
+const STATEMENT: usize = 20;
+
+/// More than the bytes that a piece of code compiles to. Each member of a literal takes several.
+fn size(code: &str, has_data: bool) -> usize {
+    const MEMBER: usize = 8;
+    STATEMENT + code.len() + if has_data { MEMBER * code.matches(',').count() } else { 0 }
 }
 
 /// Half of what the JVM allows a method.
@@ -92,7 +103,11 @@ pub(super) struct Call {
     pub variable: Option<String>,
     /// Whether a later step reads the variable.
     pub is_read_later: bool,
+    /// The variable's type.
     pub result: Option<String>,
+    /// Whether the action declares exceptions, so that the variable tells how the call ended.
+    pub may_raise: bool,
+    pub has_outputs: bool,
     pub arguments: Vec<Argument>,
 }
 
@@ -112,6 +127,19 @@ pub(super) struct Check {
     pub locator: String,
     /// For `actual == expected`, which most frameworks report better.
     pub equality: Option<Equality>,
+    /// In its place for two structures, which no framework compares as the spec does.
+    pub comparison: Option<Structures>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Structures {
+    pub actual: String,
+    pub expected: String,
+    pub r#type: String,
+    /// What the spec calls `actual`.
+    pub subject: String,
+    /// The check's requirements and its locator.
+    pub blame: String,
 }
 
 #[derive(Serialize)]
@@ -124,34 +152,30 @@ pub(super) struct Equality {
 /// `functions` names the tests of one file.
 pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope) -> Test {
     let (model, pattern) = (vocabulary.model, &table.pattern);
-    let mut scope = vocabulary.scope();
-    let columns = table.columns.iter().zip(&table.rows[0].values);
-    let parameters: Vec<_> = columns
-        .map(|(column, value)| vocabulary.member(column, value.scalar(), false, &mut scope))
-        .collect();
+    let is_bare = pattern.is_bare_row();
+    let mut locals = vocabulary.locals();
+    let scope = if is_bare { &mut vocabulary.scope() } else { &mut locals.scope };
+    let columns = table.columns.iter().zip(column_layouts(vocabulary, table));
+    let parameters: Vec<_> =
+        columns.map(|(column, layout)| vocabulary.member(column, layout, false, scope)).collect();
     let reads = pattern.expressions().flat_map(Expression::places);
     let read_later = reads.filter_map(|place| {
         if let Place::StepOutput { step, .. } = place { Some(step) } else { None }
     });
     let mut writer = Writer {
         vocabulary,
-        scope,
-        parameters: &parameters,
+        locals,
         read_later: read_later.collect(),
-        results: FxHashMap::default(),
-        held: FxHashMap::default(),
-        observed: FxHashMap::default(),
-        index: None,
-        action: None,
+        places: Places { parameters: &parameters, ..Places::default() },
     };
 
     let mut steps =
         Vec::from_iter((!pattern.start.is_empty()).then(|| writer.start(&pattern.start)));
     steps.extend(pattern.steps.iter().enumerate().map(|(index, step)| writer.step(index, step)));
-    let mut size = 0;
+    let mut so_far = 0;
     for step in &mut steps {
-        step.part = size / PART_SIZE;
-        size += step.size();
+        step.part = so_far / PART_SIZE;
+        so_far += step.size(vocabulary.has_data);
     }
     let name = functions.fresh(&format!("test {}", pattern.name), Role::Member);
     let row = |table::Row { test, values }: &table::Row| Row {
@@ -164,10 +188,19 @@ pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope
             functions.fresh(&format!("test {}", test.name), Role::Member)
         },
         title: test.name.clone(),
-        values: values.iter().map(|value| vocabulary.literal(value).text).collect(),
+        values: (values.iter().zip(&parameters))
+            .map(|(value, Member { layout, .. })| match is_bare {
+                true => vocabulary.initializer(value, layout).text,
+                false => vocabulary.constant(value, layout).text,
+            })
+            .collect(),
     };
+    let rows: Vec<_> = table.rows.iter().map(row).collect();
+    let cells = |row: &Row| row.values.iter().map(|cell| size(cell, true)).sum::<usize>();
+    let largest = rows.iter().map(cells).max().filter(|_| vocabulary.has_data).unwrap_or(0);
     Test {
-        rows: table.rows.iter().map(row).collect(),
+        rows,
+        rows_per_part: 1 + (2000 / (parameters.len() + 2)).min(PART_SIZE / largest.max(1) / 2),
         name,
         title: pattern.name.clone(),
         doc: pattern.doc.clone(),
@@ -179,24 +212,48 @@ pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope
     }
 }
 
-struct Writer<'a> {
-    vocabulary: &'a Vocabulary<'a>,
-    scope: Scope<'a>,
-    parameters: &'a [Member],
+/// A column that is a whole argument, or a factor with no action, is as its type declares it.
+fn column_layouts(vocabulary: &Vocabulary, table: &Table) -> Vec<Layout> {
+    let values = table.rows[0].values.iter();
+    let mut layouts: Vec<_> = values.map(|value| vocabulary.natural(value.scalar())).collect();
+    for (layout, factor) in layouts.iter_mut().zip(table.factors) {
+        *layout = vocabulary.declared(&factor.declared);
+    }
+    for step in &table.pattern.steps {
+        let StepKind::Call { action, arguments } = &step.kind else { continue };
+        for (input, argument) in vocabulary.actions[action.0].inputs.iter().zip(arguments) {
+            if let Some(Place::Column(index)) = argument.place() {
+                layouts[index] = input.layout.clone();
+            }
+        }
+    }
+    layouts
+}
+
+struct Writer<'a, 'v> {
+    vocabulary: &'a Vocabulary<'v>,
+    locals: Locals<'v>,
     /// The steps whose outputs a later one reads.
     read_later: FxHashSet<usize>,
+    places: Places<'a>,
+}
+
+/// What the step at hand can read.
+#[derive(Default)]
+struct Places<'a> {
+    parameters: &'a [Member],
     /// The variable that holds a step's outputs.
-    results: FxHashMap<usize, String>,
+    results: FxHashMap<usize, Variable>,
     /// The variables of the held values so far.
-    held: FxHashMap<Place, String>,
+    held: FxHashMap<Place, Member>,
     /// The variables that hold observations for the step at hand.
-    observed: FxHashMap<Place, String>,
+    observed: FxHashMap<Place, Member>,
     /// Of the step at hand, unless it is the start.
     index: Option<usize>,
     action: Option<ActionId>,
 }
 
-impl Writer<'_> {
+impl<'v> Writer<'_, 'v> {
     fn start(&mut self, checks: &[suite::Check]) -> Step {
         let mut start = Step { kind: "start", ..self.blank("at the start".to_owned()) };
         self.add_checks(&mut start, checks);
@@ -204,30 +261,31 @@ impl Writer<'_> {
     }
 
     fn blank(&self, title: String) -> Step {
-        Step { title, locator: Locator::Step { step: self.index }.to_string(), ..Step::default() }
+        Step { title, locator: Locator::Step { step: self.places.index }.to_string(), ..Step::default() }
     }
 
     fn step(&mut self, index: usize, written: &suite::Step) -> Step {
-        let model = self.vocabulary.model;
-        (self.index, self.action) = (Some(index), written.action());
-        self.observed.clear();
+        let (vocabulary, model) = (self.vocabulary, self.vocabulary.model);
+        (self.places.index, self.places.action) = (Some(index), written.action());
+        self.places.observed.clear();
         let mut step = self.blank(written.title(index, model));
         match &written.kind {
             StepKind::Call { action, arguments } => {
-                let declared = &self.vocabulary.actions[action.0];
+                let declared = &vocabulary.actions[action.0];
                 let argument = |(input, value): (&Member, _)| Argument {
                     name: input.name.clone(),
-                    code: self.code(value),
+                    code: self.code(|code| code.owned(value, &input.layout)).text,
                 };
                 let arguments = declared.inputs.iter().zip(arguments).map(argument).collect();
                 let mut reads = written.expressions().flat_map(Expression::places);
                 let is_read_later = self.read_later.contains(&index);
                 let is_read = is_read_later || reads.any(|place| matches!(place, Place::Output(_)));
-                let variable = is_read.then(|| self.scope.fresh(&declared.written, Role::Member));
-                self.results.extend(variable.clone().map(|variable| (index, variable)));
-                let (name, result) = (declared.name.clone(), declared.result.clone());
+                let variable = is_read.then(|| self.locals.scope.fresh(&declared.written, Role::Member));
+                let result = declared.attempt.clone().or(declared.result.clone());
+                let holder = variable.clone().zip(result.clone());
+                self.places.results.extend(holder.map(|(name, r#type)| (index, Variable { name, r#type })));
                 step.kind = "call";
-                step.call = Some(Call { name, variable, is_read_later, result, arguments });
+                step.call = Some(Call { name: declared.name.clone(), may_raise: declared.attempt.is_some(), has_outputs: declared.result.is_some(), variable, is_read_later, result, arguments });
             }
             StepKind::Edge => step.kind = "edge",
             StepKind::Wait(nanoseconds) => {
@@ -244,9 +302,10 @@ impl Writer<'_> {
             }
         }
         for (position, suite::Held { name, value }) in written.held.iter().enumerate() {
-            let variable = self.vocabulary.member(name, value.scalar, false, &mut self.scope);
-            self.held.insert(Place::Held { step: index, index: position }, variable.name.clone());
-            step.after.push(Reading { variable, code: self.code(value), is_read_later: true });
+            let variable = vocabulary.member(name, vocabulary.natural(value.scalar), false, &mut self.locals.scope);
+            self.places.held.insert(Place::Held { step: index, index: position }, variable.clone());
+            let code = self.code(|code| code.owned(value, &variable.layout)).text;
+            step.after.push(Reading { variable, code, is_read_later: true });
         }
         self.add_checks(&mut step, &written.expect);
         step
@@ -257,24 +316,38 @@ impl Writer<'_> {
         self.add_observations(step, checks);
         for (check, suite::Check { condition, covers, .. }) in checks.iter().enumerate() {
             let spelt = rename_reads(condition, &mut |place, name| match place {
-                Place::Column(index) => self.parameters[index].name.clone(),
+                Place::Column(index) => self.places.parameters[index].name.clone(),
                 _ => name.to_owned(),
             });
+            let covers = spell_ids(covers, model);
+            let locator = Locator::Check { step: self.places.index, check }.to_string();
+            let comparison = compared(condition).zip(compared(&spelt)).map(|(sides, spelt)| {
+                let (layout, [actual, expected]) = self.code(|code| code.alike(sides[0], sides[1]));
+                Structures {
+                    actual: actual.text,
+                    expected: expected.text,
+                    r#type: self.vocabulary.type_name(&layout, false),
+                    subject: spelt[0].spell(model),
+                    blame: format!("{} {locator}", with_ids(String::new(), &covers)).trim().to_owned(),
+                }
+            });
             let equality = match &condition.term {
-                Term::Compare(Comparison::Equal, actual, expected) => Some(Equality {
-                    actual: self.code(actual),
-                    expected: self.code(expected),
-                    kind: kind(actual.scalar),
-                }),
+                Term::Compare(Comparison::Equal, actual, expected) if comparison.is_none() => {
+                    Some(Equality {
+                        actual: self.code(|code| code.print(actual)).text,
+                        expected: self.code(|code| code.print(expected)).text,
+                        kind: self.vocabulary.natural(actual.scalar).kind.word(),
+                    })
+                }
                 _ => None,
             };
-            let covers = spell_ids(covers, model);
             step.checks.push(Check {
-                code: self.code(condition),
+                code: self.code(|code| code.print(condition)).text,
                 text: with_ids(spelt.spell(model), &covers),
                 covers,
-                locator: Locator::Check { step: self.index, check }.to_string(),
+                locator,
                 equality,
+                comparison,
             });
         }
     }
@@ -284,10 +357,12 @@ impl Writer<'_> {
         let (vocabulary, model) = (self.vocabulary, self.vocabulary.model);
         let mut uses = IndexMap::<Place, usize>::new();
         for condition in checks.iter().map(|check| &check.condition) {
-            // The code for `in` repeats its subject.
-            let is_membership =
-                |part: &Expression| matches!(part.term, Term::InList { .. } | Term::InRange { .. });
-            let repeats = if condition.walk().any(is_membership) { 2 } else { 1 };
+            // The code for `in` repeats its subject, as that for a structure may repeat any part.
+            let may_repeat = |part: &Expression| {
+                matches!(part.term, Term::InList { .. } | Term::InRange { .. })
+                    || part.scalar.shape().is_some()
+            };
+            let repeats = if condition.walk().any(may_repeat) { 2 } else { 1 };
             condition.places().for_each(|place| *uses.entry(place).or_default() += repeats);
         }
         let is_borrowed =
@@ -302,34 +377,56 @@ impl Writer<'_> {
             };
             let name = format!("{prefix}{}", model[id].header.name);
             let variable =
-                vocabulary.member(&name, model[id].declared.scalar, true, &mut self.scope);
-            self.observed.insert(place, variable.name.clone());
+                vocabulary.member(&name, vocabulary.observations[id.0].layout.clone(), true, &mut self.locals.scope);
+            self.places.observed.insert(place, variable.clone());
             let code = vocabulary.observe(id).text;
             readings.push(Reading { variable, code, is_read_later: false });
         }
     }
 
-    fn code(&self, expression: &Expression) -> String {
-        self.vocabulary.code(expression, &mut |place, scalar| self.read(place, scalar))
+    fn code<T>(&mut self, write: impl FnOnce(&mut Code<'_, 'v>) -> T) -> T {
+        let read = |place, _| self.places.read(self.vocabulary, place);
+        write(&mut Code::new(self.vocabulary, &mut self.locals, &read))
     }
+}
 
-    fn read(&self, place: Place, scalar: Scalar) -> Printed {
-        let vocabulary = self.vocabulary;
-        let output = |step, action: ActionId, output: usize| {
-            let name = &vocabulary.actions[action.0].outputs[output].name;
-            vocabulary.field(&self.results[&step], name)
+impl Places<'_> {
+    fn read(&self, vocabulary: &Vocabulary, place: Place) -> Read {
+        let variable = |member: &Member| Read {
+            printed: Printed::atom(&member.name),
+            layout: member.layout.clone(),
+            variable: Some(Variable {
+                name: member.name.clone(),
+                r#type: member.described.r#type.clone(),
+            }),
         };
-        let returned = match (place, self.index.zip(self.action)) {
-            (Place::Column(index), _) => return Printed::atom(&self.parameters[index].name),
-            (Place::Held { .. }, _) => return Printed::atom(&self.held[&place]),
-            _ if let Some(variable) = self.observed.get(&place) => Printed::atom(variable),
-            (Place::Observation(id), _) => vocabulary.observe(id),
+        let borrowed = |read: Read| Read { printed: vocabulary.borrow(read.printed, &read.layout), ..read };
+        let output = |step, action: ActionId, output: usize| {
+            let holder: &Variable = &self.results[&step];
+            let (printed, layout) = vocabulary.output(&holder.name, &vocabulary.actions[action.0], output);
+            Read { printed, layout, variable: Some(holder.clone()) }
+        };
+        match (place, self.index.zip(self.action)) {
+            (Place::Column(index), _) => variable(&self.parameters[index]),
+            (Place::Held { .. }, _) => variable(&self.held[&place]),
+            _ if let Some(observed) = self.observed.get(&place) => borrowed(variable(observed)),
+            (Place::Observation(id), _) => {
+                let layout = vocabulary.observations[id.0].layout.clone();
+                borrowed(Read { printed: vocabulary.observe(id), layout, variable: None })
+            }
             (Place::Output(index), Some((step, action))) => output(step, action, index),
             (Place::StepOutput { step, action, output: index }, _) => output(step, action, index),
             _ => unreachable!("a finished suite does not read {place:?}"),
-        };
-        vocabulary.borrow(returned, scalar)
+        }
     }
+}
+
+/// The two structures that a condition holds to be equal, with the one that the system gave first.
+pub(super) fn compared(condition: &Expression) -> Option<[&Expression; 2]> {
+    let Term::Compare(Comparison::Equal, left, right) = &condition.term else { return None };
+    let is_found = |place| matches!(place, Place::Output(_) | Place::Observation(_));
+    let is_turned = !left.places().any(is_found) && right.places().any(is_found);
+    left.scalar.shape().map(|_| if is_turned { [&**right, left] } else { [&**left, right] })
 }
 
 /// The expression with other words for what it reads.

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use indexmap::IndexMap;
 
-use crate::model::{Expression, Model, Place, Value};
+use crate::model::{Expression, Factor, Model, Place, Value};
 use crate::suite::{Check, CheckOrigin, Step, StepKind, Suite, SuiteKind, Test};
 
 /// One test as it is written out, and the rows that it runs for.
@@ -15,6 +15,8 @@ pub(super) struct Table<'a> {
     /// Each column's name, in plain words. Empty for a test that is no table.
     pub columns: Vec<String>,
     pub rows: Vec<Row<'a>>,
+    /// If the rows call no action, the factor of each column.
+    pub factors: &'a [Factor],
 }
 
 pub(super) struct Row<'a> {
@@ -52,7 +54,7 @@ impl Hash for Shape {
     }
 }
 
-pub(super) fn tables<'a>(model: &Model, suite: &'a Suite) -> Vec<Table<'a>> {
+pub(super) fn tables<'a>(model: &'a Model, suite: &'a Suite) -> Vec<Table<'a>> {
     if suite.kind != SuiteKind::Factors {
         return suite
             .tests
@@ -61,6 +63,7 @@ pub(super) fn tables<'a>(model: &Model, suite: &'a Suite) -> Vec<Table<'a>> {
                 pattern: test.clone(),
                 columns: Vec::new(),
                 rows: vec![Row { test, values: Vec::new() }],
+                factors: &[],
             })
             .collect();
     }
@@ -80,13 +83,15 @@ pub(super) fn tables<'a>(model: &Model, suite: &'a Suite) -> Vec<Table<'a>> {
     groups.into_values().map(|rows| table(model, &suite.header.name, rows, is_alone)).collect()
 }
 
-fn table<'a>(model: &Model, suite: &str, mut rows: Vec<Row<'a>>, is_alone: bool) -> Table<'a> {
+fn table<'a>(model: &'a Model, suite: &str, mut rows: Vec<Row<'a>>, is_alone: bool) -> Table<'a> {
     let mut pattern = Test { name: suite.to_owned(), doc: None, ..rows[0].test.clone() };
     let checks = pattern.steps.last().into_iter().flat_map(|step| &step.expect);
     let checks = checks.filter(|check| check.origin != CheckOrigin::Range);
     let expected: Vec<_> = checks.map(|check| check.condition.spell(model)).take(1).collect();
     if pattern.steps.is_empty() {
+        let block = model.factors.iter().find(|block| block.header.name == suite);
         return Table {
+            factors: block.map_or(&[], |block| &block.factors),
             columns: pattern.row.iter().map(|(factor, _)| factor.clone()).collect(),
             pattern,
             rows,
@@ -110,7 +115,7 @@ fn table<'a>(model: &Model, suite: &str, mut rows: Vec<Row<'a>>, is_alone: bool)
         let mut kept = kept.iter();
         values.retain(|_| kept.next() == Some(&true));
     }
-    Table { pattern, columns, rows }
+    Table { pattern, columns, rows, factors: &[] }
 }
 
 pub(super) fn column(index: usize, replaced: &Expression) -> Expression {
@@ -127,7 +132,7 @@ fn each_constant(
     for (index, step) in test.steps.iter_mut().enumerate() {
         if let StepKind::Call { action, arguments } = &mut step.kind {
             for (input, argument) in model[*action].inputs.iter().zip(arguments) {
-                constants(argument, &mut |constant| {
+                constants(model, argument, &mut |constant| {
                     visit(constant, &input.header.name, index == last)
                 });
             }
@@ -139,14 +144,19 @@ fn each_constant(
                 .find(|part| part.place().is_some())
                 .map(|read| read.spell(model));
             let name = format!("expected {}", subject.unwrap_or_default());
-            constants(&mut check.condition, &mut |constant| visit(constant, &name, false));
+            constants(model, &mut check.condition, &mut |constant| visit(constant, &name, false));
         }
     }
 }
 
-pub(super) fn constants(expression: &mut Expression, visit: &mut dyn FnMut(&mut Expression)) {
-    if expression.value().is_some() {
+/// Visits each constant but the name of an exception, which belongs to the check's words.
+pub(super) fn constants(
+    model: &Model,
+    expression: &mut Expression,
+    visit: &mut dyn FnMut(&mut Expression),
+) {
+    if expression.value().is_some() && !expression.scalar.is_exception(model) {
         return visit(expression);
     }
-    expression.operands_mut().into_iter().for_each(|operand| constants(operand, visit));
+    expression.operands_mut().into_iter().for_each(|operand| constants(model, operand, visit));
 }

@@ -7,9 +7,11 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::automaton::Automaton;
-use super::language::Language;
+use super::vocabulary::Vocabulary;
+use super::wrapping::wrapped;
 use super::{Destination, Target};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
 use crate::text::is_invisible;
@@ -37,22 +39,22 @@ impl Target {
     fn templates(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Pytest => {
-                built_in! { "pytest": "suite" "rows" "_signature" "conftest.py" "interface.py" "support.py" "_patterns" "awaiting.py" "serve.py" "driver.py"; }
+                built_in! { "pytest": "suite" "rows" "_signature" "conftest.py" "interface.py" "support.py" "_readers" "structures.py" "_patterns" "awaiting.py" "serve.py" "driver.py"; }
             }
             Self::Rust => {
-                built_in! { "rust": "suite" "rows" "main.rs" "interface.rs" "support.rs" "_patterns" "checked.rs" "driver.rs"; }
+                built_in! { "rust": "suite" "rows" "main.rs" "interface.rs" "support.rs" "_returns" "structures.rs" "_patterns" "checked.rs" "driver.rs"; }
             }
             Self::C => {
-                built_in! { "c": "suite" "rows" "_signature" "main.c" "interface.h" "support.h" "_patterns" "checked.h" "driver.c"; }
+                built_in! { "c": "suite" "rows" "_signature" "main.c" "interface.h" "support.h" "_types" "_loops" "structures.h" "structures.c" "_patterns" "checked.h" "driver.c"; }
             }
             Self::Junit5 => {
-                built_in! { "junit5": "suite" "rows" "Spec.java" "SystemUnderTest.java" "Support.java" "_patterns" "CheckedDriver.java" "Driver.java"; }
+                built_in! { "junit5": "suite" "rows" "Spec.java" "SystemUnderTest.java" "Support.java" "Structures.java" "_imports" "_patterns" "CheckedDriver.java" "Driver.java"; }
             }
             Self::Vitest => {
-                built_in! { "vitest": "suite" "rows"; "typescript": "interface.ts" "support.ts" "_patterns" "driver.ts"; }
+                built_in! { "vitest": "suite" "rows"; "typescript": "interface.ts" "structures.ts" "_imports" "support.ts" "_patterns" "driver.ts"; }
             }
             Self::Gherkin => {
-                built_in! { "gherkin": "suite" "steps.ts"; "typescript": "interface.ts" "support.ts" "_patterns" "driver.ts"; }
+                built_in! { "gherkin": "suite" "steps.ts" "_parsers"; "typescript": "interface.ts" "structures.ts" "_imports" "support.ts" "_patterns" "driver.ts"; }
             }
         }
     }
@@ -62,6 +64,7 @@ pub(super) struct Templates<'a> {
     environment: Environment<'a>,
     names: BTreeSet<&'a str>,
     overrides: &'a [Override],
+    has_data: bool,
     /// Set once a template has asked for the automaton.
     has_automaton: Arc<OnceLock<()>>,
 }
@@ -69,10 +72,11 @@ pub(super) struct Templates<'a> {
 impl<'a> Templates<'a> {
     pub fn new(
         target: Target,
-        language: &'static Language,
+        vocabulary: &Vocabulary,
         automaton: &Automaton,
         destination: &Destination<'a>,
     ) -> Result<Self, Diagnostic> {
+        let (language, has_data) = (vocabulary.language, vocabulary.has_data);
         let mut environment = Environment::new();
         let syntax = SyntaxConfig::builder()
             .trim_blocks(true)
@@ -86,6 +90,12 @@ impl<'a> Templates<'a> {
         environment.add_filter("string", |text: &str| language.string(text));
         environment.add_filter("comment", comment);
         environment.add_filter("used_in", used_in);
+        environment.add_filter("called_in", called_in);
+        environment.add_filter("qualified", qualified);
+        environment.add_filter("wrapped", move |statement: &str, step: usize| match has_data {
+            true => wrapped(statement, step),
+            false => statement.to_owned(),
+        });
         let has_automaton = Arc::new(OnceLock::new());
         let (asked, tables) = (has_automaton.clone(), minijinja::Value::from(Serde(automaton)));
         environment.add_function("automaton", move || {
@@ -94,7 +104,7 @@ impl<'a> Templates<'a> {
         });
 
         let (names, overrides) = (BTreeSet::new(), destination.overrides);
-        let mut templates = Self { environment, names, overrides, has_automaton };
+        let mut templates = Self { environment, names, overrides, has_data, has_automaton };
         let own = destination
             .overrides
             .iter()
@@ -111,10 +121,12 @@ impl<'a> Templates<'a> {
 
     /// The names of the files that are not a suite's. A template whose name starts with `_` is only for including.
     pub fn shared(&self) -> impl Iterator<Item = &'a str> {
-        self.names
-            .iter()
-            .copied()
-            .filter(|name| !matches!(*name, "suite" | "rows") && !name.starts_with('_'))
+        let is_wanted = move |name: &&str| {
+            let is_own = self.overrides.iter().any(|own| own.name == *name);
+            let is_needed = self.has_data || is_own || !name.to_lowercase().starts_with("structures.");
+            is_needed && !matches!(*name, "suite" | "rows") && !name.starts_with('_')
+        };
+        self.names.iter().copied().filter(is_wanted)
     }
 
     pub fn render(&self, name: &str, context: minijinja::Value) -> Result<Vec<u8>, Diagnostic> {
@@ -159,12 +171,28 @@ fn comment(text: &str) -> String {
     line.replace('\\', r"\\").replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?")
 }
 
+/// A word of code with any dot before it, or a string or a comment, which holds no words.
+static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#""(?:[^"\\\n]|\\.)*"|(?:#|//|/\*).*|\.\.\.|\.?\w+"#).expect("the pattern is valid")
+});
+
 /// The names that `code` uses outside its strings, comments and fields, so that no import is unused.
 fn used_in(names: Vec<String>, code: &str) -> Vec<String> {
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""(?:[^"\\\n]|\\.)*"|(?:#|//|/\*).*|\.\.\.|\.?\w+"#)
-            .expect("the pattern is valid")
-    });
-    let words: rustc_hash::FxHashSet<_> = WORDS.find_iter(code).map(|word| word.as_str()).collect();
+    let words: FxHashSet<_> = WORDS.find_iter(code).map(|word| word.as_str()).collect();
     names.into_iter().filter(|name| words.contains(name.as_str())).collect()
+}
+
+/// The same for functions, whose names a record's literal may have as its fields'.
+fn called_in(names: Vec<String>, code: &str) -> Vec<String> {
+    let calls = WORDS.find_iter(code).filter(|word| code[word.end()..].starts_with(['(', '<']));
+    let calls: FxHashSet<_> = calls.map(|word| word.as_str()).collect();
+    names.into_iter().filter(|name| calls.contains(name.as_str())).collect()
+}
+
+/// `code` with a prefix before each of the names.
+fn qualified(code: &str, prefix: &str, names: Vec<String>) -> String {
+    let qualify = |word: &regex::Captures| {
+        format!("{}{}", if names.iter().any(|name| *name == word[0]) { prefix } else { "" }, &word[0])
+    };
+    WORDS.replace_all(code, qualify).into_owned()
 }
