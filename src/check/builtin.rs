@@ -256,7 +256,9 @@ impl Checker<'_> {
             }
             _ => self.infer(written, None, environment),
         };
-        match (field.presence(), field.place()) {
+        // `has(map[key])` would tell only that the map is there.
+        let is_indexed = matches!(field.term, Term::Data(DataOperation::Index, _));
+        match (field.presence().filter(|_| !is_indexed), field.place()) {
             _ if field.scalar == Scalar::Error => error(span),
             _ if matches!(field.scalar, Scalar::Data(Shape::Optional(_))) => {
                 operate(DataOperation::IsPresent, vec![field], Scalar::Bool, span)

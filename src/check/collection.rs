@@ -174,7 +174,7 @@ impl Checker<'_> {
                 self.coerce(keys, set)
             }
         };
-        let presence = value.presence().or(collection.presence());
+        let presence = [collection.presence(), value.presence()];
         let holds = operate(DataOperation::In, vec![value, collection], Scalar::Bool, span);
         if !negated {
             return holds;
@@ -183,6 +183,7 @@ impl Checker<'_> {
         let fails = build(Term::Not(holds.into()), Scalar::Bool, span);
         presence
             .into_iter()
+            .flatten()
             .fold(fails, |rest, has| Expression::logic(crate::model::Logic::And, has, rest))
     }
 

@@ -174,6 +174,8 @@ impl Checker<'_> {
         let mut locals = environment.locals.get(name).into_iter().flatten();
         environment.member(name).is_some()
             || environment.records.contains_key(name)
+            || environment.record.as_ref().is_some_and(|it| it.declares_structure(name))
+            || environment.bound.as_ref().is_some_and(|it| it.is_own_structure(&self.model, name))
             || locals.any(|local| local.declared.scalar.shape().is_some())
             || match self.scope().get(Namespace::Value, name).map(|entry| entry.symbol) {
                 Some(Symbol::Observation(id)) => {
@@ -255,7 +257,8 @@ impl Checker<'_> {
             }
             _ => Vec::new(),
         };
-        if environment.record.is_some()
+        if let Some(record) = &environment.record
+            && (name.text != "none" || record.declares("none"))
             && nearest(&name.text, variants.iter().map(String::as_str)).is_none()
         {
             return self.record_field(std::slice::from_ref(name), hint, environment);

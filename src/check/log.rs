@@ -19,17 +19,40 @@ const UNKNOWN_ENCODING: Code = Code::error("E0734");
 /// The record that an event's expressions read.
 pub(super) struct Record<'e> {
     log: LogId,
-    /// The event's own fields: each name, its scalar, and for one that is computed, how.
-    fields: Vec<(&'e str, Scalar, Option<&'e syntax::Expression>)>,
+    fields: Vec<OwnField<'e>>,
+    /// The type of the field that is being computed. A structure is read from the record as that.
+    wanted: Option<Type>,
     /// The named groups of each `matches` so far.
     captures: Vec<Origin>,
     /// Inside `hex(…)`.
     is_hexadecimal: bool,
 }
 
-impl Record<'_> {
+/// One of the event's own fields.
+#[derive(Clone)]
+struct OwnField<'e> {
+    name: &'e str,
+    declared: Type,
+    is_optional: bool,
+    /// How it is computed, if it is.
+    value: Option<&'e syntax::Expression>,
+}
+
+impl<'e> Record<'e> {
+    fn new(log: LogId, fields: Vec<OwnField<'e>>) -> Self {
+        Self { log, fields, wanted: None, captures: Vec::new(), is_hexadecimal: false }
+    }
+
+    fn field(&self, name: &str) -> Option<&OwnField<'e>> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
     pub fn declares(&self, name: &str) -> bool {
-        self.fields.iter().any(|(declared, ..)| *declared == name)
+        self.field(name).is_some()
+    }
+
+    pub fn declares_structure(&self, name: &str) -> bool {
+        self.field(name).is_some_and(|field| field.declared.scalar.shape().is_some())
     }
 
     pub fn capture(&mut self, subject: usize, pattern: &Regex) {
@@ -192,40 +215,36 @@ impl Checker<'_> {
             }
             declared => (declared, false),
         };
-        if declared.scalar.shape().is_none() {
-            return (declared, is_optional);
-        }
-        let problem = MISPLACED.at(written.span(), "an event's field holds one value");
-        self.report(problem.hint("give the event a field for each part that the rules read"));
-        (Type::ERROR, is_optional)
+        (self.bounded(declared, "an event's field", written.span()), is_optional)
     }
 
     fn check_log_event(&mut self, log: LogId, id: EventId, event: &syntax::Event) {
-        let scalars: Vec<_> =
-            self.model[id].fields[1..].iter().map(|field| field.declared.scalar).collect();
-        let written = || event.fields.iter().map(|field| &field.kind).zip(scalars.iter().copied());
+        let own = event.fields.iter().zip(&self.model[id].fields[1..]);
+        let own = own.map(|(written, field)| OwnField {
+            name: &written.kind.name.text,
+            declared: field.declared.clone(),
+            is_optional: field.optional,
+            value: written.kind.value.as_ref(),
+        });
+        let own: Vec<_> = own.collect();
         // In `id: Int = byte(0)` and `speed: Float = speed / 10`, the name goes on meaning the record's field.
-        let hides_nothing = |field: &syntax::Field| {
-            field.value.as_ref().is_none_or(|value| {
-                !matches!(field.name.text.as_str(), "id" | "dlc" | "bus" | "extended" | "remote")
-                    && !mentions(value, &|name| name == field.name.text)
+        let hides_nothing = |field: &&OwnField| {
+            field.value.is_none_or(|value| {
+                !matches!(field.name, "id" | "dlc" | "bus" | "extended" | "remote")
+                    && !mentions(value, &|name| name == field.name)
             })
         };
-        let fields = written().filter(|(field, _)| hides_nothing(field));
-        let fields = fields
-            .map(|(field, scalar)| (field.name.text.as_str(), scalar, field.value.as_ref()))
-            .collect();
         let mut environment = Environment::new("an event");
         environment.record =
-            Some(Record { log, fields, captures: Vec::new(), is_hexadecimal: false });
+            Some(Record::new(log, own.iter().filter(hides_nothing).cloned().collect()));
         self.model[id].condition =
             event.condition.as_ref().map(|condition| self.condition(condition, &mut environment));
-        for (index, (field, scalar)) in written().enumerate() {
-            let value = match &field.value {
-                Some(value) => self.computed_field(value, scalar, &mut environment),
+        for (index, (field, written)) in own.iter().zip(&event.fields).enumerate() {
+            let value = match field.value {
+                Some(value) => self.computed_field(value, &field.declared, &mut environment),
                 None => self.record_field(
-                    std::slice::from_ref(&field.name),
-                    Some(scalar),
+                    std::slice::from_ref(&written.kind.name),
+                    Some(field.declared.scalar),
                     &mut environment,
                 ),
             };
@@ -237,15 +256,33 @@ impl Checker<'_> {
     fn computed_field(
         &mut self,
         value: &syntax::Expression,
-        scalar: Scalar,
+        declared: &Type,
         environment: &mut Environment,
     ) -> Expression {
         let Some(record) = &mut environment.record else { return error(value.span) };
         let all = record.fields.clone();
-        record.fields.retain(|(_, _, value)| value.is_none());
-        let typed = self.expression(value, scalar, environment);
-        environment.record.iter_mut().for_each(|record| record.fields.clone_from(&all));
+        record.fields.retain(|field| field.value.is_none());
+        record.wanted = Some(declared.clone());
+        let typed = self.expression(value, declared.scalar, environment);
+        if let Some(record) = &mut environment.record {
+            (record.fields, record.wanted) = (all, None);
+        }
         typed
+    }
+
+    /// A computed field as its event's `when` sees it: absent, if it may be and is given `none`.
+    fn computed_in_condition(
+        &mut self,
+        field: &OwnField,
+        value: &syntax::Expression,
+        environment: &mut Environment,
+    ) -> Expression {
+        let typed = self.computed_field(value, &field.declared, environment);
+        let presence = typed.optional_presence().filter(|_| field.is_optional);
+        let Some((has, record)) = presence.zip(environment.record.as_ref()) else { return typed };
+        let (scalar, span) = (typed.scalar, typed.span);
+        let nothing = self.read_record(record, Origin::Nothing, NO_VALUE, &field.declared, span);
+        build(Term::If(has.into(), typed.into(), nothing.into()), scalar, span)
     }
 
     /// The parts of `a.b.c`, unless it starts with an enum's name.
@@ -273,24 +310,36 @@ impl Checker<'_> {
         let Some(record) = &environment.record else { return error(span) };
         let parts: Vec<_> = path.iter().map(|part| part.text.clone()).collect();
         let name = parts.join(".");
-        let scalar = match (record.fields.iter().find(|(declared, ..)| *declared == name), hint) {
-            (Some(&(_, scalar, Some(value))), _) => {
-                return self.computed_field(value, scalar, environment);
+        let wanted = record.wanted.clone().filter(|wanted| Some(wanted.scalar) == hint);
+        let declared = match (record.field(&name).cloned(), hint) {
+            (Some(field @ OwnField { value: Some(value), .. }), _) => {
+                return self.computed_in_condition(&field, value, environment);
             }
-            (Some(&(_, scalar, None)), _) => scalar,
-            (None, Some(Scalar::Decimal(_))) => Scalar::Float,
-            (None, Some(Scalar::Data(_))) => Scalar::String,
-            (None, hint) => hint.unwrap_or(Scalar::String),
+            (Some(field), _) => field.declared,
+            (None, Some(Scalar::Decimal(_))) => Type::whole(Scalar::Float),
+            (None, Some(Scalar::Data(_))) => {
+                let Some(wanted) = wanted else {
+                    let problem =
+                        MISPLACED.at(span, format!("the type of `{name}` is not known here"));
+                    self.report(problem.hint(
+                        "declare it among the event's fields, as in `tags: List<String, 8>`",
+                    ));
+                    return error(span);
+                };
+                wanted
+            }
+            (None, hint) => Type::whole(hint.unwrap_or(Scalar::String)),
         };
+        let scalar = declared.scalar;
         let is_named =
             |origin: &&Origin| matches!(origin, Origin::Capture { group, .. } if *group == name);
         let mut origins: Vec<_> = record.captures.iter().filter(is_named).cloned().collect();
         let plain = if name == NO_VALUE { Origin::Nothing } else { Origin::Named(parts) };
         let last = origins.pop().unwrap_or(plain);
         // Alternative patterns may each have the group: the first that matched gives it.
-        let mut value = self.read_record(record, last, &name, scalar, span);
+        let mut value = self.read_record(record, last, &name, &declared, span);
         for origin in origins.into_iter().rev() {
-            let earlier = Box::new(self.read_record(record, origin, &name, scalar, span));
+            let earlier = Box::new(self.read_record(record, origin, &name, &declared, span));
             let has = Expression::new(Term::Has(earlier.clone()), Scalar::Bool, span);
             value = build(Term::If(Box::new(has), earlier, Box::new(value)), scalar, span);
         }
@@ -302,18 +351,20 @@ impl Checker<'_> {
         record: &Record,
         origin: Origin,
         name: &str,
-        scalar: Scalar,
+        declared: &Type,
         span: Span,
     ) -> Expression {
+        let (scalar, structure) =
+            (declared.scalar, declared.scalar.shape().map(|_| declared.clone()));
         let (fields, is_hexadecimal) = (&mut self.model[record.log].fields, record.is_hexadecimal);
         let index = fields
             .iter()
             .position(|field| {
-                (&field.origin, field.scalar, field.is_hexadecimal)
-                    == (&origin, scalar, is_hexadecimal)
+                (&field.origin, field.scalar, &field.structure, field.is_hexadecimal)
+                    == (&origin, scalar, &structure, is_hexadecimal)
             })
             .unwrap_or_else(|| {
-                fields.push(RecordField { origin, scalar, is_hexadecimal, span });
+                fields.push(RecordField { origin, scalar, structure, is_hexadecimal, span });
                 fields.len() - 1
             });
         let name = if is_hexadecimal { &format!("hex({name})") } else { name };
@@ -334,7 +385,8 @@ impl Checker<'_> {
         };
         let (log, captures) = (record.log, record.captures.clone());
         let mut inside = Environment::new("an event");
-        inside.record = Some(Record { log, fields: Vec::new(), captures, is_hexadecimal: true });
+        inside.record =
+            Some(Record { captures, is_hexadecimal: true, ..Record::new(log, Vec::new()) });
         Expression { span, ..self.record_field(&path, Some(Scalar::Int), &mut inside) }
     }
 
@@ -362,7 +414,7 @@ impl Checker<'_> {
             record,
             Origin::Byte(position as usize),
             &format!("byte({position})"),
-            Scalar::Int,
+            &Type::whole(Scalar::Int),
             span,
         )
     }

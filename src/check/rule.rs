@@ -33,6 +33,15 @@ impl Bound {
             .position(|field| field.header.name == name)
     }
 
+    /// Whether a bare name is a record or a collection of the event being matched.
+    pub fn is_own_structure(&self, model: &Model, name: &str) -> bool {
+        let is_event = self.names.iter().any(|(known, _)| known.text == name);
+        let found = self.own.zip(self.own_field(model, name)).filter(|_| !is_event);
+        found.is_some_and(|(own, field)| {
+            model[self.bindings[own].event].fields[field].declared.scalar.shape().is_some()
+        })
+    }
+
     pub fn names(&self, model: &Model) -> Vec<String> {
         let fields = self.own.iter().flat_map(|&own| &model[self.bindings[own].event].fields);
         self.names

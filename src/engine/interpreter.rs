@@ -7,6 +7,15 @@ pub(crate) fn interpret(node: &Node, slots: &[i64], texts: &Texts) -> Result<i64
     evaluate(node, slots, &[], texts)
 }
 
+/// The word of each step of a sequence.
+pub(super) fn take_steps(steps: &[Node], slots: &[i64], texts: &Texts) -> Result<Vec<i64>, Fault> {
+    let mut locals = Vec::with_capacity(steps.len());
+    for step in steps {
+        locals.push(evaluate(step, slots, &locals, texts)?);
+    }
+    Ok(locals)
+}
+
 fn evaluate(node: &Node, slots: &[i64], locals: &[i64], texts: &Texts) -> Result<i64, Fault> {
     let word = |node: &Node| evaluate(node, slots, locals, texts);
     let holds = |node: &Node| word(node).map(|word| word != 0);
@@ -37,13 +46,7 @@ fn evaluate(node: &Node, slots: &[i64], locals: &[i64], texts: &Texts) -> Result
         }
         Node::Member(value, words) => words.binary_search(&word(value)?).is_ok().into(),
         Node::Text(operation, left, right) => operation.apply(word(left)?, word(right)?, texts),
-        Node::Sequence(steps) => {
-            let mut locals = Vec::with_capacity(steps.len());
-            for step in steps {
-                locals.push(evaluate(step, slots, &locals, texts)?);
-            }
-            locals.pop().unwrap_or_default()
-        }
+        Node::Sequence(steps) => take_steps(steps, slots, texts)?.pop().unwrap_or_default(),
         Node::Local(step) => locals[*step],
     })
 }

@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::slice::ChunksExact;
 
-use super::interpret;
+use super::interpreter::{interpret, take_steps};
 #[cfg(feature = "jit")]
 use super::jit::matcher::Matchers;
 use crate::diagnostic::Diagnostic;
@@ -52,6 +52,11 @@ pub(crate) enum Statement {
     Push(Node),
     /// Pushes the [`key`] of the words.
     PushKey(Vec<Node>),
+    /// Takes the steps of a sequence, and pushes the words of the last `count`.
+    PushLast {
+        steps: Vec<Node>,
+        count: usize,
+    },
     If(Node, Vec<Statement>, Vec<Statement>),
     /// The cases are sorted and distinct.
     Switch(Node, Vec<(i64, Vec<Statement>)>),
@@ -70,7 +75,7 @@ impl Statement {
             Self::Push(node) | Self::If(node, ..) | Self::Switch(node, _) => {
                 std::slice::from_ref(node)
             }
-            Self::PushKey(nodes) => nodes,
+            Self::PushKey(nodes) | Self::PushLast { steps: nodes, .. } => nodes,
             Self::Reject(_) => &[],
         }
     }
@@ -97,6 +102,7 @@ pub(crate) fn visit_nodes(body: &[Statement], visit: &mut impl FnMut(&Node)) {
 pub(crate) fn most_pushed(body: &[Statement]) -> usize {
     let most = |statement: &Statement| match statement {
         Statement::Push(_) | Statement::PushKey(_) => 1,
+        Statement::PushLast { count, .. } => *count,
         _ => statement.branches().into_iter().map(most_pushed).max().unwrap_or(0),
     };
     body.iter().map(most).sum()
@@ -219,6 +225,12 @@ fn execute(
                     statement.nodes().iter().map(word).collect();
                 output[pushed] = key(words?);
                 pushed += 1;
+                continue;
+            }
+            Statement::PushLast { steps, count } => {
+                let words = take_steps(steps, row, texts).map_err(Halt::Fault)?;
+                output[pushed..][..*count].copy_from_slice(&words[words.len() - count..]);
+                pushed += count;
                 continue;
             }
             Statement::If(condition, then, _) if word(condition)? != 0 => then,

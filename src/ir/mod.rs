@@ -9,7 +9,7 @@ mod lower;
 mod made;
 mod texts;
 
-pub(crate) use data::{Block, Store, lower_assignments};
+pub(crate) use data::{Block, Store, lower_assignments, lower_leaves};
 pub(crate) use lower::{Frame, Leaves, lower};
 pub(crate) use texts::Texts;
 

@@ -32,6 +32,10 @@ pub(super) enum Column {
         pattern: Regex,
         group: String,
     },
+    /// The text of an earlier column where that is a JSON array or object.
+    Structure {
+        subject: usize,
+    },
 }
 
 impl Column {
@@ -39,15 +43,9 @@ impl Column {
         match self {
             Self::Named(name) | Self::Capture { group: name, .. } => name.clone(),
             Self::Byte(index) => format!("byte({index})"),
-            Self::Nothing => String::new(),
+            Self::Nothing | Self::Structure { .. } => String::new(),
         }
     }
-}
-
-/// Whether two names differ at most in letter case and surrounding spaces.
-pub(super) fn is_alike(left: &str, right: &str) -> bool {
-    let fold = |name| str::trim(name).chars().flat_map(char::to_lowercase);
-    fold(left).eq(fold(right))
 }
 
 /// A [`Content`], packed into one word.

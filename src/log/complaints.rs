@@ -71,6 +71,11 @@ impl Rejected<'_> {
         if is_damaged(&text) {
             return format!("{value}, which is not {} text", self.table.encoding);
         }
+        if let Some(structure) = self.decoder.structures.get(field)
+            && let Err(Some(reason)) = self.decoder.structure(structure, self.table, self.record)
+        {
+            return reason;
+        }
         if written.is_hexadecimal {
             return format!("{value}, which is no hexadecimal number");
         }

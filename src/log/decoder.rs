@@ -9,6 +9,7 @@ use super::extraction::{Complaint, Extraction, State, mark_texts, value_word, va
 use super::format::Format;
 use super::keys::Sighting;
 use super::lookalikes::Sought;
+use super::structures::Structures;
 use super::table::{REFUSED, StringField, Table, is_damaged, out_of_line};
 use super::time::Stamp;
 use super::traffic::Traffic;
@@ -30,6 +31,7 @@ pub(crate) struct Decoder<'a> {
     pub(super) spans: Vec<Span>,
     /// The column of each of the log's fields.
     pub(super) field_columns: Vec<usize>,
+    pub(super) structures: Structures,
     pub(super) stamp: Stamp,
     pub(super) longest_record: u64,
     pub(super) sightings: Vec<Sighting>,
@@ -106,6 +108,8 @@ impl<'a> Decoder<'a> {
                 columns.len() - 1
             }));
         }
+        let structures = Structures::new(log, &field_columns, &mut columns);
+        spans.resize(columns.len(), log.header.span);
         let mut needs_text = vec![false; log.fields.len()];
         for &event in &log.events {
             let is_needed = |&(index, field): &(usize, &crate::model::EventField)| {
@@ -132,6 +136,7 @@ impl<'a> Decoder<'a> {
             model,
             log,
             layouts,
+            structures: &structures,
             texts,
             complaints: Vec::new(),
             doubts_strings: false,
@@ -145,6 +150,7 @@ impl<'a> Decoder<'a> {
             Some(bodies.len() - 1)
         });
         let askers = askers.collect();
+        let complaints = extraction.complaints;
         Ok(Self {
             model,
             log,
@@ -162,7 +168,8 @@ impl<'a> Decoder<'a> {
             needs_text,
             most_pushed: most_pushed(&bodies[0]).max(2),
             routines: Routines::compile(bodies, job.options.engine)?,
-            complaints: extraction.complaints,
+            complaints,
+            structures,
         })
     }
 
@@ -201,7 +208,7 @@ impl<'a> Decoder<'a> {
         batch.remarks = std::mem::take(&mut cells.remarks);
         batch.remarks.has_foreign_bytes = has_foreign_bytes;
         batch.records = (cells.lines.len() + batch.remarks.malformed.len()) as u64;
-        let width = value_word(self.log.fields.len());
+        let width = self.structures.record_width;
         records.resize(cells.lines.len() * width, 0);
         let stamp = format.stamp().unwrap_or(&self.stamp);
         let table = Table {
@@ -217,7 +224,10 @@ impl<'a> Decoder<'a> {
         batch.remarks.reference = format.start().or_else(|| stamp.reference(first?.trim()));
         let mut has_misshapen = false;
         for (index, &column) in self.field_columns.iter().enumerate() {
-            if self.log.fields[index].scalar != Scalar::String {
+            if let Some(field) = self.structures.get(index) {
+                self.read_structures(field, &table, records, batch);
+                continue;
+            } else if self.log.fields[index].scalar != Scalar::String {
                 self.convert(&table, index, records);
                 continue;
             }
@@ -266,8 +276,9 @@ impl<'a> Decoder<'a> {
 
     fn note_marks(&self, table: &Table, batch: &mut Batch) {
         let fields = self.log.fields.iter().zip(&self.field_columns);
-        let numeric =
-            fields.filter(|&(field, &column)| field.scalar != Scalar::String && column > 0);
+        let numeric = fields.filter(|&(field, &column)| {
+            field.scalar != Scalar::String && field.structure.is_none() && column > 0
+        });
         for column in table.stamp.unit().map(|_| 0).into_iter().chain(numeric.map(|it| *it.1)) {
             batch.remarks.marks.note(table, column);
         }

@@ -1,17 +1,18 @@
 //! The routine that turns a record's words into its events.
 //!
 //! It reads a row of the record's line (in the high half of a word), its time, and then a value and
-//! a [`State`] for each of the log's fields. For each event it pushes the line with the event's
-//! kind in the low half, and then the event's row.
+//! a [`State`] for each of the log's fields, and last the leaves of those that are structures. For
+//! each event it pushes the line with the event's kind in the low half, and then the event's row.
 
 use std::collections::BTreeMap;
 
 use super::Layout;
+use super::structures::Structures;
 use crate::engine::rules::{Area, Statement};
-use crate::ir::{Frame, Node, Texts, lower};
+use crate::ir::{Frame, Leaves, Node, Texts, lower, lower_leaves};
 use crate::model::{
-    Arithmetic, Comparison, Domain, EventId, Expression, Log, Logic, Model, Operation, Origin,
-    Place, Scalar, Site, Term, Value,
+    Arithmetic, Comparison, Domain, EventId, Expression, Form, Log, Logic, Model, Operation,
+    Origin, Place, Scalar, Site, Term, Value,
 };
 
 /// Fewer events than this are tried in turn.
@@ -44,7 +45,8 @@ pub(super) enum Complaint {
     Invalid(EventId, usize),
 }
 
-struct Record {
+struct Record<'a> {
+    structures: &'a Structures,
     /// Whether a blank cell counts as a value.
     has_blanks: bool,
 }
@@ -54,7 +56,7 @@ fn state_is(comparison: Comparison, field: usize, state: State) -> Node {
     Node::compare(comparison, slot, Node::Constant(state as i64))
 }
 
-impl Frame for Record {
+impl Frame for Record<'_> {
     fn read(&mut self, place: Place) -> Node {
         match place {
             Place::Record(field) => Area::Subject.slot(value_word(field)),
@@ -73,6 +75,13 @@ impl Frame for Record {
             _ => Node::Constant(1),
         }
     }
+
+    fn leaves(&mut self, place: Place) -> Leaves {
+        let Place::Record(field) = place else { unreachable!("an event reads only its record") };
+        let field = self.structures.get(field).expect("the checker gave it a type");
+        let words = field.words.clone().map(|word| Area::Subject.slot(word)).collect();
+        Leaves { form: field.form.clone(), words, is_tidy: true }
+    }
 }
 
 /// Tells a written `has(field)` from those that lowering adds, by making it a read of its own.
@@ -89,6 +98,7 @@ pub(super) struct Extraction<'a> {
     pub model: &'a Model,
     pub log: &'a Log,
     pub layouts: &'a [Layout],
+    pub structures: &'a Structures,
     pub texts: &'a mut Texts,
     pub complaints: Vec<Complaint>,
     /// Whether strings count as fields that can be unreadable.
@@ -183,12 +193,13 @@ impl Extraction<'_> {
         for (index, field) in event.fields.iter().enumerate() {
             let Some(value) = &field.value else { continue };
             body.extend(self.reject_unreadable(self.fallible_fields(value)));
-            let presence = match value.presence() {
-                Some(presence) => self.lower_presence(&presence, !field.optional),
+            let condition = field.presence(value);
+            let presence = match &condition {
+                Some(condition) => self.lower_presence(condition, !field.optional),
                 None => Node::Constant(1),
             };
             // A CAN message may have dozens of signals in one byte.
-            if !field.optional && value.presence().is_some() && !required.contains(&presence) {
+            if !field.optional && condition.is_some() && !required.contains(&presence) {
                 required.push(presence.clone());
                 body.push(self.reject(not(presence.clone()), Complaint::Absent(id, index)));
             }
@@ -200,7 +211,10 @@ impl Extraction<'_> {
                     Node::and(self.lower(is_selected), not(self.lower_presence(&has_bytes, true)));
                 body.push(self.reject(is_cut, Complaint::Absent(id, index)));
             }
-            if field.declared.domain != Domain::All && value.scalar != Scalar::Bool {
+            // A structure that is outside the type that it is read as is unreadable.
+            let is_checked = matches!(value.place(), Some(Place::Record(read))
+                if self.log.fields[read].structure.as_ref() == Some(&field.declared));
+            if field.declared.domain != Domain::All && value.scalar != Scalar::Bool && !is_checked {
                 let valid = Term::Valid(Box::new(value.clone()), field.declared.clone());
                 let is_valid = self.lower(&Expression::new(valid, Scalar::Bool, value.span));
                 let is_invalid = Node::and(presence.clone(), not(is_valid));
@@ -208,6 +222,19 @@ impl Extraction<'_> {
             }
             match layout.words[index] {
                 None => {}
+                Some(_) if let Some(form) = &layout.forms[index] => {
+                    let (leaves, push) = (self.push_leaves(value, form), |word| {
+                        Statement::Push(Node::Constant(word))
+                    });
+                    row.push(match field.optional {
+                        true => Statement::If(
+                            presence,
+                            vec![leaves, push(1)],
+                            vec![push(0); form.width() + 1],
+                        ),
+                        false => leaves,
+                    });
+                }
                 Some(_) if field.optional => {
                     let [has, word, zero] =
                         [presence.clone(), self.lower(value), Node::Constant(0)].map(Box::new);
@@ -223,11 +250,19 @@ impl Extraction<'_> {
     fn lower(&mut self, expression: &Expression) -> Node {
         let mut expression = expression.clone();
         pin_has(&mut expression);
-        lower(&expression, &mut Record { has_blanks: true }, self.texts)
+        self.lower_presence(&expression, true)
+    }
+
+    fn push_leaves(&mut self, structure: &Expression, form: &Form) -> Statement {
+        let mut structure = structure.clone();
+        pin_has(&mut structure);
+        let mut record = Record { structures: self.structures, has_blanks: true };
+        let steps = lower_leaves(&structure, form, &mut record, self.texts);
+        Statement::PushLast { steps, count: form.width() }
     }
 
     fn lower_presence(&mut self, presence: &Expression, has_blanks: bool) -> Node {
-        lower(presence, &mut Record { has_blanks }, self.texts)
+        lower(presence, &mut Record { structures: self.structures, has_blanks }, self.texts)
     }
 
     /// Whether the condition could have this truth, were its unreadable fields given some value.
@@ -312,7 +347,8 @@ pub(super) fn record_fields(expression: &Expression) -> impl Iterator<Item = usi
 fn selector(condition: &Expression) -> Option<(usize, &Value)> {
     match &condition.conjuncts()[0].term {
         Term::Compare(Comparison::Equal, left, right)
-            if let Some(Place::Record(field)) = left.place() =>
+            if let Some(Place::Record(field)) = left.place()
+                && left.scalar.shape().is_none() =>
         {
             Some((field, right.value()?))
         }

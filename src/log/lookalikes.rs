@@ -13,10 +13,11 @@ use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::cells::excerpt;
+use super::origins::{Origins, Search, Target, Trail};
 use super::{Feed, Reading};
 use crate::diagnostic::{Code, Diagnostic, Span, Undecided};
 use crate::ir::Texts;
-use crate::model::{Builtin, EventId, Expression, LogId, Model, Place, Rule, RuleId, Term, Value};
+use crate::model::{EventId, Expression, LogId, Model, RuleId, Value};
 use crate::text::{is_invisible, uncoloured};
 
 const ONLY_ALIKE: Code = Code::error("E0732");
@@ -31,6 +32,8 @@ pub(super) struct Sought {
     /// A bit for the length of each essence, which spares most values the look-up.
     lengths: u64,
     patterns: Vec<Pattern>,
+    /// In a structure, what is sought in each part of its type.
+    pub parts: BTreeMap<usize, Sought>,
 }
 
 struct Constant {
@@ -84,8 +87,8 @@ pub(super) struct Lookalike {
     pub text: String,
 }
 
-/// The first value of each likeness, by the index of its field.
-pub(super) type Lookalikes = BTreeMap<(usize, Likeness), Lookalike>;
+/// The first value of each likeness, by where it lies.
+pub(super) type Lookalikes = BTreeMap<(Trail, Likeness), Lookalike>;
 
 /// A text without what may differ between two spellings of it.
 fn essence(text: &str) -> String {
@@ -124,16 +127,35 @@ impl Sought {
         texts: &mut Texts,
     ) -> Vec<Self> {
         let mut all: Vec<_> = model[log].fields.iter().map(|_| Self::default()).collect();
+        let mut add = |expression: &Expression, rule| {
+            let mut spellings = FxHashMap::<String, Vec<Arc<str>>>::default();
+            for value in expression.walk().filter_map(Expression::value).flat_map(Value::scalars) {
+                if let Value::String(text) = value {
+                    spellings.entry(essence(text)).or_default().push(text.clone());
+                }
+            }
+            for Search { trail, target, span } in
+                (Origins { model, log, rule }).searches(expression)
+            {
+                let whole = &mut all[trail.field];
+                let sought =
+                    trail.parts.iter().fold(whole, |it, &part| it.parts.entry(part).or_default());
+                match target {
+                    Target::Pattern(pattern) => sought.add_pattern(&pattern, span),
+                    Target::Text(text) => {
+                        let companions =
+                            spellings.get(&essence(&text)).map_or(&[][..], Vec::as_slice);
+                        sought.add_constant(texts.intern(&text), &text, span, companions);
+                    }
+                }
+            }
+        };
         for event in events.iter().map(|&event| &model[event]) {
             let values = event.fields.iter().filter_map(|field| field.value.as_ref());
-            for expression in values.chain(&event.condition) {
-                Origins { model, log, rule: None }.gather(expression, &mut all, texts);
-            }
+            values.chain(&event.condition).for_each(|expression| add(expression, None));
         }
         for rule in rules.iter().map(|&rule| &model[rule]) {
-            for expression in rule.expressions() {
-                Origins { model, log, rule: Some(rule) }.gather(expression, &mut all, texts);
-            }
+            rule.expressions().into_iter().for_each(|expression| add(expression, Some(rule)));
         }
         all
     }
@@ -216,87 +238,18 @@ impl Sought {
     }
 }
 
-/// Traces the texts that an expression reads back to the fields of a log's records.
-struct Origins<'a> {
-    model: &'a Model,
-    log: LogId,
-    rule: Option<&'a Rule>,
-}
-
-impl Origins<'_> {
-    fn of(&self, subject: &Expression) -> Vec<usize> {
-        let (event, field) = match (&subject.term, self.rule) {
-            (Term::If(_, then, otherwise), _) => {
-                return [self.of(then), self.of(otherwise)].concat();
-            }
-            (Term::Read(Place::Record(field), _), _) => return vec![*field],
-            (Term::Read(Place::Bound { binding, field, .. }, _), Some(rule)) => {
-                (&self.model[rule.bindings[*binding].event], *field)
-            }
-            (Term::Read(Place::Last { event, field }, _), _) => (&self.model[*event], *field),
-            _ => return Vec::new(),
-        };
-        let value = event.fields[field].value.as_ref().filter(|_| event.log == Some(self.log));
-        value.map(|value| self.of(value)).unwrap_or_default()
-    }
-
-    fn gather(&self, expression: &Expression, all: &mut [Sought], texts: &mut Texts) {
-        let text_of = |expression: &Expression| match expression.value() {
-            Some(Value::String(text)) => Some(text.clone()),
-            _ => None,
-        };
-        let mut spellings = FxHashMap::<String, Vec<Arc<str>>>::default();
-        for text in expression.walk().filter_map(text_of) {
-            spellings.entry(essence(&text)).or_default().push(text);
-        }
-        for part in expression.walk() {
-            let mut add_pattern = |subject, pattern: &str| {
-                self.of(subject).into_iter().for_each(|it| all[it].add_pattern(pattern, part.span));
-            };
-            let (subject, constants) = match &part.term {
-                Term::Compare(comparison, left, right) if comparison.is_equality() => {
-                    match left.value() {
-                        Some(_) => (right, std::slice::from_ref(&**left)),
-                        None => (left, std::slice::from_ref(&**right)),
-                    }
-                }
-                Term::InList { value, list, .. } => (value, &list[..]),
-                Term::Matches(subject, pattern) => {
-                    add_pattern(subject, pattern.0.as_str());
-                    continue;
-                }
-                Term::Builtin(builtin, operands)
-                    if let [subject, sought] = &operands[..]
-                        && let Some(sought) = text_of(sought) =>
-                {
-                    let start = if *builtin == Builtin::StartsWith { "^" } else { "" };
-                    let end = if *builtin == Builtin::EndsWith { "$" } else { "" };
-                    add_pattern(subject, &format!("{start}{}{end}", regex::escape(&sought)));
-                    continue;
-                }
-                _ => continue,
-            };
-            for constant in constants {
-                let Some(text) = text_of(constant) else { continue };
-                let (symbol, companions) = (texts.intern(&text), &spellings[&essence(&text)]);
-                for field in self.of(subject) {
-                    all[field].add_constant(symbol, &text, constant.span, companions);
-                }
-            }
-        }
-    }
-}
-
 /// What is to be said of a file's lookalikes, once all the files have been read.
 pub(super) fn review(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, Diagnostic> {
     let (decoder, mut warnings) = (feed.decoder, Vec::new());
-    for (&(field, likeness), Lookalike { line, text }) in &reading.lookalikes {
-        let (sought, name) = (&decoder.sought[field], decoder.field_name(field));
+    for (&(ref trail, likeness), Lookalike { line, text }) in &reading.lookalikes {
+        let sought =
+            trail.parts.iter().fold(&decoder.sought[trail.field], |it, part| &it.parts[part]);
+        let subject = trail.describe(decoder);
         let (place, value) = (format!("{}:{line}", feed.source.name), excerpt(text));
         match likeness {
             Likeness::Pattern(index) if sought.patterns[index].is_seen.is_set() => {}
             Likeness::Pattern(index) => {
-                let message = format!("{place}: `{name}` is {value}, which nearly matches");
+                let message = format!("{place}: {subject} {value}, which nearly matches");
                 warnings.push(
                     ALSO_ALIKE
                         .at(sought.patterns[index].span, message)
@@ -315,10 +268,7 @@ pub(super) fn review(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, 
                     (false, false) => (ONLY_ALIKE, "no record has this spelling"),
                 };
                 let problem = code
-                    .at(
-                        *span,
-                        format!("{place}: `{name}` is {value}, and the spec says {constant}"),
-                    )
+                    .at(*span, format!("{place}: {subject} {value}, and the spec says {constant}"))
                     .here(label)
                     .hint(format!("if they mean the same, write `in [{constant}, {value}]`"))
                     .hint("if they do not, use `matches` with a pattern that starts with `(?-i)^`");

@@ -3,7 +3,8 @@
 //! A source is cut into chunks of whole records (`chunks`). On any thread, a chunk is split into
 //! the cells that the spec reads (`format`), the cells become words column by column, and one
 //! routine turns each record into its events (`decoder`). The resulting batches come back in order
-//! (`stream`) and are merged by time (`merge`, `follow`, `order`). Nothing is allocated per record.
+//! (`stream`) and are merged by time (`merge`, `follow`, `order`). Nothing is allocated per record,
+//! unless it holds `structures`.
 
 mod alignment;
 mod calendar;
@@ -22,9 +23,11 @@ mod lookalikes;
 mod marks;
 mod merge;
 mod order;
+mod origins;
 mod quote;
 mod source;
 mod stream;
+mod structures;
 mod table;
 mod time;
 mod traffic;

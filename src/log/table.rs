@@ -7,6 +7,7 @@ use super::cells::{Cell, Cells, Content, Remarks, TIME_ONLY, excerpt, load};
 use super::digits::digits;
 use super::extraction::{State, value_word};
 use super::lookalikes::{Lookalike, Lookalikes, Sought, is_plain};
+use super::origins::Trail;
 use super::time::Stamp;
 use crate::ir::Texts;
 use crate::text::number;
@@ -180,7 +181,8 @@ impl Table<'_> {
         for (likeness, (cell, text)) in alike {
             let mut rows = self.cells.cells.chunks_exact(self.cells.width).zip(&self.cells.lines);
             let line = rows.find(|(cells, _)| cells[column] == cell).map_or(0, |(_, &line)| line);
-            lookalikes.insert((field, likeness), Lookalike { line: line.into(), text });
+            let trail = Trail { field, parts: Vec::new() };
+            lookalikes.insert((trail, likeness), Lookalike { line: line.into(), text });
         }
         has_misshapen
     }

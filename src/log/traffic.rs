@@ -42,7 +42,9 @@ impl Traffic {
             let noted = noted.get_or_insert_with(|| {
                 let stored = events[kind].fields.iter().zip(&layout.words).enumerate();
                 let optional = stored.filter(|(_, (field, _))| field.optional);
-                let awaited = optional.filter_map(|(index, (_, word))| Some((index, (*word)? + 1)));
+                let awaited = optional.filter_map(|(index, (_, word))| {
+                    Some((index, (*word)? + layout.width_of(index)))
+                });
                 Noted { latest_bus: None, awaited: awaited.collect() }
             });
             while frames.next_if(|&(&own, _)| own & !TIME_ONLY < line).is_some() {}

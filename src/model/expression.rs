@@ -309,13 +309,18 @@ impl Expression {
 
     /// The condition under which this has a value, or `None` if it always has.
     ///
-    /// A condition always has one, unless it is a bare field: what it compares being absent makes it false.
+    /// A condition always has one, unless it is a bare field or a part of one: what it compares being
+    /// absent makes it false.
     pub fn presence(&self) -> Option<Self> {
         match &self.term {
             Term::Read(place, _) => {
                 let has = || Self::new(Term::Has(Box::new(self.clone())), Scalar::Bool, self.span);
                 place.may_be_absent().then(has)
             }
+            Term::Data(
+                DataOperation::Field(_) | DataOperation::Index | DataOperation::Unwrap,
+                _,
+            ) => self.operands_presence(),
             _ if self.scalar == Scalar::Bool => None,
             // Which branch is taken may turn on a member, so every field must be there.
             Term::Each(_) => {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::{Data, Model, Port, Scalar, Shape, Value};
+use crate::text::words::is_alike;
 
 const NO_ENTRIES: &str = "is no array of `[key, value]` pairs";
 
@@ -62,7 +63,7 @@ impl Misfit {
 /// The inverse of [`value`]. A decimal may be off by the error of a float, and no more. A record
 /// may have other keys too, and may leave out an optional field, which then is `none`.
 pub(crate) fn read(model: &Model, scalar: Scalar, json: &Json) -> Result<Value, Misfit> {
-    Reader { model, is_stored: false }.value(scalar, json)
+    Reader { model, author: Author::Driver }.value(scalar, json)
 }
 
 /// [`read`], where it does not matter what is wrong.
@@ -73,21 +74,52 @@ pub(crate) fn parse(model: &Model, scalar: Scalar, json: &Json) -> Option<Value>
 /// A value that was stored before its records were edited. A new field has its nominal value, and
 /// members that a dropped field told apart become one.
 pub(crate) fn recall(model: &Model, scalar: Scalar, json: &Json) -> Option<Value> {
-    Reader { model, is_stored: true }.value(scalar, json).ok()
+    Reader { model, author: Author::Store }.value(scalar, json).ok()
+}
+
+/// A value in a log, which was not written for tspec. Each scalar in it is read as a log's field is,
+/// a record's keys may be in another letter case, and a map may be an object.
+pub(crate) fn read_logged(
+    model: &Model,
+    scalar: Scalar,
+    json: &Json,
+    bare_unit: Option<i64>,
+) -> Result<Value, Misfit> {
+    Reader { model, author: Author::Log { bare_unit } }.value(scalar, json)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Author {
+    Driver,
+    Store,
+    Log { bare_unit: Option<i64> },
 }
 
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     model: &'a Model,
-    is_stored: bool,
+    author: Author,
 }
 
 impl Reader<'_> {
+    fn is_of_log(self) -> bool {
+        matches!(self.author, Author::Log { .. })
+    }
+
     fn value(self, scalar: Scalar, json: &Json) -> Result<Value, Misfit> {
         let model = self.model;
         let misfit = || Misfit::new(json, format!("is no `{}`", scalar.name(model)));
         let Scalar::Data(shape) = scalar else {
-            return simple(model, scalar, json).ok_or_else(misfit);
+            let value = match (self.author, json) {
+                (Author::Log { bare_unit }, Json::String(text)) => {
+                    Value::read(model, scalar, text, bare_unit)
+                }
+                (Author::Log { bare_unit }, Json::Number(_) | Json::Bool(_)) => {
+                    Value::read(model, scalar, &json.to_string(), bare_unit)
+                }
+                _ => simple(model, scalar, json),
+            };
+            return value.ok_or_else(misfit);
         };
         let mut contents = Vec::new();
         match (shape, json) {
@@ -109,7 +141,15 @@ impl Reader<'_> {
                     contents.extend(self.entry([model[key], model[value]], entry, json)?);
                 }
             }
-            (Shape::Map { .. }, _) => return Err(Misfit::new(json, NO_ENTRIES.to_owned())),
+            (Shape::Map { key, value }, Json::Object(entries)) if self.is_of_log() => {
+                for (name, given) in entries {
+                    let entry = Json::Array(vec![name.as_str().into(), given.clone()]);
+                    contents.extend(self.entry([model[key], model[value]], &entry, json)?);
+                }
+            }
+            (Shape::Map { .. }, _) if !self.is_of_log() => {
+                return Err(Misfit::new(json, NO_ENTRIES.to_owned()));
+            }
             _ => return Err(misfit()),
         }
         // Of two members or keys that are equal, either might be the wrong one.
@@ -117,7 +157,7 @@ impl Reader<'_> {
         let mut seen = FxHashSet::default();
         let mut keys = contents.iter().step_by(stride);
         if shape.is_keyed()
-            && !self.is_stored
+            && self.author != Author::Store
             && let Some(key) = keys.find(|&key| !seen.insert(key))
         {
             return Err(Misfit::new(json, format!("has {} twice", key.spell(model))));
@@ -128,11 +168,17 @@ impl Reader<'_> {
     fn field(self, field: &Port, record: &Json) -> Result<Value, Misfit> {
         let (name, scalar) = (&field.header.name, field.declared.scalar);
         let lacks = || Misfit::new(record, format!("has no field `{name}`"));
-        match record.get(name) {
+        let alike = || {
+            let mut entries = record.as_object().filter(|_| self.is_of_log())?.iter();
+            entries.find(|(key, _)| is_alike(key, name)).map(|(_, given)| given)
+        };
+        match record.get(name).or_else(alike) {
             Some(given) => {
                 self.value(scalar, given).map_err(|it| it.inside(format_args!(".{name}")))
             }
-            None if self.is_stored => field.nominal().value().cloned().ok_or_else(lacks),
+            None if self.author == Author::Store => {
+                field.nominal().value().cloned().ok_or_else(lacks)
+            }
             None => self.value(scalar, &Json::Null).map_err(|_| lacks()),
         }
     }

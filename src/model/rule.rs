@@ -1,7 +1,8 @@
 //! Logs, their events, and the rules that judge them.
 
 use super::{
-    EventId, Expression, Header, LogId, Place, Regex, RequirementId, RuleId, Scalar, Type,
+    DataOperation, EventId, Expression, Header, LogId, Logic, Place, Regex, RequirementId, RuleId,
+    Scalar, Term, Type,
 };
 use crate::diagnostic::Span;
 use crate::options::Encoding;
@@ -53,6 +54,8 @@ pub(crate) enum TimeFormat {
 pub(crate) struct RecordField {
     pub origin: Origin,
     pub scalar: Scalar,
+    /// If it is a record or a collection, its type, which has a bound.
+    pub structure: Option<Type>,
     /// Whether it is read by `hex(…)`.
     pub is_hexadecimal: bool,
     /// Its first use.
@@ -90,6 +93,29 @@ pub(crate) struct EventField {
     pub optional: bool,
     /// In a log, how it is computed from the record: by default, the record's field of its name.
     pub value: Option<Expression>,
+}
+
+impl EventField {
+    /// The condition under which `value` gives this field one, or `None` if it always does. A field
+    /// that may be absent is so where it is given `none`.
+    pub fn presence(&self, value: &Expression) -> Option<Expression> {
+        let is_filled = value.optional_presence().filter(|_| self.optional);
+        let conditions = value.presence().into_iter().chain(is_filled);
+        conditions.reduce(|left, right| Expression::logic(Logic::And, left, right))
+    }
+}
+
+impl Expression {
+    /// If it is what an optional holds, the condition that the optional is not `none`.
+    pub fn optional_presence(&self) -> Option<Self> {
+        match &self.term {
+            Term::Convert(inner) => inner.optional_presence(),
+            Term::Data(DataOperation::Unwrap, optional) => {
+                Some(Self::data(DataOperation::IsPresent, optional.clone(), Scalar::Bool))
+            }
+            _ => None,
+        }
+    }
 }
 
 /// No rule can trigger itself, through `when` or `emit`.

@@ -91,6 +91,11 @@ impl Chains {
         }
     }
 
+    /// Of all the entries that are in a table.
+    pub fn keys(&self) -> impl Iterator<Item = i64> {
+        self.links.iter().filter(|link| link.table != NONE).map(|link| link.key)
+    }
+
     /// The entries with this key, in no useful order.
     #[inline(always)]
     pub fn find(&self, table: usize, key: i64) -> impl Iterator<Item = u32> {

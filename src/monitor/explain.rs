@@ -6,11 +6,11 @@ use super::judge::{Judge, Moment, Obligation};
 use super::pattern::Part;
 use super::plan::StepKind;
 use super::routines::Scope;
+use super::values::{NoValue, Path, reads};
 use super::{FailureKind, Settings};
 use crate::diagnostic::Span;
-use crate::engine::rules::{Interpreted, Statement};
 use crate::log::Position;
-use crate::model::{ConsequenceKind, Expression, Pattern, Place, RuleId, Term, Window};
+use crate::model::{ConsequenceKind, Expression, Pattern, RuleId, Value, Window};
 use crate::syntax::spell_duration;
 
 /// How many conditions are tried on recent events in one run, in search of near misses.
@@ -59,13 +59,6 @@ pub(super) struct Finding {
 pub(super) struct Counts {
     pub failed: u64,
     pub pending: u64,
-}
-
-/// Why an expression has no value.
-enum NoValue {
-    Absent,
-    /// It faults, as a division by zero does.
-    Undefined,
 }
 
 pub(super) struct Findings {
@@ -373,14 +366,10 @@ impl<'a> Judge<'a> {
             best.map(|(conjunct, position, row)| (conjuncts[conjunct], position, row.to_vec()));
         self.findings.budget = self.findings.budget.saturating_sub(spent);
         let (conjunct, position, row) = best?;
-        let own = reads(conjunct).into_iter().filter(|it| it.places().all(|it| pattern.is_own(it)));
+        let own = reads(conjunct).into_iter().filter(|(_, path)| pattern.is_own(path.place));
         let values: Vec<_> = own
-            .map(|read| {
-                format!(
-                    "`{}` was {}",
-                    self.field_name(pattern, read),
-                    self.value(scope, read, id, &row)
-                )
+            .map(|(read, path)| {
+                format!("`{}` was {}", path.name(scope), self.spelt(scope, read, id, &row))
             })
             .collect();
         let otherwise = || format!("`{}` was false", conjunct.spell(scope.model));
@@ -411,7 +400,10 @@ impl<'a> Judge<'a> {
             }
             _ => {
                 let is_bad = |bound: &&Expression| {
-                    matches!(self.word(scope, bound, id, &[]), Err(NoValue::Absent) | Ok(..0))
+                    matches!(
+                        self.value(scope, bound, id, &[]),
+                        Err(NoValue::Absent) | Ok(Value::Int(..0) | Value::Duration(..0))
+                    )
                 };
                 let bound = written.bounds().into_iter().flatten().find(is_bad);
                 let state = if let Cause::Negative = cause { "negative" } else { "absent" };
@@ -420,9 +412,15 @@ impl<'a> Judge<'a> {
         };
         let reads = expression.map(reads).unwrap_or_default().into_iter();
         let values: Vec<_> = reads
-            .map(|it| format!("`{}` is {}", spell(it), self.value(scope, it, id, &[])))
+            .map(|(it, _)| format!("`{}` is {}", spell(it), self.spelt(scope, it, id, &[])))
             .collect();
-        if values.is_empty() { complaint } else { format!("{complaint}: {}", values.join(", ")) }
+        let difference = expression.and_then(|it| self.difference(scope, it, id));
+        let difference = difference.map(|it| format!("; {it}")).unwrap_or_default();
+        if values.is_empty() {
+            complaint
+        } else {
+            format!("{complaint}: {}{difference}", values.join(", "))
+        }
     }
 
     /// "Response with id 17 where r.status < 400".
@@ -430,11 +428,8 @@ impl<'a> Judge<'a> {
         let (scope, mut fields, mut others) = (self.scope(id), Vec::new(), Vec::new());
         for conjunct in pattern.conjuncts() {
             match pattern.classify(conjunct) {
-                Part::Equality(own, known) if own.place().is_some() => fields.push(format!(
-                    "{} {}",
-                    self.field_name(pattern, own),
-                    self.value(scope, known, id, &[])
-                )),
+                Part::Equality(own, known) if let Some(path) = Path::of(own) => fields
+                    .push(format!("{} {}", path.name(scope), self.spelt(scope, known, id, &[]))),
                 _ => others.push(format!("`{}`", conjunct.spell(scope.model))),
             }
         }
@@ -446,65 +441,8 @@ impl<'a> Judge<'a> {
         }
         text
     }
-
-    fn field_name(&self, pattern: &Pattern, read: &Expression) -> &'a str {
-        let field = if let Some(Place::Bound { field, .. }) = read.place() { field } else { 0 };
-        &self.job.model[pattern.event].fields[field].header.name
-    }
-
-    fn routine(&mut self, scope: Scope, expression: &Expression) -> Interpreted {
-        Interpreted::new(vec![Statement::Push(scope.lower(expression, &mut self.texts))])
-    }
-
-    fn evaluate(&self, routine: &Interpreted, id: u32, row: &[i64]) -> Option<i64> {
-        let (bound, mut word) = (&self.bound[id as usize * self.plan.bound_words..], [0]);
-        routine.run([row, bound, &[], &self.last], &self.texts, &mut word).ok().map(|_| word[0])
-    }
-
-    fn word(
-        &mut self,
-        scope: Scope,
-        expression: &Expression,
-        id: u32,
-        row: &[i64],
-    ) -> Result<i64, NoValue> {
-        let mut word = |expression: &Expression| {
-            let routine = self.routine(scope, expression);
-            self.evaluate(&routine, id, row)
-        };
-        if expression.presence().is_some_and(|presence| word(&presence) != Some(1)) {
-            return Err(NoValue::Absent);
-        }
-        word(expression).ok_or(NoValue::Undefined)
-    }
-
-    /// An expression's value as a spec would write it, cut short if it is long.
-    fn value(&mut self, scope: Scope, expression: &Expression, id: u32, row: &[i64]) -> String {
-        const WIDEST: usize = 120;
-        let word = match self.word(scope, expression, id, row) {
-            Ok(word) => word,
-            Err(NoValue::Absent) => return "absent".to_owned(),
-            Err(NoValue::Undefined) => return "undefined".to_owned(),
-        };
-        let spelt = self.texts.value(expression.scalar, word).spell(scope.model);
-        match spelt.char_indices().nth(WIDEST) {
-            Some((end, _)) => format!("{}…", &spelt[..end]),
-            None => spelt,
-        }
-    }
 }
 
 fn between(from: i64, to: i64) -> String {
     spell_duration(to.saturating_sub(from))
-}
-
-/// The places that an expression reads, each once.
-fn reads(expression: &Expression) -> Vec<&Expression> {
-    let mut found: Vec<&Expression> = Vec::new();
-    for read in expression.walk().filter(|it| matches!(it.term, Term::Read(..))) {
-        if !found.iter().any(|other| other.place() == read.place()) {
-            found.push(read);
-        }
-    }
-    found
 }

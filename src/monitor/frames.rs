@@ -8,7 +8,7 @@ use super::Unseen;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::log::{Feed, Reading};
 use crate::model::{
-    EventId, Expression, Model, Opener, Origin, Pattern, Place, Rule, RuleId, Term, Value,
+    EventId, Expression, Model, Opener, Origin, Pattern, Place, Rule, RuleId, Scalar, Term, Value,
 };
 use crate::syntax::spell_string;
 
@@ -109,6 +109,7 @@ fn admits_bus(model: &Model, pattern: &Pattern, bus: &str) -> bool {
         let given = conjunct.substitute(&mut |place| match place {
             Place::Bound { binding, field, .. }
                 if binding == pattern.binding
+                    && fields[field].declared.scalar == Scalar::String
                     && reads_bus(model, pattern.event, fields[field].value.as_ref()) =>
             {
                 Some(Expression::constant(Value::String(bus.into()), conjunct.span))

@@ -230,6 +230,8 @@ impl<'a> Judge<'a> {
             self.bound.iter().chain(&self.last).chain(self.recent.iter().flat_map(|it| &it.words));
         let mut count = 0;
         let words = kept.copied().chain(self.histories.iter().flat_map(History::words));
+        // A key that a rule has joined from strings is held nowhere else.
+        let words = words.chain(self.waits.keys());
         self.texts.sweep(words.inspect(|_| count += 1));
         // The next sweep must not come before enough strings have come to pay for it.
         self.sweep_size = LEAST_SWEPT.max(2 * self.texts.size() + count * size_of::<i64>());

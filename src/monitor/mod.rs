@@ -21,6 +21,7 @@ mod routines;
 mod select;
 mod short_cut;
 mod steps;
+mod values;
 mod verdict;
 
 use std::collections::BTreeSet;

@@ -4,7 +4,9 @@
 //! of an earlier event, becomes a hash key. A part may be taken out of its turn only if it cannot
 //! fault, or `d != 0 and n / d == 1` would divide by zero.
 
-use crate::model::{Arithmetic, Builtin, Comparison, Expression, Pattern, Place, Scalar, Term};
+use crate::model::{
+    Arithmetic, Builtin, Comparison, DataOperation, Expression, Pattern, Place, Scalar, Term,
+};
 
 pub(super) enum Part<'a> {
     /// The side that reads only the candidate, and the side that does not read it.
@@ -28,8 +30,11 @@ impl Pattern {
     pub(super) fn classify<'a>(&self, conjunct: &'a Expression) -> Part<'a> {
         let is_own = |side: &Expression| {
             side.places().next().is_some()
+                && side.scalar.shape().is_none()
                 && side.places().all(|place| self.is_own(place))
-                && side.walk().all(|it| !can_overflow(it) && !can_be_undefined(it))
+                && side
+                    .walk()
+                    .all(|it| !can_overflow(it) && !can_be_undefined(it) && !can_be_too_large(it))
         };
         // An overflow here is reported when the wait begins, rather than when a candidate comes.
         let is_known = |side: &Expression| {
@@ -61,6 +66,21 @@ impl Pattern {
     }
 }
 
+/// Whether it joins strings or spells a number, and so may yield a string that no event holds.
+pub(super) fn makes_string(expression: &Expression) -> bool {
+    expression.walk().any(|it| matches!(it.term, Term::Builtin(Builtin::Join | Builtin::Text, _)))
+}
+
+/// Work on collections that is too much to compile becomes a fault. Reading a part is no work.
+fn can_be_too_large(expression: &Expression) -> bool {
+    use DataOperation::{Field, IsPresent, Length};
+    match &expression.term {
+        Term::Data(operation, _) => !matches!(operation, Field(_) | IsPresent | Length),
+        Term::Has(_) => false,
+        _ => expression.operands().iter().any(|operand| operand.scalar.shape().is_some()),
+    }
+}
+
 fn can_overflow(expression: &Expression) -> bool {
     use Arithmetic::*;
     match &expression.term {
@@ -80,6 +100,7 @@ fn can_be_undefined(expression: &Expression) -> bool {
         Term::Arithmetic(ShiftLeft | ShiftRight, _, right) => {
             word(right).is_none_or(|bits| !(0..64).contains(&bits))
         }
+        Term::Data(..) | Term::Each(_) => expression.is_hazardous(),
         term => matches!(term, Term::Builtin(Builtin::Sqrt, _)),
     }
 }

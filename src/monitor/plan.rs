@@ -10,6 +10,7 @@ use super::chains::{Chains, NONE};
 use super::deadlines::LaneKey;
 use super::entry::{Bounds, Copies, ENTRY_WORDS};
 use super::history::Retention;
+use super::pattern::makes_string;
 use super::planner::{Planner, Role, Split};
 use super::routines::Scope;
 use super::select::Selection;
@@ -137,6 +138,7 @@ pub(super) struct KindPlan {
     pub is_ignored: bool,
     /// Whether `waits`, `always_opens` and `remembers` are all that it needs.
     pub is_plain: bool,
+    /// Whether it brings strings, or rules may make some. They must then be swept from time to time.
     pub has_strings: bool,
     /// Where `last` keeps it.
     pub last: Option<usize>,
@@ -271,7 +273,10 @@ impl<'a> Plan<'a> {
                 (plan.kinds[kind].always_opens, plan.kinds[kind].opens) = (rules, Vec::new());
             }
         }
+        let mut expressions = selection.needed.iter().flat_map(|&rule| model[rule].expressions());
+        let makes_strings = expressions.any(makes_string);
         for kind in &mut plan.kinds {
+            kind.has_strings |= makes_strings;
             let has_extras = kind.is_ignored || kind.is_recalled || kind.has_strings;
             kind.is_plain = !has_extras
                 && kind.opens.is_empty()

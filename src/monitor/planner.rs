@@ -2,14 +2,14 @@
 
 use super::entry::{Copies, Entry, Key};
 use super::history::Retention;
-use super::pattern::Part;
+use super::pattern::{Part, makes_string};
 use super::plan::{KindPlan, Probe, Step, StepKind, Watch};
 use super::routines::{Library, Particulars, Scope, without_sites};
 use crate::engine::rules::{Area, Statement, key};
-use crate::ir::{Node, Texts};
+use crate::ir::{Node, Texts, lower_leaves};
 use crate::log::Layout;
 use crate::model::{
-    ConsequenceKind, CountBound, Domain, EventId, Expression, Pattern, Scalar, Term, Window,
+    ConsequenceKind, CountBound, Domain, EventId, Expression, Form, Pattern, Scalar, Term, Window,
 };
 
 /// Every event pays for each table of its kind. Past this many, new ones key on plain fields only.
@@ -69,6 +69,12 @@ impl<'a> Planner<'a> {
         self.particulars.generalise(scope.lower(expression, self.texts))
     }
 
+    fn push_leaves(&mut self, mut scope: Scope, structure: &Expression, form: &Form) -> Statement {
+        let steps = lower_leaves(structure, form, &mut scope, self.texts).into_iter();
+        let steps = steps.map(|step| self.particulars.generalise(step)).collect();
+        Statement::PushLast { steps, count: form.width() }
+    }
+
     /// Whether all of the expressions have a value, unless they always have.
     fn presence<'e>(
         &mut self,
@@ -125,8 +131,15 @@ impl<'a> Planner<'a> {
             (Vec::<(&Expression, &[Expression])>::new(), Vec::new(), Vec::new());
         let mut has_list = false;
         let can_key = |own: &Expression| is_special || own.place().is_some();
+        // A string that is made for a key outlives a sweep only if it is the whole key.
+        let sole = pattern.conjuncts().into_iter().find(|conjunct| {
+            makes_string(conjunct)
+                && matches!(pattern.classify(conjunct), Part::Equality(own, _) if can_key(own))
+        });
         for conjunct in pattern.conjuncts() {
             let mut is_other = true;
+            let can_key =
+                |own| can_key(own) && sole.is_none_or(|sole| std::ptr::eq(sole, conjunct));
             match pattern.classify(conjunct) {
                 Part::Equality(own, known) if can_key(own) => {
                     keys.push((own, std::slice::from_ref(known)));
@@ -269,8 +282,9 @@ impl<'a> Planner<'a> {
     ) -> Vec<Statement> {
         let mut body = Vec::new();
         for (index, field) in scope.model[event].fields.iter().enumerate().skip(1) {
-            let absent = || vec![Statement::Push(Node::Constant(0)); 2];
-            let is_stored = scope.layouts[event.0].words[index].is_some();
+            let layout = &scope.layouts[event.0];
+            let absent = || vec![Statement::Push(Node::Constant(0)); layout.width_of(index) + 1];
+            let is_stored = layout.words[index].is_some();
             let Some(value) = &values[index] else {
                 body.extend(absent().into_iter().filter(|_| is_stored));
                 continue;
@@ -282,14 +296,17 @@ impl<'a> Planner<'a> {
                 present.push(reject_unless(self.general(scope, &valid), index));
             }
             if is_stored {
-                present.push(Statement::Push(self.general(scope, value)));
+                present.push(match &layout.forms[index] {
+                    Some(form) => self.push_leaves(scope, value, form),
+                    None => Statement::Push(self.general(scope, value)),
+                });
                 present.extend(field.optional.then_some(Statement::Push(Node::Constant(1))));
             }
             let otherwise = match field.optional {
                 true => absent().into_iter().filter(|_| is_stored).collect(),
                 false => vec![Statement::Reject(index)],
             };
-            match self.presence(scope, [value]) {
+            match field.presence(value).map(|condition| self.general(scope, &condition)) {
                 Some(condition) => body.push(Statement::If(condition, present, otherwise)),
                 None => body.extend(present),
             }

@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::diagnostic::Span;
 use crate::engine::rules::{Area, Statement, visit_nodes};
-use crate::ir::{Frame, Node, TextOperation, Texts, lower};
+use crate::ir::{Frame, Leaves, Node, TextOperation, Texts, lower};
 use crate::log::Layout;
-use crate::model::{Comparison, Expression, Model, Place, Rule, Site};
+use crate::model::{Comparison, EventField, EventId, Expression, Model, Place, Rule, Site};
 
 /// A list of no more constants than this is compared one by one, so that they can be moved out.
 const LONGEST_MOVED_LIST: usize = 8;
@@ -44,22 +44,29 @@ impl Scope<'_> {
         lower(expression, &mut self, texts)
     }
 
-    /// The area and the index of a field.
-    fn locate(&self, place: Place) -> (Area, usize) {
-        let (area, start, event, field) = match place {
-            Place::Bound { binding, field, .. } => {
-                let event = self.rule.bindings[binding].event;
-                match self.candidate == Some(binding) {
-                    true => (Area::Subject, 0, event, field),
-                    false => (Area::Bound, self.offset(binding), event, field),
-                }
-            }
-            Place::Last { event, field } => {
-                (Area::Last, self.lasts[event.0].expect("the plan keeps it") + 1, event, field)
-            }
+    /// The event and the field that a place reads.
+    fn field(&self, place: Place) -> (EventId, usize) {
+        match place {
+            Place::Bound { binding, field, .. } => (self.rule.bindings[binding].event, field),
+            Place::Last { event, field } => (event, field),
             _ => unreachable!("a rule reads only events"),
+        }
+    }
+
+    /// The area of a field, and the index of its first word.
+    fn locate(&self, place: Place) -> (Area, usize) {
+        let (event, field) = self.field(place);
+        let (area, start) = match place {
+            Place::Bound { binding, .. } if self.candidate == Some(binding) => (Area::Subject, 0),
+            Place::Bound { binding, .. } => (Area::Bound, self.offset(binding)),
+            _ => (Area::Last, self.lasts[event.0].expect("the plan keeps it") + 1),
         };
         (area, start + self.layouts[event.0].words[field].expect("a layout has what rules read"))
+    }
+
+    pub fn declaration(&self, place: Place) -> &EventField {
+        let (event, field) = self.field(place);
+        &self.model[event].fields[field]
     }
 }
 
@@ -75,11 +82,18 @@ impl Frame for Scope<'_> {
                 Area::Last.slot(self.lasts[event.0].expect("the plan keeps it"))
             }
             _ if place.may_be_absent() => {
-                let (area, index) = self.locate(place);
-                area.slot(index + 1)
+                let ((area, index), (event, field)) = (self.locate(place), self.field(place));
+                area.slot(index + self.layouts[event.0].width_of(field))
             }
             _ => Node::Constant(1),
         }
+    }
+
+    fn leaves(&mut self, place: Place) -> Leaves {
+        let ((area, first), (event, field)) = (self.locate(place), self.field(place));
+        let form = self.layouts[event.0].forms[field].clone().expect("the field is a structure");
+        let words = (first..first + form.width()).map(|index| area.slot(index)).collect();
+        Leaves { form, words, is_tidy: true }
     }
 }
 

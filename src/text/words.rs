@@ -15,3 +15,9 @@ pub(crate) fn truth(text: &str) -> Option<bool> {
 pub(crate) fn is_missing(text: &str) -> bool {
     is_among(text, &["", "-", "–", "—", "n/a", "na", "#n/a", "null", "none"])
 }
+
+/// Whether two names differ at most in letter case and surrounding spaces.
+pub(crate) fn is_alike(left: &str, right: &str) -> bool {
+    let fold = |name| str::trim(name).chars().flat_map(char::to_lowercase);
+    fold(left).eq(fold(right))
+}

@@ -16,6 +16,7 @@ mod random;
 mod real;
 mod reference;
 mod rules;
+mod structures;
 mod undecided;
 
 use serde_json::Value;

@@ -125,6 +125,10 @@ impl Routine<'_, '_> {
             statement.nodes().iter().for_each(|node| self.load_slots(node));
             match statement {
                 Statement::Push(_) | Statement::PushKey(_) => self.push_key(statement.nodes()),
+                Statement::PushLast { steps, count } => {
+                    let words = self.translator.steps(steps);
+                    words[words.len() - count..].iter().for_each(|&word| self.push(word));
+                }
                 Statement::If(condition, then, otherwise) => {
                     let [yes, no, join] = [(); 3].map(|()| self.translator.builder.create_block());
                     self.translator.branch(condition, yes, no);
@@ -190,8 +194,13 @@ impl Routine<'_, '_> {
             builder.ins().bxor(rotated, word)
         });
         let key = key.unwrap_or_else(|| builder.ins().iconst(types::I64, 0));
+        self.push(key);
+    }
+
+    fn push(&mut self, word: Value) {
+        let builder = &mut self.translator.builder;
         let address = builder.use_var(self.cursor);
-        builder.ins().store(MemFlagsData::trusted(), key, address, 0);
+        builder.ins().store(MemFlagsData::trusted(), word, address, 0);
         let next = builder.ins().iadd_imm_s(address, 8);
         builder.def_var(self.cursor, next);
     }

@@ -48,6 +48,15 @@ impl<'a> Translator<'a> {
         self.builder.ins().iconst(types::I64, word)
     }
 
+    /// The word of each step of a sequence.
+    pub fn steps(&mut self, steps: &[Node]) -> Vec<Value> {
+        for step in steps {
+            let word = self.word(step);
+            self.locals.push(word);
+        }
+        std::mem::take(&mut self.locals)
+    }
+
     /// The node's word.
     pub fn word(&mut self, node: &Node) -> Value {
         match node {
@@ -56,13 +65,7 @@ impl<'a> Translator<'a> {
                 let row = self.row.expect("a slot is bound, or there is a row");
                 self.builder.ins().load(types::I64, MemFlagsData::trusted(), row, *slot as i32 * 8)
             }),
-            Node::Sequence(steps) => {
-                for step in steps {
-                    let word = self.word(step);
-                    self.locals.push(word);
-                }
-                std::mem::take(&mut self.locals).pop().expect("no sequence is empty")
-            }
+            Node::Sequence(steps) => self.steps(steps).pop().expect("no sequence is empty"),
             Node::Local(step) => self.locals[*step],
             Node::If(condition, then, otherwise) if is_at_hand(then) && is_at_hand(otherwise) => {
                 let (flag, then, otherwise) =

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Frame, Leaves, Node, TextOperation, Texts};
 use crate::model::{
-    Arithmetic, Comparison, DataOperation, Each, Expression, Gathering, Lack, Logic, Operand,
+    Arithmetic, Comparison, DataOperation, Each, Expression, Form, Gathering, Lack, Logic, Operand,
     Operation, Place, Scalar, Shape, Term, Whole,
 };
 use circuit::{Circuit, NO, Wire, YES};
@@ -43,6 +43,24 @@ pub(super) fn lower(expression: &Expression, frame: &mut dyn Frame, texts: &mut 
         _ => steps.extend(results),
     }
     Node::Sequence(steps)
+}
+
+/// Steps as in a `Node::Sequence`, of which the last are the leaves of a structure that fits the form.
+pub(crate) fn lower_leaves(
+    expression: &Expression,
+    form: &Form,
+    frame: &mut dyn Frame,
+    texts: &mut Texts,
+) -> Vec<Node> {
+    let stored = expression.place().map(|place| frame.leaves(place));
+    if let Some(leaves) = stored.filter(|leaves| leaves.is_tidy && *leaves.form == *form) {
+        return leaves.words;
+    }
+    let (mut builder, mut leaves) = (Builder::new(frame, texts), Vec::new());
+    let value = builder.evaluate(expression);
+    builder.scatter(form, &value, YES, &mut leaves);
+    let Block { steps, results } = builder.finish(&leaves, expression);
+    [steps, results].concat()
 }
 
 /// Steps to be taken in order, and words that read them as `Node::Local`.

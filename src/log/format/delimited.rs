@@ -13,10 +13,11 @@ use wide::u8x16;
 use super::{locate, no_such_field};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::log::Decoder;
-use crate::log::cells::{Cell, Cells, Column, PADDING, Starts, is_alike};
+use crate::log::cells::{Cell, Cells, Column, PADDING, Starts};
 use crate::log::chunks::end_of_lines;
 use crate::log::findings::MALFORMED;
 use crate::text::separator;
+use crate::text::words::is_alike;
 
 /// The padding holds one, so a block can be loaded from anywhere in a chunk.
 const BLOCK: usize = 64;

@@ -8,9 +8,10 @@ use std::ops::Range;
 
 use jiter::{Jiter, JiterError, Peek};
 
-use crate::log::cells::{Cell, Cells, Column, PADDING, Shape, is_alike, load, repeated};
+use crate::log::cells::{Cell, Cells, Column, PADDING, Shape, load, repeated};
 use crate::log::table::is_damaged;
 use crate::text::uncoloured;
+use crate::text::words::is_alike;
 
 const MOST_TEMPLATES: usize = 16;
 const MOST_KEYS: usize = 120;
@@ -189,6 +190,13 @@ impl Parser<'_> {
                 _ => Cell::text(range.clone()),
             };
             self.cells.next_record()[column] = cell.unwrap_or(written);
+            let whole = Column::Structure { subject: column };
+            if let Some(whole) = self.columns.iter().position(|it| *it == whole) {
+                self.cells.next_record()[whole] = match peek {
+                    Peek::Object | Peek::Array => Cell::text(range.clone()),
+                    _ => Cell::ABSENT,
+                };
+            }
             for hole in self.holes.iter_mut().filter(|hole| hole.column == Some(column)) {
                 hole.column = None;
             }

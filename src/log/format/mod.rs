@@ -13,6 +13,7 @@ use super::findings::NAME_THE_ENCODING;
 use super::table::is_damaged;
 use super::time::Stamp;
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
+use crate::text::words::is_alike;
 
 const NO_SUCH_FIELD: Code = Code::error("E0722");
 
@@ -163,7 +164,7 @@ fn locate(
         let indices = || 0..names.len();
         let mut fitting: Vec<_> = indices().filter(|&at| names[at].trim() == wanted).collect();
         if fitting.is_empty() {
-            fitting.extend(indices().filter(|&at| super::cells::is_alike(&names[at], wanted)));
+            fitting.extend(indices().filter(|&at| is_alike(&names[at], wanted)));
         }
         match fitting[..] {
             [] => return Err(no_such_field(decoder, column, file, noun, names)),

@@ -248,8 +248,11 @@ impl<'a> Digest<'a> {
     }
 
     fn record_field(&mut self, log: &Log, field: usize) -> &mut Self {
-        let RecordField { origin, scalar, is_hexadecimal, span: _ } = &log.fields[field];
+        let RecordField { origin, scalar, structure, is_hexadecimal, span: _ } = &log.fields[field];
         self.scalar(*scalar);
+        if let Some(declared) = structure {
+            self.declared(declared);
+        }
         if *is_hexadecimal {
             self.text("hex");
         }

@@ -57,7 +57,7 @@ impl Frames {
         for (column, origin) in decoder.columns.iter().enumerate().skip(1) {
             match origin {
                 Column::Byte(index) => wanted.push((column, FIELDS.len() + index)),
-                Column::Capture { .. } | Column::Nothing => {}
+                Column::Capture { .. } | Column::Structure { .. } | Column::Nothing => {}
                 Column::Named(name) => {
                     let field = FIELDS.iter().position(|field| field.eq_ignore_ascii_case(name));
                     let missing =

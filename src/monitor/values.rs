@@ -1,0 +1,142 @@
+//! The values that an explanation shows, worked out by the interpreter from an obligation's words.
+
+use super::judge::Judge;
+use super::routines::Scope;
+use crate::engine::rules::{Interpreted, Statement};
+use crate::ir::{Frame, Leaves};
+use crate::model::{Comparison, DataOperation, Expression, Place, Scalar, Shape, Term, Value};
+
+/// Why an expression has no value.
+pub(super) enum NoValue {
+    Absent,
+    /// It faults, as a division by zero does.
+    Undefined,
+}
+
+/// An event's field, or a part of one such as `customer.address.city`.
+#[derive(PartialEq)]
+pub(super) struct Path {
+    pub place: Place,
+    /// The index of a record's field for each dot.
+    fields: Vec<usize>,
+}
+
+impl Path {
+    pub fn of(expression: &Expression) -> Option<Self> {
+        let Term::Data(DataOperation::Field(field), record) = &expression.term else {
+            return Some(Self { place: expression.place()?, fields: Vec::new() });
+        };
+        let mut path = Self::of(&record[0])?;
+        path.fields.push(*field);
+        Some(path)
+    }
+
+    /// Without that of its event.
+    pub fn name(&self, scope: Scope) -> String {
+        let whole = scope.declaration(self.place);
+        let (mut name, mut scalar) = (whole.header.name.clone(), whole.declared.scalar);
+        for &field in &self.fields {
+            let Scalar::Data(Shape::Record(record)) = scalar else { break };
+            let field = &scope.model[record].fields[field];
+            (name, scalar) = (format!("{name}.{}", field.header.name), field.declared.scalar);
+        }
+        name
+    }
+}
+
+/// The longest paths that an expression reads, each once.
+pub(super) fn reads(expression: &Expression) -> Vec<(&Expression, Path)> {
+    let (mut found, mut pending) = (Vec::<(&Expression, Path)>::new(), vec![expression]);
+    while let Some(next) = pending.pop() {
+        match Path::of(next) {
+            Some(path) if found.iter().any(|(_, known)| *known == path) => {}
+            Some(path) => found.push((next, path)),
+            None => pending.extend(next.operands().into_iter().rev()),
+        }
+    }
+    found
+}
+
+impl Judge<'_> {
+    pub(super) fn routine(&mut self, scope: Scope, expression: &Expression) -> Interpreted {
+        Interpreted::new(vec![Statement::Push(scope.lower(expression, &mut self.texts))])
+    }
+
+    pub(super) fn evaluate(&self, routine: &Interpreted, id: u32, row: &[i64]) -> Option<i64> {
+        let (bound, mut word) = (&self.bound[id as usize * self.plan.bound_words..], [0]);
+        routine.run([row, bound, &[], &self.last], &self.texts, &mut word).ok().map(|_| word[0])
+    }
+
+    /// A structure is worked out only if it is a constant or a path.
+    pub(super) fn value(
+        &mut self,
+        scope: Scope,
+        expression: &Expression,
+        id: u32,
+        row: &[i64],
+    ) -> Result<Value, NoValue> {
+        let mut word = |expression: &Expression| {
+            let routine = self.routine(scope, expression);
+            self.evaluate(&routine, id, row)
+        };
+        if expression.presence().is_some_and(|presence| word(&presence) != Some(1)) {
+            return Err(NoValue::Absent);
+        }
+        let value = match expression.scalar.shape() {
+            None => word(expression).map(|word| self.texts.value(expression.scalar, word)),
+            Some(_) if let Some(path) = Path::of(expression) => {
+                self.structure(scope, &path, id, row)
+            }
+            Some(_) => expression.value().cloned(),
+        };
+        value.ok_or(NoValue::Undefined)
+    }
+
+    fn structure(&self, mut scope: Scope, path: &Path, id: u32, row: &[i64]) -> Option<Value> {
+        let Leaves { form, words, .. } = scope.leaves(path.place);
+        let samples = form.scatter(&scope.declaration(path.place).declared.first());
+        let leaves = words.into_iter().zip(samples).map(|(word, sample)| {
+            let word = self.evaluate(&Interpreted::new(vec![Statement::Push(word)]), id, row)?;
+            Some(self.texts.value(sample.scalar(), word))
+        });
+        let whole = form.gather(&mut leaves.collect::<Option<Vec<_>>>()?.into_iter());
+        path.fields
+            .iter()
+            .try_fold(whole, |record, &field| Some(record.data()?.items[field].clone()))
+    }
+
+    /// An expression's value as a spec would write it, cut short if it is long.
+    pub(super) fn spelt(
+        &mut self,
+        scope: Scope,
+        expression: &Expression,
+        id: u32,
+        row: &[i64],
+    ) -> String {
+        let widest = if expression.scalar.shape().is_some() { 400 } else { 120 };
+        let spelt = match self.value(scope, expression, id, row) {
+            Ok(value) => value.spell(scope.model),
+            Err(NoValue::Absent) => return "absent".to_owned(),
+            Err(NoValue::Undefined) => return "undefined".to_owned(),
+        };
+        match spelt.char_indices().nth(widest) {
+            Some((end, _)) => format!("{}…", &spelt[..end]),
+            None => spelt,
+        }
+    }
+
+    /// Where two structures differ, if a condition needs them to be equal.
+    pub(super) fn difference(
+        &mut self,
+        scope: Scope,
+        condition: &Expression,
+        id: u32,
+    ) -> Option<String> {
+        condition.conjuncts().into_iter().find_map(|conjunct| {
+            let Term::Compare(Comparison::Equal, left, right) = &conjunct.term else { return None };
+            let [found, wanted] = [left, right].map(|side| self.value(scope, side, id, &[]).ok());
+            let difference = found?.difference(&wanted?, scope.model)?;
+            Some(difference.of(&left.spell(scope.model)))
+        })
+    }
+}
