@@ -196,6 +196,7 @@ impl Checker<'_> {
             self.mention(name.span, declared.span);
             return Expression::new(Term::Member(name.text.as_str().into()), *scalar, name.span);
         } else if let Some(record) = environment.records.get(&name.text) {
+            self.mention(name.span, record.span);
             return Expression { span: name.span, ..record.clone() };
         }
         let mut candidates: SmallVec<[Local; 2]> =

@@ -107,6 +107,9 @@ impl Checker<'_> {
         };
         let mut seen = Vec::new();
         for member in members {
+            for name in member.kind.factor_names() {
+                self.mention_parts(name, &environment);
+            }
             match &member.kind {
                 FactorsMember::Factor { .. } => {}
                 FactorsMember::Require(condition) => {
@@ -148,6 +151,27 @@ impl Checker<'_> {
         }
         put_valid_levels_first(&mut block);
         self.model.factors.push(block);
+    }
+
+    /// `order.gift` is one factor, but to an editor it names an input and a field.
+    fn mention_parts(&mut self, name: &Name, environment: &Environment) {
+        if environment.records.is_empty() {
+            return;
+        }
+        let mut parts = name.parts(&self.loaded.sources.get(name.span.source).text).into_iter();
+        let Some(first) = parts.next() else { return };
+        let Some(whole) = environment.records.get(&first.text) else { return };
+        self.mention(first.span, whole.span);
+        let mut scalar = whole.scalar;
+        for part in parts {
+            let Some(Shape::Record(id)) = scalar.shape() else { return };
+            let mut fields = self.model[id].fields.iter();
+            let Some(field) = fields.find(|field| field.header.name == part.text) else {
+                return self.unknown_fields.push((part.span, id));
+            };
+            scalar = field.declared.scalar;
+            self.mention(part.span, field.header.span);
+        }
     }
 
     /// The factors, and what the block's records or the action's inputs are made of.

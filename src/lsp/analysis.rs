@@ -51,7 +51,12 @@ impl Analysis {
         let declared: FxHashMap<_, _> =
             outline.0.iter().map(|each| each.name.span).zip(0..).collect();
         let mut definitions: FxHashMap<_, _> = declared.keys().map(|&span| (span, span)).collect();
-        for mention in &mentions {
+        // The parts of `order.gift` have mentions of their own.
+        let is_one_token = |span: Span| {
+            let at = tokens.partition_point(|token| token.0 < span.start as usize);
+            span.source != root || tokens.get(at).is_some_and(|token| token.2 == span.end as usize)
+        };
+        for mention in mentions.iter().filter(|mention| is_one_token(mention.span)) {
             definitions.entry(mention.definition).or_insert(mention.definition);
             definitions.insert(mention.span, mention.definition);
         }

@@ -157,10 +157,11 @@ impl<'a> Context<'a> {
         let (path, text) = (analysis.path(analysis.root), analysis.text());
         let rest = &text[start..];
         let after = rest.trim_start_matches(|next: char| next.is_alphanumeric() || next == '_');
-        // What is typed may lack its closing brackets, or be the start of an assignment.
+        // What is typed may lack its closing brackets, or be the start of an assignment or a factor.
         let unclosed = brackets::closers(&analysis.tokens).replace('}', "");
         let closers = brackets::closers(self.before);
-        let endings = [after, &closers].map(|end| [end.to_owned(), format!(" = 0 {end}")]);
+        let rests = ["", " = 0 ", ": Bool "];
+        let endings = [after, &closers].map(|end| rests.map(|rest| format!("{rest}{end}")));
         let endings: Vec<_> = endings.into_iter().flatten().chain([unclosed + after]).collect();
         let name = endings.iter().find_map(|ending| {
             let mut buffers = workspace.buffers.clone();

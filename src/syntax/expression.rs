@@ -1,6 +1,8 @@
 //! Expressions as written, and the operators with their precedence.
 
 use super::Argument;
+use super::lexer::{Located, lex};
+use super::token::Token;
 use crate::diagnostic::Span;
 
 /// A name, without its backticks.
@@ -13,6 +15,18 @@ pub(crate) struct Name {
 impl Name {
     pub fn new(text: impl Into<String>, span: Span) -> Self {
         Self { text: text.into(), span }
+    }
+
+    /// The names that a parsed one such as `order.gift` joins. `source` is the text of its file.
+    pub fn parts(&self, source: &str) -> Vec<Self> {
+        let (written, offset) = (&source[self.span.range()], self.span.start as usize);
+        let tokens = lex(written, self.span.source, &mut Vec::new()).into_iter();
+        let names = tokens.filter(|(_, token, _)| !matches!(token, Token::Dot | Token::Comment));
+        let part = |(start, _, end): Located| {
+            let span = Span::new(self.span.source, offset + start..offset + end);
+            Self::new(written[start..end].trim_matches('`'), span)
+        };
+        names.map(part).collect()
     }
 }
 

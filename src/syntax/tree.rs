@@ -331,6 +331,17 @@ pub(crate) enum FactorsMember {
     Design(Name),
 }
 
+impl FactorsMember {
+    pub fn factor_names(&self) -> Vec<&Name> {
+        match self {
+            Self::Factor { name, .. } => vec![name],
+            Self::Strength { factors, .. } => factors.iter().collect(),
+            Self::Include(levels) => levels.iter().map(|level| &level.name).collect(),
+            Self::Require(_) | Self::Design(_) => Vec::new(),
+        }
+    }
+}
+
 /// Where a member takes an expression for a text, it is a literal or a constant's name.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum LogMember {

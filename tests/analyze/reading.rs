@@ -182,3 +182,24 @@ fn a_junit_case_that_is_skipped_or_has_no_fingerprint_is_undecided() {
         analyze(spec, format!("<testsuite>{cases}</testsuite>"), &[]).exits(status);
     }
 }
+
+#[test]
+fn structured_levels_are_read_as_written_or_as_typed() {
+    let spec = r#"record Box { sizes: [[1, 2], [3]], note: ["a b"]? }
+        factors F { factor box: Box factor weight: [1.50, 2.25]? }"#;
+    let table = Scratch::with_spec(spec).tspec(&["gen", "spec.tspec", "--emit", "csv"]).succeeds();
+    let fails = |line: &str| line.contains("[1, 2]") && line.contains("1.50");
+    let rows = table.stdout.lines().enumerate().map(|(number, line)| match number {
+        0 => format!("{line}\n"),
+        _ => format!("{line}{}\n", if fails(line) { "fail" } else { "pass" }),
+    });
+    let clean: String = rows.collect();
+    let run = analyze(spec, &clean, &[]).exits(1);
+    assert!(
+        run.stdout.replace(char::is_whitespace, "").contains(r#""box.sizes":[1,2]"#),
+        "{run:?}"
+    );
+    let typed = clean.replace("[1, 2]", "[1,2]").replace("1.50", "1.5").replace("none", "None");
+    let typed = analyze(spec, typed.replace(r#""""a b""""#, "a b"), &[]).exits(1);
+    assert_eq!((finding(&typed), &typed.stderr), (finding(&run), &run.stderr));
+}

@@ -114,3 +114,24 @@ fn structures_quantifiers_and_exceptions_have_sentences() {
         assert!(!text.contains("raised()"), "{text}");
     }
 }
+
+#[test]
+fn a_decision_table_speaks_of_structures_as_they_were_written() {
+    let spec = "record Box { size: 0..=9, note: Int? }
+        observe first: Box
+        action open() -> (box: Box)
+        action pack(box: Box, all: List<Box, 2>) -> (size: Int) raises Full needs open
+        requirement #R for pack {
+            when has(box.note) and len(all) > 1
+            then size == old(first).size + open.box.size
+            else raised(Full)
+        }";
+    let run = Scratch::with_spec(spec).tspec(&["gen", "spec.tspec", "--emit", "markdown"]);
+    let rows = [
+        "| box.note is present ",
+        "| the number of items in all is greater than 1 ",
+        "| size is equal to (the size of (the previous first)) + (the size of (the box from the latest open)) ",
+        "| the call raises Full ",
+    ];
+    assert_holds(&run.succeeds().stdout, &rows);
+}

@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 
 SPECS = ["examples/sqlite", "tests/specs/uart.tspec", "tests/external/languages/till.tspec"]
+SPECS += ["examples/cache", "examples/shop"]
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ mod support;
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use support::{Run, Scratch};
 
 fn sqlite() -> Scratch {
@@ -259,4 +259,42 @@ fn a_kept_row_is_named_for_the_levels_that_are_invalid_today() {
     for test in suite(&scratch, "rows")["tests"].as_array().unwrap() {
         assert_eq!(test["name"].as_str().unwrap().contains("invalid"), test["row"]["v"] == 50);
     }
+}
+
+const ORDERS: &str = "record Item { sku: 1..=2, quantity: 1..=3 }
+    action add(items: List<Item, 2>, note: String?) raises Full
+    observe total: Int
+    machine Cart {
+        var pieces: 0..=6 = 0
+        initial state Open
+        Open -> same on add when pieces == 0 and len(items) == 2 do pieces = sum(it.quantity for it in items)
+        Open -> same on add when pieces > 4 expect raised(Full)
+        always total == pieces
+    }";
+
+#[test]
+fn tests_with_structured_arguments_outlast_edits_to_their_records() {
+    let scratch = Scratch::with_spec(ORDERS);
+    settle(&scratch, &[]);
+    // Arguments that no fresh suite would have, so that only the lock can be their source.
+    let mut lock: Value = serde_json::from_str(&scratch.read("out/tspec.lock")).unwrap();
+    let items = json!([{"sku": 2, "quantity": 3}, {"sku": 1, "quantity": 2}]);
+    let test = &mut lock["suites"]["Cart"][0];
+    test["id"] = json!("Cart-000000000000");
+    test["steps"][0]["inputs"] = json!({"items": items, "note": "kept"});
+    scratch.write("out/tspec.lock", lock.to_string());
+    let first_inputs = || suite(&scratch, "cart")["tests"][0]["steps"][0]["inputs"].take();
+    settle(&scratch, &[]);
+    assert_eq!(first_inputs(), json!({"items": items, "note": "kept"}));
+    let lock = scratch.read("out/tspec.lock");
+    assert!(lock.lines().any(|line| line.contains("\"call\"") && line.contains("kept")), "{lock}");
+
+    edit(&scratch, "sku: 1..=2,", "gift: Bool = true,");
+    settle(&scratch, &[]);
+    let items = json!([{"gift": true, "quantity": 3}, {"gift": true, "quantity": 2}]);
+    assert_eq!(first_inputs(), json!({"items": items, "note": "kept"}));
+
+    edit(&scratch, "gift: Bool = true,", "gift: [\"no\", \"yes\"],");
+    settle(&scratch, &[]);
+    assert!(first_inputs()["items"][0]["gift"].is_string());
 }

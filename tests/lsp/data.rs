@@ -1,6 +1,6 @@
 //! Records, comprehensions and exceptions in the server.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::client::Editor;
 use crate::server::{column, holds};
@@ -72,6 +72,21 @@ fn renaming_reaches_every_use() {
         assert_eq!(column(&changes[editor.uri("spec.tspec")], "/newText").len(), count, "{near}");
     }
     assert_eq!(editor.ask("definition", "any($x")["range"]["start"], editor.position("for $x"));
+    editor.edit(
+        "record Box { gift: Bool, size: 1..=3 } action pack(box: Box)
+        factors F for pack {
+            factor box.gift: Bool strength 2 for box.gift, box.size
+            include(box.gift: true) require box.gift or box.size > 1
+        }",
+    );
+    for (near, length, count) in [("{ $gift", 4, 5), ("include($box", 3, 7)] {
+        let edits = editor.ask("rename", near)["changes"][editor.uri("spec.tspec")].take();
+        let column = |edit: &Value, end: &str| edit["range"][end]["character"].as_u64().unwrap();
+        let edits = edits.as_array().unwrap().iter();
+        let lengths: Vec<_> =
+            edits.map(|edit| column(edit, "end") - column(edit, "start")).collect();
+        assert_eq!(lengths, vec![length; count], "{near}");
+    }
     editor.edit("fn below(all: List<Int>, n: Int) -> Bool = any(x < n for x in all)");
     holds(&editor.ask_with("rename", "for $x", "n"), "would hide");
     holds(&editor.ask_with("rename", "$n: Int", "x"), "would hide");
@@ -98,6 +113,7 @@ fn completion_follows_types() {
         (machine, "cancel expect raised($", &["Late"]),
         (machine, "cancel do last.$ = 1", item),
         (machine, "cancel do last.$", item),
+        ("factors F for quote {\n    ", "factor order.$", order),
     ] {
         for after in ["", "\n}\n"] {
             editor.edit(&format!("{TYPES}{before}{}{after}", typed.replace('$', "")));

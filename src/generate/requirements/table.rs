@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::goal::Kind;
 use super::plan::Plan;
-use crate::model::{Expression, RequirementId};
+use crate::model::{Expression, Originals, RequirementId};
 use crate::space::requirements::{Behaviour, Subject};
 use crate::suite::{DecisionRow, DecisionTable, Pair};
 
@@ -15,9 +15,10 @@ pub(super) fn table(subject: &Subject, plan: &Plan) -> Option<DecisionTable> {
     if (graph.causes.len() + graph.effects.len()) * plan.calls.len() > MOST_CELLS {
         return None;
     }
+    let originals = Originals::of(subject.written, subject.id);
     let row = |condition: &Expression, intermediate| {
         let (requirements, cells) = Default::default();
-        DecisionRow { condition: condition.clone(), requirements, intermediate, cells }
+        DecisionRow { condition: originals.restore(condition), requirements, intermediate, cells }
     };
     let mut causes: Vec<_> =
         graph.causes.iter().map(|cause| row(&cause.condition, !cause.sources.is_empty())).collect();

@@ -4,7 +4,7 @@ use super::layout::{Break, When};
 use super::writer::Writer;
 use crate::syntax::{
     Argument, Comprehension, Expression, ExpressionKind, Field, Gather, Literal, Logic, Name,
-    NameRole, Node, Operator, Precedence, Text, Type, TypeArgument, spell_name, spell_string,
+    NameRole, Node, Operator, Precedence, Text, Type, TypeArgument, spell_string,
 };
 
 /// A longer list of single values fills its lines, instead of taking a line for each.
@@ -16,13 +16,6 @@ const FILL: Break = Break::indented(When::Needed);
 impl<'a> Writer<'a> {
     pub fn name(&mut self, name: &'a Name) -> &mut Self {
         self.name_as(name, NameRole::Other)
-    }
-
-    pub fn name_as(&mut self, name: &'a Name, role: NameRole) -> &mut Self {
-        match name.text.contains('.') && !self.is_imported() {
-            true => self.tokens(name.span),
-            false => self.leaf(name.span, || spell_name(&name.text, role)),
-        }
     }
 
     pub fn id(&mut self, id: &'a Name) -> &mut Self {

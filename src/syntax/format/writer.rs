@@ -5,8 +5,7 @@ use std::borrow::Cow;
 
 use super::layout::{Break, Piece, When};
 use crate::diagnostic::Span;
-use crate::syntax::lexer::lex;
-use crate::syntax::token::Token;
+use crate::syntax::{Name, NameRole, spell_name};
 use crate::text::is_invisible;
 
 pub(super) struct Writer<'a> {
@@ -115,13 +114,16 @@ impl<'a> Writer<'a> {
         self
     }
 
-    /// A parsed name of several tokens, such as `order.gift`, which may have comments among them.
-    pub fn tokens(&mut self, span: Span) -> &mut Self {
-        let offset = span.start as usize;
-        for (start, token, end) in lex(&self.text()[span.range()], span.source, &mut Vec::new()) {
-            if token != Token::Comment {
-                self.leaf(Span::new(span.source, offset + start..offset + end), Cow::default);
+    /// A name such as `order.gift` may have comments among its parts.
+    pub fn name_as(&mut self, name: &'a Name, role: NameRole) -> &mut Self {
+        let Some(source) = self.source.filter(|_| name.text.contains('.')) else {
+            return self.leaf(name.span, || spell_name(&name.text, role));
+        };
+        for (index, part) in name.parts(source).into_iter().enumerate() {
+            if index > 0 {
+                self.words(".");
             }
+            self.leaf(part.span, Cow::default);
         }
         self
     }
