@@ -4,18 +4,23 @@
 //! a float its bits, and a string its symbol in a [`Texts`]. Operands are evaluated left to right,
 //! and only `And`, `Or` and `If` skip any. A structure is many words; see `data`.
 
+mod bounds;
 mod data;
 mod lower;
 mod made;
+#[cfg(feature = "jit")]
+mod specialise;
 mod texts;
 
 pub(crate) use data::{Block, Store, lower_assignments, lower_leaves};
 pub(crate) use lower::{Frame, Leaves, lower};
+#[cfg(feature = "jit")]
+pub(crate) use specialise::{Known, specialise};
 pub(crate) use texts::Texts;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::model::{Builtin, Comparison, Expression, Operation, Regex, Site, Term};
+use crate::model::{Builtin, Comparison, Expression, Need, Operation, Regex, Site, Term};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Node {
@@ -40,6 +45,14 @@ pub(crate) enum Node {
     Sequence(Vec<Node>),
     /// The word of an earlier node of the sequence.
     Local(usize),
+}
+
+/// The word that a leaf holds while it is unused, which it is wherever the need is not met.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "jit"), expect(dead_code))]
+pub(crate) struct Blank {
+    pub need: Need,
+    pub word: i64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -147,6 +160,12 @@ impl Node {
         let [above, below] = [(Comparison::GreaterOrEqual, low), (Comparison::LessOrEqual, high)]
             .map(|(side, end)| Self::compare(side, Self::Slot(slot), Self::Constant(end)));
         Self::and(above, below)
+    }
+
+    /// Whether its word is there to be read, with no work.
+    #[cfg(feature = "jit")]
+    pub fn is_at_hand(&self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Slot(_) | Self::Local(_))
     }
 
     pub fn operands(&self) -> SmallVec<[&Self; 3]> {

@@ -121,7 +121,9 @@ impl Code<'_, '_> {
                 Gathering::All => through(Piece::All),
                 Gathering::Any => through(Piece::Any),
                 Gathering::Count => through(Piece::Count),
-                Gathering::Collect => vocabulary.piece(Piece::Collect, result, &[through(each_one)]),
+                Gathering::Collect => {
+                    vocabulary.piece(Piece::Collect, result, &[through(each_one)])
+                }
                 Gathering::Sum => vocabulary.piece(Piece::Sum, result, &[through(each_one)]),
             }
         };

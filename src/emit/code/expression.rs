@@ -12,8 +12,8 @@ use super::layout::{Kind, Layout};
 use super::notations::Piece;
 use super::vocabulary::{Scope, Vocabulary};
 use crate::model::{
-    Arithmetic, Comparison, DataOperation, Expression, Logic, ObservationId, Place, Printed, Scalar,
-    Term, Value,
+    Arithmetic, Comparison, DataOperation, Expression, Logic, ObservationId, Place, Printed,
+    Scalar, Term, Value,
 };
 use crate::syntax::{Operator, spell_decimal};
 
@@ -123,7 +123,9 @@ impl Vocabulary<'_> {
     /// What a driver returned, as a value that can be compared and passed on.
     pub fn borrow(&self, returned: Printed, layout: &Layout) -> Printed {
         match self.language.borrow_string {
-            Some(pattern) if layout.kind == Kind::Plain(Scalar::String) => filled(pattern, &[returned], PREFIX),
+            Some(pattern) if layout.kind == Kind::Plain(Scalar::String) => {
+                filled(pattern, &[returned], PREFIX)
+            }
             _ => returned,
         }
     }
@@ -229,7 +231,11 @@ impl Vocabulary<'_> {
 }
 
 impl<'a, 'v> Code<'a, 'v> {
-    pub fn new(vocabulary: &'a Vocabulary<'v>, locals: &'a mut Locals<'v>, read: Reader<'a>) -> Self {
+    pub fn new(
+        vocabulary: &'a Vocabulary<'v>,
+        locals: &'a mut Locals<'v>,
+        read: Reader<'a>,
+    ) -> Self {
         Self { vocabulary, locals, read, members: Vec::new(), reads: Vec::new() }
     }
 

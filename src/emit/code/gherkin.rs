@@ -266,7 +266,9 @@ impl<'a> Glossary<'a> {
             Place::Column(index) => format!("{HOLE}{}{HOLE}", hole_of[&index]),
             _ => self.words(place, name, own),
         });
-        let values = hole_of.iter().map(|(&index, hole)| (Place::Column(index), format!("value{}", hole + 1)));
+        let values = hole_of
+            .iter()
+            .map(|(&index, hole)| (Place::Column(index), format!("value{}", hole + 1)));
         (as_plain_reads(said), self.work(&general, layout, own, values.collect()))
     }
 
@@ -293,10 +295,14 @@ impl<'a> Glossary<'a> {
             }
         }
         let read = |place, scalar| match (variables.get(&place), place) {
-            (Some(name), Place::Column(_)) => {
-                Read { printed: Printed::atom(name), layout: vocabulary.natural(scalar), variable: None }
+            (Some(name), Place::Column(_)) => Read {
+                printed: Printed::atom(name),
+                layout: vocabulary.natural(scalar),
+                variable: None,
+            },
+            (Some(name), _) => {
+                Read { printed: Printed::atom(name), ..self.read(place, scalar, own) }
             }
-            (Some(name), _) => Read { printed: Printed::atom(name), ..self.read(place, scalar, own) },
             (None, _) => self.read(place, scalar, own),
         };
         let mut code = Code::new(vocabulary, &mut locals, &read);
@@ -317,7 +323,8 @@ impl<'a> Glossary<'a> {
         let output = |action: ActionId, output: usize| {
             let action = &actions[action.0];
             let output = action.outputs.get(output);
-            let output = output.map_or("the exception".to_owned(), |it| identifier(&it.written, "x"));
+            let output =
+                output.map_or("the exception".to_owned(), |it| identifier(&it.written, "x"));
             format!("{output} from {}", identifier(&action.written, "x"))
         };
         match (place, own) {
@@ -357,7 +364,9 @@ impl<'a> Glossary<'a> {
                 noted(&held_key(step, index), vocabulary.natural(scalar))
             }
             (Place::Observation(id), _) => (vocabulary.observe(id), observed(id).layout.clone()),
-            (Place::OldObservation(id), _) => noted(&observed(id).name, observed(id).layout.clone()),
+            (Place::OldObservation(id), _) => {
+                noted(&observed(id).name, observed(id).layout.clone())
+            }
             _ => unreachable!("a finished suite does not read {place:?}"),
         };
         Read { printed, layout, variable: None }

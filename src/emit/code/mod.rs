@@ -261,7 +261,8 @@ fn refuse_bad_bytes(vocabulary: &Vocabulary, suites: &[Suite]) -> Result<(), Dia
         let StepKind::Call { action, arguments } = &step.kind else { continue };
         for (input, argument) in vocabulary.actions[action.0].inputs.iter().zip(arguments) {
             if argument.value().is_some_and(|value| !vocabulary.fits(value, &input.layout)) {
-                let message = format!("the bytes in `{}` hold a number that is no byte", input.written);
+                let message =
+                    format!("the bytes in `{}` hold a number that is no byte", input.written);
                 return Err(INEXPRESSIBLE
                     .at(step.span, message)
                     .hint("to pass one outside 0..=255, declare a `List` in place of `Bytes`"));

@@ -261,7 +261,11 @@ impl<'v> Writer<'_, 'v> {
     }
 
     fn blank(&self, title: String) -> Step {
-        Step { title, locator: Locator::Step { step: self.places.index }.to_string(), ..Step::default() }
+        Step {
+            title,
+            locator: Locator::Step { step: self.places.index }.to_string(),
+            ..Step::default()
+        }
     }
 
     fn step(&mut self, index: usize, written: &suite::Step) -> Step {
@@ -280,12 +284,23 @@ impl<'v> Writer<'_, 'v> {
                 let mut reads = written.expressions().flat_map(Expression::places);
                 let is_read_later = self.read_later.contains(&index);
                 let is_read = is_read_later || reads.any(|place| matches!(place, Place::Output(_)));
-                let variable = is_read.then(|| self.locals.scope.fresh(&declared.written, Role::Member));
+                let variable =
+                    is_read.then(|| self.locals.scope.fresh(&declared.written, Role::Member));
                 let result = declared.attempt.clone().or(declared.result.clone());
                 let holder = variable.clone().zip(result.clone());
-                self.places.results.extend(holder.map(|(name, r#type)| (index, Variable { name, r#type })));
+                self.places
+                    .results
+                    .extend(holder.map(|(name, r#type)| (index, Variable { name, r#type })));
                 step.kind = "call";
-                step.call = Some(Call { name: declared.name.clone(), may_raise: declared.attempt.is_some(), has_outputs: declared.result.is_some(), variable, is_read_later, result, arguments });
+                step.call = Some(Call {
+                    name: declared.name.clone(),
+                    may_raise: declared.attempt.is_some(),
+                    has_outputs: declared.result.is_some(),
+                    variable,
+                    is_read_later,
+                    result,
+                    arguments,
+                });
             }
             StepKind::Edge => step.kind = "edge",
             StepKind::Wait(nanoseconds) => {
@@ -302,7 +317,12 @@ impl<'v> Writer<'_, 'v> {
             }
         }
         for (position, suite::Held { name, value }) in written.held.iter().enumerate() {
-            let variable = vocabulary.member(name, vocabulary.natural(value.scalar), false, &mut self.locals.scope);
+            let variable = vocabulary.member(
+                name,
+                vocabulary.natural(value.scalar),
+                false,
+                &mut self.locals.scope,
+            );
             self.places.held.insert(Place::Held { step: index, index: position }, variable.clone());
             let code = self.code(|code| code.owned(value, &variable.layout)).text;
             step.after.push(Reading { variable, code, is_read_later: true });
@@ -328,7 +348,9 @@ impl<'v> Writer<'_, 'v> {
                     expected: expected.text,
                     r#type: self.vocabulary.type_name(&layout, false),
                     subject: spelt[0].spell(model),
-                    blame: format!("{} {locator}", with_ids(String::new(), &covers)).trim().to_owned(),
+                    blame: format!("{} {locator}", with_ids(String::new(), &covers))
+                        .trim()
+                        .to_owned(),
                 }
             });
             let equality = match &condition.term {
@@ -376,8 +398,12 @@ impl<'v> Writer<'_, 'v> {
                 _ => continue,
             };
             let name = format!("{prefix}{}", model[id].header.name);
-            let variable =
-                vocabulary.member(&name, vocabulary.observations[id.0].layout.clone(), true, &mut self.locals.scope);
+            let variable = vocabulary.member(
+                &name,
+                vocabulary.observations[id.0].layout.clone(),
+                true,
+                &mut self.locals.scope,
+            );
             self.places.observed.insert(place, variable.clone());
             let code = vocabulary.observe(id).text;
             readings.push(Reading { variable, code, is_read_later: false });
@@ -400,10 +426,12 @@ impl Places<'_> {
                 r#type: member.described.r#type.clone(),
             }),
         };
-        let borrowed = |read: Read| Read { printed: vocabulary.borrow(read.printed, &read.layout), ..read };
+        let borrowed =
+            |read: Read| Read { printed: vocabulary.borrow(read.printed, &read.layout), ..read };
         let output = |step, action: ActionId, output: usize| {
             let holder: &Variable = &self.results[&step];
-            let (printed, layout) = vocabulary.output(&holder.name, &vocabulary.actions[action.0], output);
+            let (printed, layout) =
+                vocabulary.output(&holder.name, &vocabulary.actions[action.0], output);
             Read { printed, layout, variable: Some(holder.clone()) }
         };
         match (place, self.index.zip(self.action)) {

@@ -61,7 +61,8 @@ impl Vocabulary<'_> {
     }
 
     fn has_literal(&self, packed: &Layout) -> bool {
-        packed.is_packed && (self.language.notation.form)(Piece::PackedLiteral, packed.kind).is_some()
+        packed.is_packed
+            && (self.language.notation.form)(Piece::PackedLiteral, packed.kind).is_some()
     }
 
     /// A literal, from what [`Value::build`] takes.
@@ -154,8 +155,11 @@ impl Code<'_, '_> {
         let unpacked = match &expression.term {
             Term::Constant(value) => return vocabulary.constant(value, layout),
             Term::If(condition, then, otherwise) if layout.is_structure() => {
-                let operands =
-                    [self.print(condition), self.owned(then, layout), self.owned(otherwise, layout)];
+                let operands = [
+                    self.print(condition),
+                    self.owned(then, layout),
+                    self.owned(otherwise, layout),
+                ];
                 return vocabulary.apply(Operation::If, expression.scalar, &operands);
             }
             Term::Data(DataOperation::Build, contents) if vocabulary.has_literal(layout) => {
@@ -180,8 +184,8 @@ impl Code<'_, '_> {
     /// The same, for something that takes the value over.
     pub fn owned(&mut self, expression: &Expression, layout: &Layout) -> Printed {
         let laid = self.laid(expression, layout);
-        let has_owner = layout.is_structure()
-            || layout.is_packed && layout.kind == Kind::Plain(Scalar::String);
+        let has_owner =
+            layout.is_structure() || layout.is_packed && layout.kind == Kind::Plain(Scalar::String);
         match has_owner && is_held(expression) && self.layout(expression) == *layout {
             true => self.vocabulary.piece(Piece::Own, layout, &[laid]),
             false => laid,
@@ -230,7 +234,12 @@ impl Code<'_, '_> {
         (layout, sides)
     }
 
-    pub fn equality(&mut self, asked: Comparison, left: &Expression, right: &Expression) -> Printed {
+    pub fn equality(
+        &mut self,
+        asked: Comparison,
+        left: &Expression,
+        right: &Expression,
+    ) -> Printed {
         let (layout, sides) = self.alike(left, right);
         let piece = if asked == Comparison::Equal { Piece::Equal } else { Piece::Unequal };
         self.vocabulary.piece(piece, &layout, &sides)
@@ -283,7 +292,11 @@ impl Code<'_, '_> {
                 vec![self.laid(subject, &layout), self.laid(key, &layout.parts[0])]
             }
             (Replace, [list, index, item]) => {
-                vec![self.laid(list, &layout), self.print(index), self.owned(item, &layout.parts[0])]
+                vec![
+                    self.laid(list, &layout),
+                    self.print(index),
+                    self.owned(item, &layout.parts[0]),
+                ]
             }
             (Without, [subject, set]) => {
                 let set_type = vocabulary.type_name(&vocabulary.natural(set.scalar), false);

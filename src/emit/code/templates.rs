@@ -123,7 +123,8 @@ impl<'a> Templates<'a> {
     pub fn shared(&self) -> impl Iterator<Item = &'a str> {
         let is_wanted = move |name: &&str| {
             let is_own = self.overrides.iter().any(|own| own.name == *name);
-            let is_needed = self.has_data || is_own || !name.to_lowercase().starts_with("structures.");
+            let is_needed =
+                self.has_data || is_own || !name.to_lowercase().starts_with("structures.");
             is_needed && !matches!(*name, "suite" | "rows") && !name.starts_with('_')
         };
         self.names.iter().copied().filter(is_wanted)
@@ -192,7 +193,11 @@ fn called_in(names: Vec<String>, code: &str) -> Vec<String> {
 /// `code` with a prefix before each of the names.
 fn qualified(code: &str, prefix: &str, names: Vec<String>) -> String {
     let qualify = |word: &regex::Captures| {
-        format!("{}{}", if names.iter().any(|name| *name == word[0]) { prefix } else { "" }, &word[0])
+        format!(
+            "{}{}",
+            if names.iter().any(|name| *name == word[0]) { prefix } else { "" },
+            &word[0]
+        )
     };
     WORDS.replace_all(code, qualify).into_owned()
 }

@@ -13,7 +13,9 @@ use super::language::{Language, Role};
 use super::layout::{Kind, Layout, Position};
 use super::notations::Piece;
 use super::types::{self, Described};
-use crate::model::{self, Builtin, Expression, Model, Port, Printed, RecordId, Scalar, Term, Value};
+use crate::model::{
+    self, Builtin, Expression, Model, Port, Printed, RecordId, Scalar, Term, Value,
+};
 use crate::suite::Suite;
 use crate::syntax::identifier;
 use crate::text::names::Names;
@@ -42,7 +44,10 @@ impl<'a> Scope<'a> {
         let wanted: String = wanted.nfkc().take(LONGEST).collect();
         let name = identifier(&(self.language.case)(&identifier(&wanted, "x"), role), "x");
         let name = if name.starts_with('_') { format!("x{name}") } else { name };
-        let is_reserved = [self.language.reserved, self.reserved].iter().flat_map(|it| it.split(' ')).any(|word| word == name);
+        let is_reserved = [self.language.reserved, self.reserved]
+            .iter()
+            .flat_map(|it| it.split(' '))
+            .any(|word| word == name);
         self.names.fresh(if is_reserved && !name.ends_with('_') { name + "_" } else { name })
     }
 }
@@ -233,7 +238,8 @@ impl<'a> Vocabulary<'a> {
             let (doc, variants) = (declared.header.doc.clone(), variants.collect());
             self.enums.push(Enum { name, doc, variants, is_open: false, is_exception });
         }
-        self.exceptions.extend(model.exceptions.iter().flat_map(|id| &self.enums[id.0].variants).cloned());
+        self.exceptions
+            .extend(model.exceptions.iter().flat_map(|id| &self.enums[id.0].variants).cloned());
         for value in values(suites) {
             if let Value::Variant(id, code) = *value {
                 self.enums[id.0].is_open |= model[id].variant(code).is_none();
@@ -271,7 +277,12 @@ impl<'a> Vocabulary<'a> {
             let mut scope = self.scope();
             let member = |port: &Port| Member {
                 doc: port.header.doc.clone(),
-                ..self.member(&port.header.name, self.declared(&port.declared), is_returned, &mut scope)
+                ..self.member(
+                    &port.header.name,
+                    self.declared(&port.declared),
+                    is_returned,
+                    &mut scope,
+                )
             };
             ports.iter().map(member).collect()
         };
@@ -280,7 +291,8 @@ impl<'a> Vocabulary<'a> {
             (!action.results().is_empty()).then(|| self.fresh_type(&format!("{written} outputs")));
         let attempt = action.raises.as_ref().map(|_| {
             let outputs = result.as_deref().unwrap_or(self.language.types.nothing);
-            let operands = [outputs, &self.fresh_type(&format!("{written} attempt"))].map(Printed::atom);
+            let operands =
+                [outputs, &self.fresh_type(&format!("{written} attempt"))].map(Printed::atom);
             self.piece(Piece::AttemptType, &self.natural(Scalar::Bool), &operands).text
         });
         let declared = action.exceptions();

@@ -39,7 +39,8 @@ impl Glossary<'_> {
             }
             Scalar::Data(_) => {
                 let name = vocabulary.type_name(&vocabulary.natural(scalar), false);
-                let parser = format!("literal($, {}) as {name}", self.parser(&vocabulary.natural(scalar)));
+                let parser =
+                    format!("literal($, {}) as {name}", self.parser(&vocabulary.natural(scalar)));
                 return ("`([^`]*)`".to_owned(), parser);
             }
         };
@@ -62,7 +63,8 @@ impl Glossary<'_> {
         let name = format!("parse_{}", record.name);
         if !self.parsers.contains_key(&id) {
             let fields = record.fields.iter();
-            let fields = fields.map(|field| format!("{}: {}", field.name, self.parser(&field.layout)));
+            let fields =
+                fields.map(|field| format!("{}: {}", field.name, self.parser(&field.layout)));
             let fields = fields.collect::<Vec<_>>().join(", ");
             let code = format!("parse.record({}, {{ {fields} }})", quoted(&record.name));
             self.parsers.insert(id, Parser { name: name.clone(), code });
@@ -98,7 +100,8 @@ impl Glossary<'_> {
             (Shape::Record(id), _) => {
                 let record = &self.vocabulary.records[id.0];
                 let fields = record.fields.iter().zip(contents);
-                let fields: Vec<_> = fields.map(|(it, value)| format!("{}: {value}", it.name)).collect();
+                let fields: Vec<_> =
+                    fields.map(|(it, value)| format!("{}: {value}", it.name)).collect();
                 format!("{}({})", record.name, fields.join(", "))
             }
             (Shape::Optional(_), [Value::Variant(_, code)]) if contents[0] == "none" => {
@@ -122,4 +125,3 @@ pub(super) fn quoted(text: &str) -> String {
         })
         .collect()
 }
-

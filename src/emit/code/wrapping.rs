@@ -45,12 +45,14 @@ fn write(code: &str, indent: usize, step: usize, text: &mut String) {
     let last = |sought: &str| {
         signs.iter().rfind(|&&(_, sign, depth)| depth == 0 && sought.contains(sign)).map(|it| it.0)
     };
-    let Some((open, close)) = last("([{").zip(last(")]}")).filter(|(open, close)| open + 1 < *close)
+    let Some((open, close)) =
+        last("([{").zip(last(")]}")).filter(|(open, close)| open + 1 < *close)
     else {
         return text.push_str(code);
     };
     let commas = signs.iter().filter(|&&(at, sign, depth)| at > open && sign == ',' && depth == 1);
-    let ends: Vec<_> = commas.map(|it| it.0 + 1).filter(|&end| end < close).chain([close]).collect();
+    let ends: Vec<_> =
+        commas.map(|it| it.0 + 1).filter(|&end| end < close).chain([close]).collect();
     let starts = [open + 1].into_iter().chain(ends.iter().copied());
     let items: Vec<_> = starts.zip(&ends).map(|(start, &end)| code[start..end].trim()).collect();
     text.push_str(&code[..=open]);
@@ -59,7 +61,8 @@ fn write(code: &str, indent: usize, step: usize, text: &mut String) {
     {
         write(only, indent, step, text);
     } else {
-        let are_numbers = items.iter().all(|it| it.starts_with(|it: char| it.is_numeric() || it == '-'));
+        let are_numbers =
+            items.iter().all(|it| it.starts_with(|it: char| it.is_numeric() || it == '-'));
         for (index, item) in items.into_iter().enumerate() {
             match index > 0 && are_numbers && fits(&format!(" {item}"), text) {
                 true => text.push(' '),
@@ -80,7 +83,8 @@ mod tests {
     fn only_commas_between_values_are_broken() {
         let long = format!("\"{}\\\", (\"", "x".repeat(70));
         let statement = format!("  f(g({long}, mapOf<A, B>([[1, a < b]]), {long}));");
-        let expected = format!("  f(g(\n    {long},\n    mapOf<A, B>([[1, a < b]]),\n    {long}\n  ));\n");
+        let expected =
+            format!("  f(g(\n    {long},\n    mapOf<A, B>([[1, a < b]]),\n    {long}\n  ));\n");
         assert_eq!(wrapped(&statement, 2), expected);
     }
 }

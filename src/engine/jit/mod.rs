@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod arithmetic;
+mod calls;
 mod code;
 mod expressions;
 pub(crate) mod matcher;

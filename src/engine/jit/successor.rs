@@ -10,14 +10,15 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value, types};
 use cranelift_frontend::{Switch, Variable};
 
+use super::calls::{Answer, Call, Change, Facts};
 use super::code::{Code, Compiler, Context};
 use super::translate::Translator;
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{
-    Automaton, Breach, Candidates, Contender, Effect, Field, Input, Label, Layout, Offer,
-    RangeCheck, Update,
+    Automaton, Breach, Candidates, Field, Input, Label, Layout, Offer, RangeCheck, Update,
 };
 use crate::ir::{Node, Texts};
+use crate::model::StateId;
 
 /// Past this many offers that only change the state, they are looked up rather than compiled: a
 /// learned protocol machine has tens of thousands.
@@ -49,6 +50,7 @@ pub(crate) struct Progress {
 pub(crate) struct Successors {
     code: Code,
     width: usize,
+    labels: usize,
     /// The code reads these by their addresses.
     _tables: Vec<Vec<i64>>,
 }
@@ -56,19 +58,23 @@ pub(crate) struct Successors {
 impl Successors {
     pub fn compile(automaton: &Automaton) -> Result<Self, Diagnostic> {
         let (mut compiler, mut tables) = (Compiler::new()?, Vec::new());
+        let facts = Facts::new(automaton);
         let mut functions = vec![(&automaton.steps, &automaton.invariants[..])];
         functions.extend(automaton.has_autos().then_some((&automaton.autos, &[][..])));
         for (offers, invariants) in functions {
-            compiler.function(3, |translator, arguments| {
+            compiler.function(4, |translator, arguments| {
                 let [stuck, full] = [(); 2].map(|()| translator.builder.create_block());
                 let record = translator.builder.declare_var(types::I64);
                 let (layout, tables, words) = (&automaton.layout, &mut tables, Vec::new());
-                let records_end = arguments[2];
+                let [records_end, taken] = [arguments[2], arguments[3]];
                 Function {
                     code: translator,
                     layout,
+                    facts: &facts,
+                    taken,
                     tables,
                     words,
+                    state: StateId(0),
                     record,
                     records_end,
                     stuck,
@@ -77,29 +83,36 @@ impl Successors {
                 .batch(arguments[0], arguments[1], offers, invariants);
             })?;
         }
-        Ok(Self { code: compiler.finish()?, width: automaton.layout.width, _tables: tables })
+        let (width, labels) = (automaton.layout.width, automaton.label_count());
+        Ok(Self { code: compiler.finish()?, width, labels, _tables: tables })
     }
 
     /// Writes a record for each step from each configuration: the target, and then the label.
+    /// A step back to its own source may be omitted if its label is `taken`.
     #[inline]
     pub fn run(
         &self,
         table: Table,
         sources: &[u64],
         records: &mut [u64],
+        taken: &[bool],
         texts: &Texts,
     ) -> Progress {
-        type Native = extern "C" fn(&mut Context, &mut Cursor, *const u64, *const u64) -> i64;
+        type Native =
+            extern "C" fn(&mut Context, &mut Cursor, *const u64, *const u64, *const bool) -> i64;
+        let taken = taken[..self.labels].as_ptr();
         let sources = sources[..sources.len() - sources.len() % self.width].as_ptr_range();
         let room = records.len() - records.len() % (self.width + 1);
         let records = records[..room].as_mut_ptr_range();
         // SAFETY: `compile` gave the function this signature, and `self` keeps it and its tables
         // alive. Both ranges hold whole entries, and the code tests for their ends before each.
-        // The table of jumps has a row for every value that the state's bits can take.
+        // The table of jumps has a row for every value that the state's bits can take, and
+        // `taken` has one for every label.
         let function =
             unsafe { std::mem::transmute::<*const u8, Native>(self.code.address(table as usize)) };
         let mut cursor = Cursor { source: sources.start, record: records.start };
-        let returned = function(&mut Context::new(texts), &mut cursor, sources.end, records.end);
+        let returned =
+            function(&mut Context::new(texts), &mut cursor, sources.end, records.end, taken);
         Progress {
             done: (cursor.source.addr() - sources.start.addr()) / (8 * self.width),
             written: (cursor.record.addr() - records.start.addr()) / 8,
@@ -111,11 +124,16 @@ impl Successors {
 struct Function<'f, 'a> {
     code: &'f mut Translator<'a>,
     layout: &'f Layout,
+    facts: &'f Facts,
     tables: &'f mut Vec<Vec<i64>>,
     /// The configuration at hand.
     words: Vec<Value>,
+    /// Its state, while an offer is compiled.
+    state: StateId,
     record: Variable,
     records_end: Value,
+    /// The address of a byte for each label.
+    taken: Value,
     stuck: Block,
     full: Block,
 }
@@ -134,7 +152,9 @@ impl Function<'_, '_> {
 
         self.words = (0..self.layout.width).map(|word| self.load(source, 8 * word)).collect();
         self.bind_variables();
-        invariants.iter().for_each(|invariant| self.unless(invariant, self.stuck));
+        invariants
+            .iter()
+            .for_each(|invariant| self.unless(&self.facts.simplify(invariant), self.stuck));
         let state = self.read(self.layout.state);
         let jumps = offers.iter().flatten().filter_map(Offer::jump).count();
         let are_looked_up = jumps > MOST_INLINE_JUMPS;
@@ -143,10 +163,11 @@ impl Function<'_, '_> {
         }
         let compiled = offers.iter().enumerate().filter_map(|(state, offers)| {
             let skipped = offers.partition_point(|each| are_looked_up && each.jump().is_some());
-            (skipped < offers.len()).then_some((state, &offers[skipped..]))
+            (skipped < offers.len()).then_some((state, (StateId(state), &offers[skipped..])))
         });
         let next = self.block();
-        for (block, offers) in self.switch(state, compiled, next) {
+        for (block, (state, offers)) in self.switch(state, compiled, next) {
+            self.state = state;
             self.code.builder.switch_to_block(block);
             offers.iter().for_each(|offer| self.offer(offer));
             self.jump(next);
@@ -177,7 +198,7 @@ impl Function<'_, '_> {
         let [label, target] = [0, 8].map(|offset| self.load(jump, offset));
         let mut words = self.words.clone();
         self.write(self.layout.state, &mut words, target);
-        self.emit(&words, label);
+        self.emit(&words, label, None);
         self.repeat(head, index, 2);
         self.code.builder.switch_to_block(done);
     }
@@ -192,22 +213,29 @@ impl Function<'_, '_> {
                 self.code.bind(first_input + position, word);
             }
         }
-        let sampled = if offer.learnt.is_empty() { done } else { self.block() };
-        let next = (offer.chosen()).fold(sampled, |outer, (position, each)| {
-            self.choose(first_input + position, each, outer)
-        });
-        self.call(offer, next);
-        if sampled != done {
-            self.code.builder.switch_to_block(sampled);
-            self.learnt_calls(offer, done);
+        for call in self.facts.calls(offer) {
+            let (exhausted, mut chosen) = (self.block(), offer.chosen());
+            for (&word, (position, _)) in call.picked.iter().zip(&mut chosen) {
+                let word = self.code.constant(word);
+                self.code.bind(first_input + position, word);
+            }
+            let next = chosen.fold(exhausted, |outer, (position, each)| {
+                self.choose(first_input + position, each, outer)
+            });
+            self.call(offer, &call, next);
+            self.code.builder.switch_to_block(exhausted);
+        }
+        match offer.learnt.is_empty() {
+            true => self.jump(done),
+            false => self.learnt_calls(offer, done),
         }
         self.code.builder.switch_to_block(done);
     }
 
-    fn call(&mut self, offer: &Offer, next: Block) {
+    fn call(&mut self, offer: &Offer, call: &Call, next: Block) {
         let first_free = self.layout.variables.len() + offer.inputs.len();
-        offer.requires.iter().for_each(|condition| self.unless(condition, next));
-        offer.levels().for_each(|level| self.compete(level, first_free, next));
+        call.requires.iter().for_each(|condition| self.unless(condition, next));
+        call.levels.iter().for_each(|level| self.compete(level, first_free, next));
         self.jump(next);
     }
 
@@ -221,7 +249,7 @@ impl Function<'_, '_> {
             let word = self.load(inputs, 8 * position);
             self.code.bind(self.layout.variables.len() + position, word);
         }
-        self.call(offer, next);
+        self.call(offer, &self.facts.call(offer, Vec::new()), next);
         self.code.builder.switch_to_block(next);
         self.repeat(head, index, offer.inputs.len());
     }
@@ -255,7 +283,7 @@ impl Function<'_, '_> {
     }
 
     /// Fires the one contender that is enabled and goes to `next`, or goes on if none is.
-    fn compete(&mut self, level: &[Contender], first_free: usize, next: Block) {
+    fn compete(&mut self, level: &[Answer], first_free: usize, next: Block) {
         let undecided = self.block();
         let branches = if let [only] = level {
             let enabled = self.block();
@@ -275,29 +303,20 @@ impl Function<'_, '_> {
         };
         for (block, contender) in branches {
             self.code.builder.switch_to_block(block);
-            contender
-                .effect
-                .iter()
-                .for_each(|effect| self.fire(contender.label, effect, first_free, next));
+            if let Some(change) = &contender.change {
+                self.fire(contender.label, change, first_free, next);
+            }
             self.jump(next);
         }
         self.code.builder.switch_to_block(undecided);
     }
 
-    fn fire(&mut self, label: Label, effect: &Effect, first_free: usize, next: Block) {
-        for (slot, step) in (first_free..).zip(&effect.steps) {
+    fn fire(&mut self, label: Label, change: &Change, first_free: usize, next: Block) {
+        for (slot, step) in (first_free..).zip(&change.steps) {
             let word = self.code.word(step);
             self.code.bind(slot, word);
         }
-        let mut before = Vec::new();
-        for Update { variable, value } in &effect.assignments {
-            if !before.iter().any(|(changed, _)| changed == variable) {
-                before.push((*variable, self.code.word(&Node::Slot(*variable))));
-            }
-            let word = self.code.word(value);
-            self.code.bind(*variable, word);
-        }
-        for RangeCheck { condition, breach } in &effect.checks {
+        for RangeCheck { condition, breach } in &change.checks {
             let Breach::LeftOut(label) = *breach else {
                 self.unless(condition, self.stuck);
                 continue;
@@ -305,30 +324,49 @@ impl Function<'_, '_> {
             let [within, beyond] = [(); 2].map(|()| self.block());
             self.code.branch(condition, within, beyond);
             self.code.builder.switch_to_block(beyond);
-            let label = self.code.constant(label.into());
-            self.emit(&self.words.clone(), label);
+            self.emit_unless_idle(&self.words.clone(), label);
             self.jump(next);
             self.code.builder.switch_to_block(within);
         }
-        let (mut words, target) = (self.words.clone(), self.code.constant(effect.target.0 as i64));
-        self.write(self.layout.state, &mut words, target);
-        for (variable, old) in before {
-            let new = self.code.word(&Node::Slot(variable));
-            self.layout.variables[variable].iter().for_each(|&it| self.write(it, &mut words, new));
-            self.code.bind(variable, old);
+        let mut words = self.words.clone();
+        for Update { variable, value } in &change.writes {
+            let new = self.code.word(value);
+            self.layout.variables[*variable].iter().for_each(|&it| self.write(it, &mut words, new));
         }
-        let label = self.code.constant(label.into());
-        self.emit(&words, label);
+        if change.target == self.state {
+            return self.emit_unless_idle(&words, label);
+        }
+        let [target, label] =
+            [change.target.0 as i64, label.into()].map(|it| self.code.constant(it));
+        self.write(self.layout.state, &mut words, target);
+        self.emit(&words, label, None);
     }
 
-    fn emit(&mut self, words: &[Value], label: Value) {
+    /// Often half the steps lead back to their source, and they teach nothing once their label is taken.
+    fn emit_unless_idle(&mut self, words: &[Value], label: Label) {
+        let builder = &mut self.code.builder;
+        let is_taken =
+            builder.ins().uload8(types::I64, MemFlagsData::trusted(), self.taken, label as i32);
+        let mut news = builder.ins().bxor_imm_u(is_taken, 1);
+        for (&new, &old) in words.iter().zip(&self.words).filter(|(new, old)| new != old) {
+            let difference = builder.ins().bxor(new, old);
+            news = builder.ins().bor(news, difference);
+        }
+        let label = self.code.constant(label.into());
+        self.emit(words, label, Some(news));
+    }
+
+    /// The record is written over by the next if `is_kept` is zero, which takes no branch.
+    fn emit(&mut self, words: &[Value], label: Value, is_kept: Option<Value>) {
         let record = self.code.builder.use_var(self.record);
         self.while_below(record, self.records_end, self.full);
         for (index, &word) in words.iter().chain([&label]).enumerate() {
             self.store(word, record, 8 * index);
         }
-        let next = self.code.builder.ins().iadd_imm_s(record, 8 * (words.len() as i64 + 1));
-        self.code.builder.def_var(self.record, next);
+        let builder = &mut self.code.builder;
+        let past = builder.ins().iadd_imm_s(record, 8 * (words.len() as i64 + 1));
+        let next = is_kept.map_or(past, |is_kept| builder.ins().select(is_kept, past, record));
+        builder.def_var(self.record, next);
     }
 
     /// Cranelift drops what an offer does not read, and computes the rest where it is first used.

@@ -67,7 +67,7 @@ impl<'a> Translator<'a> {
             }),
             Node::Sequence(steps) => self.steps(steps).pop().expect("no sequence is empty"),
             Node::Local(step) => self.locals[*step],
-            Node::If(condition, then, otherwise) if is_at_hand(then) && is_at_hand(otherwise) => {
+            Node::If(condition, then, otherwise) if then.is_at_hand() && otherwise.is_at_hand() => {
                 let (flag, then, otherwise) =
                     (self.flag(condition), self.word(then), self.word(otherwise));
                 self.builder.ins().select(flag, then, otherwise)
@@ -241,10 +241,6 @@ extern "C" fn apply_to_texts(
     right: i64,
 ) -> i64 {
     operation.apply(left, right, context.texts)
-}
-
-fn is_at_hand(node: &Node) -> bool {
-    matches!(node, Node::Constant(_) | Node::Slot(_) | Node::Local(_))
 }
 
 /// Whether a node cannot fault, and costs less to evaluate than a branch around it might.

@@ -2,8 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::Texts;
-use crate::model::{Domain, Machine, Role, StateId, Type};
+use crate::ir::{Blank, Texts};
+use crate::model::{Domain, Leaf, LeafKind, Machine, Role, StateId, Type};
 
 /// A configuration.
 pub(crate) type Packed = SmallVec<[u64; 2]>;
@@ -16,6 +16,11 @@ pub(crate) struct Field {
     pub bits: u32,
     pub low: i64,
     pub step: u64,
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
+    pub high: i64,
+    /// For a leaf in a cell of a collection.
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
+    pub blank: Option<Blank>,
 }
 
 impl Field {
@@ -52,19 +57,22 @@ pub(crate) struct Layout {
 impl Layout {
     pub fn new(machine: &Machine, texts: &mut Texts) -> Self {
         let (mut word, mut used, mut total) = (0, 0, 0);
-        let mut place = |(low, high, step): (i64, i64, u64)| {
+        let mut place = |(low, high, step): (i64, i64, u64), blank| {
             let bits = u64::BITS - (high.abs_diff(low) / step).leading_zeros();
             if used + bits > u64::BITS {
                 (word, used) = (word + 1, 0);
             }
-            let field = Field { word, shift: used % u64::BITS, bits, low, step };
+            let field = Field { word, shift: used % u64::BITS, bits, low, step, high, blank };
             used += bits;
             total += bits;
             field
         };
-        let state = place((0, machine.states.len() as i64 - 1, 1));
-        let variables = machine.variables.iter().map(|variable| {
-            (variable.role != Role::Held).then(|| place(grid(&variable.declared, texts)))
+        let state = place((0, machine.states.len() as i64 - 1, 1), None);
+        let variables = machine.variables.iter().enumerate().map(|(index, variable)| {
+            (variable.role != Role::Held).then(|| {
+                let grid = grid(&variable.declared, texts);
+                place(grid, machine.spread.leaf(index).and_then(|leaf| blank(leaf, texts)))
+            })
         });
         let variables = variables.collect();
         Self { state, variables, width: word + 1, bits: total }
@@ -91,6 +99,13 @@ impl Layout {
     pub fn unpack(&self, configuration: &[u64]) -> impl Iterator<Item = i64> {
         self.variables.iter().map(|field| field.map_or(0, |field| field.read(configuration)))
     }
+}
+
+/// As `Form::scatter` leaves a cell that is unused.
+fn blank(leaf: &Leaf, texts: &mut Texts) -> Option<Blank> {
+    let need = *leaf.needs.last()?;
+    let word = if leaf.kind == LeafKind::Scalar { texts.word(&leaf.declared.first()) } else { 0 };
+    Some(Blank { need, word })
 }
 
 /// The ends and the step of the coarsest range that holds every word of a countable type.

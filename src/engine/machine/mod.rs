@@ -154,6 +154,10 @@ impl Automaton {
         &mut self.steps[self.moves[label as usize].from.0][self.offer_of[label as usize]]
     }
 
+    pub fn label_count(&self) -> usize {
+        self.moves.len() + self.layout.variables.len()
+    }
+
     pub fn has_autos(&self) -> bool {
         self.autos.iter().any(|offers| !offers.is_empty())
     }

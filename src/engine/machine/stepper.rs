@@ -35,6 +35,12 @@ pub(crate) struct Stepper<'a> {
     has_autos: bool,
     /// The chains of several labels. Their numbers follow on from the labels.
     chains: IndexSet<Chain, FxBuildHasher>,
+    /// For each chain, whether the caller has met a step with it. Native code may then omit the
+    /// steps with that chain which lead back to their own source.
+    taken: Vec<bool>,
+    /// No `auto` transition may be omitted, since one that changes nothing is a mistake.
+    #[cfg(feature = "jit")]
+    untaken: Vec<bool>,
     buffer: Vec<u64>,
     written: usize,
     /// What is wrong in the last batch, which then was of one configuration.
@@ -47,6 +53,9 @@ impl<'a> Stepper<'a> {
             automaton,
             has_autos: automaton.has_autos(),
             chains: IndexSet::default(),
+            taken: vec![false; automaton.label_count()],
+            #[cfg(feature = "jit")]
+            untaken: vec![false; automaton.label_count()],
             buffer: vec![0; BATCH * (automaton.layout.width + 1)],
             written: 0,
             sightings: Vec::new(),
@@ -76,34 +85,42 @@ impl<'a> Stepper<'a> {
         &self.buffer[..self.written]
     }
 
+    /// The records, and a mark for each chain that the caller sets when it meets a step with it.
+    pub fn records_and_marks(&mut self) -> (&[u64], &mut [bool]) {
+        (&self.buffer[..self.written], &mut self.taken)
+    }
+
+    /// The labels in the chains that are marked.
+    pub fn taken_labels(&self) -> impl Iterator<Item = Label> {
+        (0..self.taken.len()).filter(|&number| self.taken[number]).flat_map(|it| self.chain(it))
+    }
+
     /// One more than the greatest number of a chain so far.
     pub fn chain_count(&self) -> usize {
-        self.label_count() + self.chains.len()
+        self.taken.len()
     }
 
     pub fn chain(&self, number: usize) -> Chain {
-        match number.checked_sub(self.label_count()) {
+        match number.checked_sub(self.automaton.label_count()) {
             Some(index) => self.chains[index].clone(),
             None => Chain::from_slice(&[number as Label]),
         }
     }
 
-    fn label_count(&self) -> usize {
-        self.automaton.moves.len() + self.automaton.layout.variables.len()
-    }
-
     fn number(&mut self, chain: Chain) -> u64 {
-        match chain[..] {
-            [only] => only.into(),
-            _ => (self.label_count() + self.chains.insert_full(chain).0) as u64,
+        if let [only] = chain[..] {
+            return only.into();
         }
+        let (index, is_new) = self.chains.insert_full(chain);
+        self.taken.extend(is_new.then_some(false));
+        (self.automaton.label_count() + index) as u64
     }
 
     #[cfg(feature = "jit")]
     fn run(&mut self, native: &Successors, batch: &[u64]) -> usize {
         let Automaton { layout, texts, .. } = self.automaton;
         loop {
-            let progress = native.run(Table::Steps, batch, &mut self.buffer, texts);
+            let progress = native.run(Table::Steps, batch, &mut self.buffer, &self.taken, texts);
             self.written = progress.written;
             let may_grow = self.buffer.len() < ROOM * (layout.width + 1);
             if progress.done > 0 || !progress.is_full || !may_grow {
@@ -124,8 +141,13 @@ impl<'a> Stepper<'a> {
             while automaton.left_out(&chain).is_none()
                 && !automaton.autos[automaton.layout.state_of(target).0].is_empty()
             {
-                let progress =
-                    native.run(Table::Autos, &target[..width], &mut next, &automaton.texts);
+                let progress = native.run(
+                    Table::Autos,
+                    &target[..width],
+                    &mut next,
+                    &self.untaken,
+                    &automaton.texts,
+                );
                 if progress.done == 0 || chain.len() > MOST_AUTOS {
                     return false;
                 }

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::ir::bounds::{ANY, Bounds, TRUTH, sure_bounds, sure_truth};
 use crate::ir::{Node, TextOperation};
 use crate::model::{Arithmetic, Comparison, Operation, Site};
 
@@ -21,12 +22,6 @@ pub(super) enum Wire {
 
 pub(super) const NO: Wire = Wire::Constant(0);
 pub(super) const YES: Wire = Wire::Constant(1);
-
-/// The least and the greatest word.
-pub(super) type Bounds = [i64; 2];
-
-const ANY: Bounds = [i64::MIN, i64::MAX];
-pub(super) const TRUTH: Bounds = [0, 1];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Gate {
@@ -176,22 +171,14 @@ impl Circuit {
 
     /// Of signed words.
     pub fn compare(&mut self, comparison: Comparison, left: Wire, right: Wire) -> Wire {
-        use std::cmp::Ordering::{Equal, Greater, Less};
-        let ([least, most], [other_least, other_most]) = (self.bounds(left), self.bounds(right));
-        let possible = [
-            (Less, left != right && least < other_most),
-            (Equal, least <= other_most && other_least <= most),
-            (Greater, left != right && most > other_least),
-        ];
-        let gives =
-            |truth| possible.iter().any(|&(order, is)| is && comparison.holds(order) == truth);
-        match (gives(true), gives(false)) {
-            (true, true) => {
-                let node = || Node::Compare(comparison, left.boxed(), right.boxed());
-                self.share(Gate::Compare(comparison, left, right), TRUTH, node)
-            }
-            (holds, _) => Wire::Constant(holds.into()),
+        if left == right {
+            return Wire::Constant(comparison.holds(std::cmp::Ordering::Equal).into());
         }
+        if let Some(holds) = sure_truth(comparison, self.bounds(left), self.bounds(right)) {
+            return Wire::Constant(holds.into());
+        }
+        let node = || Node::Compare(comparison, left.boxed(), right.boxed());
+        self.share(Gate::Compare(comparison, left, right), TRUTH, node)
     }
 
     pub fn compare_floats(&mut self, comparison: Comparison, left: Wire, right: Wire) -> Wire {
@@ -288,22 +275,5 @@ impl Circuit {
         }
         results.iter_mut().for_each(|it| it.replace_locals(&|step| Node::Local(numbers[step])));
         (kept, results)
-    }
-}
-
-/// The bounds of an operation's result, if those of its operands show that it cannot fault.
-fn sure_bounds(operation: Operation, left: Bounds, right: Bounds) -> Option<Bounds> {
-    use Arithmetic::{Add, Multiply, Subtract};
-    let corners = || {
-        let each = left.into_iter().flat_map(|x| right.map(|y| operation.apply(x, y)));
-        each.collect::<Option<Vec<_>>>()
-    };
-    match operation {
-        Operation::Integer(Add | Subtract | Multiply) | Operation::Min | Operation::Max => {
-            let corners = corners()?;
-            Some([*corners.iter().min()?, *corners.iter().max()?])
-        }
-        Operation::Require(_) if right[0] > 0 => corners().map(|_| [0, 0]),
-        _ => None,
     }
 }

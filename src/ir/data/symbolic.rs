@@ -4,8 +4,9 @@
 use std::rc::Rc;
 
 use super::Builder;
-use super::circuit::{NO, TRUTH, Wire, YES};
+use super::circuit::{NO, Wire, YES};
 use crate::ir::TextOperation;
+use crate::ir::bounds::{Bounds, TRUTH};
 use crate::model::{
     Arithmetic, Comparison, Domain, Form, Operation, Scalar, Shape, Site, Type, Value,
 };
@@ -266,6 +267,16 @@ impl Builder<'_> {
     pub(super) fn fits(&mut self, value: &Symbolic, declared: &Type) -> Wire {
         let structure = match (&declared.domain, value) {
             (_, Symbolic::Nothing) | (Domain::All, _) => return YES,
+            // An enum's codes mostly lie in a row, and then the bounds of a word can settle this.
+            (Domain::List(values), &Symbolic::Word(word, _))
+                if let Some([low, high]) = row(values) =>
+            {
+                let above =
+                    self.circuit.compare(Comparison::GreaterOrEqual, word, Wire::Constant(low));
+                let below =
+                    self.circuit.compare(Comparison::LessOrEqual, word, Wire::Constant(high));
+                return self.circuit.and(above, below);
+            }
             (Domain::List(values), _) => {
                 return values.iter().fold(NO, |any, listed| {
                     let listed = self.constant(listed);
@@ -426,6 +437,16 @@ impl Builder<'_> {
             }
         }
     }
+}
+
+/// The ends of listed values whose words leave no gap.
+fn row(values: &[Value]) -> Option<Bounds> {
+    let word = |value: &Value| value.word().filter(|_| value.scalar() != Scalar::Float);
+    let mut words = values.iter().map(word).collect::<Option<Vec<_>>>()?;
+    words.sort_unstable();
+    words.dedup();
+    let [low, high] = [*words.first()?, *words.last()?];
+    (high.abs_diff(low) < words.len() as u64).then_some([low, high])
 }
 
 impl Entry {

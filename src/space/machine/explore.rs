@@ -1,21 +1,30 @@
-//! Breadth-first search of every reachable configuration, keeping only the frontier and a bit for each.
+//! Breadth-first search of every reachable configuration, keeping only the frontier and the set of
+//! those seen.
+//!
+//! Threads share a long frontier out in consecutive parts. Each finds the steps from its part and
+//! drops those whose targets were seen before the round; what is left is then added part by part.
+//! So configurations are found in one order, however many threads there are.
 
 use indexmap::IndexMap;
 
 use super::Obstacle;
-use super::store::Visited;
+use super::queue::Queue;
+use super::visited::Visited;
 use crate::diagnostic::{Code, Diagnostic, Span, counted};
-use crate::engine::machine::{Automaton, Label, Packed, Problem, Sighting, Step, Stepper};
+use crate::engine::machine::{Automaton, Label, Layout, Packed, Problem, Sighting, Step, Stepper};
 use crate::model::{Job, Machine};
-use crate::options::Limit;
+use crate::options::{Limit, Options};
 
 const TOO_MANY_CONFIGURATIONS: Code = Code::failure("E0407");
 
 /// Once something is wrong, so many more configurations are searched for other mistakes.
 const AFTER_A_MISTAKE: usize = 20_000;
-/// The most configurations that are kept for the solver to start from.
-const KEPT: usize = 1 << 17;
 const PROGRESS_EVERY: usize = 1 << 16;
+/// How many configurations a thread takes in a round. Fewer would not pay for waking it, and with
+/// more, too many of the steps that it passes on lead to the same new configuration.
+const SHARE: std::ops::RangeInclusive<usize> = 512..=4096;
+/// A thread stops early once it has so many words to pass on.
+const MOST_UNSEEN: usize = 1 << 20;
 
 pub(super) struct Exploration {
     pub configurations: usize,
@@ -68,62 +77,149 @@ pub(super) fn explore(
     start: &Step,
     limit: usize,
 ) -> Result<Exploration, Obstacle> {
-    let (width, mut nearest) = (automaton.layout.width, start.target.to_vec());
-    let (mut stepper, mut visited) = (Stepper::new(automaton), Visited::new(&automaton.layout));
-    let (mut layer, mut next, mut position) = (Vec::new(), Vec::new(), 0);
-    visited.sift(&[&start.target[..], &[0]].concat(), &mut layer, &mut [false]);
-    let (mut chains, mut mistakes) = (Vec::new(), IndexMap::new());
-    let (mut found, mut expanded, mut stop, mut report) = (1, 0, usize::MAX, PROGRESS_EVERY);
-    while !layer.is_empty() && expanded < stop {
-        let batch = &layer[position..];
-        let done = stepper.expand(batch);
-        for sighting in stepper.sightings.drain(..) {
-            // Chasing `auto` transitions for ever is too slow to do twice.
-            let is_restless = matches!(sighting.problem, Problem::Restless(_));
-            stop = stop.min(if is_restless { 0 } else { expanded + AFTER_A_MISTAKE });
-            let key = identity(automaton, &sighting.problem);
-            mistakes
-                .entry(key)
-                .or_insert_with(|| Mistake { configuration: batch[..width].into(), sighting });
+    let mut search = Search::new(automaton, start, limit);
+    let (threads, mut report) = (job.options.threads(), PROGRESS_EVERY);
+    while !search.queue.pending().is_empty() && search.queue.expanded < search.stop {
+        if !search.advance_together(job.options, threads) {
+            search.advance();
         }
-        chains.resize(stepper.chain_count(), false);
-        let before = next.len();
-        visited.sift(stepper.records(), &mut next, &mut chains);
-        found += (next.len() - before) / width;
-        (expanded, position) = (expanded + done, position + done * width);
-
-        if found > limit {
-            if mistakes.is_empty() {
-                // The engines' batches differ in size, and the refusal must not.
-                next.truncate(next.len().saturating_sub((found - limit - 1) * width));
-                let seen = [&start.target[..], &layer, &next];
-                return Err(Obstacle::Refused(refusal(job, machine, automaton, seen)));
+        if search.queue.found() > limit {
+            if search.mistakes.is_empty() {
+                let seen = search.queue.into_ends(limit + 1);
+                return Err(Obstacle::Refused(refusal(job, machine, automaton, &seen)));
             }
             break;
         }
-        if expanded >= report {
-            report = expanded + PROGRESS_EVERY;
+        search.queue.trim();
+        if search.queue.expanded >= report {
+            report = search.queue.expanded + PROGRESS_EVERY;
             let task = format!("exploring {}", machine.header.name);
-            job.options.report_progress(&task, found as u64, None);
+            job.options.report_progress(&task, search.queue.found() as u64, None);
             if job.options.is_cancelled() {
                 return Err(Obstacle::Cancelled);
             }
         }
-        if position == layer.len() {
-            nearest.extend(next.iter().take(KEPT * width - nearest.len()));
-            std::mem::swap(&mut layer, &mut next);
-            next.clear();
-            position = 0;
+    }
+
+    let Search { queue, stepper, scouts, mistakes, visited, .. } = search;
+    drop(visited);
+    let mut labels = vec![false; automaton.moves.len() + machine.variables.len()];
+    let steppers = scouts.iter().map(|scout| &scout.stepper).chain([&stepper]);
+    for label in steppers.flat_map(Stepper::taken_labels).chain(start.chain.clone()) {
+        labels[label as usize] = true;
+    }
+    Ok(Exploration {
+        configurations: queue.found(),
+        labels,
+        nearest: queue.into_nearest(),
+        mistakes: mistakes.into_values().collect(),
+    })
+}
+
+struct Search<'a> {
+    automaton: &'a Automaton,
+    limit: usize,
+    visited: Visited,
+    queue: Queue,
+    stepper: Stepper<'a>,
+    scouts: Vec<Scout<'a>>,
+    /// The most configurations that a scout is given.
+    share: usize,
+    mistakes: IndexMap<Identity, Mistake>,
+    /// How many configurations are to be expanded at most.
+    stop: usize,
+}
+
+impl<'a> Search<'a> {
+    fn new(automaton: &'a Automaton, start: &Step, limit: usize) -> Self {
+        let Layout { width, bits, .. } = automaton.layout;
+        let (mut visited, mut queue) = (Visited::new(width, bits), Queue::new(width));
+        visited.sift(&[&start.target[..], &[0]].concat(), &mut queue.words, &mut [false]);
+        Self {
+            automaton,
+            limit,
+            visited,
+            queue,
+            stepper: Stepper::new(automaton),
+            scouts: Vec::new(),
+            share: *SHARE.end(),
+            mistakes: IndexMap::new(),
+            stop: usize::MAX,
         }
     }
 
-    let mut labels = vec![false; automaton.moves.len() + machine.variables.len()];
-    let taken = (0..chains.len()).filter(|&number| chains[number]);
-    for label in taken.flat_map(|number| stepper.chain(number)).chain(start.chain.clone()) {
-        labels[label as usize] = true;
+    /// Expands one batch on this thread. Only this notes mistakes.
+    fn advance(&mut self) {
+        let (batch, width) = (self.queue.pending(), self.automaton.layout.width);
+        let done = self.stepper.expand(batch);
+        for sighting in self.stepper.sightings.drain(..) {
+            // Chasing `auto` transitions for ever is too slow to do again and again.
+            let is_restless = matches!(sighting.problem, Problem::Restless(_));
+            let stop = if is_restless { 0 } else { self.queue.expanded + AFTER_A_MISTAKE };
+            self.stop = self.stop.min(stop);
+            self.mistakes
+                .entry(identity(self.automaton, &sighting.problem))
+                .or_insert_with(|| Mistake { configuration: batch[..width].into(), sighting });
+        }
+        let (records, marks) = self.stepper.records_and_marks();
+        self.visited.sift(records, &mut self.queue.words, marks);
+        self.queue.expanded += done;
     }
-    let mistakes = mistakes.into_values().collect();
-    Ok(Exploration { configurations: found, labels, nearest, mistakes })
+
+    /// Expands a round of configurations on several threads, and says whether it got anywhere.
+    fn advance_together(&mut self, options: &Options, threads: usize) -> bool {
+        let Self { automaton, visited, queue, scouts, .. } = self;
+        let (pending, width) = (queue.found() - queue.expanded, automaton.layout.width);
+        let threads = threads.min(pending / self.share.min(*SHARE.start()));
+        if threads < 2 || !self.mistakes.is_empty() {
+            return false;
+        }
+        while scouts.len() < threads {
+            scouts.push(Scout { stepper: Stepper::new(automaton), unseen: Vec::new() });
+        }
+        let (share, before) = (self.share.min(pending / threads), queue.expanded);
+        let parts = scouts[..threads].iter_mut().zip(queue.pending().chunks(share * width));
+        let counts =
+            options.in_parallel(parts, |(scout, part)| scout.explore(part, width, visited));
+        for (scout, done) in scouts.iter_mut().zip(counts) {
+            let (_, marks) = scout.stepper.records_and_marks();
+            visited.sift(&scout.unseen, &mut queue.words, marks);
+            queue.expanded += done;
+            // The work of the later scouts is lost, so the next round's shares are smaller.
+            if done < share {
+                self.share = done.max(1);
+            }
+            if done < share || queue.found() > self.limit {
+                break;
+            }
+        }
+        queue.expanded > before
+    }
+}
+
+/// One thread's part in a round.
+struct Scout<'a> {
+    stepper: Stepper<'a>,
+    /// The records whose targets were not seen before the round.
+    unseen: Vec<u64>,
+}
+
+impl Scout<'_> {
+    /// Says how many of the configurations it expanded. It stops before one with a mistake.
+    fn explore(&mut self, configurations: &[u64], width: usize, visited: &Visited) -> usize {
+        self.unseen.clear();
+        let mut count = 0;
+        while count * width < configurations.len() && self.unseen.len() < MOST_UNSEEN {
+            let done = self.stepper.expand(&configurations[count * width..]);
+            if !self.stepper.sightings.is_empty() {
+                break;
+            }
+            let (records, marks) = self.stepper.records_and_marks();
+            visited.screen(records, &mut self.unseen, marks);
+            count += done;
+        }
+        count
+    }
 }
 
 /// Configurations and the steps between them are numbered in 32 bits.
@@ -144,12 +240,11 @@ struct Spread {
 }
 
 /// Blames the variables whose values have spread the furthest.
-fn refusal(job: Job, machine: &Machine, automaton: &Automaton, seen: [&[u64]; 3]) -> Diagnostic {
+fn refusal(job: Job, machine: &Machine, automaton: &Automaton, seen: &[u64]) -> Diagnostic {
     const BLAMED: usize = 3;
     let Automaton { layout, texts, .. } = automaton;
     let spreads = layout.fields().map(|(index, field)| {
-        let configurations = seen.iter().flat_map(|words| words.chunks_exact(layout.width));
-        let values = configurations.map(|configuration| field.read(configuration));
+        let values = seen.chunks_exact(layout.width).map(|configuration| field.read(configuration));
         let (low, high) = values
             .fold((i64::MAX, i64::MIN), |(low, high), value| (low.min(value), high.max(value)));
         Spread { variable: index, steps: high.abs_diff(low) / field.step, ends: [low, high] }

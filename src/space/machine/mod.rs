@@ -1,12 +1,15 @@
 //! The configurations that a machine can reach, and the steps between them.
 
+mod clusters;
 mod explore;
 mod graph;
 mod narrator;
 mod proof;
+mod queue;
 mod run;
 mod settle;
 mod store;
+mod visited;
 
 pub(crate) use explore::Mistake;
 pub(crate) use graph::{Arc, Endpoints, Graph, Groups, Tree, Unfolding, WayOut, ways_out};

@@ -1,115 +1,147 @@
-//! Sets of configurations: a bitmap where the space is small, and a hash table where it is not.
+//! A hash table of keys of a few words, which numbers them in the order in which they came.
+//!
+//! The entries lie in a row, and an index with linear probing points into it. The index is built
+//! again from the row when it grows, so two are never held at once. Unlike a library's table, it
+//! can fetch the memory for many keys before it looks at any.
 
-use std::hash::BuildHasher;
+/// An index of more slots no longer fits in a core's own cache, with its entries.
+const CACHED_SLOTS: usize = 1 << 17;
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use rustc_hash::{FxBuildHasher, FxHashSet};
-
-use crate::engine::machine::Layout;
-
-/// Configurations, numbered in the order in which they came.
-pub(super) struct Store {
+/// Each entry is a key and then `NOTES` words of the caller's, which start as zero.
+pub(super) struct Store<const NOTES: usize = 0> {
     width: usize,
-    words: Vec<u64>,
-    numbers: HashTable<u32>,
+    count: usize,
+    entries: Vec<u64>,
+    /// Zero, or one more than an entry's number, with some of its hash in the bits that this leaves
+    /// free. The length is a power of two, and at least half the slots are zero.
+    index: Vec<u32>,
 }
 
-impl Store {
+/// Where the search for a key starts, and how to tell most other keys from it.
+struct Probe {
+    slot: usize,
+    tag: u32,
+}
+
+impl<const NOTES: usize> Store<NOTES> {
     pub fn new(width: usize) -> Self {
-        Self { width, words: Vec::new(), numbers: HashTable::new() }
+        Self { width, count: 0, entries: Vec::new(), index: vec![0; 16] }
     }
 
     pub fn len(&self) -> usize {
-        self.numbers.len()
+        self.count
     }
 
     pub fn get(&self, number: u32) -> &[u64] {
-        &self.words[number as usize * self.width..][..self.width]
+        &self.entries[number as usize * (self.width + NOTES)..][..self.width]
     }
 
-    /// The configuration's number, and whether it is new.
-    pub fn insert(&mut self, configuration: &[u64]) -> (u32, bool) {
-        let Self { width, words, numbers } = self;
-        let get = |number: &u32| &words[*number as usize * *width..][..*width];
-        let hash =
-            |words: &[u64]| words.iter().fold(0, |hash, word| FxBuildHasher.hash_one((hash, word)));
-        let next = numbers.len() as u32;
-        let is_same = |number: &u32| get(number).iter().eq(configuration);
-        match numbers.entry(hash(configuration), is_same, |number| hash(get(number))) {
-            Entry::Occupied(entry) => (*entry.get(), false),
-            Entry::Vacant(entry) => {
-                entry.insert(next);
-                words.extend_from_slice(configuration);
-                (next, true)
-            }
-        }
+    /// Each key with its notes.
+    pub fn entries(&self) -> impl Iterator<Item = (&[u64], &[u64])> {
+        self.entries.chunks_exact(self.width + NOTES).map(|entry| entry.split_at(self.width))
     }
-}
 
-/// The configurations seen so far, where their numbers do not matter.
-pub(super) enum Visited {
-    /// A bit for every configuration that the layout can hold.
-    Direct(Vec<u64>),
-    /// Configurations of one word and this many bits.
-    Hashed(FxHashSet<u64>, u32),
-    Wide(Store),
-}
-
-impl Visited {
-    pub fn new(layout: &Layout) -> Self {
-        match layout.width {
-            1 => Self::Hashed(FxHashSet::default(), layout.bits),
-            width => Self::Wide(Store::new(width)),
+    /// The key's number, and whether it is new.
+    #[inline(always)]
+    pub fn insert(&mut self, key: &[u64]) -> (u32, bool) {
+        match self.search(key) {
+            Ok(number) => (number as u32, false),
+            Err(vacancy) => (self.add(key, vacancy), true),
         }
     }
 
-    /// Appends to `queue` each record's target that is new, and marks each record's chain.
-    pub fn sift(&mut self, records: &[u64], queue: &mut Vec<u64>, chains: &mut [bool]) {
-        self.index_directly();
-        match self {
-            Self::Direct(bitmap) => {
-                // Whether a target is new cannot be predicted, so this loop has no branch on it.
-                let start = queue.len();
-                queue.resize(start + records.len() / 2, 0);
-                let (fresh, bitmap, mut count) = (&mut queue[start..], &mut bitmap[..], 0);
-                for &[target, chain] in records.as_chunks().0 {
-                    let word = &mut bitmap[(target / 64) as usize];
-                    fresh[count] = target;
-                    count += (!*word >> (target % 64) & 1) as usize;
-                    *word |= 1 << (target % 64);
-                    chains[chain as usize] = true;
-                }
-                queue.truncate(start + count);
-            }
-            Self::Hashed(set, _) => {
-                for &[target, chain] in records.as_chunks().0 {
-                    chains[chain as usize] = true;
-                    queue.extend(set.insert(target).then_some(target));
-                }
-            }
-            Self::Wide(store) => {
-                let width = store.width;
-                for record in records.chunks_exact(width + 1) {
-                    chains[record[width] as usize] = true;
-                    let (_, is_new) = store.insert(&record[..width]);
-                    if is_new {
-                        queue.extend_from_slice(&record[..width]);
-                    }
-                }
-            }
+    #[inline(always)]
+    pub fn notes(&self, key: &[u64]) -> Option<&[u64]> {
+        let number = self.search(key).ok()?;
+        Some(&self.entries[number * (key.len() + NOTES) + key.len()..][..NOTES])
+    }
+
+    /// Adds the key if it is new.
+    #[inline(always)]
+    pub fn notes_mut(&mut self, key: &[u64]) -> &mut [u64] {
+        let (number, _) = self.insert(key);
+        &mut self.entries[number as usize * (key.len() + NOTES) + key.len()..][..NOTES]
+    }
+
+    /// Brings into the cache what a search for these keys will read. No branch waits for these
+    /// loads, so the processor makes many at once.
+    #[inline(always)]
+    pub fn fetch<'k>(&self, keys: impl Iterator<Item = &'k [u64]> + Clone) {
+        if self.index.len() <= CACHED_SLOTS {
+            return;
+        }
+        let slot = |key| self.index[self.probe(key).slot];
+        std::hint::black_box(keys.clone().fold(0, |all, key| all ^ slot(key)));
+        let first_word = |key: &'k [u64]| {
+            let number = (slot(key) & self.number_mask()).saturating_sub(1);
+            self.entries[number as usize * (key.len() + NOTES)]
+        };
+        std::hint::black_box(keys.fold(0, |all, key| all ^ first_word(key)));
+    }
+
+    #[inline(always)]
+    fn number_mask(&self) -> u32 {
+        (self.index.len() - 1) as u32
+    }
+
+    #[inline(always)]
+    fn probe(&self, key: &[u64]) -> Probe {
+        // The halves of a full product, folded together, depend on every bit of the word.
+        const GOLDEN_RATIO: u128 = 0x9e37_79b9_7f4a_7c15;
+        let hash = key.iter().fold(0, |hash: u64, word| {
+            let product = u128::from(hash ^ word) * GOLDEN_RATIO;
+            product as u64 ^ (product >> 64) as u64
+        });
+        Probe {
+            slot: hash as usize & (self.index.len() - 1),
+            tag: (hash >> 32) as u32 & !self.number_mask(),
         }
     }
 
-    /// Changes to a bitmap once that is small, or no more than a few times the table's size.
-    fn index_directly(&mut self) {
-        const SMALL_WORDS: u64 = 1 << 20;
-        let Self::Hashed(set, bits) = self else { return };
-        let words = 1_u64 << bits.saturating_sub(6);
-        if words <= SMALL_WORDS.max(8 * set.len() as u64) {
-            let mut bitmap = vec![0; words as usize];
-            set.iter().for_each(|each| bitmap[(each / 64) as usize] |= 1 << (each % 64));
-            *self = Self::Direct(bitmap);
+    /// The key's number, or else the free slot for it. Lengths are taken from the key, so that a
+    /// caller which knows the width gets code for just that width.
+    #[inline(always)]
+    fn search(&self, key: &[u64]) -> Result<usize, Probe> {
+        let Probe { mut slot, tag } = self.probe(key);
+        loop {
+            let held = self.index[slot];
+            if held == 0 {
+                return Err(Probe { slot, tag });
+            }
+            if held & !self.number_mask() == tag {
+                let number = (held ^ tag) as usize - 1;
+                let entry = &self.entries[number * (key.len() + NOTES)..][..key.len()];
+                if entry.iter().zip(key).all(|(own, other)| own == other) {
+                    return Ok(number);
+                }
+            }
+            slot = (slot + 1) & (self.index.len() - 1);
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, key: &[u64], vacancy: Probe) -> u32 {
+        self.entries.extend_from_slice(key);
+        self.entries.extend([0; NOTES]);
+        self.count += 1;
+        self.index[vacancy.slot] = vacancy.tag | self.count as u32;
+        if 2 * self.count > self.index.len() {
+            self.grow();
+        }
+        self.count as u32 - 1
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let length = 2 * self.index.len();
+        self.index.clear();
+        self.index.resize(length, 0);
+        for number in 0..self.count as u32 {
+            let Probe { mut slot, tag } = self.probe(self.get(number));
+            while self.index[slot] != 0 {
+                slot = (slot + 1) & (length - 1);
+            }
+            self.index[slot] = tag | (number + 1);
         }
     }
 }
