@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::emit::{json, report, results};
 use crate::lock::Lock;
 use crate::model::Job;
-use crate::options::Options;
+use crate::options::{Options, Undecided};
 use crate::results::{Evidence, Extent, Trace};
 use crate::run;
 pub(crate) use crate::run::{Endpoint, Operator, Settings, TestResult};
@@ -95,12 +95,18 @@ impl<'a> Tests<'a> {
                 .message("no test ran to its end, so nothing was shown")
                 .hint("a test needs calls or checks, and a `confirm` step needs a terminal")
         });
+        let mut undecided = trace.tally();
+        // Where no test has a log, the rules themselves are counted, or left to the report.
+        if results.iter().any(|result| !result.execution.logs.is_empty()) {
+            let unjudged = results.iter().filter(|result| result.execution.lacks_log).count();
+            undecided.add_as(Undecided::Untriggered, "unjudged log", unjudged);
+        }
         Ok(Conclusion {
             contents,
             diagnostics: useless.into_iter().collect(),
             summary,
             has_failure: outcomes().any(|outcome| outcome.is_failure()),
-            undecided: trace.tally(),
+            undecided,
             has_doubt: results.iter().any(|result| result.execution.lacks_log),
         })
     }

@@ -11,7 +11,7 @@ use super::reading::{Readings, Unknown};
 use super::reply;
 use crate::diagnostic::{Diagnostic, listed};
 use crate::log::Source;
-use crate::model::{ActionId, Expression, Job, Place, RuleId, Value, json};
+use crate::model::{ActionId, Expression, Job, Opener, Place, RuleId, Value, json};
 use crate::monitor::{self, Verdict, Verdicts};
 use crate::suite::{
     Blame, Check, Ending, Outcome, Step, StepKind, Subject, Test, Vouch, spell_ids, with_ids,
@@ -83,6 +83,14 @@ pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Execution {
     Execution { ending, logs, lacks_log }
 }
 
+/// What a driver gives as a test's log.
+enum Logs {
+    Missing,
+    Empty,
+    /// The files that have anything in them.
+    Written(Vec<Source>),
+}
+
 struct Run<'a, 'd> {
     job: Job<'a>,
     driver: &'a mut Driver<'d>,
@@ -109,18 +117,23 @@ impl Run<'_, '_> {
         }
         // No step asks for the log, so a test that left none does not fail for that.
         match self.fetch_logs() {
-            Ok(sources) if !sources.is_empty() => self.judge(&sources, None),
-            Ok(_) | Err(Trouble::Unsupported(_)) => {
-                self.go_without_log("the driver gave no log");
-                Ok(())
+            Ok(Logs::Written(sources)) => return self.judge(&sources, None),
+            Ok(Logs::Empty) => self.note_silence(),
+            Ok(Logs::Missing) | Err(Trouble::Unsupported(_)) => {
+                self.lacks_log = true;
+                self.remark = Some("the driver gave no log, so no rule was judged".to_owned());
             }
-            Err(trouble) => Err(trouble.into()),
+            Err(trouble) => return Err(trouble.into()),
         }
+        Ok(())
     }
 
-    fn go_without_log(&mut self, why: &str) {
-        self.lacks_log = true;
-        self.remark = Some(format!("{why}, so no rule was judged"));
+    /// Silence triggers no rule that has a `when`, but one without it speaks of every log.
+    fn note_silence(&mut self) {
+        let mut rules = self.job.model.rules.iter();
+        self.lacks_log =
+            rules.any(|rule| !rule.is_optional && matches!(rule.opener, Opener::Start));
+        self.remark = Some("the log holds no event, so no rule was judged".to_owned());
     }
 
     fn take(&mut self, index: usize, step: &Step) -> Result<(), Halt> {
@@ -146,10 +159,9 @@ impl Run<'_, '_> {
                 }
             },
             StepKind::Check(rules) => {
-                let sources = self.fetch_logs()?;
-                if sources.is_empty() {
+                let Logs::Written(sources) = self.fetch_logs()? else {
                     return Err(Halt::error("the driver gave no log".to_owned()));
-                }
+                };
                 self.judge(&sources, Some(rules))?;
             }
         }
@@ -232,8 +244,7 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    /// The logs that have anything in them.
-    fn fetch_logs(&mut self) -> Result<Vec<Source>, Trouble> {
+    fn fetch_logs(&mut self) -> Result<Logs, Trouble> {
         #[derive(Deserialize)]
         struct Log {
             name: String,
@@ -243,11 +254,12 @@ impl Run<'_, '_> {
             .map_err(|_| {
                 Trouble::Refused("`logs` did not give a list of names and texts".to_owned())
             })?;
-        Ok(logs
-            .into_iter()
-            .filter(|log| !log.text.trim().is_empty())
-            .map(|log| Source::text(log.name, log.text))
-            .collect())
+        if logs.is_empty() {
+            return Ok(Logs::Missing);
+        }
+        let written = logs.into_iter().filter(|log| !log.text.trim().is_empty());
+        let sources: Vec<_> = written.map(|log| Source::text(log.name, log.text)).collect();
+        Ok(if sources.is_empty() { Logs::Empty } else { Logs::Written(sources) })
     }
 
     /// By the rules that a step names, or else by all.
@@ -258,7 +270,7 @@ impl Run<'_, '_> {
         let verdicts = monitor::validate(self.job, sources, &settings)?;
         // A test that never comes near the rules' subject rightly logs nothing of it.
         if named.is_none() && verdicts.records == verdicts.skipped && verdicts.malformed == 0 {
-            self.go_without_log("the log holds no event");
+            self.note_silence();
             return Ok(());
         }
         let verdicts = &*self.logs.push_mut(verdicts);

@@ -55,7 +55,7 @@ pub(crate) struct Execution {
     pub ending: Ending,
     /// One for each time that its log was judged.
     pub logs: Vec<Verdicts>,
-    /// The spec has rules, but the test left no event to judge them on.
+    /// A rule might have had something to say of this test, but there was no log to judge it on.
     pub lacks_log: bool,
 }
 

@@ -262,6 +262,13 @@ class Driver:
     project(COUNT + spec.replace("WANTED", "3"), driver.replace("QUIET", "22 // 11"))
     assert "the log holds no event" in tspec(*command, cwd=folder).stdout
 
+    always = "rule asked { then expect Ask }"
+    lost = driver.replace("n):", "n):\n        self.n = n").replace('")]', '")] * (self.n != 2)')
+    for rules, text in [(always, driver.replace("QUIET", "2")), ("", lost.replace("QUIET", "0"))]:
+        project(COUNT + spec.replace("WANTED", "3") + rules, text)
+        assert "undecided: 1 unjudged log" in tspec(*command, cwd=folder, status=3).stderr
+        tspec(*command, "--allow=untriggered", cwd=folder)
+
 
 def test_a_result_outside_its_type_fails_a_check_that_it_would_meet(project, results, run):
     spec = """
