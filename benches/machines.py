@@ -1,10 +1,12 @@
-"""Machines: exploration beside Spin, tours beside GraphWalker, and the four searches.
+"""Machines: exploration beside Spin and stateright, tours beside GraphWalker, and the searches.
 
-Name the parts to run (`exploration`, `tenfold`, `tours`, `criteria`, `searches`), or none for all.
-Spin and gcc must be on the path; GraphWalker is built with cargo on first use.
+Name the parts to run (`exploration`, `tenfold`, `commit`, `cores`, `tours`, `criteria`,
+`searches`), or none for all. Spin and gcc must be on the path; stateright and GraphWalker are built
+with cargo on first use.
 """
 
 import json
+import os
 import random
 import re
 import shutil
@@ -20,6 +22,9 @@ from measure import ROOT, TSPEC, WORK, Command, Measurement, data, measure, tabl
 SEQUENCE = 64
 CONFIGURATIONS = 85_664
 WINDOW = ROOT / "tests/specs/window.tspec"
+TWO_PHASE = ROOT / "tests/specs/two_phase.tspec"
+#: The configurations of two-phase commit, by the number of managers.
+COMMITS = {8: 1_745_408, 9: 10_340_352}
 SEARCHES = ("optimal", "moth-flame", "firefly", "ant-colony")
 
 
@@ -45,19 +50,21 @@ def spin(sequence: int) -> Measurement:
     return run
 
 
-def check(sequence: int, *flags: str, declared: str | None = None, runs: int = 3) -> Measurement:
+def check(
+    sequence: int, *flags: str, declared: str | None = None, runs: int = 3, jobs: int = 1
+) -> Measurement:
     """A wider `declared` type for `seq` gives the same configurations, in more bits."""
     text = WINDOW.read_text().replace(f"% {SEQUENCE}", f"% {sequence}")
     spec, count = WORK / "window.tspec", sequence * CONFIGURATIONS
     spec.write_text(text.replace("seq: 0..=63", f"seq: {declared or f'0..={sequence - 1}'}"))
     limit = ["--limit", f"configurations={count}"]
-    run = succeed([TSPEC, "check", spec, "--jobs", "1", *limit, *flags], runs)
+    run = succeed([TSPEC, "check", spec, "--jobs", str(jobs), *limit, *flags], runs)
     assert f"{count:,} configurations" in run.stderr, run.stderr
     return run
 
 
 def exploration() -> None:
-    beside_spin(
+    beside_peer(
         {
             "Spin": spin(SEQUENCE),
             "tspec": check(SEQUENCE),
@@ -71,7 +78,7 @@ def exploration() -> None:
 def tenfold() -> None:
     """The window with ten times the sequence numbers, and so ten times the configurations."""
     sequence = 10 * SEQUENCE
-    beside_spin(
+    beside_peer(
         {
             "Spin": spin(sequence),
             "tspec": check(sequence),
@@ -80,8 +87,50 @@ def tenfold() -> None:
     )
 
 
-def beside_spin(runs: dict[str, Measurement]) -> None:
-    peer = runs["Spin"]
+def install(crate: str, program: str, *flags: str) -> Path:
+    peer = WORK / program / "bin" / program
+    if not peer.exists():
+        subprocess.run(["cargo", "install", crate, *flags, "--root", peer.parents[1]], check=True)
+    return peer
+
+
+def two_phase(managers: int, jobs: int = 1, runs: int = 5) -> Measurement:
+    spec = WORK / "two_phase.tspec"
+    spec.write_text(TWO_PHASE.read_text().replace("MANAGERS = 8", f"MANAGERS = {managers}"))
+    run = succeed(
+        [TSPEC, "check", spec, "--jobs", str(jobs), "--limit=configurations=99000000"], runs
+    )
+    assert f"{COMMITS[managers]:,} configurations" in run.stderr, run.stderr
+    return run
+
+
+def commit() -> None:
+    """Two-phase commit. stateright starts a thread for each core that it may use."""
+    peer = install("stateright@0.31.0", "2pc", "--example", "2pc")
+    core = str(min(os.sched_getaffinity(0)))
+    for managers, runs in [(8, 3), (9, 1)]:
+        theirs = succeed(["taskset", "--cpu-list", core, peer, "check", str(managers)], runs)
+        assert f"unique={COMMITS[managers]}," in theirs.stdout, theirs.stdout
+        beside_peer({"stateright": theirs, f"tspec, {managers} managers": two_phase(managers)})
+
+
+def cores() -> None:
+    searches: dict[str, Callable[[int], Measurement]] = {
+        "Two-phase commit, 8 managers": lambda jobs: two_phase(8, jobs),
+        "Two-phase commit, 9 managers": lambda jobs: two_phase(9, jobs),
+        "The window": lambda jobs: check(SEQUENCE, jobs=jobs),
+        "The window in two words": lambda jobs: check(SEQUENCE, declared="Int", jobs=jobs),
+    }
+    rows = []
+    for name, search in searches.items():
+        one, two = (search(jobs).elapsed for jobs in (1, 2))
+        rows.append([name, f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}"])
+    table(["Search", "Elapsed seconds on one thread", "On two", "Gain"], rows)
+
+
+def beside_peer(runs: dict[str, Measurement]) -> None:
+    """The peer's run comes first."""
+    rival, peer = next(iter(runs.items()))
     rows = [
         [
             name,
@@ -92,7 +141,7 @@ def beside_spin(runs: dict[str, Measurement]) -> None:
         ]
         for name, run in runs.items()
     ]
-    table(["Search", "CPU seconds", "Times Spin's speed", "MB", "Of Spin's memory"], rows)
+    table(["Search", "CPU seconds", f"Times {rival}'s speed", "MB", f"Of {rival}'s memory"], rows)
 
 
 def generate(path: Path, *flags: str) -> tuple[Measurement, Any]:
@@ -139,10 +188,7 @@ def random_mealy(states: int, inputs: int) -> Path:
 
 
 def tours() -> None:
-    peer = WORK / "graphwalker/bin/graphwalker"
-    if not peer.exists():
-        install = ["cargo", "install", "graphwalker@1.0.4", "--locked", "--root"]
-        subprocess.run([*install, peer.parents[1]], check=True)
+    peer = install("graphwalker@1.0.4", "graphwalker", "--locked")
     rows = []
     names = ("mqtt_mosquitto", "rhapsody_model3", "tcp_server_ubuntu_trans", "asml_m167")
     learned = [data() / f"machines/mealy/{name}.dot" for name in names]
@@ -180,6 +226,8 @@ def searches() -> None:
 PARTS: dict[str, Callable[[], None]] = {
     "exploration": exploration,
     "tenfold": tenfold,
+    "commit": commit,
+    "cores": cores,
     "tours": tours,
     "criteria": criteria,
     "searches": searches,

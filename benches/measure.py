@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ class Measurement:
 
     seconds: float
     """CPU time, user and system."""
+    elapsed: float
+    """Seconds by the clock."""
     megabytes: float
     """Peak resident memory."""
     status: int
@@ -43,6 +46,7 @@ def measure(command: Command, *, runs: int = 1, cwd: Path | None = None) -> Meas
 
 def _once(command: Command, cwd: Path | None) -> Measurement:
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        start = time.perf_counter()
         process = subprocess.Popen(command, cwd=cwd, stdout=stdout, stderr=stderr)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -50,6 +54,7 @@ def _once(command: Command, cwd: Path | None) -> Measurement:
         stderr.seek(0)
         return Measurement(
             seconds=usage.ru_utime + usage.ru_stime,
+            elapsed=time.perf_counter() - start,
             megabytes=usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
             status=process.returncode,
             stdout=stdout.read().decode(errors="replace"),

@@ -22,8 +22,9 @@ fn each_folder_imports_only_from_those_above_it() {
     for file in files("src", "rs") {
         let first = file.strip_prefix(root().join("src")).unwrap().iter().next().unwrap();
         let folder = first.to_str().unwrap().trim_end_matches(".rs");
-        // The engines' property test needs the whole front end.
-        if matches!(folder, "lib" | "main") || file.ends_with("agreement.rs") {
+        // The engines' property tests need the whole front end.
+        let is_test = file.ends_with("agreement.rs") || file.ends_with("agreement/mod.rs");
+        if matches!(folder, "lib" | "main") || is_test {
             continue;
         }
         let text = fs::read_to_string(&file).unwrap();

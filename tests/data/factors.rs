@@ -63,6 +63,7 @@ fn the_fields_of_a_record_are_covered_in_pairs() {
 fn a_collection_that_is_no_level_is_not_called_impossible() {
     let spec = "factors F {
         factor size: 0..=3
+        factor is_urgent: Bool
         factor items: List<0..=9, 3>
         require len(items) == size and sum(x for x in items) == 7 * size
     }";

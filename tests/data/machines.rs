@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use crate::support::Scratch;
+use crate::support::{Scratch, root};
 use crate::{calls, suite};
 
 #[track_caller]
 fn has_configurations(spec: &str, count: &str) {
-    for engine in ["jit", "interp"] {
+    for engine in ["jit", "interpreter"] {
         let run =
             Scratch::with_spec(spec).tspec(&["check", "spec.tspec", "--engine", engine]).succeeds();
         assert!((run.stdout + &run.stderr).contains(&format!(" {count} configurations")), "{spec}");
@@ -31,6 +31,42 @@ fn configurations_are_counted_as_combinatorics_does() {
     // The first pair and 2·5 others; no more than two of ten pairs.
     has_configurations(&machine("Pair", "v.left = b, v.right = k"), "11");
     has_configurations(&machine("Set<Pair, 2>", "v += {Pair(left: b, right: k)}"), "56");
+}
+
+fn two_phase(managers: usize) -> String {
+    let spec = std::fs::read_to_string(root().join("tests/specs/two_phase.tspec")).unwrap();
+    spec.replace("MANAGERS = 8", &format!("MANAGERS = {managers}"))
+}
+
+#[test]
+fn published_models_have_their_published_counts() {
+    let cache = std::fs::read_to_string(root().join("examples/cache/cache.tspec")).unwrap();
+    has_configurations(&cache, "1,745");
+    has_configurations(&two_phase(3), "288");
+    for (managers, count) in [(6, " 50,816 "), (8, " 1,745,408 ")] {
+        let run = Scratch::with_spec(&two_phase(managers)).tspec(&["check", "spec.tspec"]);
+        assert!(run.succeeds().stderr.contains(count));
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_no_result() {
+    let sound = two_phase(6);
+    let hasty = sound.replace("len(heard) == MANAGERS", "len(heard) >= MANAGERS - 1");
+    for (spec, arguments, status) in [
+        (&sound, &["check"][..], 0),
+        (&hasty, &["check"], 1),
+        (&sound, &["check", "--limit=configurations=30000"], 2),
+    ] {
+        let scratch = Scratch::with_spec(spec);
+        let [one, two, five] = ["1", "2", "5"].map(|jobs| {
+            scratch
+                .tspec(&[arguments, &["spec.tspec", "--jobs", jobs]].concat())
+                .exits(status)
+                .stderr
+        });
+        assert!(one == two && one == five, "{one}\n{two}\n{five}");
+    }
 }
 
 /// The Dutch flag, sorted by swaps: as many configurations as the word has anagrams.

@@ -94,9 +94,10 @@ fn a_result_is_held_to_its_type_and_an_earlier_one_is_passed_on_whole() {
     let suite = suite(spec, "count");
     assert_eq!(list(&suite["tests"]).len(), 2);
     let calls = calls(&suite);
-    assert!(
-        calls.iter().any(|call| call.expects("len(found) <= 2 and all(x in 1..=3 for x in found)"))
-    );
+    let is_held = |call: &Call| {
+        call.expects("len(found) <= 2") && call.expects("all(x in 1..=3 for x in found)")
+    };
+    assert!(calls.iter().any(is_held));
     assert!(calls.iter().all(|call| call.inputs["session"]["roles"] != json!([])));
 }
 

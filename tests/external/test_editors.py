@@ -88,7 +88,9 @@ def test_queries_match(root, grammar, programs, run):
 def test_structured_data_is_highlighted(root, grammar, programs, run):
     spec = root / "tests/format/data.tspec"
     query = [programs / "tree-sitter", "query", "--captures", "queries/highlights.scm", spec]
-    found = re.findall(r"- ([\w.]+), start: (.*?), end: .*?, text: `(.*)`", run(*query, cwd=grammar).stdout)
+    found = re.findall(
+        r"- ([\w.]+), start: (.*?), end: .*?, text: `(.*)`", run(*query, cwd=grammar).stdout
+    )
     # Of several captures of one token, editors take the last.
     looks = set({start: (text, capture) for capture, start, text in found}.values())
     assert looks >= {

@@ -109,7 +109,10 @@ def test_the_c_suite_allocates_nothing_and_stays_within_its_arrays(
     assert (watched.stdout, watched.stderr) == (plain, "")
     assert results("-O2").stdout == plain
 
-    for limit, said in [("CAPACITY=2", "count above TSPEC_CAPACITY"), ("ROOM_SIZE=64", "ROOM_SIZE")]:
+    for limit, said in [
+        ("CAPACITY=2", "count above TSPEC_CAPACITY"),
+        ("ROOM_SIZE=64", "ROOM_SIZE"),
+    ]:
         cramped = results(f"-DTSPEC_{limit}").stdout
         assert re.search(f"not ok \\d+ - every type.*\n.*{said}", cramped), cramped
 

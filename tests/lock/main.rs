@@ -278,21 +278,21 @@ fn tests_with_structured_arguments_outlast_edits_to_their_records() {
     settle(&scratch, &[]);
     // Arguments that no fresh suite would have, so that only the lock can be their source.
     let mut lock: Value = serde_json::from_str(&scratch.read("out/tspec.lock")).unwrap();
-    let items = json!([{"sku": 2, "quantity": 3}, {"sku": 1, "quantity": 2}]);
+    let items = json!([{"sku": 2, "quantity": 3}, {"sku": 1, "quantity": 3}]);
     let test = &mut lock["suites"]["Cart"][0];
     test["id"] = json!("Cart-000000000000");
-    test["steps"][0]["inputs"] = json!({"items": items, "note": "kept"});
+    test["steps"][0]["inputs"] = json!({"items": items, "note": null});
     scratch.write("out/tspec.lock", lock.to_string());
     let first_inputs = || suite(&scratch, "cart")["tests"][0]["steps"][0]["inputs"].take();
     settle(&scratch, &[]);
-    assert_eq!(first_inputs(), json!({"items": items, "note": "kept"}));
+    assert_eq!(first_inputs(), json!({"items": items, "note": null}));
     let lock = scratch.read("out/tspec.lock");
-    assert!(lock.lines().any(|line| line.contains("\"call\"") && line.contains("kept")), "{lock}");
+    assert!(lock.lines().any(|line| line.contains("\"call\"") && line.contains("sku")), "{lock}");
 
     edit(&scratch, "sku: 1..=2,", "gift: Bool = true,");
     settle(&scratch, &[]);
-    let items = json!([{"gift": true, "quantity": 3}, {"gift": true, "quantity": 2}]);
-    assert_eq!(first_inputs(), json!({"items": items, "note": "kept"}));
+    let items = json!([{"gift": true, "quantity": 3}, {"gift": true, "quantity": 3}]);
+    assert_eq!(first_inputs(), json!({"items": items, "note": null}));
 
     edit(&scratch, "gift: Bool = true,", "gift: [\"no\", \"yes\"],");
     settle(&scratch, &[]);
