@@ -20,7 +20,7 @@ pub(crate) use texts::Texts;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::model::{Builtin, Comparison, Expression, Need, Operation, Regex, Site, Term};
+use crate::model::{Builtin, Comparison, Expression, Lack, Need, Operation, Regex, Site, Term};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Node {
@@ -160,6 +160,15 @@ impl Node {
         let [above, below] = [(Comparison::GreaterOrEqual, low), (Comparison::LessOrEqual, high)]
             .map(|(side, end)| Self::compare(side, Self::Slot(slot), Self::Constant(end)));
         Self::and(above, below)
+    }
+
+    /// Whether it stands for an expression that was too large to compile. It then always faults,
+    /// which says nothing of what the expression means.
+    pub fn is_outgrown(&self) -> bool {
+        let Self::Apply(Operation::Require(Lack::Room), _, has_room, _) = self else {
+            return false;
+        };
+        **has_room == Self::Constant(0)
     }
 
     /// Whether its word is there to be read, with no work.

@@ -200,13 +200,26 @@ impl Tspec<'_> {
         let yields: Vec<_> = yields.iter().map(|part| part.text.as_str()).collect();
         let name = spell_name(&each.name, NameRole::Other);
         let filter = head.get(1).map(|it| format!(" where {}", it.text)).unwrap_or_default();
-        let inside = format!("{} for {name} in {}{filter}", yields.join(": "), head[0].text);
+        let source = spell_as_range(&each.source).unwrap_or_else(|| head[0].text.clone());
+        let inside = format!("{} for {name} in {source}{filter}", yields.join(": "));
         Printed::atom(match (each.gathering.function(), expression.scalar.shape()) {
             (Some(function), _) => format!("{function}({inside})"),
             (None, Some(Shape::List(_))) => format!("[{inside}]"),
             (None, _) => format!("{{{inside}}}"),
         })
     }
+}
+
+/// Folding spells a range out, and `0..=1000` is not to be shown so.
+fn spell_as_range(source: &Expression) -> Option<String> {
+    const SHORTEST: usize = 5;
+    let members = source.value()?.data()?.members();
+    let (&Value::Int(low), &Value::Int(high)) = (members.first()?, members.last()?) else {
+        return None;
+    };
+    let is_row =
+        members.len() >= SHORTEST && members.iter().cloned().eq((low..=high).map(Value::Int));
+    is_row.then(|| format!("{low}..={high}"))
 }
 
 /// `raised(exception)`, or its negation.

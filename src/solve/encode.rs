@@ -74,6 +74,7 @@ impl Solver {
                 (word, self.any([early_fault, late_fault]))
             }
             Node::Apply(operation, left, right, _) => {
+                self.is_outgrown |= node.is_outgrown();
                 self.apply(Function::Arithmetic(*operation), left, right)
             }
             Node::Text(operation, left, right) => {

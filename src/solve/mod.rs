@@ -70,6 +70,8 @@ pub(crate) struct Solver {
     distant: Vec<(bits::Bits, i64, i64)>,
     /// Whether there is a multiplier or a divider, whose large operands are slow to find and to read.
     has_products: bool,
+    /// Whether a node was too large to compile, so that finding no witness proves nothing.
+    is_outgrown: bool,
 }
 
 impl Solver {
@@ -99,6 +101,7 @@ impl Solver {
             nearby,
             distant: Vec::new(),
             has_products: false,
+            is_outgrown: false,
         }
     }
 
@@ -217,6 +220,7 @@ impl Solver {
                 Some(false) => {
                     match restrictions.iter().rposition(|&on| self.gates.is_blamed(on)) {
                         Some(blamed) => drop(restrictions.remove(blamed)),
+                        None if self.is_outgrown => break,
                         None => {
                             let is_blamed =
                                 |&index: &usize| self.gates.is_blamed(assumptions[index]);

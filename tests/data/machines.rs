@@ -184,3 +184,22 @@ fn a_step_may_allow_an_exception_without_asking_for_it() {
     assert_eq!(calls[1].checks, ["not raised()", "not raised(Busy)"]);
     assert_eq!(calls[2].checks, ["raised()"]);
 }
+
+#[test]
+fn an_invariant_over_a_structure_is_proved_for_a_wide_input() {
+    let check = |guard: &str| {
+        let spec = format!(
+            "action put(k: 0..=100000) observe n: Int?
+            machine M {{
+                var last: 0..=100000? = none
+                initial state A
+                A -> same on put when {guard} do last = k
+                always n == last
+                invariant last != 5
+            }}"
+        );
+        Scratch::with_spec(&spec).tspec(&["check", "spec.tspec"])
+    };
+    assert!(check("k != 5").succeeds().stderr.contains("no problems found"));
+    assert!(check("k != 6").exits(1).stderr.contains("put(k: 5)"));
+}

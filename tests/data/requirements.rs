@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::support::Scratch;
-use crate::{calls, list, suite};
+use crate::{Call, calls, list, suite};
 
 const ORDERS: &str = include_str!("orders.tspec");
 
@@ -43,6 +43,60 @@ fn the_suite_is_right_and_catches_slips_inside_a_quantifier() {
     assert!(!passes(&|each| each.iter().all(|&it| it == 10)));
     assert!(!passes(&|each| each.iter().any(|&it| it <= 10)));
     assert!(!passes(&|each| each[0] <= 10));
+    assert!(!passes(&|each| each[each.len() - 1] <= 10));
+}
+
+/// Says whether a system with some condition passes the suite for `when condition`.
+fn judge(inputs: &str, condition: &str) -> impl Fn(&dyn Fn(&Json) -> bool) -> bool {
+    let spec = format!(
+        "action f({inputs}) -> (ok: Bool)
+        requirement #R for f {{ when {condition} then ok else not ok }}"
+    );
+    let suite = suite(&spec, "f");
+    assert_eq!(list(&suite["coverage"]["impossible"]), [] as [Json; 0], "{condition}");
+    let calls = calls(&suite);
+    move |system| {
+        calls.iter().all(|call| call.expects(if system(&call.inputs) { "ok" } else { "not ok" }))
+    }
+}
+
+fn numbers(inputs: &Json) -> Vec<i64> {
+    list(&inputs["xs"]).iter().map(|it| it.as_i64().unwrap()).collect()
+}
+
+#[test]
+fn a_system_that_looks_at_one_end_of_a_list_fails() {
+    let passes = judge("xs: List<0..=9, 3>", "xs != [] and all(x > 4 for x in xs)");
+    assert!(passes(&|it| numbers(it).iter().min() > Some(&4)));
+    assert!(!passes(&|it| numbers(it).first() > Some(&4)));
+    assert!(!passes(&|it| numbers(it).last() > Some(&4)));
+}
+
+#[test]
+fn the_conditions_of_count_and_sum_have_boundaries() {
+    let counts = judge("xs: List<0..=99, 3>", "count(x >= 50 for x in xs) >= 2");
+    let sums = judge("xs: List<0..=99, 3>", "sum(x for x in xs where x >= 50) > 120");
+    for least in [1, 49, 50, 51] {
+        let large = |it: &Json| numbers(it).into_iter().filter(|&number| number >= least);
+        assert_eq!(counts(&|it| large(it).count() >= 2), least == 50);
+        assert_eq!(sums(&|it| large(it).sum::<i64>() > 120), least == 50);
+    }
+}
+
+#[test]
+fn an_optional_has_the_boundaries_of_what_it_holds() {
+    let passes = judge("x: 0..=9?", "x == 5");
+    assert!(passes(&|it| it["x"] == 5));
+    assert!(!passes(&|it| it["x"].as_i64() >= Some(5)));
+    assert!(!passes(&|it| it["x"].as_i64().is_some_and(|number| number <= 5)));
+}
+
+#[test]
+fn the_last_member_of_a_long_range_decides() {
+    let passes = judge("x: 0..=1000, y: 0..=1000", "any(d == y for d in 0..=x)");
+    assert!(passes(&|it| it["y"].as_i64() <= it["x"].as_i64()));
+    assert!(!passes(&|it| it["y"].as_i64() < it["x"].as_i64()));
+    assert!(!passes(&|it| it["y"] == 0));
 }
 
 #[test]

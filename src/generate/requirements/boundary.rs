@@ -7,7 +7,9 @@ use super::goal::{Kind, Purpose};
 use super::goals::Goals;
 use crate::engine::interpret;
 use crate::ir::Node;
-use crate::model::{Arithmetic, Comparison, Expression, Place, Scalar, Term, Value};
+use crate::model::{
+    Arithmetic, Comparison, DataOperation, Expression, Place, Scalar, Shape, Term, Value,
+};
 use crate::solve::Values;
 use crate::space::requirements::{Found, Row, Signal};
 
@@ -16,7 +18,25 @@ const RULED_OUT: &str = "no call may have such a value, because of a `require` o
 impl Goals<'_> {
     /// `decides` is where the condition decides its `when`, since a slip shows nowhere else.
     pub fn add_boundaries(&mut self, decision: usize, condition: &Expression, decides: Signal) {
+        self.add_comparisons(decision, condition, decides);
+        self.add_quantifiers(decision, condition, decides);
+    }
+
+    fn add_comparisons(&mut self, decision: usize, condition: &Expression, decides: Signal) {
         match &condition.term {
+            // `limit == 5` has the same boundary whether or not `limit` may be `none`.
+            Term::Compare(comparison, left, right)
+                if let Some(Shape::Optional(inner)) = left.scalar.shape() =>
+            {
+                let inner = self.behaviour.subject.job.model[inner];
+                let [left, right] = [left, right].map(|side| {
+                    Expression::data(DataOperation::Unwrap, vec![(**side).clone()], inner).fold()
+                });
+                if let (Ok(left), Ok(right)) = (left, right) {
+                    let inside = Expression::compare(*comparison, left, right);
+                    self.add_comparisons(decision, &inside, decides);
+                }
+            }
             Term::Compare(comparison, left, right) => {
                 let is_ordered = match left.scalar {
                     Scalar::Enum(_) | Scalar::String => !comparison.is_equality(),
@@ -55,7 +75,6 @@ impl Goals<'_> {
                     self.add_call(self.beside(decision, value, "at", member), found, None);
                 }
             }
-            Term::Each(each) => self.add_quantifier(decision, condition, each, decides),
             Term::Valid(value, _) if let Some(Place::Input(input)) = value.place() => {
                 let applies = self.behaviour.applies(decision);
                 self.add_ends(Some(decision), input, &[decides, applies]);

@@ -34,8 +34,10 @@ impl<'a> Goals<'a> {
     /// A legal call that has all these signals, and the signal that joins them.
     pub fn find(&mut self, wanted: &[Signal]) -> Found<(Signal, Row)> {
         let all = self.behaviour.signals.all(wanted.iter().copied());
-        let found = self.query.find(&self.behaviour.signals, &[self.behaviour.is_legal, all]);
-        found.map(|row| (all, row))
+        match self.query.find(&self.behaviour.signals, &[self.behaviour.is_legal, all]) {
+            Found::None if self.behaviour.is_outgrown => Found::Unknown,
+            found => found.map(|row| (all, row)),
+        }
     }
 
     /// A call that also shows the decision at hand in its result or, failing that, the one found.

@@ -10,6 +10,7 @@ mod goal;
 mod goals;
 mod kept;
 mod plan;
+mod quantifiers;
 mod search;
 mod steps;
 mod structures;

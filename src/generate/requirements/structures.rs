@@ -1,18 +1,12 @@
-//! Goals for structured inputs: each collection empty, single and full, a repeated member, each
-//! optional both ways, and each condition inside `all` and `any` deciding the result.
+//! Goals for structured inputs: each collection empty, single and full, a repeated member, and
+//! each optional both ways.
 
 use std::sync::Arc;
 
 use super::goal::{Kind, Purpose};
 use super::goals::Goals;
-use crate::model::{
-    Arithmetic, Comparison, DataOperation, Each, Expression, Form, Gathering, Logic, Scalar, Shape,
-    Term, Value,
-};
+use crate::model::{Comparison, DataOperation, Expression, Form, Logic, Scalar, Shape, Value};
 use crate::space::requirements::{Found, Signal};
-
-/// Of a constant collection, so many members have goals of their own.
-const KNOWN_MEMBERS: usize = 8;
 
 /// A shape that an input is to have.
 struct Draw {
@@ -32,23 +26,15 @@ struct Part<'a> {
     presence: Vec<Expression>,
 }
 
-/// One member that a quantifier goes through.
-struct Position {
-    index: Expression,
-    words: String,
-    /// Whether it gets boundaries too.
-    is_first: bool,
-}
-
-fn number(number: usize, like: &Expression) -> Expression {
+pub(super) fn number(number: usize, like: &Expression) -> Expression {
     Expression::constant(Value::Int(number as i64), like.span)
 }
 
-fn length(collection: &Expression) -> Expression {
+pub(super) fn length(collection: &Expression) -> Expression {
     Expression::data(DataOperation::Length, vec![collection.clone()], Scalar::Int)
 }
 
-fn both(left: Expression, right: Expression) -> Expression {
+pub(super) fn both(left: Expression, right: Expression) -> Expression {
     Expression::logic(Logic::And, left, right)
 }
 
@@ -166,151 +152,4 @@ impl Goals<'_> {
             self.draw(Part { form, name, leaves, presence: presence.clone() }, draws);
         }
     }
-
-    /// Masking MC/DC of what `all` or `any` asks, for the first member and for the last: a system
-    /// that looks at only one of them must fail. `decides` is where the quantifier decides its `when`.
-    pub(super) fn add_quantifier(
-        &mut self,
-        decision: usize,
-        whole: &Expression,
-        each: &Each,
-        decides: Signal,
-    ) {
-        let model = self.behaviour.subject.job.model;
-        let Some(scalar) = model.member_of(each.source.scalar) else { return };
-        let members = in_a_row(each, scalar, model.list_of(scalar));
-        let of = |operation, index: Expression| {
-            Expression::data(operation, vec![members.clone(), index], members.scalar)
-        };
-        let join = if each.gathering == Gathering::All { Logic::Implies } else { Logic::And };
-        let asked = each
-            .filter
-            .iter()
-            .cloned()
-            .rfold(each.yields[0].clone(), |rest, it| Expression::logic(join, it, rest));
-        for Position { index, words, is_first } in positions(&members) {
-            let next =
-                Term::Arithmetic(Arithmetic::Add, index.clone().into(), number(1, whole).into());
-            let next = Expression::new(next, Scalar::Int, whole.span);
-            let others =
-                vec![of(DataOperation::Take, index.clone()), of(DataOperation::Drop, next)];
-            let source = Expression::data(DataOperation::Join, others, members.scalar);
-            let others = Expression {
-                term: Term::Each(Each { source, ..each.clone() }.into()),
-                ..whole.clone()
-            };
-            let least = Expression::compare(
-                Comparison::GreaterOrEqual,
-                index.clone(),
-                number((!is_first).into(), whole),
-            );
-            let is_there =
-                both(least, Expression::compare(Comparison::Less, index.clone(), length(&members)));
-            let is_there = self.behaviour.truth(&is_there).holds;
-            if !is_first && self.find(&[is_there]).is_none() {
-                continue;
-            }
-            let are_neutral =
-                self.behaviour.truth(&others).is(each.gathering == Gathering::All).holds;
-            let decides = self.behaviour.signals.all([decides, is_there, are_neutral]);
-            let member = match &members.term {
-                Term::Data(DataOperation::Range, ends) => ends[usize::from(!is_first)].clone(),
-                _ => Expression::data(DataOperation::Index, vec![members.clone(), index], scalar)
-                    .fold_or_keep(),
-            };
-            let inside =
-                Inside { decision, name: &each.name, member: &member, words: &words, is_first };
-            self.add_conditions(&asked, decides, &inside);
-        }
-    }
-
-    /// `decides` is where `condition` decides the `when`.
-    fn add_conditions(&mut self, condition: &Expression, decides: Signal, inside: &Inside) {
-        let mut truth =
-            |part: &Expression| self.behaviour.truth(&part.with_member(inside.name, inside.member));
-        let parts = match &condition.term {
-            Term::Constant(_) => Vec::new(),
-            Term::Not(operand) => vec![(&**operand, Signal::TRUE)],
-            Term::Logic(logic, left, right) => {
-                let goes_on = truth(left).is(*logic != Logic::Or).holds;
-                let settles = truth(right).is(*logic != Logic::And).holds;
-                vec![(&**left, !settles), (right, goes_on)]
-            }
-            Term::If(test, then, otherwise) => {
-                let (taken, [one, other]) =
-                    (truth(test), [then, otherwise].map(|side| truth(side)));
-                let agree = [[one.holds, other.holds], [one.fails, other.fails]]
-                    .map(|it| self.behaviour.signals.all(it));
-                vec![
-                    (&**test, !self.behaviour.signals.any(agree)),
-                    (then, taken.holds),
-                    (otherwise, taken.fails),
-                ]
-            }
-            _ => return self.add_condition(condition, decides, inside),
-        };
-        for (part, shows) in parts {
-            let decides = self.behaviour.signals.all([decides, shows]);
-            self.add_conditions(part, decides, inside);
-        }
-    }
-
-    fn add_condition(&mut self, written: &Expression, decides: Signal, inside: &Inside) {
-        let condition = written.with_member(inside.name, inside.member);
-        let (truth, spelt) =
-            (self.behaviour.truth(&condition), written.spell(self.behaviour.subject.job.model));
-        for value in [true, false] {
-            let purpose = Purpose {
-                decision: Some(inside.decision),
-                kind: Kind::Boundary,
-                text: format!("`{spelt}` {value} for {}, deciding the result", inside.words),
-                name: format!("{spelt} {value} for {}", inside.words),
-            };
-            let found = self.find(&[decides, truth.is(value).holds]);
-            self.add_call(purpose, found, Some("no call has it so, and deciding the result"));
-        }
-        if inside.is_first {
-            self.add_boundaries(inside.decision, &condition, decides);
-        }
-    }
-}
-
-/// The member that a quantifier's conditions are tried on.
-struct Inside<'a> {
-    decision: usize,
-    name: &'a str,
-    member: &'a Expression,
-    words: &'a str,
-    is_first: bool,
-}
-
-/// What a comprehension goes through, as a list of the scalar `list`.
-fn in_a_row(each: &Each, member: Scalar, list: Scalar) -> Expression {
-    if each.source.scalar == list {
-        return each.source.clone();
-    }
-    let yields = vec![Expression::new(Term::Member(each.name.clone()), member, each.source.span)];
-    let row = Each { gathering: Gathering::Collect, filter: None, yields, ..each.clone() };
-    let row = Expression::new(Term::Each(row.into()), list, each.source.span);
-    row.fold_or_keep()
-}
-
-fn positions(members: &Expression) -> Vec<Position> {
-    let at = |index: usize, words: String| Position {
-        index: number(index, members),
-        words,
-        is_first: index == 0,
-    };
-    if let Some(known) = members.value().and_then(Value::data) {
-        let count = known.items.len();
-        let chosen = (0..count).filter(|&index| index < KNOWN_MEMBERS || index + 1 == count);
-        return chosen.map(|index| at(index, format!("member {}", index + 1))).collect();
-    }
-    let last =
-        Term::Arithmetic(Arithmetic::Subtract, length(members).into(), number(1, members).into());
-    let index = Expression::new(last, Scalar::Int, members.span);
-    vec![
-        at(0, "the first member".to_owned()),
-        Position { index, words: "the last member".to_owned(), is_first: false },
-    ]
 }

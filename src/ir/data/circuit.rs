@@ -80,6 +80,11 @@ impl Circuit {
         self.requests += 1;
     }
 
+    /// Taking an expression apart costs as much as many requests for gates.
+    pub fn count_expression(&mut self) {
+        self.requests += 16;
+    }
+
     pub fn bounds(&self, wire: Wire) -> Bounds {
         match wire {
             Wire::Constant(word) => [word; 2],

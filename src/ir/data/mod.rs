@@ -140,7 +140,7 @@ impl<'a> Builder<'a> {
     }
 
     fn evaluate(&mut self, expression: &Expression) -> Symbolic {
-        self.circuit.count_request();
+        self.circuit.count_expression();
         if self.circuit.is_too_large() {
             return Symbolic::Nothing;
         }

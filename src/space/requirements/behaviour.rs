@@ -78,6 +78,8 @@ pub(crate) struct Behaviour<'a> {
     pub(crate) is_tried: Signal,
     /// A test may make the call: it is tried, meets every `require`, and nothing faults.
     pub is_legal: Signal,
+    /// Something was too large to compile, so a signal that is false may only lack room.
+    pub is_outgrown: bool,
     causes: FxHashMap<usize, Truth>,
     results: FxHashMap<usize, Truth>,
     outputs: FxHashMap<usize, Output>,
@@ -118,6 +120,7 @@ impl<'a> Behaviour<'a> {
             hazards: Vec::new(),
             is_tried: Signal::TRUE,
             is_legal: Signal::TRUE,
+            is_outgrown: false,
             causes: FxHashMap::default(),
             results: FxHashMap::default(),
             outputs: FxHashMap::default(),
@@ -232,7 +235,9 @@ impl<'a> Behaviour<'a> {
         places: &FxHashMap<Place, Node>,
     ) -> Node {
         let mut frame = Places { inputs: &self.inputs, variables: &self.subject.variables, places };
-        lower(expression, &mut frame, &mut self.signals.texts)
+        let node = lower(expression, &mut frame, &mut self.signals.texts);
+        self.is_outgrown |= node.walk().any(Node::is_outgrown);
+        node
     }
 
     /// Whether every output that it reads is fixed.

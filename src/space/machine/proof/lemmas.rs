@@ -128,9 +128,13 @@ fn conditions(reach: &Reach, known: &[Valuation]) -> Vec<Node> {
     let (automaton, variables) = (&reach.automaton, &reach.flat().variables);
     let offers = automaton.steps.iter().chain(&automaton.autos).flatten();
     let guards = offers.flat_map(|offer| &offer.contenders).map(|contender| &contender.condition);
+    // A step of a sequence means nothing outside it.
+    let stands_alone = |part: &Node| match part {
+        Node::Slot(slot) => *slot < variables.len(),
+        _ => !matches!(part, Node::Local(_)),
+    };
     let is_test = |node: &&Node| {
-        matches!(node, Node::Compare(..) | Node::Member(..))
-            && node.walk().all(|part| !matches!(part, Node::Slot(slot) if *slot >= variables.len()))
+        matches!(node, Node::Compare(..) | Node::Member(..)) && node.walk().all(stands_alone)
     };
     let mut tests: Vec<&Node> = Vec::new();
     for test in automaton.invariants.iter().chain(guards).flat_map(Node::walk).filter(is_test) {
