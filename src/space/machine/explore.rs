@@ -2,12 +2,13 @@
 //! those seen.
 //!
 //! Threads share a long frontier out in consecutive parts. Each finds the steps from its part and
-//! drops those whose targets were seen before the round; what is left is then added part by part.
-//! So configurations are found in one order, however many threads there are.
+//! packs their targets, which are then added to the set part by part. So configurations are found
+//! in one order, however many threads there are.
 
 use indexmap::IndexMap;
 
 use super::Obstacle;
+use super::clusters::Parcel;
 use super::queue::Queue;
 use super::visited::Visited;
 use crate::diagnostic::{Code, Diagnostic, Span, counted};
@@ -21,10 +22,10 @@ const TOO_MANY_CONFIGURATIONS: Code = Code::failure("E0407");
 const AFTER_A_MISTAKE: usize = 20_000;
 const PROGRESS_EVERY: usize = 1 << 16;
 /// How many configurations a thread takes in a round. Fewer would not pay for waking it, and with
-/// more, too many of the steps that it passes on lead to the same new configuration.
-const SHARE: std::ops::RangeInclusive<usize> = 512..=4096;
+/// more, the targets that it passes on would not stay in its cache.
+const SHARE: std::ops::RangeInclusive<usize> = 512..=2048;
 /// A thread stops early once it has so many words to pass on.
-const MOST_UNSEEN: usize = 1 << 20;
+const MOST_PACKED: usize = 1 << 20;
 
 pub(super) struct Exploration {
     pub configurations: usize,
@@ -77,7 +78,7 @@ pub(super) fn explore(
     start: &Step,
     limit: usize,
 ) -> Result<Exploration, Obstacle> {
-    let mut search = Search::new(automaton, start, limit);
+    let mut search = Search::new(automaton, start);
     let (threads, mut report) = (job.options.threads(), PROGRESS_EVERY);
     while !search.queue.pending().is_empty() && search.queue.expanded < search.stop {
         if !search.advance_together(job.options, threads) {
@@ -118,7 +119,6 @@ pub(super) fn explore(
 
 struct Search<'a> {
     automaton: &'a Automaton,
-    limit: usize,
     visited: Visited,
     queue: Queue,
     stepper: Stepper<'a>,
@@ -131,13 +131,12 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(automaton: &'a Automaton, start: &Step, limit: usize) -> Self {
+    fn new(automaton: &'a Automaton, start: &Step) -> Self {
         let Layout { width, bits, .. } = automaton.layout;
         let (mut visited, mut queue) = (Visited::new(width, bits), Queue::new(width));
         visited.sift(&[&start.target[..], &[0]].concat(), &mut queue.words, &mut [false]);
         Self {
             automaton,
-            limit,
             visited,
             queue,
             stepper: Stepper::new(automaton),
@@ -167,32 +166,32 @@ impl<'a> Search<'a> {
     }
 
     /// Expands a round of configurations on several threads, and says whether it got anywhere.
-    fn advance_together(&mut self, options: &Options, threads: usize) -> bool {
+    fn advance_together(&mut self, options: &Options, cores: usize) -> bool {
         let Self { automaton, visited, queue, scouts, .. } = self;
         let (pending, width) = (queue.found() - queue.expanded, automaton.layout.width);
-        let threads = threads.min(pending / self.share.min(*SHARE.start()));
+        let threads = cores.min(pending / self.share.min(*SHARE.start()));
         if threads < 2 || !self.mistakes.is_empty() {
             return false;
         }
+        visited.spread(cores);
         while scouts.len() < threads {
-            scouts.push(Scout { stepper: Stepper::new(automaton), unseen: Vec::new() });
+            scouts.push(Scout { stepper: Stepper::new(automaton), parcel: Parcel::default() });
         }
         let (share, before) = (self.share.min(pending / threads), queue.expanded);
         let parts = scouts[..threads].iter_mut().zip(queue.pending().chunks(share * width));
         let counts =
             options.in_parallel(parts, |(scout, part)| scout.explore(part, width, visited));
-        for (scout, done) in scouts.iter_mut().zip(counts) {
-            let (_, marks) = scout.stepper.records_and_marks();
-            visited.sift(&scout.unseen, &mut queue.words, marks);
+        let mut parcels = Vec::new();
+        for (scout, done) in scouts.iter().zip(counts) {
+            parcels.push(&scout.parcel);
             queue.expanded += done;
             // The work of the later scouts is lost, so the next round's shares are smaller.
             if done < share {
                 self.share = done.max(1);
-            }
-            if done < share || queue.found() > self.limit {
                 break;
             }
         }
+        visited.unpack(&parcels, &mut queue.words, options);
         queue.expanded > before
     }
 }
@@ -200,22 +199,22 @@ impl<'a> Search<'a> {
 /// One thread's part in a round.
 struct Scout<'a> {
     stepper: Stepper<'a>,
-    /// The records whose targets were not seen before the round.
-    unseen: Vec<u64>,
+    parcel: Parcel,
 }
 
 impl Scout<'_> {
     /// Says how many of the configurations it expanded. It stops before one with a mistake.
     fn explore(&mut self, configurations: &[u64], width: usize, visited: &Visited) -> usize {
-        self.unseen.clear();
+        self.parcel.clear();
         let mut count = 0;
-        while count * width < configurations.len() && self.unseen.len() < MOST_UNSEEN {
+        while count * width < configurations.len() && self.parcel.configurations.len() < MOST_PACKED
+        {
             let done = self.stepper.expand(&configurations[count * width..]);
             if !self.stepper.sightings.is_empty() {
                 break;
             }
             let (records, marks) = self.stepper.records_and_marks();
-            visited.screen(records, &mut self.unseen, marks);
+            visited.pack(records, &mut self.parcel, marks);
             count += done;
         }
         count

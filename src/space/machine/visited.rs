@@ -1,6 +1,7 @@
 //! The configurations seen so far: a bitmap where the space is small, and clusters where it is not.
 
-use super::clusters::Clusters;
+use super::clusters::{Clusters, Parcel};
+use crate::options::Options;
 
 /// A bitmap of so many words is always worth having.
 const SMALL_BITMAP: u64 = 1 << 20;
@@ -35,50 +36,66 @@ impl Visited {
 
     /// Adds each record's configuration, appends to `queue` those that are new, and marks each chain.
     pub fn sift(&mut self, records: &[u64], queue: &mut Vec<u64>, chains: &mut [bool]) {
-        // Whether one is new cannot be predicted, so each is written, and only a new one is passed.
-        let (start, width) = (queue.len(), self.width);
-        queue.resize(start + records.len() / (width + 1) * width, 0);
-        let fresh = &mut queue[start..];
-        let count = match &mut self.set {
+        let start = queue.len();
+        match &mut self.set {
             Set::Bitmap(bitmap) => {
-                let (bitmap, mut count) = (&mut bitmap[..], 0);
-                for &[target, chain] in records.as_chunks().0 {
-                    let word = &mut bitmap[(target / 64) as usize];
-                    fresh[count] = target;
-                    count += (!*word >> (target % 64) & 1) as usize;
-                    *word |= 1 << (target % 64);
+                let marked = records.as_chunks().0.iter().map(|&[target, chain]| {
                     chains[chain as usize] = true;
-                }
-                count
+                    target
+                });
+                add_to_bitmap(bitmap, marked, queue);
             }
-            Set::Clusters(clusters) => clusters.sift(records, fresh, chains),
+            Set::Clusters(clusters) => clusters.sift(records, queue, chains),
+        }
+        self.count_new(queue.len() - start);
+    }
+
+    /// Gets ready for so many threads to pack and unpack.
+    pub fn spread(&mut self, threads: usize) {
+        if let Set::Clusters(clusters) = &mut self.set {
+            clusters.spread(threads);
+        }
+    }
+
+    /// The part of `sift` that threads can do side by side, each with records of its own.
+    pub fn pack(&self, records: &[u64], parcel: &mut Parcel, chains: &mut [bool]) {
+        let bitmap = match &self.set {
+            Set::Bitmap(bitmap) => &bitmap[..],
+            Set::Clusters(clusters) => return clusters.pack(records, parcel, chains),
         };
-        queue.truncate(start + count * width);
-        self.count += count;
+        let (unseen, mut count) = (&mut parcel.configurations, 0);
+        let start = unseen.len();
+        unseen.resize(start + records.len() / 2, 0);
+        let kept = &mut unseen[start..];
+        for &[target, chain] in records.as_chunks().0 {
+            kept[count] = target;
+            count += (!bitmap[(target / 64) as usize] >> (target % 64) & 1) as usize;
+            chains[chain as usize] = true;
+        }
+        unseen.truncate(start + count);
+    }
+
+    /// The rest of `sift`, for parcels in the order of their records. Nothing has been added since
+    /// they were packed.
+    pub fn unpack(&mut self, parcels: &[&Parcel], queue: &mut Vec<u64>, options: &Options) {
+        let start = queue.len();
+        match &mut self.set {
+            Set::Bitmap(bitmap) => {
+                for parcel in parcels {
+                    add_to_bitmap(bitmap, parcel.configurations.iter().copied(), queue);
+                }
+            }
+            Set::Clusters(clusters) => clusters.unpack(parcels, queue, options),
+        }
+        self.count_new(queue.len() - start);
+    }
+
+    fn count_new(&mut self, words: usize) {
+        self.count += words / self.width;
         if self.count >= self.review {
             self.review = self.count.saturating_mul(4);
             self.reconsider();
         }
-    }
-
-    /// Appends to `unseen` the records whose configurations are not in the set, and marks each chain.
-    pub fn screen(&self, records: &[u64], unseen: &mut Vec<u64>, chains: &mut [bool]) {
-        let (start, width) = (unseen.len(), self.width);
-        unseen.resize(start + records.len(), 0);
-        let kept = &mut unseen[start..];
-        let count = match &self.set {
-            Set::Bitmap(bitmap) => {
-                let (kept, mut count) = (kept.as_chunks_mut().0, 0);
-                for &[target, chain] in records.as_chunks().0 {
-                    kept[count] = [target, chain];
-                    count += (!bitmap[(target / 64) as usize] >> (target % 64) & 1) as usize;
-                    chains[chain as usize] = true;
-                }
-                count
-            }
-            Set::Clusters(clusters) => clusters.screen(records, kept, chains),
-        };
-        unseen.truncate(start + count * (width + 1));
     }
 
     /// Changes to a bitmap once that takes two words for each configuration, or else to better clusters.
@@ -94,6 +111,25 @@ impl Visited {
             None => clusters.regroup(self.count),
         }
     }
+}
+
+/// Whether a target is new cannot be predicted, so each is written, and only a new one is passed.
+#[inline(always)]
+fn add_to_bitmap(
+    bitmap: &mut [u64],
+    targets: impl ExactSizeIterator<Item = u64>,
+    queue: &mut Vec<u64>,
+) {
+    let (start, mut count) = (queue.len(), 0);
+    queue.resize(start + targets.len(), 0);
+    let fresh = &mut queue[start..];
+    for target in targets {
+        let word = &mut bitmap[(target / 64) as usize];
+        fresh[count] = target;
+        count += (!*word >> (target % 64) & 1) as usize;
+        *word |= 1 << (target % 64);
+    }
+    queue.truncate(start + count);
 }
 
 #[cfg(test)]
@@ -121,14 +157,17 @@ mod tests {
                 for record in records.chunks_exact_mut(width + 1) {
                     varying.iter().for_each(|at| record[at / 64] |= random.u64(..2) << (at % 64));
                 }
-                let each = records.chunks_exact(width + 1);
-                let absent = each.clone().filter(|record| !plain.contains(&record[..width]));
-                let mut unseen = Vec::new();
-                visited.screen(&records, &mut unseen, &mut [false]);
-                assert_eq!(unseen, absent.collect::<Vec<_>>().concat());
-
-                visited.sift(&records, &mut queue, &mut [false]);
-                let configurations = each.map(|record| &record[..width]);
+                if round % 3 == 2 {
+                    visited.spread(round as usize / 16 + 1);
+                    let mut parcels = [Parcel::default(), Parcel::default()];
+                    for (index, part) in records.chunks(75 * (width + 1)).enumerate() {
+                        visited.pack(part, &mut parcels[index / 2], &mut [false]);
+                    }
+                    visited.unpack(&parcels.each_ref(), &mut queue, &Options::default());
+                } else {
+                    visited.sift(&records, &mut queue, &mut [false]);
+                }
+                let configurations = records.chunks_exact(width + 1).map(|it| &it[..width]);
                 expected.extend(configurations.filter(|it| plain.insert(it.to_vec())).flatten());
                 assert_eq!(queue, expected);
             }
