@@ -73,8 +73,7 @@ fn yes_means_what_the_heading_says() {
 fn the_ids_choose_between_blocks_with_the_same_factors() {
     let scratch = Scratch::with_spec(&format!("{SPEC} {}", SPEC.replace("F {", "G {")));
     scratch.tspec(&["gen", "spec.tspec", "--only", "G", "--emit", "csv", "-o", "r.csv"]).succeeds();
-    let all =
-        scratch.tspec(&["analyze", "spec.tspec", "r.csv", "--emit", "json"]).succeeds().json();
+    let all = scratch.tspec(&["analyze", "spec.tspec", "r.csv", "--emit", "json"]).exits(3).json();
     assert_eq!(
         items(&all["analyses"]).iter().map(|analysis| analysis["name"].clone()).collect::<Vec<_>>(),
         ["G"]
@@ -151,6 +150,46 @@ fn a_column_of_unknown_words_does_not_hide_failures() {
     }
     let remarks = ["pass,slow,draft", "pass,ok,draft", "pass,new rig,approved", "pass,rerun,draft"];
     analyze(SPEC, complete_table("result,Remark,Status", remarks), &[]).succeeds();
+}
+
+#[test]
+fn a_failure_counts_however_it_is_written() {
+    for (headings, cells) in [
+        ("passed", ["1", "0", "1", "1"]),
+        ("Failed", ["0.0", "1.0", "0.0", "0.0"]),
+        ("ms,crashed", ["1,false", "2,true", "3,false", "4,false"]),
+        ("exit_code", ["0", "139", "0", "0"]),
+        ("Ergebnis", ["bestanden", "fehlgeschlagen", "bestanden", "i.O."]),
+        ("결과", ["합격", "불합격", "합격", "합격"]),
+        ("P/F", ["P", "F", "P", "P"]),
+    ] {
+        let all = analyze(SPEC, complete_table(headings, cells), &[]).exits(1).json();
+        let last = items(&all["analyses"][0]["results"]).last().unwrap();
+        assert_eq!([&last["passed"], &last["failed"]], [3, 1], "{headings}");
+    }
+    let meant = complete_table("exit_code,result", ["0,pass", "2,pass", "0,pass", "0,pass"]);
+    analyze(SPEC, meant, &[]).succeeds();
+    let bits = complete_table("result", ["1", "0", "1", "1"]);
+    analyze(SPEC, &bits, &[]).exits(2).says("either 0 or 1 may be a pass");
+    analyze(SPEC, &bits, &["--result", "result"]).succeeds();
+}
+
+#[test]
+fn a_column_that_may_be_the_result_is_not_left_out_in_silence() {
+    for (headings, cells) in [
+        ("result", [""; 4]),
+        ("error_seen", ["yes"; 4]),
+        ("Résultat", ["réussi", "échoué", "réussi", "réussi"]),
+        ("ms,hung", ["1,no", "2,yes", "3,no", "4,no"]),
+    ] {
+        let table = complete_table(headings, cells);
+        analyze(SPEC, &table, &[]).exits(3).says("W0922");
+        analyze(SPEC, &table, &["--allow", "manual"]).succeeds();
+    }
+    for (headings, cells) in [("note", ["a", "b", "", ""]), ("ms,result", ["1,", "2,", "3,", "4,"])]
+    {
+        analyze(SPEC, complete_table(headings, cells), &[]).succeeds();
+    }
 }
 
 #[test]

@@ -157,6 +157,8 @@ pub(super) fn read<'a>(
         }
     }
     let columns = others().map(|(column, _)| column);
-    let Columns { responses, ignored, without_result } = Columns::read(&table, columns, wanted)?;
+    let Columns { responses, ignored, without_result, warning } =
+        Columns::read(&table, columns, wanted)?;
+    diagnostics.extend(warning);
     Ok(Results { block, runs, responses, ignored, without_result })
 }
