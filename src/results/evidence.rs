@@ -45,6 +45,8 @@ pub(crate) struct Judgement {
     pub problem: Option<String>,
     /// Whether it was read by a guess, such as that a key is not misspelt.
     pub rests_on_guess: bool,
+    /// How many of its records were malformed. With no `problem`, they were skipped.
+    pub malformed: usize,
 }
 
 pub(crate) struct RuleCase {

@@ -31,7 +31,7 @@ pub(crate) struct Gap {
     pub noun: &'static str,
     /// The test, rule, goal or requirement.
     pub subject: String,
-    /// More than one only for goals that are too many to list.
+    /// More than one only for records, and for goals that are too many to list.
     pub count: usize,
     pub acceptance: Option<Acceptance>,
 }
@@ -41,12 +41,20 @@ pub(crate) enum Acceptance {
     /// With the reason.
     Waived(String),
     OptionalRule,
+    /// By `validate --skip-malformed`.
+    Skipped,
     Allowed,
 }
 
 impl Gap {
     fn new(kind: Undecided, noun: &'static str, subject: String) -> Self {
         Self { kind, noun, subject, count: 1, acceptance: None }
+    }
+
+    /// The malformed records that the verdicts in `file` take no account of.
+    pub(super) fn skipped(file: String, count: usize) -> Self {
+        let acceptance = Some(Acceptance::Skipped);
+        Self { count, acceptance, ..Self::new(Undecided::Guessed, "malformed record", file) }
     }
 }
 

@@ -53,6 +53,8 @@ struct Validation {
     diagnostics: Vec<Problem>,
     #[serde(default)]
     rests_on_guess: bool,
+    #[serde(default)]
+    malformed: usize,
 }
 
 #[derive(Deserialize)]
@@ -121,7 +123,9 @@ fn case(test: Test, format: u64) -> Case {
     }
 }
 
-fn judgement(Validation { rules, diagnostics, rests_on_guess }: Validation) -> Judgement {
+fn judgement(
+    Validation { rules, diagnostics, rests_on_guess, malformed }: Validation,
+) -> Judgement {
     let rule = |Rule { name, fingerprint, obligations }| {
         let Obligations { passed, failed, pending, .. } = obligations;
         let verdict = match (failed, pending, passed) {
@@ -137,5 +141,6 @@ fn judgement(Validation { rules, diagnostics, rests_on_guess }: Validation) -> J
         rules: rules.into_iter().map(rule).collect(),
         problem: problem.map(|it| it.message),
         rests_on_guess,
+        malformed,
     }
 }

@@ -54,6 +54,9 @@ pub(crate) fn read(input: &mut Input) -> Result<Vec<Case>, Diagnostic> {
     Ok(cases)
 }
 
+/// Of the case that tells how many malformed records `validate` skipped.
+pub(crate) const MALFORMED_PROPERTY: &str = "tspec_malformed";
+
 /// Takes out the cases that `validate --emit junit` writes for rules.
 pub(super) fn take_rules(cases: &mut Vec<Case>) -> Judgement {
     // It reports a malformed record, or a guess, as a case of its own.
@@ -61,6 +64,9 @@ pub(super) fn take_rules(cases: &mut Vec<Case>) -> Judgement {
     let problem = problem.map(|case| case.ending.message.clone().unwrap_or_default());
     let is_guess = |it: &mut Case| it.class == "logs" && it.ending.outcome == Outcome::Guessed;
     let rests_on_guess = cases.extract_if(.., is_guess).count() > 0;
+    let skipped = |case: &Case| case.property(MALFORMED_PROPERTY)?.parse::<usize>().ok();
+    let skips = cases.extract_if(.., |case| case.class == "logs" && skipped(case).is_some());
+    let malformed = skips.filter_map(|case| skipped(&case)).fold(0, usize::saturating_add);
     let is_rule = |case: &mut Case| {
         case.class == "rules"
             && case.id.is_none()
@@ -69,7 +75,7 @@ pub(super) fn take_rules(cases: &mut Vec<Case>) -> Judgement {
     let rules = cases.extract_if(.., is_rule).map(|Case { name, fingerprint, ending, .. }| {
         RuleCase { name, fingerprint, ending, obligations: Obligations::default() }
     });
-    Judgement { rules: rules.collect(), problem, rests_on_guess }
+    Judgement { rules: rules.collect(), problem, rests_on_guess, malformed }
 }
 
 /// One thing that a case says went wrong.

@@ -46,6 +46,7 @@ fn judgement(model: &Model, verdicts: &Verdicts, fingerprints: &Fingerprints) ->
         rules: verdicts.rules.iter().map(rule).collect(),
         problem: problem.map(|problem| problem.message.clone()),
         rests_on_guess: verdicts.rests_on_guess,
+        malformed: verdicts.malformed as usize,
     }
 }
 

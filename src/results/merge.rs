@@ -48,6 +48,8 @@ pub(super) struct Merged<'a> {
     pub strays: Vec<Stray>,
     /// For each log that was read by a guess, the file of its results.
     pub guesses: Vec<String>,
+    /// For each log whose malformed records were skipped, the file of its results and their number.
+    pub skips: Vec<(String, usize)>,
 }
 
 pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence]) -> Merged<'a> {
@@ -67,6 +69,7 @@ pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence
         rules: vec![rule; model.rules.len()],
         strays: Vec::new(),
         guesses: Vec::new(),
+        skips: Vec::new(),
     };
 
     // A name that two rules have does not tell which is meant.
@@ -129,6 +132,9 @@ impl Merger<'_, '_, '_> {
     /// Returns how each of the spec's rules came out on it.
     fn log(&mut self, log: &Judgement) -> Vec<(RuleId, Outcome)> {
         self.merged.guesses.extend(log.rests_on_guess.then(|| self.file.name.clone()));
+        if log.malformed > 0 && log.problem.is_none() {
+            self.merged.skips.push((self.file.name.clone(), log.malformed));
+        }
         let judge = |rule: &RuleCase| {
             // With a malformed record, the event that breaks a rule may be the one that was not read.
             let ending = match &log.problem {

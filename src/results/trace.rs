@@ -64,13 +64,14 @@ impl<'a> Trace<'a> {
         evidence: &[Evidence],
         extent: Extent,
     ) -> Self {
-        let Merged { tests, rules, strays, guesses } = merge(job.model, suites, evidence);
+        let Merged { tests, rules, strays, guesses, skips } = merge(job.model, suites, evidence);
         let links = links(job.model, suites, suspects);
         let files = evidence.iter().map(|file| file.name.clone()).collect();
         let (standings, gaps) = Default::default();
         let mut trace = Self { suites, files, tests, rules, links, standings, strays, gaps };
         trace.standings = trace.judge(job.model);
         trace.gaps = trace.find_gaps(job, extent, guesses);
+        trace.gaps.extend(skips.into_iter().map(|(file, count)| Gap::skipped(file, count)));
         trace
     }
 

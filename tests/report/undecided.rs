@@ -81,6 +81,22 @@ fn a_pass_on_a_log_that_was_read_by_a_guess_is_undecided() {
 }
 
 #[test]
+fn records_that_were_skipped_are_listed_as_accepted() {
+    let project = Project::new(SPEC);
+    project.scratch.write("torn.csv", format!("t,kind,id\n{GOOD_LOG}900,ask,1,2\n"));
+    for format in ["json", "junit"] {
+        let arguments =
+            ["validate", "spec.tspec", "torn.csv", "--skip-malformed", "--emit", format];
+        let results = [project.scratch.tspec(&arguments).succeeds().stdout];
+        let run = project.report(&results, &["--emit", "json"]);
+        let report = run.says("skipped by `--skip-malformed`: 1 malformed record").json();
+        assert_eq!(column(&report["accepted"], "by"), ["skip-malformed"]);
+        assert_eq!(report["unmatched"], json!([]));
+        assert!(project.report(&results, &[]).stdout.contains("<code>--skip-malformed</code>"));
+    }
+}
+
+#[test]
 fn a_manual_test_is_undecided() {
     let scratch = Scratch::with_spec(&SPEC.replace("wait 1s expect ok", r#"confirm "Is it lit?""#));
     system::run(&scratch, &[], logging(GOOD_LOG)).exits(3).says("1 manual test");

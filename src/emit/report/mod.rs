@@ -32,6 +32,7 @@ fn gap(Gap { kind, noun, subject, count, acceptance }: &Gap) -> Value {
         let (by, reason) = match acceptance {
             Acceptance::Waived(reason) => ("waive", Some(reason)),
             Acceptance::OptionalRule => ("optional", None),
+            Acceptance::Skipped => ("skip-malformed", None),
             Acceptance::Allowed => ("allow", None),
         };
         (value["by"], value["reason"]) = (serde_json::json!(by), serde_json::json!(reason));
@@ -78,14 +79,18 @@ pub(crate) fn summary(trace: &Trace) -> Vec<String> {
             )
         },
     );
-    let in_the_spec =
-        accepted(trace).into_iter().filter_map(|Gap { noun, subject, acceptance, .. }| {
+    let in_the_spec = accepted(trace).into_iter().filter_map(
+        |Gap { noun, subject, count, acceptance, .. }| {
             Some(match acceptance.as_ref()? {
                 Acceptance::Waived(reason) => format!("waived: {noun} {subject}: {reason}"),
                 Acceptance::OptionalRule => format!("optional, and not triggered: {subject}"),
+                Acceptance::Skipped => {
+                    format!("skipped by `--skip-malformed`: {} in {subject}", counted(*count, noun))
+                }
                 Acceptance::Allowed => return None,
             })
-        });
+        },
+    );
     let in_the_spec: Vec<_> = in_the_spec.map(|line| line.replace(is_invisible, " ")).collect();
     let rest = in_the_spec.len().saturating_sub(ACCEPTED_SHOWN);
     let rest = (rest > 0).then(|| format!("and {rest} more that the spec accepts"));

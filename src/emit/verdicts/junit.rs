@@ -2,11 +2,12 @@
 //! skipped, since it is no pass, and a problem of the log is a case with an error.
 
 use super::text::{details, heading};
-use crate::diagnostic::render_text;
+use crate::diagnostic::{has_errors, render_text};
 use crate::emit::junit::{Case, document};
 use crate::model::Job;
 use crate::monitor::{RuleVerdict, Verdict, Verdicts};
 use crate::options::Word;
+use crate::results::junit::MALFORMED_PROPERTY;
 use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, Outcome};
 
 pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
@@ -55,6 +56,13 @@ pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
         trouble: Some(("skipped", format!("{}: see the warnings", Outcome::Guessed.word()))),
         output: render_text(&verdicts.diagnostics, job.sources, false),
     });
-    suites.push(("logs", errors.chain(guess).collect()));
+    let malformed = verdicts.malformed.to_string();
+    let skipped = (verdicts.malformed > 0 && !has_errors(&verdicts.diagnostics)).then(|| Case {
+        name: "malformed records were skipped",
+        properties: vec![(MALFORMED_PROPERTY, &malformed)],
+        trouble: None,
+        output: render_text(&verdicts.diagnostics, job.sources, false),
+    });
+    suites.push(("logs", errors.chain(guess).chain(skipped).collect()));
     document("tspec validate", &suites)
 }
