@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::alignment::Reference;
+use super::doubts::{Doubt, Doubts};
 use super::lookalikes::Lookalikes;
 use super::marks::Marks;
+use super::suspects::Suspect;
 use super::traffic::Traffic;
 use crate::model::Regex;
 
@@ -153,6 +155,14 @@ pub(super) struct Remarks {
     pub traffic: Traffic,
     pub marks: Marks,
     pub reference: Option<Reference>,
+    pub suspects: Vec<Suspect>,
+    pub doubts: Doubts,
+}
+
+impl Remarks {
+    pub fn doubt(&mut self, doubt: Doubt, line: u32, text: &str) {
+        self.doubts.entry(doubt).or_insert_with(|| (line.into(), text.to_owned()));
+    }
 }
 
 impl Cells {

@@ -4,8 +4,8 @@ use super::Decoder;
 use super::cells::{Cell, Content, Remarks, excerpt};
 use super::extraction::{Complaint, record_fields};
 use super::table::{Table, is_damaged, remark_on_comma};
-use crate::model::Scalar;
-use crate::text::number::is_bare_hexadecimal;
+use crate::model::{Origin, Scalar};
+use crate::text::number::{float, is_bare_hexadecimal};
 use crate::text::words::is_missing;
 
 /// One record of a chunk, which a routine has rejected.
@@ -68,6 +68,11 @@ impl Rejected<'_> {
     fn unreadable(&self, field: usize) -> String {
         let (value, written) = (self.describe(field), &self.decoder.log.fields[field]);
         let text = self.table.text(self.cell(field)).unwrap_or_default();
+        if let Origin::Byte(index) = written.origin {
+            return format!(
+                "the frame ends before `byte({index})`; if it may, write `dlc > {index} and …`"
+            );
+        }
         if is_damaged(&text) {
             return format!("{value}, which is not {} text", self.table.encoding);
         }
@@ -84,7 +89,16 @@ impl Rejected<'_> {
             true => {
                 format!("{reason}; `hex({})` reads hexadecimal", self.decoder.field_name(field))
             }
+            false if written.scalar == Scalar::Int && is_fraction(text.trim()) => {
+                format!(
+                    "{reason}; to read fractions, declare it `Float` or write `100.0` for `100`"
+                )
+            }
             false => reason + remark_on_comma(text.trim()),
         }
     }
+}
+
+fn is_fraction(text: &str) -> bool {
+    float(text).is_some_and(|value| value.fract() != 0.0)
 }

@@ -9,15 +9,18 @@ use super::extraction::{Complaint, Extraction, State, mark_texts, value_word, va
 use super::format::Format;
 use super::keys::Sighting;
 use super::lookalikes::Sought;
+use super::numerals::Numerals;
 use super::structures::Structures;
+use super::suspects::counted_events;
 use super::table::{REFUSED, StringField, Table, is_damaged, out_of_line};
 use super::time::Stamp;
 use super::traffic::Traffic;
+use super::vacancies::Vacancies;
 use super::{Layout, Source};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::rules::{Halt, Interpreted, Routines, most_pushed};
 use crate::ir::Texts;
-use crate::model::{Domain, Fault, Job, Log, LogId, Model, Origin, RuleId, Scalar, Value};
+use crate::model::{Domain, EventId, Fault, Job, Log, LogId, Model, Origin, RuleId, Scalar, Value};
 use crate::options::Limit;
 use crate::text::words::is_missing;
 use crate::text::{number, uncoloured};
@@ -35,6 +38,11 @@ pub(crate) struct Decoder<'a> {
     pub(super) stamp: Stamp,
     pub(super) longest_record: u64,
     pub(super) sightings: Vec<Sighting>,
+    pub(super) vacancies: Vacancies,
+    pub(super) numerals: Numerals,
+    /// Those of its events that the rules read, and those whose number matters to one.
+    pub(super) read_events: Vec<EventId>,
+    pub(super) counted_events: Vec<EventId>,
     /// These three have an entry for each of the log's fields.
     pub(super) sought: Vec<Sought>,
     needs_text: Vec<bool>,
@@ -131,6 +139,8 @@ impl<'a> Decoder<'a> {
         let events = rules.iter().flat_map(|&rule| model[rule].events_read());
         let events =
             Vec::from_iter(BTreeSet::from_iter(events.filter(|&it| model[it].log == Some(id))));
+        let counted = rules.iter().flat_map(|&rule| counted_events(&model[rule]));
+        let counted = BTreeSet::from_iter(counted.filter(|&it| model[it].log == Some(id)));
         let sought = Sought::gather(model, id, rules, &events, texts);
         let mut extraction = Extraction {
             model,
@@ -140,12 +150,13 @@ impl<'a> Decoder<'a> {
             texts,
             complaints: Vec::new(),
             doubts_strings: false,
+            doubts_bytes: false,
         };
         let doubts = Interpreted::new(extraction.doubts(&events));
         let mut bodies = vec![extraction.routine()];
         let askers = columns.iter().enumerate().map(|(column, origin)| {
-            let is_key = log.line.is_none() && matches!(origin, Column::Named(_));
-            let body = is_key.then(|| extraction.askers(|field| field_columns[field] == column));
+            let is_named = matches!(origin, Column::Named(_));
+            let body = is_named.then(|| extraction.askers(|field| field_columns[field] == column));
             bodies.push(body.filter(|body| !body.is_empty())?);
             Some(bodies.len() - 1)
         });
@@ -157,6 +168,10 @@ impl<'a> Decoder<'a> {
             layouts,
             sightings: columns.iter().map(|_| Sighting::default()).collect(),
             takes_words: field_columns.iter().map(|it| string_columns.contains(it)).collect(),
+            vacancies: Vacancies::new(model, log, &events, layouts),
+            numerals: Numerals::gather(job, id, rules),
+            read_events: events,
+            counted_events: Vec::from_iter(counted),
             sought,
             doubts,
             askers,
@@ -173,6 +188,10 @@ impl<'a> Decoder<'a> {
         })
     }
 
+    pub fn reads(&self, event: EventId) -> bool {
+        self.read_events.contains(&event)
+    }
+
     pub(super) fn field_name(&self, field: usize) -> String {
         self.columns[self.field_columns[field]].name()
     }
@@ -185,6 +204,46 @@ impl<'a> Decoder<'a> {
         scratch: &mut Scratch,
         batch: &mut Batch,
     ) {
+        let has_line_end = scratch.chunk.ends_with(b"\n");
+        let text = self.read_records(source, format, scratch, batch);
+        let table = self.table(&text, &scratch.cells, source, format);
+        self.note_vacancies(scratch.records.chunks_exact(table.width), batch);
+        self.note_numerals(format, &table, &scratch.records, &mut batch.remarks);
+        if !has_line_end {
+            self.note_cut(&table, &mut batch.remarks);
+        }
+        if !batch.remarks.suspects.is_empty() {
+            self.try_suspects(source, format, batch);
+        }
+        scratch.chunk = text.into_bytes();
+    }
+
+    fn table<'t>(
+        &'t self,
+        text: &'t str,
+        cells: &'t Cells,
+        source: &'t Source,
+        format: &'t Format,
+    ) -> Table<'t> {
+        Table {
+            text,
+            cells,
+            width: self.structures.record_width,
+            stamp: format.stamp().unwrap_or(&self.stamp),
+            separator: format.separator(),
+            has_continuations: matches!(format, Format::Text(_)),
+            encoding: source.encoding_name(),
+        }
+    }
+
+    /// Makes the chunk's events, and returns the text that its cells lie in.
+    pub(super) fn read_records(
+        &self,
+        source: &Source,
+        format: &Format,
+        scratch: &mut Scratch,
+        batch: &mut Batch,
+    ) -> String {
         let Scratch { chunk, cells, records } = scratch;
         let text = String::from_utf8(std::mem::take(chunk));
         let has_foreign_bytes = text.is_err();
@@ -210,18 +269,10 @@ impl<'a> Decoder<'a> {
         batch.records = (cells.lines.len() + batch.remarks.malformed.len()) as u64;
         let width = self.structures.record_width;
         records.resize(cells.lines.len() * width, 0);
-        let stamp = format.stamp().unwrap_or(&self.stamp);
-        let table = Table {
-            text: &text,
-            cells,
-            width,
-            stamp,
-            separator: format.separator(),
-            encoding: source.encoding_name(),
-        };
+        let table = self.table(&text, cells, source, format);
         table.times(records, &mut batch.remarks);
         let first = cells.lines.first().and_then(|_| table.text(cells.cells[0]));
-        batch.remarks.reference = format.start().or_else(|| stamp.reference(first?.trim()));
+        batch.remarks.reference = format.start().or_else(|| table.stamp.reference(first?.trim()));
         let mut has_misshapen = false;
         for (index, &column) in self.field_columns.iter().enumerate() {
             if let Some(field) = self.structures.get(index) {
@@ -254,7 +305,7 @@ impl<'a> Decoder<'a> {
             batch.remarks.traffic = Traffic::of(self, &table, &batch.words[..batch.length]);
         }
         batch.remarks.malformed.sort_by_key(|(line, _)| *line);
-        *chunk = text.into_bytes();
+        text
     }
 
     #[cold]
@@ -286,16 +337,25 @@ impl<'a> Decoder<'a> {
     }
 
     fn note_keys(&self, records: std::slice::ChunksExact<i64>, batch: &Batch) {
-        for (column, (sighting, askers)) in self.sightings.iter().zip(&self.askers).enumerate() {
+        for (column, sighting) in self.sightings.iter().enumerate() {
             sighting.note(batch.remarks.found_columns.contains(&column), || {
-                let Some(askers) = *askers else { return false };
-                records.clone().filter(|record| record[0] >= 0).any(|record| {
-                    let areas = [record, &[], &[], &[]];
-                    let ran = self.routines.run(askers, areas, &batch.texts, &mut []);
-                    matches!(ran, Err(Halt::Rejected(_)))
-                })
+                self.is_asked_for(column, records.clone(), batch)
             });
         }
+    }
+
+    /// Whether some record gets as far as a condition on the column.
+    pub(super) fn is_asked_for(
+        &self,
+        column: usize,
+        records: std::slice::ChunksExact<i64>,
+        batch: &Batch,
+    ) -> bool {
+        let Some(askers) = self.askers[column] else { return false };
+        records.filter(|record| record[0] >= 0).any(|record| {
+            let ran = self.routines.run(askers, [record, &[], &[], &[]], &batch.texts, &mut []);
+            matches!(ran, Err(Halt::Rejected(_)))
+        })
     }
 
     #[inline(never)]
@@ -311,7 +371,8 @@ impl<'a> Decoder<'a> {
                 _ if is_hexadecimal => number::hexadecimal(&text),
                 (Scalar::Duration, _) if column == 0 => table.stamp.parse(&text),
                 _ => Value::read(self.model, scalar, &text, table.stamp.unit())
-                    .and_then(|it| it.word()),
+                    .and_then(|it| it.word())
+                    .or_else(|| self.numerals.stand_in(field, &text)),
             };
             match word {
                 Some(word) => (word, State::Present),

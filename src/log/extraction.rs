@@ -103,6 +103,8 @@ pub(super) struct Extraction<'a> {
     pub complaints: Vec<Complaint>,
     /// Whether strings count as fields that can be unreadable.
     pub doubts_strings: bool,
+    /// Whether a byte that lies beyond the end of its frame counts as unreadable.
+    pub doubts_bytes: bool,
 }
 
 impl Extraction<'_> {
@@ -244,7 +246,11 @@ impl Extraction<'_> {
             }
         }
         body.extend(row);
-        self.under_condition(event.condition.as_ref(), body)
+        // The fields of a DBC message make the same demand, and only of the signals that are read.
+        self.doubts_bytes = !event.is_message;
+        let body = self.under_condition(event.condition.as_ref(), body);
+        self.doubts_bytes = false;
+        body
     }
 
     fn lower(&mut self, expression: &Expression) -> Node {
@@ -297,6 +303,11 @@ impl Extraction<'_> {
         if self.doubts_strings {
             fields.extend(values_read(expression).into_iter().filter(|&field| is_string(field)));
         }
+        // A choice, as in `if dlc > 2 then byte(2) else 0`, may be what guards the byte.
+        if self.doubts_bytes && !expression.walk().any(|part| matches!(part.term, Term::If(..))) {
+            let is_byte = |&field: &usize| matches!(self.log.fields[field].origin, Origin::Byte(_));
+            fields.extend(values_read(expression).into_iter().filter(is_byte));
+        }
         fields.sort_unstable();
         fields.dedup();
         fields
@@ -304,11 +315,29 @@ impl Extraction<'_> {
 
     fn any_unreadable(&self, fields: &[usize]) -> Node {
         let each = fields.iter().map(|&field| match self.log.fields[field].scalar {
+            _ if matches!(self.log.fields[field].origin, Origin::Byte(_)) => self.lacks_byte(field),
             Scalar::String => state_is(Comparison::Equal, field, State::Misshapen),
             _ => state_is(Comparison::Equal, field, State::Unreadable),
         });
         each.reduce(|left, right| Node::Or(Box::new(left), Box::new(right)))
             .unwrap_or(Node::Constant(0))
+    }
+
+    /// A remote frame has no bytes, and is whole without them.
+    fn lacks_byte(&self, field: usize) -> Node {
+        let remote = self.log.fields.iter().position(|field| {
+            let is_named = matches!(&field.origin, Origin::Named(path)
+                if path.concat().eq_ignore_ascii_case("remote"));
+            is_named && field.scalar != Scalar::String
+        });
+        let has_data = remote.map(|remote| {
+            Node::compare(
+                Comparison::Equal,
+                Area::Subject.slot(value_word(remote)),
+                Node::Constant(0),
+            )
+        });
+        has_data.into_iter().fold(state_is(Comparison::Equal, field, State::Absent), Node::and)
     }
 
     fn reject_unreadable(&mut self, fields: impl IntoIterator<Item = usize>) -> Vec<Statement> {

@@ -7,6 +7,7 @@ use super::alignment::Reference;
 use super::calendar::Calendar;
 use super::chunks::Chunk;
 use super::decoder::Batch;
+use super::doubts::{self, Doubts};
 use super::format::Format;
 use super::lookalikes::{self, Lookalikes};
 use super::marks::Marks;
@@ -41,6 +42,8 @@ pub(crate) struct Reading {
     /// Of candump's stamps: whether they were read as gaps, and whether they were not but might be.
     pub has_gaps: bool,
     pub(super) may_have_gaps: bool,
+    /// Whether the stamps at the head of the file rise as unevenly as gaps might.
+    rises_unevenly: bool,
     pub traffic: Traffic,
     pub(super) lines: u64,
     /// Of the text so far, in bytes.
@@ -55,6 +58,7 @@ pub(crate) struct Reading {
     pub(super) found_columns: BTreeSet<usize>,
     pub(super) missed_columns: BTreeSet<usize>,
     pub(super) lookalikes: Lookalikes,
+    pub(super) doubts: Doubts,
     pub(super) marks: Marks,
     pub(super) calendar: Option<Calendar>,
     pub(super) reference: Option<Reference>,
@@ -69,6 +73,11 @@ pub(super) struct ChunkStart {
 impl Reading {
     pub fn has_events(&self) -> bool {
         self.records > self.skipped + self.malformed
+    }
+
+    /// The first stamp is zero either way. Four gaps after it rise one time in 24, and five in 120.
+    pub(super) fn may_rise_by_chance(&self) -> bool {
+        self.may_have_gaps && self.rises_unevenly && self.records <= 5
     }
 
     /// Counts a batch in, and returns the number of its first line.
@@ -102,10 +111,14 @@ impl Reading {
             lookalike.line += first_line;
             self.lookalikes.entry(likeness).or_insert(lookalike);
         }
+        for (doubt, (line, text)) in remarks.doubts {
+            self.doubts.entry(doubt).or_insert((first_line + line, text));
+        }
         if let Format::Can(frames) = &*chunk.format {
             self.traffic.add(remarks.traffic, first_line);
             self.has_gaps = frames.has_unmarked_gaps();
             self.may_have_gaps = frames.stamp == Stamp::FromZero;
+            self.rises_unevenly = frames.rises_unevenly;
         }
         first_line
     }
@@ -168,6 +181,7 @@ pub(crate) fn review(
     let mut found = keys::unseen(feed, reading)?;
     found.extend(lookalikes::review(feed, reading)?);
     found.extend(reading.marks.review(name)?);
+    found.extend(doubts::review(feed, reading));
     if let Some((line, reason)) = reading.complaints.first() {
         let (code, hint) = match skips_malformed {
             true => (SKIPPED, "the verdicts take no account of what was skipped"),

@@ -17,7 +17,7 @@ use crate::model::{EventField, Expression, Term};
 const UNSEEN_KEY: Code = Code::warning("W0722");
 const LIKELY_SLIP: Code = Code::undecided("W0723", Undecided::Guessed);
 
-/// What all the files of a log have shown of one key. It only rises, so the threads' order is lost.
+/// What all the files of a log have shown of one key or field. It only rises, so the threads' order is lost.
 #[derive(Default)]
 pub(super) struct Sighting(AtomicU8);
 
@@ -32,6 +32,15 @@ impl Sighting {
         } else if self.is(0) && is_asked_for() {
             self.0.fetch_max(Self::ASKED_FOR, Ordering::Relaxed);
         }
+    }
+
+    pub fn is_seen(&self) -> bool {
+        self.is(Self::SEEN)
+    }
+
+    /// Whether it was asked for, and never seen.
+    pub fn is_missed(&self) -> bool {
+        self.is(Self::ASKED_FOR)
     }
 
     fn is(&self, level: u8) -> bool {
@@ -49,7 +58,7 @@ pub(super) fn unseen(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, 
     for (column, origin) in decoder.columns.iter().enumerate() {
         let Column::Named(name) = origin else { continue };
         let sighting = &decoder.sightings[column];
-        if seen.contains(&column) || column > 0 && sighting.is(Sighting::SEEN) {
+        if seen.contains(&column) || column > 0 && sighting.is_seen() {
             continue;
         }
         let reads = |expression: &Expression| {
@@ -64,7 +73,7 @@ pub(super) fn unseen(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, 
         if column == 0 || was_missed || is_in_condition && is_slip && name.len() > 4 {
             return Err(problem);
         }
-        if sighting.is(Sighting::ASKED_FOR) {
+        if sighting.is_missed() {
             let hint = format!("if a good log may never have it, write `has({name}) and …`");
             return Err(problem.hint(hint));
         }

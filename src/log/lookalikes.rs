@@ -48,21 +48,22 @@ struct Constant {
 
 struct Pattern {
     exact: Regex,
-    in_any_case: Regex,
+    /// `None` if the pattern sets the flag `i`, either way, and so has said what it means.
+    in_any_case: Option<Regex>,
     span: Span,
     is_seen: Flag,
 }
 
 /// It only rises, so the order of the threads does not matter.
 #[derive(Default)]
-struct Flag(AtomicBool);
+pub(super) struct Flag(AtomicBool);
 
 impl Flag {
-    fn is_set(&self) -> bool {
+    pub fn is_set(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 
-    fn set(&self) {
+    pub fn set(&self) {
         // A store on every record would make the cores fight over the flag.
         if !self.is_set() {
             self.0.store(true, Ordering::Relaxed);
@@ -79,6 +80,9 @@ pub(super) enum Likeness {
         is_named: bool,
     },
     Pattern(usize),
+    /// The value's first line is the constant, or matches the pattern, and the whole does not.
+    FirstLineIs(usize),
+    FirstLineMatches(usize),
 }
 
 #[derive(Debug)]
@@ -189,15 +193,35 @@ impl Sought {
         });
     }
 
-    /// A pattern that sets the flag `i`, either way, has said what it means.
     fn add_pattern(&mut self, written: &str, span: Span) {
         let says_so = written.starts_with("(?i)") || written.starts_with("(?-i)");
-        if says_so || self.patterns.iter().any(|known| known.exact.as_str() == written) {
+        if self.patterns.iter().any(|known| known.exact.as_str() == written) {
             return;
         }
         let build = |in_any_case| RegexBuilder::new(written).case_insensitive(in_any_case).build();
         if let (Ok(exact), Ok(in_any_case)) = (build(false), build(true)) {
+            let in_any_case = (!says_so).then_some(in_any_case);
             self.patterns.push(Pattern { exact, in_any_case, span, is_seen: Flag::default() });
+        }
+    }
+
+    /// Whether a text is the start of a constant, and is no constant itself.
+    pub fn is_begun_by(&self, text: &str) -> bool {
+        let constants = || self.constants.iter().map(|constant| &*constant.text);
+        constants().any(|it| it.starts_with(text)) && constants().all(|it| it != text)
+    }
+
+    /// Looks at a value that later lines, such as those of a stack trace, may have been added to.
+    pub fn look_at_first_line(&self, text: &str, mut found: impl FnMut(Likeness)) {
+        let Some((first, _)) = text.split_once('\n') else { return };
+        if let Some(index) = self.constants.iter().position(|it| *it.text == *first) {
+            found(Likeness::FirstLineIs(index));
+        }
+        for (index, Pattern { exact, .. }) in self.patterns.iter().enumerate() {
+            // `\z` says that the end of the whole text is meant.
+            if exact.is_match(first) && !exact.is_match(text) && !exact.as_str().contains(r"\z") {
+                found(Likeness::FirstLineMatches(index));
+            }
         }
     }
 
@@ -210,12 +234,13 @@ impl Sought {
         mut found: impl FnMut(Likeness),
     ) {
         for (index, pattern) in self.patterns.iter().enumerate() {
-            if pattern.is_seen.is_set() || is_plain && !pattern.in_any_case.is_match(text) {
+            let Some(in_any_case) = &pattern.in_any_case else { continue };
+            if pattern.is_seen.is_set() || is_plain && !in_any_case.is_match(text) {
                 continue;
             }
             if pattern.exact.is_match(text) {
                 pattern.is_seen.set();
-            } else if pattern.in_any_case.is_match(&uncoloured(text).nfc().collect::<String>()) {
+            } else if in_any_case.is_match(&uncoloured(text).nfc().collect::<String>()) {
                 found(Likeness::Pattern(index));
             }
         }
@@ -246,7 +271,28 @@ pub(super) fn review(feed: &Feed, reading: &Reading) -> Result<Vec<Diagnostic>, 
             trail.parts.iter().fold(&decoder.sought[trail.field], |it, part| &it.parts[part]);
         let subject = trail.describe(decoder);
         let (place, value) = (format!("{}:{line}", feed.source.name), excerpt(text));
+        let continued = |span| {
+            ALSO_ALIKE
+                .at(span, format!("{place}: {subject} {value}, with the lines that continue it"))
+                .here("only its first line matches this")
+        };
         match likeness {
+            Likeness::FirstLineIs(index) => {
+                let Constant { text, span, .. } = &sought.constants[index];
+                let pattern = regex::escape(text);
+                warnings.push(
+                    continued(*span)
+                        .hint(format!(
+                            "to take such records, write `matches r\"(?m)\\A{pattern}$\"`"
+                        ))
+                        .hint(format!("to leave them out, write `matches r\"^{pattern}\\z\"`")),
+                );
+            }
+            Likeness::FirstLineMatches(index) => warnings.push(
+                continued(sought.patterns[index].span)
+                    .hint("to take such records, use a pattern that starts with `(?m)`")
+                    .hint("to leave them out, end the pattern with `\\z` in place of `$`"),
+            ),
             Likeness::Pattern(index) if sought.patterns[index].is_seen.is_set() => {}
             Likeness::Pattern(index) => {
                 let message = format!("{place}: {subject} {value}, which nearly matches");

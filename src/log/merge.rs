@@ -127,7 +127,7 @@ impl Merger<'_, '_> {
                 if at >= foreseen {
                     foreseen = at + LOOKAHEAD;
                     let coming = events(&words[at..foreseen.min(words.len())], layouts);
-                    sink.foresee(coming, &batch.texts);
+                    sink.foresee(coming.map(|(_, kind, row)| (kind, row)), &batch.texts);
                 }
                 let run = Run {
                     words: &words[at..],
@@ -167,14 +167,15 @@ impl Merger<'_, '_> {
     }
 }
 
-/// The kind and the row of each whole event among the words.
-fn events<'a>(
+/// The line in its chunk, the kind and the row of each whole event among the words.
+pub(super) fn events<'a>(
     mut words: &'a [i64],
     layouts: &[Layout],
-) -> impl Iterator<Item = (usize, &'a [i64])> {
+) -> impl Iterator<Item = (u32, usize, &'a [i64])> {
     std::iter::from_fn(move || {
-        let kind = *words.split_off_first()? as u32 as usize;
-        Some((kind, words.split_off(..layouts[kind].width)?))
+        let heading = *words.split_off_first()?;
+        let kind = heading as u32 as usize;
+        Some(((heading >> 32) as u32, kind, words.split_off(..layouts[kind].width)?))
     })
 }
 

@@ -189,7 +189,8 @@ impl Origins<'_> {
         found.extend(trails.map(|trail| Search { trail, target: target.clone(), span }));
     }
 
-    fn of(&self, subject: &Expression, at: &[usize]) -> Vec<Trail> {
+    /// The fields that this part of `subject` may come from.
+    pub fn of(&self, subject: &Expression, at: &[usize]) -> Vec<Trail> {
         let (event, field) = match (&subject.term, self.rule) {
             (Term::If(_, then, otherwise), _) => {
                 return [self.of(then, at), self.of(otherwise, at)].concat();

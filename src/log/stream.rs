@@ -181,14 +181,15 @@ impl<'a> Stream<'a> {
         let stamp = chunk.format.stamp().unwrap_or(&decoder.stamp);
         let Some(cycle) = stamp.cycle() else { return Ok(()) };
         let calendar = self.reading.calendar.get_or_insert_with(|| {
-            Calendar::new(cycle, first, *shared.anchor.get_or_insert(first), shared.has_leap_day)
+            let anchor = *shared.anchor.get_or_insert(first);
+            Calendar::new(cycle, first, anchor, shared.has_leap_day, decoder.log.restarts)
         });
         let (mut at, mut latest) = (0, None);
         while let Some(&heading) = words.get(at) {
             // The events of one record share its stamp.
             let time = match latest {
                 Some((line, time)) if line == heading >> 32 => time,
-                _ => calendar.place(words[at + 1]),
+                _ => calendar.place(words[at + 1], first_line + (heading >> 32) as u64),
             };
             (words[at + 1], latest) = (time, Some((heading >> 32, time)));
             at += 1 + decoder.layouts[heading as u32 as usize].width;

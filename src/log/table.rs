@@ -52,6 +52,8 @@ pub(super) struct Table<'a> {
     pub width: usize,
     pub stamp: &'a Stamp,
     pub separator: Option<u8>,
+    /// Whether the lines after a record's first may have been added to a cell.
+    pub has_continuations: bool,
     /// Its name, for messages.
     pub encoding: &'a str,
 }
@@ -158,6 +160,11 @@ impl Table<'_> {
             sought.look_at(text, symbol, is_plain, |likeness| {
                 alike.entry(likeness).or_insert_with(|| (cell, text.to_owned()));
             });
+            if !is_plain && self.has_continuations {
+                sought.look_at_first_line(text, |likeness| {
+                    alike.entry(likeness).or_insert_with(|| (cell, text.to_owned()));
+                });
+            }
             let is_blank = text.is_empty() && self.separator.is_some();
             (symbol, if is_blank { State::Blank } else { State::Present })
         };

@@ -6,7 +6,7 @@ use super::judge::{Judge, Moment, Obligation};
 use super::pattern::Part;
 use super::plan::StepKind;
 use super::routines::Scope;
-use super::values::{NoValue, Path, reads};
+use super::values::{NoValue, Path, reads, spell_as_written};
 use super::{FailureKind, Settings};
 use crate::diagnostic::Span;
 use crate::log::Position;
@@ -372,7 +372,7 @@ impl<'a> Judge<'a> {
                 format!("`{}` was {}", path.name(scope), self.spelt(scope, read, id, &row))
             })
             .collect();
-        let otherwise = || format!("`{}` was false", conjunct.spell(scope.model));
+        let otherwise = || format!("`{}` was false", spell_as_written(self.job, conjunct));
         Some((
             Moment { time: row[0], position },
             if values.is_empty() { otherwise() } else { values.join(" and ") },
@@ -382,7 +382,8 @@ impl<'a> Judge<'a> {
     /// For a failure that comes down to an expression: what is wrong with it, and what it read.
     fn explain_values(&mut self, id: u32, written: &ConsequenceKind, cause: Cause) -> String {
         let scope = self.scope(id);
-        let spell = |expression: &Expression| expression.spell(scope.model);
+        let job = self.job;
+        let spell = |expression: &Expression| spell_as_written(job, expression);
         let (expression, complaint) = match (written, cause) {
             (ConsequenceKind::Check(condition), _) => {
                 (Some(condition), format!("`{}` is false", spell(condition)))
@@ -430,7 +431,7 @@ impl<'a> Judge<'a> {
             match pattern.classify(conjunct) {
                 Part::Equality(own, known) if let Some(path) = Path::of(own) => fields
                     .push(format!("{} {}", path.name(scope), self.spelt(scope, known, id, &[]))),
-                _ => others.push(format!("`{}`", conjunct.spell(scope.model))),
+                _ => others.push(format!("`{}`", spell_as_written(self.job, conjunct))),
             }
         }
         let mut text = scope.model[pattern.event].header.name.clone();

@@ -15,7 +15,7 @@ use crate::syntax::spell_string;
 const TWO_BUSES: Code = Code::error("E0733");
 
 /// The rule, the one whose passing opens it, and so on.
-fn lineage(model: &Model, rule: RuleId) -> impl Iterator<Item = &Rule> {
+pub(super) fn lineage(model: &Model, rule: RuleId) -> impl Iterator<Item = &Rule> {
     std::iter::successors(Some(&model[rule]), |rule| match rule.opener {
         Opener::Rule(parent) => Some(&model[parent]),
         _ => None,
@@ -23,7 +23,7 @@ fn lineage(model: &Model, rule: RuleId) -> impl Iterator<Item = &Rule> {
 }
 
 /// The event and the field that a rule's place reads.
-fn event_field(rule: &Rule, place: Place) -> Option<(EventId, usize)> {
+pub(super) fn event_field(rule: &Rule, place: Place) -> Option<(EventId, usize)> {
     match place {
         Place::Bound { binding, field, .. } => Some((rule.bindings[binding].event, field)),
         Place::Last { event, field } => Some((event, field)),
@@ -141,19 +141,21 @@ fn unseen_message(model: &Model, rule: &Rule, readings: &[Reading]) -> Option<Un
     })
 }
 
-/// A rule that asks `has` of a signal has allowed for its absence.
+/// A rule that asks `has` of an event's field has allowed for its absence.
+pub(super) fn may_lack(rule: &Rule, read: (EventId, usize)) -> bool {
+    let parts = rule.expressions().into_iter().flat_map(Expression::walk);
+    let asked = parts.filter(|part| matches!(part.term, Term::Has(_)));
+    asked.flat_map(Expression::places).any(|place| event_field(rule, place) == Some(read))
+}
+
 fn unseen_signal(model: &Model, rule: &Rule, readings: &[Reading]) -> Option<Unseen> {
     let expressions = rule.expressions();
     let parts = || expressions.iter().flat_map(|expression| expression.walk());
-    let may_lack = |read| {
-        let asked = parts().filter(|part| matches!(part.term, Term::Has(_)));
-        asked.flat_map(Expression::places).any(|place| event_field(rule, place) == Some(read))
-    };
     let is_unseen = |&(event, field): &(EventId, usize)| {
         model[event].is_message
             && model[event].fields[field].optional
             && !readings.iter().any(|reading| reading.traffic.has_field(event, field))
-            && !may_lack((event, field))
+            && !may_lack(rule, (event, field))
     };
     let (message, field) =
         parts().filter_map(|part| event_field(rule, part.place()?)).find(is_unseen)?;

@@ -21,6 +21,7 @@ mod routines;
 mod select;
 mod short_cut;
 mod steps;
+mod vacancies;
 mod values;
 mod verdict;
 
@@ -130,7 +131,8 @@ pub(crate) fn validate(
     }
     verdicts.rules = judge.into_verdicts(&selection.reported, |finding| places.failure(finding));
     for rule in verdicts.rules.iter_mut().filter(|rule| rule.failed == 0) {
-        if let Some(unseen) = frames::unseen(job.model, rule.rule, &readings) {
+        let unseen = frames::unseen(job.model, rule.rule, &readings);
+        if let Some(unseen) = unseen.or_else(|| vacancies::unseen(job.model, rule.rule, &feeds)) {
             rule.set_aside(unseen);
         }
     }

@@ -4,7 +4,7 @@ use super::judge::Judge;
 use super::routines::Scope;
 use crate::engine::rules::{Interpreted, Statement};
 use crate::ir::{Frame, Leaves};
-use crate::model::{Comparison, DataOperation, Expression, Place, Scalar, Shape, Term, Value};
+use crate::model::{Comparison, DataOperation, Expression, Job, Place, Scalar, Shape, Term, Value};
 
 /// Why an expression has no value.
 pub(super) enum NoValue {
@@ -55,6 +55,24 @@ pub(super) fn reads(expression: &Expression) -> Vec<(&Expression, Path)> {
         }
     }
     found
+}
+
+/// An expression for a message. A constant record or collection keeps the name that it is written by.
+pub(super) fn spell_as_written(job: Job, expression: &Expression) -> String {
+    fn restore_names(job: Job, part: &mut Expression) {
+        let written = job.sources.get(part.span.source).text.get(part.span.range());
+        let is_name = |text: &&str| {
+            !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || it == '_')
+        };
+        match (&part.term, written.filter(is_name)) {
+            // The printer shows a member by its name alone.
+            (Term::Constant(Value::Data(_)), Some(name)) => part.term = Term::Member(name.into()),
+            _ => part.operands_mut().into_iter().for_each(|operand| restore_names(job, operand)),
+        }
+    }
+    let mut expression = expression.clone();
+    restore_names(job, &mut expression);
+    expression.spell(job.model)
 }
 
 impl Judge<'_> {

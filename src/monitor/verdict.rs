@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, Span, Tally, Undecided, has_errors};
 use crate::log::Line;
-use crate::model::{EventId, Model, RuleId, StepKind};
+use crate::model::{EventId, LogId, Model, RuleId, StepKind};
 use crate::options::words;
 use crate::suite::Outcome;
 
@@ -76,7 +76,7 @@ pub(crate) struct RuleVerdict {
     pub waiting: Vec<Failure>,
 }
 
-/// What a rule is about, and no frame of the log has shown.
+/// What a rule is about, and no record of the log has shown.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Unseen {
     Message(EventId),
@@ -84,6 +84,16 @@ pub(crate) enum Unseen {
     OnItsBus(EventId),
     Signal {
         message: EventId,
+        field: usize,
+    },
+    /// The event came, and always without this field.
+    EventField {
+        event: EventId,
+        field: usize,
+    },
+    /// An event's `when` compares this field of the log's records, and none has a value for it.
+    RecordField {
+        log: LogId,
         field: usize,
     },
 }
@@ -222,7 +232,7 @@ impl RuleVerdict {
         }
     }
 
-    /// What has passed for want of a message has shown nothing.
+    /// What has passed for want of a message or a value has shown nothing.
     pub(super) fn set_aside(&mut self, unseen: Unseen) {
         (self.passed, self.unseen) = (0, Some(unseen));
     }

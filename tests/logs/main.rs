@@ -10,6 +10,7 @@ mod explanations;
 mod fingerprints;
 mod following;
 mod formats;
+mod hiding;
 mod misreading;
 mod order;
 mod random;
@@ -18,6 +19,7 @@ mod reference;
 mod rules;
 mod structures;
 mod undecided;
+mod values;
 
 use serde_json::Value;
 use support::{Run, Scratch};

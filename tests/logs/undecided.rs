@@ -38,7 +38,7 @@ fn an_optional_key_that_looks_misspelt_is_undecided() {
     let spec = r#"log L { time ts in ms  event Line(levle: String?) }
         rule calm { then forbid Line where levle == "error" }"#;
     validate(spec, r#"{"ts":0,"level":"error"}"#, &[]).exits(3).says("W0723").says("`level`");
-    validate(spec, r#"{"ts":0,"text":"fine"}"#, &[]).succeeds();
+    validate(spec, r#"{"ts":0,"text":"fine"}"#, &[]).exits(3).says("1 untriggered rule");
 }
 
 #[test]

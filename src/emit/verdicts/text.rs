@@ -4,7 +4,7 @@ use indicatif::HumanCount;
 
 use super::{clause, ids};
 use crate::diagnostic::{counted, has_errors};
-use crate::model::{Job, RuleId};
+use crate::model::{EventId, Job, Model, Origin, RuleId};
 use crate::monitor::{Failure, Record, RuleVerdict, Unseen, Verdict, Verdicts};
 use crate::options::Word;
 use crate::syntax::{spell_duration, spell_string};
@@ -96,18 +96,36 @@ pub(super) fn heading(job: Job, verdict: &RuleVerdict) -> String {
     line + "\n"
 }
 
+fn lack(model: &Model, unseen: Unseen) -> String {
+    let no_frame =
+        |message: EventId| format!("the log has no `{}` frame", model[message].header.name);
+    let advice = |name: &str| format!("if a good log may lack it, write `has({name}) and …`");
+    match unseen {
+        Unseen::Message(message) => no_frame(message),
+        Unseen::OnItsBus(message) => no_frame(message) + " on the rule's bus",
+        Unseen::Signal { message, field } => {
+            format!("{} with `{}`", no_frame(message), model[message].fields[field].header.name)
+        }
+        Unseen::EventField { event, field } => {
+            let (event, name) =
+                (&model[event].header.name, &model[event].fields[field].header.name);
+            format!("no `{event}` has a value for `{name}`; {}", advice(name))
+        }
+        Unseen::RecordField { log, field } => {
+            let name = match &model[log].fields[field].origin {
+                Origin::Named(path) => path.join("."),
+                _ => unreachable!("only fields with names are watched"),
+            };
+            format!("no record has a value for `{name}`; {}", advice(&name))
+        }
+    }
+}
+
 /// What stands under a rule's heading.
 pub(super) fn details(job: Job, verdict: &RuleVerdict) -> String {
     let mut text = String::new();
     if let Some(unseen) = verdict.unseen {
-        let (message, detail) = match unseen {
-            Unseen::Message(message) => (message, String::new()),
-            Unseen::OnItsBus(message) => (message, " on the rule's bus".to_owned()),
-            Unseen::Signal { message, field } => {
-                (message, format!(" with `{}`", job.model[message].fields[field].header.name))
-            }
-        };
-        text += &format!("  the log has no `{}` frame{detail}\n", job.model[message].header.name);
+        text += &format!("  {}\n", lack(job.model, unseen));
     }
     if let Some(gaps) = verdict.gaps {
         // A mean's last digits say nothing.

@@ -15,7 +15,9 @@ use crate::diagnostic::{Diagnostic, counted};
 use crate::log::Decoder;
 use crate::log::cells::{Cell, Cells, Column, PADDING, Starts};
 use crate::log::chunks::end_of_lines;
+use crate::log::doubts::Doubt;
 use crate::log::findings::MALFORMED;
+use crate::log::suspects::Suspect;
 use crate::text::separator;
 use crate::text::words::is_alike;
 
@@ -131,6 +133,9 @@ impl Delimited {
                 let (end, flaw) = read_row(&bytes[..length], start, self.separator, &mut row);
                 self.take_row(text, &row, flaw, line, cells);
                 let lines = memchr::memchr_iter(b'\n', &bytes[start..end.min(length)]).count();
+                if lines > 1 && flaw.is_none() {
+                    self.note_quoted_rows(&text[start..end.min(length)], line, cells);
+                }
                 (start, line) = (end, line + lines as u32);
             }
         }
@@ -175,6 +180,23 @@ impl Delimited {
             (start, taken) = (end + 1, taken + 1);
         }
         (taken, start)
+    }
+
+    /// Suspects each later line of a row that would be a whole row, were the quotes plain text.
+    fn note_quoted_rows(&self, written: &str, first_line: u32, cells: &mut Cells) {
+        let is_whole = |line: &str| {
+            memchr::memchr_iter(self.separator, line.as_bytes()).count() + 1 >= self.named
+        };
+        // The last line of a sound row is whole if its first cell is the one with the line end.
+        let count = written.lines().count() - usize::from(written.starts_with('"'));
+        let later = (first_line..).zip(written.lines()).take(count).skip(1);
+        let later = later.filter(|(_, text)| is_whole(text));
+        cells.remarks.suspects.extend(later.map(|(line, text)| Suspect {
+            line,
+            doubt: Doubt::Quoted,
+            record: Some(text.replace('"', "")),
+            stand_in: None,
+        }));
     }
 
     /// Whether quoted text is just what lies between two ditto marks in one column.

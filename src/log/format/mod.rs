@@ -2,6 +2,7 @@
 
 mod can;
 mod delimited;
+mod hidden;
 mod json;
 mod text;
 

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::hidden::{Host, REPEATS, repeats};
 use super::locate;
 use crate::diagnostic::Diagnostic;
 use crate::log::Decoder;
-use crate::log::cells::{Cell, Cells, Content, PADDING, lines};
+use crate::log::cells::{Cell, Cells, PADDING, lines};
 use crate::log::chunks::end_of_lines;
+use crate::log::suspects::Suspect;
 use crate::log::table::{DAMAGE, is_damaged};
 use crate::model::{Regex, Scalar};
 use crate::text::uncoloured;
@@ -54,8 +56,9 @@ impl Pattern {
         let body = &text.as_bytes()[..text.len() - PADDING.len()];
         // 0xEF starts U+FFFD.
         let may_be_damaged = memchr::memchr3(b'\r', 0, 0xef, body).is_some();
+        let has_repeats = memchr::memmem::find(body, REPEATS.as_bytes()).is_some();
         let mut groups = self.regex.0.capture_locations();
-        let (mut open_end, mut latest) = (None, None);
+        let (mut open_end, mut latest) = (None, None::<Host>);
         for (line, range) in lines(text) {
             cells.remarks.line_count = line + 1;
             let written = &text[range.clone()];
@@ -73,14 +76,23 @@ impl Pattern {
                         if may_be_damaged { with_damage(written, start..end) } else { start..end };
                     record[column] = Cell::text(range.start + found.start..range.start + found.end);
                 }
-                latest = Some(Latest { start: range.start, stamp: record[0] });
                 cells.keep(line);
+                if has_repeats {
+                    let previous = latest.as_ref().map(|host| host.line);
+                    cells.remarks.suspects.extend(repeats(written, line, previous));
+                }
+                // The time is the first column.
+                let stamp = groups.get(self.wanted[0].1).map_or(0..0, |(start, end)| start..end);
+                let host = latest.insert(Host { line: written, stamp });
+                cells.remarks.suspects.extend(host.glued(line).filter(|it| self.is_record(it)));
                 // Of several that reach the end: one that is empty, or else the outermost.
                 let spans = self.named.iter().filter_map(|&group| groups.get(group));
                 let starts = spans.filter(|&(_, end)| end == written.len()).map(|(start, _)| start);
                 let start = starts.min_by_key(|&start| (start < written.len(), start));
                 open_end = start.map(|start| Cell::text(range.start + start..range.end));
-            } else if let Some(reason) = refusal(written, latest, text) {
+            } else if is_marker(written) {
+                continue;
+            } else if let Some(reason) = refusal(written, latest.as_ref()) {
                 cells.refuse(line, reason);
                 open_end = None;
             } else if let Some(record) = cells.lines.len().checked_sub(1) {
@@ -91,8 +103,14 @@ impl Pattern {
                 }
                 open_end = extended;
                 cells.remarks.continuations += 1;
+                let inside = latest.iter().flat_map(|host| host.continued(written, line));
+                cells.remarks.suspects.extend(inside.filter(|it| self.is_record(it)));
             }
         }
+    }
+
+    fn is_record(&self, suspect: &Suspect) -> bool {
+        suspect.record.as_ref().is_some_and(|record| self.regex.0.is_match(record))
     }
 }
 
@@ -102,16 +120,22 @@ fn with_damage(line: &str, group: Range<usize>) -> Range<usize> {
     before.len()..line.len() - line[group.end..].trim_start_matches(DAMAGE).len()
 }
 
-/// The latest record: where its line starts in the chunk, and its time.
-#[derive(Clone, Copy)]
-struct Latest {
-    start: usize,
-    stamp: Cell,
+/// Whether `journalctl`, `logcat` or `tail` wrote the line between two records.
+fn is_marker(line: &str) -> bool {
+    line.starts_with("-- ") && line.ends_with(" --")
+        || line.starts_with("==> ") && line.ends_with(" <==")
+        || ["--------- beginning of ", "--------- switch to "].iter().any(|it| line.starts_with(it))
 }
 
+/// A record of a common kind that has no stamp: logcat's brief format, or syslog with its priority.
+static UNSTAMPED: LazyLock<regex::Regex> = LazyLock::new(|| {
+    regex::Regex::new(r"^[VDIWEFA](/[^(]+\( *\d+\):|\( *\d+(: *\d+)?\)) |^<\d{1,3}>\S")
+        .expect("the pattern is valid")
+});
+
 /// What is wrong with a line that does not match, unless it continues a record or is a banner.
-fn refusal(line: &str, latest: Option<Latest>, text: &str) -> Option<&'static str> {
-    let Some(Latest { start, stamp }) = latest else {
+fn refusal(line: &str, latest: Option<&Host>) -> Option<&'static str> {
+    let Some(Host { line: first, stamp }) = latest else {
         // As in `--------- beginning of main`.
         let is_banner = ["#", "--", "=="].iter().any(|start| line.starts_with(start));
         return (!is_banner)
@@ -120,12 +144,12 @@ fn refusal(line: &str, latest: Option<Latest>, text: &str) -> Option<&'static st
     if is_damaged(line) {
         return Some("it does not match the `line` pattern, and is not of the log's encoding");
     }
-    let is_stamped_alike = || match stamp.content() {
-        Content::Text(stamp) => has_stamp_like(line, &text[start..stamp.start], &text[stamp]),
-        _ => false,
-    };
-    (starts_with_stamp(line) || is_stamped_alike())
-        .then_some("it has a time stamp, but does not match the `line` pattern")
+    if starts_with_stamp(line)
+        || !stamp.is_empty() && has_stamp_like(line, &first[..stamp.start], &first[stamp.clone()])
+    {
+        return Some("it has a time stamp, but does not match the `line` pattern");
+    }
+    UNSTAMPED.is_match(line).then_some("it is a record in another format than that of `line`")
 }
 
 /// Hours, minutes and seconds, of which one colon may be damaged.

@@ -87,3 +87,11 @@ pub(super) fn stamp(head: &str) -> Stamp {
         && later[0].time != lines[0].time;
     if is_steady || falls > 0 && falls * 4 >= later.len() { Stamp::Gap } else { Stamp::FromZero }
 }
+
+/// Whether the first stamps start at zero, as gaps do, and lack the even steps of a periodic frame.
+pub(super) fn rises_unevenly(head: &str) -> bool {
+    let lines = head.lines().filter_map(|line| read(line.trim())).take(8);
+    let times: Vec<_> = lines.filter_map(|line| Stamp::Frame.parse(line.time)).collect();
+    let [0, first, ..] = times[..] else { return false };
+    times.windows(2).any(|pair| (pair[1] - pair[0]).abs_diff(first) > first.unsigned_abs() / 10)
+}

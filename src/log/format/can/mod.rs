@@ -17,6 +17,7 @@ const ERROR_FLAG: u32 = 1 << 29;
 
 pub(in crate::log) struct Frames {
     pub stamp: Stamp,
+    pub rises_unevenly: bool,
     /// When an ASC file's measurement began, as it is written.
     pub date: Option<String>,
     /// `None` for candump.
@@ -68,7 +69,8 @@ impl Frames {
         }
         let keeps_remote = wanted.iter().any(|&(_, field)| FIELDS.get(field) == Some(&"remote"));
         let date = first().find_map(|line| line.strip_prefix("date ")).map(str::to_owned);
-        Ok(Some(Self { stamp, date, base, wanted, keeps_remote }))
+        let rises_unevenly = stamp == Stamp::FromZero && candump::rises_unevenly(head);
+        Ok(Some(Self { stamp, rises_unevenly, date, base, wanted, keeps_remote }))
     }
 
     /// Whether the stamps were taken for gaps, though the file does not say that they are.
