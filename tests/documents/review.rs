@@ -118,7 +118,7 @@ fn awkward_levels_read_back_unchanged() {
     for (format, file) in [("csv", "rows.csv"), ("xlsx", "rows.xlsx")] {
         scratch.tspec(&["gen", "spec.tspec", "--emit", format, "-o", file]).succeeds();
         let run = scratch
-            .tspec(&["analyze", "spec.tspec", file, "--emit", "json", "--strict"])
+            .tspec(&["analyze", "spec.tspec", file, "--emit", "json", "--strict", "--allow=manual"])
             .succeeds();
         let coverage = &run.json()["analyses"][0]["coverage"];
         assert_eq!([&coverage["covered"], &coverage["goals"]], [11 * 2 * 2 + 4; 2]);
