@@ -1,5 +1,7 @@
 //! The operations on records and collections: to read a part, to combine two, and to assign a part.
 
+use std::ops::ControlFlow;
+
 use super::Checker;
 use super::environment::Environment;
 use super::expression::{MISMATCH, boxed, build, error};
@@ -82,13 +84,13 @@ impl Checker<'_> {
         Some((self.operand(index, key, environment), self.model[found]))
     }
 
-    /// `+`, `-` or `&`, if an operand is a structure or both are strings. `Err` gives them back.
+    /// `+`, `-` or `&`, if an operand is a structure or both are strings. Otherwise it gives them back.
     pub(super) fn combine(
         &mut self,
         operator: Arithmetic,
         operands: [Expression; 2],
         span: Span,
-    ) -> Result<Expression, [Expression; 2]> {
+    ) -> ControlFlow<Expression, [Expression; 2]> {
         let [left, right] = operands.map(|operand| self.unwrapped(operand));
         let symbol = Operator::Arithmetic(operator).symbol();
         let operation = match (operator, left.scalar.shape()) {
@@ -101,13 +103,13 @@ impl Checker<'_> {
                     ),
                     _ => self.coerce(right, Scalar::String),
                 };
-                return Ok(build(
+                return ControlFlow::Break(build(
                     Term::Builtin(Builtin::Join, vec![left, right]),
                     Scalar::String,
                     span,
                 ));
             }
-            (_, None | Some(Shape::Record(_))) => return Err([left, right]),
+            (_, None | Some(Shape::Record(_))) => return ControlFlow::Continue([left, right]),
             (Arithmetic::Add | Arithmetic::Subtract, _)
                 if self.model.member_of(right.scalar).is_none() =>
             {
@@ -120,7 +122,11 @@ impl Checker<'_> {
                     }
                     _ => "put the member in a set, as in `{x}`",
                 };
-                return Ok(self.refuse(&right, &format!("`{symbol}` takes two collections"), hint));
+                return ControlFlow::Break(self.refuse(
+                    &right,
+                    &format!("`{symbol}` takes two collections"),
+                    hint,
+                ));
             }
             (Arithmetic::Add, _) => DataOperation::Join,
             (Arithmetic::BitAnd, Some(Shape::Set(_))) => DataOperation::Common,
@@ -128,16 +134,25 @@ impl Checker<'_> {
                 let member = self.model.member_of(left.scalar).unwrap_or(Scalar::Error);
                 let (set, scalar) = (self.shaped(Shape::Set, member), left.scalar);
                 let right = self.coerce(right, set);
-                return Ok(operate(DataOperation::Without, vec![left, right], scalar, span));
+                return ControlFlow::Break(operate(
+                    DataOperation::Without,
+                    vec![left, right],
+                    scalar,
+                    span,
+                ));
             }
             _ => {
                 let hint = "collections are joined with `+`; `-` takes out a set's members, and `&` is of two sets";
-                return Ok(self.refuse(&left, &format!("`{symbol}` does not work on this"), hint));
+                return ControlFlow::Break(self.refuse(
+                    &left,
+                    &format!("`{symbol}` does not work on this"),
+                    hint,
+                ));
             }
         };
         let operands = self.widen(vec![left, right]);
         let scalar = operands[0].scalar;
-        Ok(operate(operation, operands, scalar, span))
+        ControlFlow::Break(operate(operation, operands, scalar, span))
     }
 
     /// `value in collection`, where the collection is not spelt out.

@@ -1,5 +1,6 @@
 //! The types of the binary operators.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::Checker;
@@ -96,11 +97,13 @@ impl Checker<'_> {
         } else {
             self.scaled_or_together(operator, written, hint, environment)
         };
-        self.combine(operator, boxed(typed).map(|side| *side), span).unwrap_or_else(|operands| {
-            let [left, right] =
-                operands.map(|side| if is_on_bits { self.coerce(side, Scalar::Int) } else { side });
-            self.arithmetic(operator, left, right, span)
-        })
+        let operands = match self.combine(operator, boxed(typed).map(|side| *side), span) {
+            ControlFlow::Break(combined) => return combined,
+            ControlFlow::Continue(operands) => operands,
+        };
+        let [left, right] =
+            operands.map(|side| if is_on_bits { self.coerce(side, Scalar::Int) } else { side });
+        self.arithmetic(operator, left, right, span)
     }
 
     /// What multiplies a duration is a count, so a record's field there is typed as one.

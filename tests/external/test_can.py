@@ -55,7 +55,7 @@ def test_signals_agree_with_cantools(log, tspec, tmp_path):
                 ends = sorted(value * factor for factor in (1 - 1e-9, 1 + 1e-9))
                 low, high = (f"{Decimal(end):.17e}" for end in ends)
                 within = f"m.{name} >= {low} and m.{name} <= {high}"
-                check = within if math.isfinite(value) else f"not (m.{name} >= 0 or m.{name} < 0)"
+                check = within if math.isfinite(value) else f"not has(m.{name})"
                 rules.append(f"rule r{len(rules)} {{ when m: {message.name} then check {check} }}")
     (tmp_path / "bus.tspec").write_text('log Can { dbc "bus.dbc" }\n' + "\n".join(rules))
     done = tspec("validate", "bus.tspec", log, "--emit", "json", cwd=tmp_path, status=None)

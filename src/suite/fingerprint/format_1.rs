@@ -157,7 +157,7 @@ fn hash_event(model: &Model, event: &Event) -> u64 {
             };
             format!("{} {format}", time.path.join("."))
         }));
-        parts.extend(log.line.iter().map(|pattern| pattern.0.as_str().to_owned()));
+        parts.extend(log.line.iter().map(|pattern| line_pattern(pattern.0.as_str())));
         parts.extend(log.columns.iter().cloned());
         // No spec could say these then, so no result of format 1 is of a log that is read so.
         let has_hexadecimal = log.fields.iter().any(|field| field.is_hexadecimal);
@@ -166,6 +166,20 @@ fn hash_event(model: &Model, event: &Event) -> u64 {
         }
     }
     hash(&parts)
+}
+
+/// A spec that says `line SYSLOG` is the same spec, though `std.logs` now reads more kinds of program.
+fn line_pattern(pattern: &str) -> String {
+    const STANDARD: &str = include_str!("../../../stdlib/logs.tspec");
+    const FIRST_ENDING: &str =
+        r"(?<host>\S+) +(?:(?<program>[^\s:\[]+)(?:\[(?<pid>\d+)\])?: ?)?(?<message>.*)$";
+    let is_syslog = ["SYSLOG", "SYSLOG_ISO"]
+        .iter()
+        .any(|name| STANDARD.contains(&format!("const {name} = r\"{pattern}\"")));
+    match pattern.split_once("(?<host>") {
+        Some((start, _)) if is_syslog => format!("{start}{FIRST_ENDING}"),
+        _ => pattern.to_owned(),
+    }
 }
 
 fn hash_rule(model: &Model, rule: &Rule, events: &[u64]) -> u64 {
