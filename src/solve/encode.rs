@@ -108,8 +108,12 @@ impl Solver {
             }
             Function::Text(_) => None,
         };
-        let (word, faults) =
-            exact.unwrap_or_else(|| self.opaque(function, &left, &right, early_fault));
+        let operation = if let Function::Arithmetic(it) = function { Some(it) } else { None };
+        let result = exact.unwrap_or_else(|| self.opaque(function, &left, &right, early_fault));
+        let (word, faults) = match operation {
+            Some(operation) => self.sift(operation, [&left, &right], result),
+            None => result,
+        };
         (word, self.any([early_fault, faults]))
     }
 }

@@ -8,6 +8,7 @@ mod encode;
 mod gates;
 mod intervals;
 mod opaque;
+mod undefined;
 mod variable;
 mod word;
 
@@ -24,6 +25,7 @@ use crate::options::Effort;
 use gates::Gates;
 use intervals::Interval;
 use opaque::Opaque;
+use undefined::Faults;
 use word::Word;
 
 /// How many refuted witnesses one question may learn from.
@@ -70,6 +72,7 @@ pub(crate) struct Solver {
     distant: Vec<(bits::Bits, i64, i64)>,
     /// Whether there is a multiplier or a divider, whose large operands are slow to find and to read.
     has_products: bool,
+    reported: Faults,
 }
 
 impl Solver {
@@ -99,6 +102,7 @@ impl Solver {
             nearby,
             distant: Vec::new(),
             has_products: false,
+            reported: Faults::All,
         }
     }
 

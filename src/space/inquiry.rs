@@ -109,6 +109,16 @@ impl Inquiry {
         self.solver.faults(&node)
     }
 
+    pub fn overflows(&mut self, expression: &Expression) -> Literal {
+        let node = self.node(expression);
+        let (faults, is_undefined) = (self.solver.faults(&node), self.solver.is_undefined(&node));
+        self.solver.all([faults, !is_undefined])
+    }
+
+    pub fn reads(&self, place: Place) -> bool {
+        self.places.0.contains_key(&place)
+    }
+
     /// True for a place that nothing reads.
     pub fn equals(&mut self, place: Place, value: &Value) -> Literal {
         let Some(Home { form, first, .. }) = self.places.0.get(&place) else {

@@ -180,3 +180,58 @@ fn conformance_tells_states_apart_between_their_boundaries() {
         assert_eq!(coverage["covered"], coverage["goals"], "{coverage}");
     }
 }
+
+#[test]
+fn a_mistake_past_a_bound_is_undecided() {
+    let spec = |bounded: &str, body: &str| {
+        format!(
+            "action add() machine M {{ bounded var n: {bounded}  var k: 0..=10  initial state A
+                 A -> same on add {body} }}"
+        )
+    };
+    for (bounded, body) in [
+        ("0..=3", "do n += 1, k += 1"),
+        ("0..=3", "do n += 1, k = n"),
+        ("0..=3", "when 100 / (n - 7) != 1 do n += 1"),
+        ("0..=3", "do n += 1  A -> same on add when n == 9 do k = 0 waive \"a\""),
+        ("List<0..=1, 2>", "do n += [1], k += 1"),
+        ("List<0..=1, 2>", "do n += [1], k = len(n)"),
+    ] {
+        check(&spec(bounded, body)).exits(3).says("W0406");
+    }
+    for (bounded, body) in [
+        ("0..=3", "do n += 1"),
+        ("0..=3", "do n += 1, k = (k + 1) % 11"),
+        ("0..=3", "do n += 1, k = min(n, 10)"),
+        ("0..=3", "when k < 10 do n += 1, k += 1"),
+        ("List<0..=1, 2>", "when k < 10 do n += [1], k += 1"),
+    ] {
+        check(&spec(bounded, body)).succeeds().says("no problems found");
+    }
+}
+
+#[test]
+fn only_an_overflow_is_excused_by_a_large_input() {
+    let specs = |formula: &str| {
+        [
+            format!("requirement #A for f {{ then y == {formula} }}"),
+            format!("machine M {{ initial state A  A -> same on f expect y == {formula} }}"),
+            format!("machine M {{ initial state A  A -> same on f when ({formula}) != 77 }}"),
+        ]
+        .map(|block| format!("action f(x: Int) -> (y: Int) {block}"))
+    };
+    for (formula, code) in [
+        ("100 / (x - 50000)", "E0302"),
+        ("x + 100 % (x - 50000)", "E0302"),
+        ("1 >> (if x > 40000 then x else 1)", "E0303"),
+        ("[1, 2][if x == 50000 then 2 else 0]", "E0330"),
+    ] {
+        specs(formula).iter().for_each(|spec| _ = check(spec).exits(1).says(code));
+    }
+    for formula in ["x + 1", "(if x == 50000 then 0 else 100 / (x - 50000))"] {
+        specs(formula).iter().for_each(|spec| _ = check(spec).succeeds());
+    }
+    let product = "action f(x: Int, d: Int) -> (y: Int = 0)
+        requirement #A for f { when x > 0 and d > 0 then y == 1000 / (x * d) }";
+    check(product).succeeds();
+}

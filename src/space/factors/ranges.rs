@@ -19,6 +19,7 @@ pub(crate) struct Ranges<'a> {
     block: &'a Factors,
     /// The factors that a constraint reads and that have values which are no level.
     pub cut: Vec<usize>,
+    read: rustc_hash::FxHashSet<Place>,
     /// For the rows with each invalid level, or with none.
     cases: IndexMap<Option<Choice>, Case>,
     /// What the questions may still cost, once one has been asked.
@@ -58,7 +59,19 @@ impl<'a> Ranges<'a> {
         let read: rustc_hash::FxHashSet<_> =
             block.requires.iter().flat_map(Expression::places).collect();
         cut.retain(|&factor| read.contains(&Place::Input(factor)));
-        (!cut.is_empty()).then(|| Self { job, block, cut, cases: IndexMap::new(), allowance: None })
+        (!cut.is_empty()).then(|| Self {
+            job,
+            block,
+            cut,
+            read,
+            cases: IndexMap::new(),
+            allowance: None,
+        })
+    }
+
+    /// Whether a constraint reads the factor.
+    pub fn reads(&self, factor: usize) -> bool {
+        self.read.contains(&Place::Input(factor))
     }
 
     /// Whether some legal row holds these valid levels, and no invalid one but this.
@@ -116,7 +129,14 @@ impl<'a> Ranges<'a> {
         wanted.extend(
             holds.iter().zip(faults).map(|(&holds, faults)| inquiry.solver.any([holds, faults])),
         );
-        wanted.extend(inquiry.is_modest());
+        // An overflow that needs a large `Int` is no mistake, but any other fault is one.
+        let modest = inquiry.is_modest();
+        if !modest.is_empty() {
+            let nodes: Vec<_> = block.requires.iter().map(|it| inquiry.node(it)).collect();
+            let mut counts = vec![inquiry.solver.all(modest)];
+            counts.extend(nodes.iter().map(|node| inquiry.solver.is_undefined(node)));
+            wanted.push(inquiry.solver.any(counts));
+        }
         let witness = match inquiry.solver.solve(&wanted) {
             Answer::Witness(witness) => witness,
             Answer::None(_) => return Verdict::Impossible,

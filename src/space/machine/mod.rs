@@ -4,6 +4,7 @@ mod clusters;
 mod explore;
 mod graph;
 mod narrator;
+mod probe;
 mod proof;
 mod queue;
 mod run;
@@ -14,8 +15,11 @@ mod visited;
 pub(crate) use explore::Mistake;
 pub(crate) use graph::{Arc, Endpoints, Graph, Groups, Tree, Unfolding, WayOut, ways_out};
 pub(crate) use narrator::Narrator;
+pub(crate) use probe::{Probe, Proposal};
 pub(crate) use proof::{Hazard, Prover, Question};
-pub(crate) use run::{Expectation, NOT_YET_HELD, Run, arrival_checks, checks_after, clash};
+pub(crate) use run::{
+    Expectation, NEVER_HOLDS, NOT_YET_HELD, Run, arrival_checks, checks_after, clash,
+};
 
 use indexmap::IndexSet;
 

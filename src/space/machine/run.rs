@@ -11,7 +11,7 @@ use crate::model::{
 };
 
 pub(crate) const NOT_YET_HELD: Code = Code::error("E0408");
-const NEVER_HOLDS: Code = Code::error("E0409");
+pub(crate) const NEVER_HOLDS: Code = Code::error("E0409");
 
 /// A folded conjunct of a check.
 pub(crate) struct Expectation<'a> {

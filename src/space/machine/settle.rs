@@ -7,11 +7,12 @@ use indexmap::IndexSet;
 use petgraph::graphmap::DiGraphMap;
 
 use super::explore::{configuration_limit, explore};
-use super::proof::{Closure, Domains, Lesson, Prover, Question, Reply, Scope};
-use super::{Obstacle, Reach};
+use super::proof::{Closure, Domains, Hazard, Lesson, Prover, Question, Reply, Scope};
+use super::{Obstacle, Probe, Reach};
 use crate::engine::machine::Label;
-use crate::model::Trigger;
+use crate::model::{DataOperation, Domain, Expression, Place, Role, Term, Trigger, Variable};
 use crate::options::{Criterion, Effort};
+use crate::solve::Answer;
 
 /// The most times that a machine is explored again for one purpose.
 const ROUNDS: usize = 32;
@@ -132,10 +133,11 @@ impl Reach<'_> {
             return;
         }
         let mut prover = Prover::new(self, Scope::PastBounds);
+        let hazards = prover.as_mut().map_or_else(|| self.unguarded_ranges(), Prover::hazards);
         let mut stays = |it: &Question| prover.as_mut().is_none_or(|prover| !prover.rules_out(it));
         let invariants = (0..self.machine.invariants.len()).map(Question::BreakInvariant);
-        let doubts: Vec<_> =
-            invariants.filter(|it| !self.doubts.contains(it) && stays(it)).collect();
+        let mistakes = invariants.chain(hazards.into_iter().map(Question::Meet));
+        let doubts: Vec<_> = mistakes.filter(|it| !self.doubts.contains(it) && stays(it)).collect();
         let mut may_fire = self.may_fire.clone();
         for (label, each) in (0..).zip(&self.automaton.moves) {
             let may_fire = &mut may_fire[label as usize];
@@ -144,6 +146,41 @@ impl Reach<'_> {
         drop(prover);
         self.doubts.extend(doubts);
         self.may_fire = may_fire;
+    }
+
+    /// No run is followed past the bound of a collection. So an ordinary number is known to stay in
+    /// its range only if its transition's guard keeps it there, whatever the collection holds.
+    fn unguarded_ranges(&self) -> Vec<Hazard> {
+        let variables = &self.machine.variables;
+        let is_outgrown = |place| self.outgrown().any(|index| place == Place::Variable(index));
+        let may_leave = |label: Label, variable: &Variable, value: &Expression| {
+            let stays = variable.declared.membership(value);
+            let mut probe = Probe::new(self, label, &[&stays], |_| None);
+            let leaves = probe.inquiry.holds(&stays.clone().negated());
+            let is_unbounded = |part: &Expression| match &part.term {
+                Term::Data(DataOperation::Length, _) | Term::Each(_) => {
+                    part.places().any(is_outgrown)
+                }
+                _ => false,
+            };
+            value.walk().any(is_unbounded)
+                || !matches!(
+                    probe.inquiry.solver.solve(&[probe.is_allowed, leaves]),
+                    Answer::None(_)
+                )
+        };
+        let is_at_risk = |variable: &Variable| {
+            variable.role == Role::Tracked
+                && matches!(variable.declared.domain, Domain::Range { .. })
+        };
+        let moves = (0..).zip(&self.automaton.moves).filter(|&(label, each)| {
+            self.is_connected(each.from)
+                && variables.iter().zip(self.assigned(label)).any(|(variable, value)| {
+                    is_at_risk(variable) && value.is_some_and(|it| may_leave(label, variable, &it))
+                })
+        });
+        let hazards: IndexSet<_> = moves.map(|(_, each)| Hazard::Range(each.transition)).collect();
+        Vec::from_iter(hazards)
     }
 
     /// Adds calls to those tried and explores again. Nothing changes, and the answer is false, if none

@@ -11,7 +11,7 @@ mod subject;
 mod variable;
 mod visibility;
 
-pub(crate) use behaviour::{Behaviour, Truth};
+pub(crate) use behaviour::{Behaviour, Hazard, Truth};
 pub(crate) use graph::{Formula, Graph, outputs};
 pub(crate) use influence::Influence;
 pub(crate) use query::{Found, Query};

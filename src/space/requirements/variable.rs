@@ -7,8 +7,8 @@ use crate::ir::Texts;
 use crate::model::{Domain, Expression, Place, Scalar, Term, Type, Value};
 use crate::solve::Values;
 
-/// `x + 1` overflows for some `Int`, which is no mistake. Tests avoid every fault, but one is
-/// reported only if it needs no input of an unbounded type to be larger than this.
+/// `x + 1` overflows for some `Int`, which is no mistake. Tests avoid every fault, but an
+/// overflow is reported only if it needs no input of an unbounded type to be larger than this.
 pub(crate) const MODEST: i64 = 30_000;
 
 #[derive(Clone, Debug)]

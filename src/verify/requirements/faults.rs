@@ -1,10 +1,12 @@
 //! Arithmetic in requirements that overflows or divides by zero for some input.
 
 use super::{Answers, BATCH, doubt};
+use crate::diagnostic::Diagnostic;
 use crate::engine::interpret;
 use crate::model::{Arithmetic, Expression, Operation};
 use crate::solve::Values;
-use crate::space::requirements::{Behaviour, Found, MODEST, Query, Row, Signal, Subject};
+use crate::space::requirements::{Behaviour, Found, Hazard, MODEST, Query, Row, Signal, Subject};
+use crate::verify::Doubt;
 
 fn modest(values: &Values) -> Values {
     match *values {
@@ -62,14 +64,12 @@ fn report(
     let mut behaviour = Behaviour::with_values(subject, [component], own, &modest);
     decisions.iter().for_each(|&decision| behaviour.add_hazards_of(decision));
     let mut query = Query::new(&behaviour.signals, subject.job.options.effort);
-    let budget = query.solver.budget;
+    let (budget, before) = (query.solver.budget, found.mistakes.len() + found.doubts.len());
     for hazard in behaviour.hazards.clone() {
         if hazard.decision.is_none() != decisions.is_empty() {
             continue;
         }
-        // A call that any `require` rules out is never made.
-        let refusals = behaviour.requires.iter().map(|require| !require.truth.fails);
-        let wanted: Vec<Signal> = refusals.chain([behaviour.is_tried, hazard.strikes]).collect();
+        let wanted = striking(&behaviour, &hazard);
         query.solver.budget = budget / 10;
         let mut fault = query.find(&behaviour.signals, &wanted);
         // Any divisor that may come near zero can overflow a float, which is no mistake either.
@@ -84,25 +84,71 @@ fn report(
                 [query.all(&behaviour.signals, wanted.clone()), query.solver.no_float_overflow];
             fault = query.solve(&behaviour.signals, &asked);
         }
-        let row = match fault {
-            Found::Some(row) => row,
-            Found::None => continue,
-            Found::Unknown => {
-                let header = hazard
-                    .decision
-                    .map_or(&subject.action.header, |at| &subject.requirement(at).header);
-                let question = "the arithmetic here has a result for all inputs";
-                found.doubts.push(doubt(subject, hazard.decision, header.span, question));
-                continue;
+        match fault {
+            Found::Some(row) => {
+                behaviour.is_legal = behaviour.is_tried;
+                found.mistakes.extend(explain(&behaviour, &hazard, &behaviour.plain(row, &wanted)));
             }
-        };
-        behaviour.is_legal = behaviour.is_tried;
-        let row = behaviour.plain(row, &wanted);
-        if let Err(fault) = interpret(&hazard.node, &row.0, &behaviour.signals.texts) {
-            let read =
-                hazard.decision.into_iter().flat_map(|at| subject.requirement(at).conditions());
-            let note = format!("for example in `{}`", behaviour.spell_call(&row, read));
-            found.mistakes.push(fault.diagnostic(subject.job.model).note(note));
+            Found::None => {}
+            Found::Unknown => found.doubts.push(fault_doubt(subject, &hazard)),
         }
     }
+    let is_narrowed = behaviour.inputs.keys().any(|&input| {
+        matches!(
+            subject.variables[input].values,
+            Values::Range { low: i64::MIN, high: i64::MAX, .. }
+                | Values::Floats { low: f64::MIN, high: f64::MAX, .. }
+        )
+    });
+    if is_narrowed && found.mistakes.len() + found.doubts.len() == before {
+        report_undefined(subject, component, decisions, own, found);
+    }
+}
+
+/// The same for faults that are no overflow, which are mistakes however large an input they need.
+fn report_undefined(
+    subject: &Subject,
+    component: usize,
+    decisions: &[usize],
+    own: Option<usize>,
+    found: &mut Answers,
+) {
+    let mut behaviour = Behaviour::new(subject, [component], own);
+    decisions.iter().for_each(|&decision| behaviour.add_hazards_of(decision));
+    let mut query = Query::new(&behaviour.signals, subject.job.options.effort);
+    for hazard in behaviour.hazards.clone() {
+        if hazard.decision.is_none() != decisions.is_empty() || !hazard.node.may_be_undefined() {
+            continue;
+        }
+        let (signals, wanted) = (&behaviour.signals, striking(&behaviour, &hazard));
+        let node = query.call.node(signals, &mut query.solver, &hazard.node);
+        let asked = [query.solver.is_undefined(&node), query.all(signals, wanted)];
+        match query.solve(signals, &asked) {
+            // A plainer call might only overflow, so this one is shown as it is.
+            Found::Some(row) => found.mistakes.extend(explain(&behaviour, &hazard, &row)),
+            Found::None => {}
+            Found::Unknown => found.doubts.push(fault_doubt(subject, &hazard)),
+        }
+    }
+}
+
+/// A call that any `require` rules out is never made.
+fn striking(behaviour: &Behaviour, hazard: &Hazard) -> Vec<Signal> {
+    let refusals = behaviour.requires.iter().map(|require| !require.truth.fails);
+    refusals.chain([behaviour.is_tried, hazard.strikes]).collect()
+}
+
+fn fault_doubt(subject: &Subject, hazard: &Hazard) -> Doubt {
+    let header =
+        hazard.decision.map_or(&subject.action.header, |at| &subject.requirement(at).header);
+    let question = "the arithmetic here has a result for all inputs";
+    doubt(subject, hazard.decision, header.span, question)
+}
+
+fn explain(behaviour: &Behaviour, hazard: &Hazard, row: &Row) -> Option<Diagnostic> {
+    let subject = behaviour.subject;
+    let fault = interpret(&hazard.node, &row.0, &behaviour.signals.texts).err()?;
+    let read = hazard.decision.into_iter().flat_map(|at| subject.requirement(at).conditions());
+    let note = format!("for example in `{}`", behaviour.spell_call(row, read));
+    Some(fault.diagnostic(subject.job.model).note(note))
 }

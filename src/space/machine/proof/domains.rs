@@ -62,12 +62,13 @@ pub(super) fn is_unbounded(values: &Values) -> bool {
     matches!(values, Values::Range { low: i64::MIN, high: i64::MAX, .. })
 }
 
-/// Whether a variable can grow past its type if nothing stops it.
+/// Whether a `bounded` variable can grow past its type. For any other that is a mistake.
 pub(super) fn can_grow(machine: &Machine, index: usize) -> bool {
     let variable = &machine.variables[index];
     let assignments = machine.transitions.iter().flat_map(|transition| &transition.assignments);
     let mut values = assignments.filter(|it| it.variable == index).map(|it| &it.value);
-    is_exact_number(variable.declared.scalar)
+    variable.role == Role::Bounded
+        && is_exact_number(variable.declared.scalar)
         && values.any(|it| it.value().is_none_or(|value| !variable.declared.contains(value)))
 }
 

@@ -25,11 +25,11 @@ const STARTS: usize = 1024;
 /// Which runs a question is about. Each scope holds those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scope {
-    /// Those with no large input of an unbounded type. Only here is a fault a mistake.
+    /// Those with no large input of an unbounded type. Only here is an overflow a mistake.
     Modest,
     /// Those that a test could take.
     WithinBounds,
-    /// Also those in which numbers have grown past their ranges.
+    /// Also those in which `bounded` numbers have grown past their ranges.
     PastBounds,
 }
 

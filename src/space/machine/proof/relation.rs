@@ -192,7 +192,8 @@ impl<'a> Relation<'a> {
         let own = offer.contenders.iter().filter(|contender| contender.effect.is_some());
         let is_tried = self.solver.any(own.map(|contender| link.picks[contender.label as usize]));
         let slots = self.frames[self.links.len()].variables.clone();
-        let mut call = Evaluation { slots, is_reached: is_tried, faults: Vec::new() };
+        let mut call =
+            Evaluation { slots, scope: self.scope, is_reached: is_tried, faults: Vec::new() };
         offer.precondition.iter().for_each(|condition| call.require(&mut self.solver, condition));
         for (position, input) in offer.inputs.iter().enumerate() {
             let slot = match input {
@@ -215,14 +216,18 @@ impl<'a> Relation<'a> {
             }
             let clashes = self.solver.all([call.is_reached, clashes]);
             self.add_mistake(link, Hazard::Clash(offer.transition), clashes);
-            // Past the bounds nobody is told of a clash, so either transition may fire.
+            // Past the bounds a clash is only a doubt, which may be accepted, so either transition may fire.
             let is_alone = if self.scope == Scope::PastBounds { Literal::TRUE } else { !clashes };
             for (contender, holds) in level.iter().zip(holds) {
                 let Some(effect) = &contender.effect else { continue };
                 let is_picked = link.picks[contender.label as usize];
                 let is_reached = self.solver.all([call.is_reached, is_picked, holds, is_alone]);
-                let firing =
-                    Evaluation { slots: call.slots.clone(), is_reached, faults: Vec::new() };
+                let firing = Evaluation {
+                    slots: call.slots.clone(),
+                    scope: self.scope,
+                    is_reached,
+                    faults: Vec::new(),
+                };
                 self.add_effect(contender.label, effect, firing, link, writes);
             }
             call.is_reached = self.solver.all([call.is_reached, !has_winner]);
@@ -250,7 +255,7 @@ impl<'a> Relation<'a> {
         for check in &effect.checks {
             let is_lifted = match check.breach {
                 Breach::LeftOut(label) => self.is_endless[label as usize - automaton.moves.len()],
-                Breach::Variable(variable) => self.is_endless[variable],
+                Breach::Variable(_) => false,
                 Breach::Argument(_) => self.scope == Scope::PastBounds,
             };
             if is_lifted {
@@ -294,10 +299,8 @@ impl<'a> Relation<'a> {
     }
 
     fn add_faults(&mut self, link: &mut Link, transition: usize, evaluation: Evaluation) {
-        if self.scope == Scope::Modest {
-            let faults = self.solver.any(evaluation.faults);
-            self.add_mistake(link, Hazard::Fault(transition), faults);
-        }
+        let faults = self.solver.any(evaluation.faults);
+        self.add_mistake(link, Hazard::Fault(transition), faults);
     }
 
     fn add_mistake(&mut self, link: &mut Link, hazard: Hazard, happens: Literal) {
@@ -317,7 +320,9 @@ impl<'a> Relation<'a> {
 struct Evaluation {
     /// The solver's slot for each of the automaton's.
     slots: Vec<usize>,
+    scope: Scope,
     is_reached: Literal,
+    /// Those that are mistakes in the scope.
     faults: Vec<Literal>,
 }
 
@@ -325,7 +330,9 @@ impl Evaluation {
     fn evaluate(&mut self, solver: &mut Solver, node: &Node) -> Node {
         let node = over(&self.slots, node);
         let faults = solver.faults(&node);
-        self.faults.push(solver.all([self.is_reached, faults]));
+        let is_mistake =
+            if self.scope == Scope::Modest { faults } else { solver.is_undefined(&node) };
+        self.faults.push(solver.all([self.is_reached, is_mistake]));
         self.is_reached = solver.all([self.is_reached, !faults]);
         node
     }
