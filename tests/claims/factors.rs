@@ -55,3 +55,35 @@ fn ranges_of_floats_are_decided() {
     let suite = suite(spec, &[]);
     assert!(goals(&suite, "impossible").contains(&"(a: 1.0, c: true)"));
 }
+
+#[test]
+fn a_level_is_tested_though_every_tuple_with_it_is_impossible() {
+    let spec = |lines: &str| {
+        format!(
+            "factors F {{ factor volts: 0..=100  factor amps: 0..=100  factor fast: Bool
+                 factor mode: [\"off\", \"eco\"] invalid [\"bad\"]
+                 require mode == \"off\" or volts in 20..=30 and amps in 60..=70  {lines} }}"
+        )
+    };
+    for strength in ["2", "3", "4", "all"] {
+        let suite = suite(&spec(&format!("strength {strength}")), &[]);
+        for (mode, fast) in [("eco", false), ("eco", true), ("bad", false), ("bad", true)] {
+            let mut rows = list(&suite["tests"]).iter().map(|test| &test["row"]);
+            assert!(rows.any(|row| row["mode"] == mode && row["fast"] == fast), "{strength}");
+        }
+    }
+    let pair = "factors F { factor volts: 0..=100  factor mode: [\"off\", \"eco\"]
+                require mode == \"off\" or volts in 20..=30 }";
+    generate(pair, &[]).succeeds().says("6 tests").says("need others in 1 row");
+}
+
+#[test]
+fn a_constraint_must_not_divide_by_zero_for_any_integer() {
+    let spec = |require| {
+        format!(
+            "action f(xs: List<Int, 2>, b: Bool) factors F for f {{ require all({require} for x in xs) }}"
+        )
+    };
+    check(&spec("100 / (x - 50000) < 500")).exits(1).says("E0302").says("50000");
+    check(&spec("x == 50000 or 100 / (x - 50000) < 500")).succeeds();
+}

@@ -179,6 +179,10 @@ fn factors(random: &mut Rng) -> Counts {
             assert_eq!(said, [legal.iter().any(holds); 2], "{tuple} in {spec}");
         }
     }
+    for (factor, level) in (0..3).flat_map(|factor| LEVELS.map(|level| (factor, level))) {
+        let holds = |row: &[i64; 3]| row[factor] == level;
+        assert_eq!(rows.iter().any(holds), legal.iter().any(holds), "{factor}: {level} in {spec}");
+    }
     Counts { impossible: impossible.len(), ..Counts::default() }
 }
 

@@ -72,3 +72,10 @@ fn a_collection_that_is_no_level_is_not_called_impossible() {
         list(&suite["tests"]).iter().map(|test| list(&test["row"]["items"]).len()).collect();
     assert_eq!(Vec::from_iter(sizes), [0, 1, 2, 3]);
 }
+
+#[test]
+fn a_level_that_no_usual_shape_suits_gets_a_row() {
+    let spec = "action g(xs: List<0..=9, 3>, b: Bool) -> (y: Int)
+        factors F for g { require b implies sum(x for x in xs) == 20 }";
+    assert!(crate::calls(&crate::suite(spec, "F")).iter().any(|call| call.inputs["b"] == true));
+}

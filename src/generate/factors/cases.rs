@@ -84,7 +84,12 @@ impl<'a> Cases<'a> {
                 Verdict::Possible(mut space) => {
                     self.cover(&layout, &mut space, given, valid_rows.take())
                 }
-                Verdict::Impossible if self.goals.is_exhaustive => continue,
+                Verdict::Impossible if self.goals.is_exhaustive => {
+                    let factors = &self.goals.beside(invalid)[0].factors;
+                    self.completion.coverage.goals +=
+                        self.gaps.add_parts_of_rows(invalid, None, factors, &sizes);
+                    continue;
+                }
                 Verdict::Impossible if self.gaps.may_fill(invalid) => {
                     self.completion.coverage.goals += goal_count(&layout);
                     for_each_uncovered(&layout, &[], |tuple| self.gaps.add(invalid, None, tuple));
@@ -110,6 +115,10 @@ impl<'a> Cases<'a> {
         self.completion.already_covered +=
             self.gaps.fillers.as_ref().map_or(0, |fillers| fillers.already_covered);
         self.completion.filled = self.gaps.settle(&mut legality.constraints, coverage);
+        if self.goals.is_exhaustive {
+            coverage.goals += self.completion.filled.len();
+            coverage.covered += self.completion.filled.len();
+        }
         coverage.size = (self.completion.rows.len() + self.completion.filled.len()) as u64;
         // A suite that may lack rows is not called optimal.
         coverage.lower_bound = coverage.open.is_empty().then_some(self.lower_bound as u64);
@@ -126,6 +135,9 @@ impl<'a> Cases<'a> {
         let exhaustive::Listing { mut rows, undecided } =
             exhaustive::list(space, factors, self.room())?;
         self.completion.coverage.goals += rows.len() + undecided.len();
+        let sizes = space.constraints.sizes.clone();
+        self.completion.coverage.goals +=
+            self.gaps.add_parts_of_rows(space.invalid, Some(space), factors, &sizes);
         for start in undecided {
             let start = spell_choices(self.job.model, self.block, &start);
             self.gaps.leave_open(format!("rows with {start}"), 1);

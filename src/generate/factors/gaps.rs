@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::fillers::{FilledRow, Fillers};
+use super::remnants::{Case, Remnant, Remnants};
 use crate::diagnostic::Span;
 use crate::model::{Factors, Job};
 use crate::space::factors::{Choice, Constraints, Ranges, Space, Verdict, spell_choices};
@@ -18,6 +19,7 @@ pub(super) struct Gaps<'a> {
     block: &'a Factors,
     /// If levels stand for ranges that the constraints read.
     pub fillers: Option<Fillers<'a>>,
+    remnants: Remnants,
     causes: Vec<Cause>,
     /// The causes by their case and first level.
     index: FxHashMap<(Option<Choice>, Option<Choice>), Vec<usize>>,
@@ -43,17 +45,22 @@ enum Outcome {
 
 impl<'a> Gaps<'a> {
     pub fn new(job: Job<'a>, block: &'a Factors) -> Self {
-        let (causes, index, latest, examples, open, unlisted_open) = Default::default();
+        let (remnants, causes, index, latest, examples, open, unlisted_open) = Default::default();
         let fillers = Ranges::new(job, block).map(Fillers::new);
-        Self { job, block, fillers, causes, index, latest, examples, open, unlisted_open }
+        Self { job, block, fillers, remnants, causes, index, latest, examples, open, unlisted_open }
     }
 
     /// `space` is that of the case of this invalid level, unless no row of levels has it.
-    pub fn add(&mut self, invalid: Option<Choice>, space: Option<&mut Space>, tuple: &[Choice]) {
+    pub fn add(
+        &mut self,
+        invalid: Option<Choice>,
+        mut space: Option<&mut Space>,
+        tuple: &[Choice],
+    ) {
         let whole = [tuple, invalid.as_slice()].concat();
         let cause = match self.known(invalid, tuple) {
             Some(cause) => cause,
-            None => match self.find(invalid, space, tuple) {
+            None => match self.find(invalid, space.as_deref_mut(), tuple) {
                 Outcome::Filled => return,
                 Outcome::Impossible { cause } => cause,
                 Outcome::Open if self.open.len() < MOST_LISTED => {
@@ -65,11 +72,34 @@ impl<'a> Gaps<'a> {
                 }
             },
         };
+        if let Some(Fillers { ranges, .. }) = &mut self.fillers {
+            let case = &mut Case { invalid, ranges, space };
+            self.remnants.add_parts(case, tuple, &self.causes[cause].levels);
+        }
         self.latest = cause;
         self.causes[cause].tuples += 1;
         if self.examples.len() < MOST_LISTED {
             self.examples.push((whole, cause));
         }
+    }
+
+    /// For `strength all`, the levels of these factors that stand together only beside other values.
+    /// Returns how many goals that adds.
+    pub fn add_parts_of_rows(
+        &mut self,
+        invalid: Option<Choice>,
+        space: Option<&mut Space>,
+        factors: &[usize],
+        sizes: &[usize],
+    ) -> usize {
+        let Some(Fillers { ranges, .. }) = &mut self.fillers else { return 0 };
+        if self.remnants.add_parts_of_rows(&mut Case { invalid, ranges, space }, factors, sizes) {
+            return 0;
+        }
+        let goal = "further rows with values that are no level".to_owned();
+        let reason = "there are too many to look through; list the levels, or lower the strength";
+        self.open.push(Uncovered::new(goal, reason.to_owned(), 1));
+        1
     }
 
     /// Whether values that are no level may complete a row with this invalid level.
@@ -160,7 +190,15 @@ impl<'a> Gaps<'a> {
         constraints: &mut Constraints,
         coverage: &mut Coverage,
     ) -> Vec<FilledRow> {
-        let mut fillers = self.fillers.take();
+        let (mut fillers, remnants) = (self.fillers.take(), std::mem::take(&mut self.remnants));
+        let undecided = fillers.as_mut().map(|fillers| remnants.place(fillers)).unwrap_or_default();
+        coverage.goals += undecided.len();
+        for Remnant { invalid, levels } in undecided {
+            match self.open.len() < MOST_LISTED {
+                true => self.leave_open(self.spell(&[&levels, invalid.as_slice()].concat()), 1),
+                false => self.unlisted_open += 1,
+            }
+        }
         let (listed, rest) = self.causes.split_at(self.causes.len().min(MOST_LISTED));
         let mut blame = |Cause { invalid, levels, .. }: &Cause| match &mut fillers {
             Some(fillers) => self.reason(&fillers.ranges.blame(*invalid, levels)),

@@ -8,6 +8,7 @@ mod exhaustive;
 mod fillers;
 mod gaps;
 mod orthogonal;
+mod remnants;
 mod spellings;
 
 pub(crate) use calls::suite;
