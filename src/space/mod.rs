@@ -3,6 +3,7 @@
 
 #[cfg(all(test, feature = "jit"))]
 mod agreement;
+mod checks;
 pub(crate) mod factors;
 mod inquiry;
 pub(crate) mod machine;

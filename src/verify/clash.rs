@@ -1,5 +1,6 @@
 //! A step that expects of a call what a requirement forbids, so that no system could pass both.
 
+use super::demands::hopeless;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::oracle::{self, Ground};
 use crate::model::{ActionId, Expression, Job, StepKind, WrittenSuite};
@@ -10,12 +11,21 @@ const FORBIDDEN: Code = Code::warning("W0607");
 
 pub(crate) fn check_written(job: Job, suite: &WrittenSuite, diagnostics: &mut Vec<Diagnostic>) {
     for step in suite.tests.iter().flat_map(|test| &test.steps) {
-        let (StepKind::Call(call), Some(expect)) = (&step.kind, &step.expect) else { continue };
-        let given = job.model[call.action].inputs.iter().zip(&call.arguments);
+        let Some(expect) = &step.expect else { continue };
+        let StepKind::Call(call) = &step.kind else {
+            diagnostics.extend(hopeless(job, None, &[expect]));
+            continue;
+        };
+        let action = &job.model[call.action];
+        let given = action.inputs.iter().zip(&call.arguments);
         let arguments: Vec<_> =
             given.map(|(port, given)| given.clone().unwrap_or_else(|| port.nominal())).collect();
         let expect = expect.with_arguments(&arguments);
-        diagnostics.extend(forbidden(job, call.action, &arguments, &expect.conjuncts()));
+        let mut checks = expect.conjuncts();
+        diagnostics.extend(hopeless(job, Some(call.action), &checks));
+        let ending = action.implied_ending(&checks);
+        checks.extend(&ending);
+        diagnostics.extend(forbidden(job, call.action, &arguments, &checks));
     }
 }
 
@@ -38,8 +48,9 @@ pub(super) fn forbidden(
     let all: Vec<_> =
         checks.iter().copied().chain(required.iter().map(|(_, asked)| *asked)).collect();
     let declared = |place| model.type_in_call(Some(action), place);
-    let mut inquiry = Inquiry::new(job, &all, declared);
-    let wanted: Vec<_> = all.iter().map(|condition| inquiry.holds(condition)).collect();
+    let meant: Vec<_> = all.iter().map(|it| model[action].minding_ending(it)).collect();
+    let mut inquiry = Inquiry::new(job, &Vec::from_iter(&meant), declared);
+    let wanted: Vec<_> = meant.iter().map(|condition| inquiry.holds(condition)).collect();
     let Answer::None(_) = inquiry.solver.solve(&wanted) else { return None };
 
     // Requirements that contradict each other, and checks that do, have errors of their own.

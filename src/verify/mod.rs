@@ -1,8 +1,10 @@
 //! What is wrong with a well-typed model: broken invariants, clashes, contradictions, dead parts.
 
 pub(crate) mod clash;
+mod demands;
 pub(crate) mod factors;
 pub(crate) mod machine;
+pub(crate) mod raising;
 pub(crate) mod requirements;
 pub(crate) mod unchecked;
 

@@ -5,8 +5,7 @@ use indexmap::IndexMap;
 
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::model::{
-    Call, Expression, Job, Machine, Model, RequirementId, StateId, Step, StepKind, Transition,
-    Trigger,
+    Call, Job, Machine, Model, RequirementId, StateId, Step, StepKind, Transition, Trigger,
 };
 use crate::space::machine::{Endpoints, WayOut, checks_after, ways_out};
 
@@ -24,13 +23,13 @@ struct Claim<'a> {
 
 pub(crate) fn check(job: Job, diagnostics: &mut Vec<Diagnostic>) {
     let model = job.model;
-    let mut claims: Vec<_> = model.machines.iter().flat_map(|it| claims_of(model, it)).collect();
+    let mut claims: Vec<_> = model.machines.iter().flat_map(|it| claims_of(job, it)).collect();
     for suite in &model.suites {
         claims.extend(suite.tests.iter().map(|test| Claim {
             covers: &test.covers,
             block: &suite.header.name,
             span: test.header.span,
-            is_checked: test.steps.iter().any(|step| step_checks(model, step)),
+            is_checked: test.steps.iter().any(|step| step_checks(job, step)),
         }));
     }
     let mut by_requirement = IndexMap::<RequirementId, Vec<&Claim>>::new();
@@ -41,7 +40,8 @@ pub(crate) fn check(job: Job, diagnostics: &mut Vec<Diagnostic>) {
         by_requirement.get_mut(id).into_iter().for_each(Vec::clear);
     }
     for (id, claims) in by_requirement {
-        let has_own_tests = model[id].action.is_some() && model[id].conditions().any(names_system);
+        let has_own_tests =
+            model[id].action.is_some() && model[id].conditions().any(|it| it.checks_system(job));
         let is_selected = claims.iter().any(|claim| job.options.selects(claim.block));
         if is_selected && !has_own_tests && !claims.iter().any(|claim| claim.is_checked) {
             let name = &model[id].header.name;
@@ -59,14 +59,18 @@ pub(crate) fn check(job: Job, diagnostics: &mut Vec<Diagnostic>) {
 }
 
 /// Guards are left aside: any transition may follow one that leads to its source.
-fn claims_of<'a>(model: &'a Model, machine: &'a Machine) -> Vec<Claim<'a>> {
+fn claims_of<'a>(job: Job, machine: &'a Machine) -> Vec<Claim<'a>> {
+    if machine.transitions.iter().all(|transition| transition.covers.is_empty()) {
+        return Vec::new();
+    }
     let moves = |transition: &'a Transition| {
         let leaves = transition.sources.iter().map(|source| source.leaf);
         leaves.map(|from| [from, transition.target.unwrap_or(from)])
     };
     let is_checked = |transition: &Transition, target: StateId| {
-        checks_after(machine, transition, target).any(names_system)
-            || matches!(&transition.trigger, Trigger::Call(call) if has_expected_result(model, call))
+        checks_after(machine, transition, target).any(|check| check.checks_system(job))
+            || transition.expect.is_none()
+                && matches!(&transition.trigger, Trigger::Call(call) if has_expected_result(job.model, call))
     };
     let silent: Vec<_> = (machine.transitions.iter())
         .flat_map(|each| moves(each).filter(move |&[_, to]| !is_checked(each, to)))
@@ -88,11 +92,11 @@ fn claims_of<'a>(model: &'a Model, machine: &'a Machine) -> Vec<Claim<'a>> {
     machine.transitions.iter().filter(|each| !each.covers.is_empty()).map(claim).collect()
 }
 
-fn step_checks(model: &Model, step: &Step) -> bool {
+fn step_checks(job: Job, step: &Step) -> bool {
     match (&step.kind, &step.expect) {
         (StepKind::Confirm(_) | StepKind::Check(_), _) => true,
-        (_, Some(expect)) => names_system(expect),
-        (StepKind::Call(call), None) => has_expected_result(model, call),
+        (_, Some(expect)) => expect.checks_system(job),
+        (StepKind::Call(call), None) => has_expected_result(job.model, call),
         (StepKind::Wait(_), None) => false,
     }
 }
@@ -101,8 +105,4 @@ fn has_expected_result(model: &Model, call: &Call) -> bool {
     let action = &model[call.action];
     action.requirements.iter().any(|&id| model[id].given.is_empty())
         || action.outputs.iter().any(|output| output.default.is_some())
-}
-
-fn names_system(check: &Expression) -> bool {
-    check.named().next().is_some()
 }

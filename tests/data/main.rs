@@ -5,6 +5,7 @@ mod support;
 
 mod expressions;
 mod factors;
+mod hopeless;
 mod machines;
 mod requirements;
 

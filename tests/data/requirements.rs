@@ -94,7 +94,7 @@ fn a_result_is_held_to_its_type_and_an_earlier_one_is_passed_on_whole() {
     let suite = suite(spec, "count");
     assert_eq!(list(&suite["tests"]).len(), 2);
     let calls = calls(&suite);
-    let is_held = |call: &Call| {
+    let is_held = |call: &crate::Call| {
         call.expects("len(found) <= 2") && call.expects("all(x in 1..=3 for x in found)")
     };
     assert!(calls.iter().any(is_held));

@@ -6,10 +6,11 @@ mod doubts;
 mod forbidden;
 mod order;
 mod problem;
+mod replies;
 
 pub(crate) use dead::NEVER_CHECKED;
 
-use super::{Doubt, Finding, report_doubts};
+use super::{Doubt, Finding, demands, raising, report_doubts};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::model::{Job, Machine, Role, SuiteKind, Trigger};
 use crate::options::Criterion;
@@ -74,9 +75,13 @@ pub(crate) fn examine<'a>(
     let open_ends = dead::check_ends(&reach, diagnostics);
     order::check(&reach, diagnostics);
     let opening = reach.narrator().at(&reach.automaton.initial).advance(&reach.start, &[], true);
-    diagnostics.extend(opening.err());
+    diagnostics.extend(opening.map_or_else(Some, |checks| {
+        demands::hopeless(job, None, &Vec::from_iter(checks.iter().map(|it| &it.condition)))
+    }));
+    diagnostics.extend(raising::check_held(job.model, machine));
     if !has_errors(&diagnostics[before..]) {
-        diagnostics.extend(checks::hopeless_check(&reach));
+        diagnostics
+            .extend(checks::hopeless_check(&reach).or_else(|| replies::unanswerable_call(&reach)));
         forbidden::check(&reach, diagnostics);
     }
     if job.options.cover.unwrap_or(machine.criterion) == Criterion::Conformance {

@@ -61,6 +61,7 @@ pub(crate) fn analyse<'a>(
     faults::check(&mut subject, &mut found);
     let components = 0..subject.components.len();
     found.mistakes.extend(components.filter_map(|at| conditions::check_requires(&subject, at)));
+    found.mistakes.extend(super::raising::check_defaults(&subject));
     if !has_errors(&found.mistakes) {
         for Answers { mistakes, doubts, open_goals } in ask(&subject) {
             found.mistakes.extend(mistakes);
