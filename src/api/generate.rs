@@ -34,6 +34,8 @@ pub(crate) struct Generated {
     pub suites: Vec<Suite>,
     pub product: Product,
     pub undecided: Tally,
+    /// How many requirements have changed since the folder's lock file accepted them.
+    pub suspects: usize,
     pub note: Option<&'static str>,
 }
 
@@ -59,9 +61,12 @@ pub(crate) fn generate(
     let beside = request.output.and_then(Path::parent).unwrap_or(Path::new("."));
     let Templates { overrides, sources } = &request.templates;
     let destination = Destination { folder: folder.unwrap_or(beside), overrides, sources };
-    let (suites, product) = match folder {
+    let (suites, product, suspects) = match folder {
         Some(_) => into_folder(job, request, &destination, audience)?,
-        None => into_file(spec, options, request, &destination, audience)?,
+        None => {
+            let (suites, product) = into_file(spec, options, request, &destination, audience)?;
+            (suites, product, 0)
+        }
     };
 
     let open = suites.iter().flat_map(|suite| &suite.coverage.open);
@@ -76,7 +81,7 @@ pub(crate) fn generate(
         && !steps.any(|step| matches!(step.kind, StepKind::Check(_)));
     let note = leaves_rules_out
         .then_some("no test has a `check` step, so only `run` and `validate` judge the rules");
-    Ok(Generated { suites, product, undecided, note })
+    Ok(Generated { suites, product, undecided, suspects, note })
 }
 
 /// A folder exists or ends in a slash. For code, a new name with no extension is one too.
@@ -95,12 +100,13 @@ fn require_tests(format: Format, suites: &[Suite]) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// Also returns how many requirements are suspect.
 fn into_folder(
     selected: Job,
     request: &Request,
     destination: &Destination,
     audience: &mut impl Audience,
-) -> Outcome<(Vec<Suite>, Product)> {
+) -> Outcome<(Vec<Suite>, Product, usize)> {
     let lock_before = contents_of(&destination.folder.join(FILE_NAME), selected.options);
     let mut lock = read_lock(destination.folder, selected.options, audience)?;
     lock.accept(request.accepted, selected.model)?;
@@ -121,7 +127,7 @@ fn into_folder(
     let next = lock.updated(job.model, &suites);
     let mut plan = Plan::new(destination.folder, lock_before, lock.changes(&next));
     plan.fill(request.format.word(), files, next, job.options);
-    Ok((suites, Product::Folder(plan)))
+    Ok((suites, Product::Folder(plan), lock.suspects(job.model).len()))
 }
 
 fn into_file(

@@ -8,7 +8,7 @@ use super::files;
 use crate::api::folder::Plan;
 use crate::api::generate::{Format, Product, Request, Templates, generate};
 use crate::api::{Audience, Outcome};
-use crate::diagnostic::{Diagnostic, Sources};
+use crate::diagnostic::{Diagnostic, Sources, Undecided};
 use crate::options::Options;
 
 #[derive(clap::Args)]
@@ -69,6 +69,9 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     generated.suites.iter().for_each(|suite| console.say(suite));
     generated.note.into_iter().for_each(|note| console.say(format!("note: {note}")));
     console.tally().merge(&generated.undecided);
+    if check {
+        console.tally().add_as(Undecided::Untested, "suspect requirement", generated.suspects);
+    }
     Ok(())
 }
 

@@ -7,7 +7,7 @@ pub(crate) mod requirements;
 mod written;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Block, Header, Job, Model};
+use crate::model::{Block, Expression, Header, Job, Model, Place};
 use crate::suite::{Fingerprints, Kept, Suite};
 use crate::verify;
 
@@ -54,7 +54,11 @@ pub(crate) fn generate_keeping(
                 written::generate(model, block).map_err(|problem| diagnostics.push(problem)).ok()?
             }
         };
-        suite.finish(model, &fingerprints);
+        if let Some(error) = lost_output(model, &suite) {
+            diagnostics.push(error);
+            return None;
+        }
+        suite.finish(job, &fingerprints);
         Some(suite)
     })
 }
@@ -74,6 +78,26 @@ fn fresh_or_kept(
     let mut suite = extend(&kept)?;
     suite.coverage.lower_bound = bound.filter(|&bound| bound <= suite.coverage.size);
     Ok(suite)
+}
+
+/// The first use of an output of a call that its test expects to raise.
+fn lost_output(model: &Model, suite: &Suite) -> Option<Diagnostic> {
+    model.exceptions?;
+    suite.tests.iter().find_map(|test| {
+        let later = test.expressions().flat_map(Expression::walk).filter_map(|read| {
+            let Place::StepOutput { step, .. } = read.place()? else { return None };
+            Some((&test.steps[step], read.span))
+        });
+        let held = test.steps.iter().filter_map(|step| {
+            let action = &model[step.action()?];
+            Some((step, step.held.iter().find(|held| action.reads_result(&held.value))?.value.span))
+        });
+        later.chain(held).find_map(|(step, used)| {
+            let action = &model[step.action()?];
+            let raising = step.expect.iter().find(|check| action.is_raising(&check.condition))?;
+            Some(verify::raising::lost_output(action, used, raising.condition.span))
+        })
+    })
 }
 
 fn require_distinct<'a>(

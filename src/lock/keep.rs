@@ -63,7 +63,7 @@ pub(crate) fn generate(
             };
             let bound = std::mem::replace(suite, kept).coverage.lower_bound;
             suite.coverage.lower_bound = bound.filter(|&bound| bound <= suite.coverage.size);
-            suite.finish(model, &fingerprints);
+            suite.finish(job, &fingerprints);
         }
         stored(suite).into_iter().for_each(|tests| restore_names(suite, tests));
         errors(found)

@@ -62,6 +62,7 @@ impl Trace<'_> {
         }
         if extent == Extent::Spec {
             gaps.extend(self.of_requirements(job));
+            gaps.extend(self.of_untriggered(job));
         }
         for gap in gaps.iter_mut().filter(|gap| job.options.allow.contains(&gap.kind)) {
             gap.acceptance.get_or_insert(Acceptance::Allowed);
@@ -132,13 +133,25 @@ impl Trace<'_> {
         })
     }
 
+    fn of_untriggered(&self, job: Job) -> impl Iterator<Item = Gap> {
+        let parts = self.suites.iter().flat_map(|suite| &suite.untriggered);
+        parts.map(move |part| {
+            let subject = format!("#{}: {}", job.model[part.requirement].header.name, part.reason);
+            Gap {
+                acceptance: part.waiver.clone().map(Acceptance::Waived),
+                ..Gap::new(Undecided::Untested, "untriggered requirement", subject)
+            }
+        })
+    }
+
     fn of_requirements(&self, job: Job) -> impl Iterator<Item = Gap> {
         let all = job.model.requirements.iter().zip(&self.links).zip(&self.standings);
         all.flat_map(|((requirement, links), &standing)| {
             let gap =
                 |noun| Gap::new(Undecided::Untested, noun, format!("#{}", requirement.header.name));
-            // Its open goals are gaps already.
-            let untested = (standing == Standing::Untested && !links.has_open_goal).then(|| Gap {
+            // Its open goals and its untriggered parts are gaps already.
+            let has_gap = links.has_open_goal || links.is_untriggered;
+            let untested = (standing == Standing::Untested && !has_gap).then(|| Gap {
                 acceptance: requirement.waiver.clone().map(Acceptance::Waived),
                 ..gap("untested requirement")
             });

@@ -2,7 +2,7 @@
 //!
 //! A requirement has passed only if all that covers it has, and so has all that refines it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::{Merged, merge};
 use super::{Evidence, Extent, Gap, RuleResult, Stray, TestResult};
@@ -18,7 +18,7 @@ words! {
         /// It has changed since its tests were accepted.
         Suspect = "suspect",
         Failed = "failed",
-        /// There are results and no failure, but not all have passed, or a goal is open.
+        /// There are results and no failure, but not all have passed, or a goal is open or untriggered.
         Incomplete = "incomplete",
         NotRun = "not-run",
         Passed = "passed",
@@ -35,6 +35,8 @@ pub(crate) struct Links {
     pub is_suspect: bool,
     /// Waived or not.
     pub has_open_goal: bool,
+    /// Whether some suite never triggers it, or a part of it.
+    pub is_untriggered: bool,
 }
 
 pub(crate) struct Trace<'a> {
@@ -135,7 +137,11 @@ impl<'a> Trace<'a> {
         }
         self.pass_upward(&mut known);
         for (known, links) in known.iter_mut().zip(&self.links) {
-            if *known & COVERED == 0 || links.is_suspect || links.has_open_goal {
+            if *known & COVERED == 0
+                || links.is_suspect
+                || links.has_open_goal
+                || links.is_untriggered
+            {
                 *known |= HAS_GAP;
             }
         }
@@ -167,8 +173,16 @@ impl<'a> Trace<'a> {
 
 fn links(model: &Model, suites: &[Suite], suspects: &[RequirementId]) -> Vec<Links> {
     let mut links = vec![Links::default(); model.requirements.len()];
-    for (index, test) in suites.iter().flat_map(|suite| &suite.tests).enumerate() {
-        test.covers.iter().for_each(|id| links[id.0].tests.push(index));
+    let mut first = 0;
+    for Suite { tests, untriggered, .. } in suites {
+        untriggered.iter().for_each(|part| links[part.requirement.0].is_untriggered = true);
+        let unshown: FxHashSet<_> =
+            untriggered.iter().filter(|part| part.is_whole).map(|part| part.requirement).collect();
+        for (index, test) in (first..).zip(tests) {
+            let shown = test.covers.iter().filter(|id| !unshown.contains(id));
+            shown.for_each(|id| links[id.0].tests.push(index));
+        }
+        first += tests.len();
     }
     for (index, rule) in model.rules.iter().enumerate() {
         rule.covers.iter().for_each(|id| links[id.0].rules.push(index));

@@ -202,7 +202,7 @@ fn check_size(job: Job, block: &Factors, runs: usize) -> Result<(), Diagnostic> 
 
 fn regenerate(job: Job, block: &Factors, diagnostics: &mut Vec<Diagnostic>) -> Option<Suite> {
     let mut suite = crate::generate::factors::generate(job, block, diagnostics)?;
-    suite.finish(job.model, &crate::suite::Fingerprints::new(job.model));
+    suite.finish(job, &crate::suite::Fingerprints::new(job.model));
     Some(suite)
 }
 

@@ -4,13 +4,17 @@
 use std::collections::BTreeSet;
 
 use super::{
-    CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, raises, ranges, spell_ids,
+    CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, Untriggered, raises, ranges,
+    spell_ids,
 };
-use crate::model::{Model, Place, RequirementId};
+use crate::model::{Job, Model, Place, RequirementId};
 use crate::text::names::Names;
 
 impl Suite {
-    pub fn finish(&mut self, model: &Model, fingerprints: &Fingerprints) {
+    pub fn finish(&mut self, job: Job, fingerprints: &Fingerprints) {
+        let model = job.model;
+        self.drop_tautologies(job);
+        self.note_unchecked_requirements(job);
         self.identify(model);
         let (mut names, mut unchecked) = (Names::default(), BTreeSet::new());
         for test in &mut self.tests {
@@ -23,6 +27,10 @@ impl Suite {
         if !unchecked.is_empty() {
             let ids = spell_ids(&Vec::from_iter(unchecked), model);
             self.notes.push(format!("does not cover {ids}: no check comes at or after the step"));
+        }
+        for Untriggered { requirement, reason, .. } in &self.untriggered {
+            let id = spell_ids(&[*requirement], model);
+            self.notes.push(format!("{id} cannot pass: {reason}"));
         }
     }
 }

@@ -15,6 +15,7 @@ mod locator;
 mod outcome;
 mod raises;
 mod ranges;
+mod shown;
 mod summary;
 
 pub(crate) use crate::model::{Held, SuiteKind};
@@ -25,6 +26,7 @@ pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
 pub(crate) use locator::{Locator, marks};
 pub(crate) use outcome::{Ending, Outcome, Subject};
+pub(crate) use shown::Untriggered;
 pub(crate) use summary::{spell_ids, with_ids};
 
 use crate::diagnostic::Span;
@@ -45,6 +47,7 @@ pub(crate) struct Suite {
     pub decisions: Option<DecisionTable>,
     /// Of a `requirements` suite, each goal that is met.
     pub evidence: Vec<Evidence>,
+    pub untriggered: Vec<Untriggered>,
     /// Further fields of the suite's JSON object, particular to its kind.
     pub details: serde_json::Map<String, serde_json::Value>,
 }
@@ -290,8 +293,8 @@ impl Test {
 
 impl Suite {
     pub fn new(header: Header, kind: SuiteKind, coverage: Coverage, tests: Vec<Test>) -> Self {
-        let (notes, decisions, evidence, details) = Default::default();
-        Self { header, kind, coverage, tests, notes, decisions, evidence, details }
+        let (notes, decisions, evidence, untriggered, details) = Default::default();
+        Self { header, kind, coverage, tests, notes, decisions, evidence, untriggered, details }
     }
 
     pub fn step_count(&self) -> usize {

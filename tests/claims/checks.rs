@@ -1,6 +1,7 @@
 //! Checks that are missing, that a requirement forbids, or that no system could pass.
 
-use crate::{check, generate};
+use crate::support::Scratch;
+use crate::{check, generate, passed, suite};
 
 #[test]
 fn a_requirement_that_is_covered_with_no_check_is_named() {
@@ -71,4 +72,75 @@ fn a_hopeless_check_is_found_however_far_it_lies() {
     };
     check(&spec("expect level == 1 / (110000 - n)")).exits(1).says("110,000 steps");
     check(&spec("expect level == n  always level == min(n, 5)")).exits(1).says("E0409");
+}
+
+#[test]
+fn a_check_must_be_passable_for_every_input() {
+    let spec = |body: &str| {
+        format!(
+            "action f(x: 0..=100000) -> (y: 0..=60000, ok: Bool)
+             machine M {{ var n: 0..=2  initial state S  S -> same on f {body} }}"
+        )
+    };
+    for hopeless in [
+        "expect y == x",
+        "expect y > x",
+        "expect ok and x != 777",
+        "expect x > 5 implies y == x - 1",
+        "when x < 100 expect y >= x and y < 99",
+        "when n < 2 and x < 60000 do n += 1 expect y == x + n",
+        "expect y == 60001",
+    ] {
+        check(&spec(hopeless)).exits(1).says("E0409");
+    }
+    for sound in [
+        "when x <= 60000 expect y == x",
+        "expect y == min(x, 60000)",
+        "expect y <= x",
+        "expect if x > 60000 then not ok else y == x",
+        "when x <= 60000 expect y == x + n",
+    ] {
+        check(&spec(sound)).succeeds().says("no problems found");
+    }
+}
+
+#[test]
+fn a_check_that_every_reply_meets_is_none() {
+    let spec = |expect: &str| {
+        format!(
+            "action f() -> (ok: Bool, n: 0..=9) requirement #A
+             machine M {{ initial state S  S -> same on f expect {expect} covers #A }}"
+        )
+    };
+    for empty in ["ok or not ok", "n == n", "n > 3 or n < 5"] {
+        check(&spec(empty)).says("nothing is checked where `#A` is covered");
+        generate(&spec(empty), &[]).says("does not cover #A");
+    }
+    check(&spec("n >= 0 and n <= 9")).succeeds().says("no problems found");
+}
+
+#[test]
+fn inputs_are_picked_so_that_a_check_asks_something() {
+    let spec = |body: &str| {
+        format!(
+            "action step(key: Bool, volts: 0..=100000) -> (closed: Bool) requirement #S
+             machine M {{ var v: 0..=1  initial state A  A -> same on step {body} covers #S }}"
+        )
+    };
+    for body in [
+        "expect key implies closed",
+        "expect key and volts == 31337 implies closed",
+        "when volts > 5 expect not key or volts < 900 or closed",
+        "do v = volts % 2 expect key and volts > 900 implies closed",
+    ] {
+        assert_eq!(passed(&suite(&spec(body), &["--strict"]), "key"), [true], "{body}");
+    }
+
+    // A stored test gives way once its inputs no longer make the check.
+    let scratch = Scratch::with_spec(&spec("expect closed"));
+    let command = ["gen", "spec.tspec", "--emit", "json", "-o", "out/", "--strict"];
+    scratch.tspec(&command).succeeds();
+    scratch.write("spec.tspec", spec("expect key implies closed"));
+    scratch.tspec(&command).succeeds();
+    scratch.tspec(&[&command[..], &["--check"]].concat()).succeeds();
 }

@@ -30,7 +30,7 @@ fn generate(scratch: &Scratch, flags: &[&str]) -> Run {
 #[track_caller]
 fn settle(scratch: &Scratch, flags: &[&str]) -> Run {
     let run = generate(scratch, flags).succeeds();
-    assert_eq!(generate(scratch, &["--check"]).succeeds().stdout, "");
+    assert_eq!(generate(scratch, &["--check", "--allow", "untested"]).succeeds().stdout, "");
     run
 }
 

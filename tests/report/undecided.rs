@@ -152,3 +152,55 @@ fn the_report_lists_what_was_accepted() {
     let page = project.report(&results, &["--allow", "manual"]).says("Seen <by eye>.").stdout;
     assert!(page.contains("Seen &lt;by eye&gt;.") && page.contains("--allow manual"), "{page}");
 }
+
+#[test]
+fn a_requirement_that_no_test_triggers_does_not_pass() {
+    let action =
+        "action f(t: 0..=100, armed: Bool = false) -> (trip: Bool = false) observe up: Bool";
+    let machine = |transition: &str| {
+        format!(
+            "requirement #A {{ WAIVER }} machine M {{ initial state S  state T  always not up
+                 S -> same on f when t <= 100 expect not trip covers #A  {transition} covers #A }}"
+        )
+    };
+    for (blocks, standing) in [
+        ("requirement #A for f { when t > 120 then trip WAIVER }".to_owned(), "untested"),
+        ("requirement #A for f { then t > 120 implies trip WAIVER }".to_owned(), "untested"),
+        ("requirement #A for f { then trip or not trip WAIVER }".to_owned(), "untested"),
+        (
+            "requirement #A for f { when t > 120 then trip else not trip WAIVER }".to_owned(),
+            "incomplete",
+        ),
+        (machine("S -> T on f when t > 100 expect trip"), "incomplete"),
+        (machine("S -> T on wait(1s)  T -> same on f expect armed implies trip"), "incomplete"),
+    ] {
+        let spec = format!("{action} {blocks}");
+        let project = Project::new(&spec.replace("WAIVER", ""));
+        let reply =
+            |name: &str, _: &Value| if name == "f" { json!({"trip": false}) } else { json!(false) };
+        let results = [system::run(&project.scratch, &["--emit", "json"], reply).stdout];
+        assert_eq!(project.standings(&results, 3), [standing], "{blocks}");
+        project.report(&results, &[]).says("`--allow untested`");
+        project.report(&results, &["--allow", "untested"]).succeeds();
+        if !blocks.contains("or not") {
+            let waived = Project::new(&spec.replace("WAIVER", "waive \"by review\""));
+            assert_eq!(waived.standings(&results, 0), [standing], "{blocks}");
+        }
+    }
+}
+
+#[test]
+fn checking_a_folder_is_undecided_while_a_requirement_is_suspect() {
+    let spec = "action start() -> (ok: Bool) requirement #R { \"Start within 1 s.\" }
+        suite \"s\" { test \"t\" covers #R { call start() expect ok } }";
+    let scratch = Scratch::with_spec(spec);
+    let generate =
+        |flags: &[&str]| scratch.tspec(&[&["gen", "spec.tspec", "-o", "out/"], flags].concat());
+    generate(&[]).succeeds();
+    scratch.write("spec.tspec", spec.replace("1 s", "2 s"));
+    generate(&[]).succeeds().says("W0302");
+    generate(&["--check"]).exits(3).says("1 suspect requirement");
+    generate(&["--check", "--allow", "untested"]).succeeds();
+    generate(&["--accept", "R"]).succeeds();
+    generate(&["--check"]).succeeds();
+}

@@ -7,6 +7,7 @@ mod conformance;
 mod exact;
 mod flow;
 mod goals;
+mod inputs;
 mod mealy;
 mod moth_flame;
 mod names;
@@ -17,15 +18,14 @@ mod router;
 mod shortfall;
 mod swarm;
 mod tour;
+mod untriggered;
 
 pub(crate) use replay::Replay;
-
-use rustc_hash::FxHashSet;
 
 use super::{Keeper, fresh_or_kept};
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
-use crate::model::{Expression, Job, Machine};
+use crate::model::{Job, Machine};
 use crate::options::{Criterion, Effort, Limit, Options, Word};
 use crate::space::machine::Reach;
 use crate::suite::{Coverage, Suite, SuiteKind};
@@ -51,34 +51,17 @@ pub(crate) fn generate(
             fresh_or_kept(job.model, keeper, |kept| tour.extend(kept).map(suite))
         }),
     };
-    let suite = made.map_err(|problem| diagnostics.push(problem)).ok()?;
-    diagnostics.extend(unmade_checks(block, &suite));
+    let mut suite = made.map_err(|problem| diagnostics.push(problem)).ok()?;
+    for (transition, check) in untriggered::unchecked(&reach, &suite) {
+        diagnostics.push(
+            NEVER_CHECKED
+                .at(check.span, "no test makes this check")
+                .here("the variables and inputs make it true wherever a test takes the transition")
+                .hint("give the case that matters a transition of its own, with a `when`"),
+        );
+        suite.untriggered.extend(untriggered::of(&reach, transition, "no test makes the check"));
+    }
     Some(suite)
-}
-
-/// The variables may settle a check at every step that has it, and its requirement would pass unchecked.
-fn unmade_checks(block: &Machine, suite: &Suite) -> Vec<Diagnostic> {
-    let steps = || suite.tests.iter().flat_map(|test| &test.steps);
-    let mut unchecked: FxHashSet<_> = steps().flat_map(|step| &step.covers).collect();
-    for id in steps().flat_map(|step| &step.expect).flat_map(|check| &check.covers) {
-        unchecked.remove(id);
-    }
-    if unchecked.is_empty() {
-        return Vec::new();
-    }
-    let claims =
-        block.transitions.iter().filter(|it| it.covers.iter().any(|id| unchecked.contains(id)));
-    let taken: FxHashSet<_> = steps().map(|step| step.span).collect();
-    let checks = claims
-        .filter(|it| taken.contains(&it.span))
-        .filter_map(|transition| transition.expect.as_ref());
-    let warn = |check: &Expression| {
-        NEVER_CHECKED
-            .at(check.span, "no test makes this check")
-            .here("the variables and inputs make it true wherever a test takes the transition")
-            .hint("give the case that matters a transition of its own, with a `when`")
-    };
-    checks.filter(|check| check.named().next().is_some()).map(warn).collect()
 }
 
 /// What a search is allowed.
@@ -120,6 +103,7 @@ impl<'a> Outcome<'a> {
     }
 
     fn into_suite(self, reach: &Reach, criterion: Criterion, notes: &[String]) -> Suite {
+        let untriggered = untriggered::untaken(reach, criterion, &self);
         let Self { replays, purposes, mut coverage } = self;
         let (mut is_taken, mut steps, mut repeats) =
             (vec![false; reach.automaton.moves.len()], 0, 0);
@@ -141,6 +125,7 @@ impl<'a> Outcome<'a> {
         let tests = named.map(|(replay, name)| replay.finish(name)).collect();
         let mut suite =
             Suite::new(reach.machine.header.clone(), SuiteKind::Machine, coverage, tests);
+        suite.untriggered = untriggered;
         suite.notes.push(format!("redundancy {:.1}%", 100.0 * redundancy));
         suite.notes.extend_from_slice(notes);
         suite.details.insert("redundancy".to_owned(), ((redundancy * 1e4).round() / 1e4).into());

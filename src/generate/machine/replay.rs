@@ -5,13 +5,14 @@
 
 use std::borrow::Cow;
 
+use super::inputs::{Attempt, Checked};
 use super::network::cost;
 use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{self, Candidates, Chain, Input, Interpreter, Offer};
 use crate::generate::builder::{Expect, TestBuilder, reads_latest};
 use crate::ir::{Node, Texts};
 use crate::model::{Call, Domain, Expression, Place, Scalar, Trigger};
-use crate::space::machine::{Expectation, Reach, Run};
+use crate::space::machine::{Expectation, Proposal, Reach, Run};
 use crate::suite::{Check, Held, KeptKind, KeptStep, Movement, Step, StepKind, Test, step_output};
 
 /// A step that the machine allows for a call.
@@ -80,13 +81,48 @@ impl<'a> Replay<'a> {
     }
 
     /// The same for a step of an earlier suite, which is refused once a guard's boundary has moved away
-    /// from its inputs: a system that kept the old limit would pass it.
-    pub fn keep(&mut self, stored: &KeptStep, uses: &mut [u32]) -> Result<bool, Diagnostic> {
+    /// from its inputs: a system that kept the old limit would pass it. It is also refused if other
+    /// inputs would make a check that no test has made yet.
+    pub(super) fn keep(
+        &mut self,
+        stored: &KeptStep,
+        uses: &mut [u32],
+        checked: &mut Checked,
+    ) -> Result<bool, Diagnostic> {
         match self.stored_answer(stored, uses) {
-            Some(answer) if !self.has_lost_boundary(&answer) => {
+            Some(answer)
+                if !self.has_lost_boundary(&answer)
+                    && checked.improve(self.attempt(&answer.step, &answer.inputs)).is_none() =>
+            {
                 self.take(answer.step, &answer.inputs).map(|()| true)
             }
             _ => Ok(false),
+        }
+    }
+
+    /// Takes a step with these inputs, or with others if those check more.
+    pub(super) fn take_checking(
+        &mut self,
+        step: machine::Step,
+        inputs: &[i64],
+        checked: &mut Checked,
+    ) -> Result<(), Diagnostic> {
+        match checked.improve(self.attempt(&step, inputs)) {
+            Some(Proposal { inputs, texts, .. }) => {
+                self.texts = Cow::Owned(texts);
+                self.take(step, &inputs)
+            }
+            None => self.take(step, inputs),
+        }
+    }
+
+    fn attempt<'s>(&'s self, step: &'s machine::Step, inputs: &'s [i64]) -> Attempt<'s> {
+        Attempt {
+            reach: self.reach,
+            from: &self.run.configuration,
+            step,
+            inputs,
+            texts: &self.texts,
         }
     }
 

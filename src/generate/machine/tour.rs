@@ -1,6 +1,7 @@
 //! Suites that tour a machine until its states, transitions, pairs or prime paths are covered.
 
 use super::goals::{GoalList, Goals};
+use super::inputs::Checked;
 use super::network::{Network, Walk, cost, cost_of};
 use super::optimal::{self, Relaxation};
 use super::replay::Replay;
@@ -39,10 +40,14 @@ impl<'a> Tour<'a> {
         let allowance = Allowance::new(reach.job.options);
         let (mut outcome, mut is_covered) = (Outcome::default(), vec![false; goals.len()]);
         let mut uses = vec![0; reach.automaton.moves.len()];
+        let mut checked = Checked::default();
         for test in kept {
             let mut replay = Replay::new(reach)?;
-            let mut steps = test.steps.iter();
-            if steps.all(|step| replay.keep(step, &mut uses) == Ok(true)) && replay.is_whole() {
+            let (mut steps, mut with_it) = (test.steps.iter(), checked.clone());
+            if steps.all(|step| replay.keep(step, &mut uses, &mut with_it) == Ok(true))
+                && replay.is_whole()
+            {
+                checked = with_it;
                 let purpose = tally(reach, goals, &replay, &mut is_covered);
                 outcome.add(replay, purpose);
             }
@@ -69,7 +74,7 @@ impl<'a> Tour<'a> {
                 let (from, step) =
                     (unfolding.tree.configuration(arc.from), unfolding.tree.step(arc));
                 let inputs = reach.automaton.interpreter().inputs_of(from, &step);
-                replay.take(step, &inputs)?;
+                replay.take_checking(step, &inputs, &mut checked)?;
             }
             let purpose = tally(reach, goals, &replay, &mut is_covered);
             outcome.add(replay, purpose);

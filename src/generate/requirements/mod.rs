@@ -21,7 +21,7 @@ use super::{Keeper, fresh_or_kept};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::model::{ActionId, Job};
 use crate::space::requirements::Subject;
-use crate::suite::{Coverage, Evidence, Kept, Suite, SuiteKind, Test, Uncovered};
+use crate::suite::{Coverage, Evidence, Kept, Suite, SuiteKind, Test, Uncovered, Untriggered};
 use crate::syntax::identifier;
 use crate::verify::requirements::{Analysed, analyse};
 use goal::{Kind, Purpose};
@@ -64,6 +64,7 @@ fn extend(subject: &mut Subject, kept: &[Kept]) -> Result<Suite, Diagnostic> {
 
     let header = subject.action.header.clone();
     let mut suite = Suite::new(header, SuiteKind::Requirements, coverage(subject, &plan), tests);
+    suite.untriggered = untriggered(subject, &plan);
     suite.decisions = table::table(subject, &plan);
     if suite.decisions.is_none() {
         suite.notes.push("the decision table is left out: it has over a million cells".to_owned());
@@ -84,6 +85,18 @@ fn extend(subject: &mut Subject, kept: &[Kept]) -> Result<Suite, Diagnostic> {
     });
     suite.evidence = evidence.collect();
     Ok(suite)
+}
+
+/// Each `then` and `else` that no call leads to.
+fn untriggered(subject: &Subject, plan: &Plan) -> Vec<Untriggered> {
+    let outcomes = plan.impossible.iter().filter(|(purpose, _)| purpose.kind == Kind::Outcome);
+    let each = outcomes.filter_map(|(purpose, _)| {
+        let requirement = subject.action.requirements[purpose.decision?];
+        let waiver = subject.job.model[requirement].waiver.clone();
+        let reason = format!("there is no call in which {}", purpose.text);
+        Some(Untriggered { requirement, reason, is_whole: false, waiver })
+    });
+    each.collect()
 }
 
 fn coverage(subject: &Subject, plan: &Plan) -> Coverage {
