@@ -23,7 +23,6 @@ fn for_each_seed(usual: u64, test: fn(&mut Rng) -> Counts) -> Counts {
         sums.broken += broken;
         sums.undecided += undecided;
     }
-    println!("{sums:?}");
     sums
 }
 
