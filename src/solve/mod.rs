@@ -8,6 +8,7 @@ mod encode;
 mod gates;
 mod intervals;
 mod opaque;
+mod undefined;
 mod variable;
 mod word;
 
@@ -24,6 +25,7 @@ use crate::options::Effort;
 use gates::Gates;
 use intervals::Interval;
 use opaque::Opaque;
+use undefined::Faults;
 use word::Word;
 
 /// How many refuted witnesses one question may learn from.
@@ -72,6 +74,7 @@ pub(crate) struct Solver {
     has_products: bool,
     /// Whether a node was too large to compile, so that finding no witness proves nothing.
     is_outgrown: bool,
+    reported: Faults,
 }
 
 impl Solver {
@@ -102,6 +105,7 @@ impl Solver {
             distant: Vec::new(),
             has_products: false,
             is_outgrown: false,
+            reported: Faults::All,
         }
     }
 
