@@ -325,10 +325,13 @@ impl Checker<'_> {
             }
             scalar => self.expression(&written.value, scalar, environment),
         };
-        self.combine(operator, [current, value], span).unwrap_or_else(|operands| {
-            let [left, right] = boxed(operands.into());
-            self.arithmetic(operator, *left, *right, span)
-        })
+        match self.combine(operator, [current, value], span) {
+            ControlFlow::Break(combined) => combined,
+            ControlFlow::Continue(operands) => {
+                let [left, right] = boxed(operands.into());
+                self.arithmetic(operator, *left, *right, span)
+            }
+        }
     }
 
     /// What goes with a collection on the right of an operator.

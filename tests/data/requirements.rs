@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::support::Scratch;
-use crate::{Call, calls, list, suite};
+use crate::{calls, list, suite};
 
 const ORDERS: &str = include_str!("orders.tspec");
 

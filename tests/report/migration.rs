@@ -46,6 +46,12 @@ fn verdicts_on_the_messages_of_a_dbc_file_are_kept() {
 }
 
 #[test]
+fn verdicts_on_a_log_that_std_reads_are_kept() {
+    let report = report(&case("syslog"), &["syslog.json"]).succeeds().json();
+    assert_eq!(column(&report["rules"], "status"), ["passed"; 2]);
+}
+
+#[test]
 fn failures_keep_their_step_and_their_requirement() {
     for file in ["run-failed.json", "run-failed.xml", "pytest.xml", "nextest.xml", "c.tap"] {
         let report = report(&case("pump"), &[file, "verdicts.json"]).exits(1).json();

@@ -286,6 +286,17 @@ fn a_requirement_is_shown_where_it_changes_the_result() {
 }
 
 #[test]
+fn each_guarded_consequence_is_expected_of_some_call() {
+    let suite = suite(
+        "action f(x: 0..=1000) -> (y: Bool, z: Bool)
+        requirement #A for f { when x > 5 then x == 333 implies y then x == 777 implies z }",
+    );
+    for (x, check) in [(333, "y"), (777, "z")] {
+        assert!(calls(&suite).any(|call| call["inputs"]["x"] == x && expected(call) == [check]));
+    }
+}
+
+#[test]
 fn a_goal_that_another_requirement_s_given_may_meet_is_covered() {
     let spec = "action lock()  action write(n: 1..=100) -> (ok: Bool, alarm: Bool = false)
         requirement #A for write { then ok }

@@ -137,7 +137,27 @@ impl<'a> Goals<'a> {
                 self.add_call(purpose, found, Some("no call leads to it"));
             }
         }
+        self.add_guarded_consequences(decision);
         self.add_validated(decision);
+    }
+
+    /// The boundaries of a `when` may leave no room for the calls that `then x == 333 implies y` asks for.
+    fn add_guarded_consequences(&mut self, decision: usize) {
+        let subject = self.behaviour.subject;
+        for clause in &subject.clauses[subject.clauses_of[decision].clone()] {
+            if !clause.guards.is_empty() {
+                let text = format!("`{}` expected", clause.condition.spell(subject.job.model));
+                let purpose = Purpose {
+                    decision: Some(decision),
+                    kind: Kind::Outcome,
+                    text,
+                    name: String::new(),
+                };
+                let is_reached = self.behaviour.is_reached(clause);
+                let found = self.find(&[is_reached]);
+                self.add_call(purpose, found, None);
+            }
+        }
     }
 
     fn add_halves(&mut self, decision: usize, cause: usize, influence: Influence, text: &str) {

@@ -23,7 +23,7 @@ const AFTER_A_MISTAKE: usize = 20_000;
 const PROGRESS_EVERY: usize = 1 << 16;
 /// How many configurations a thread takes in a round. Fewer would not pay for waking it, and with
 /// more, the targets that it passes on would not stay in its cache.
-const SHARE: std::ops::RangeInclusive<usize> = 512..=2048;
+const SHARE: std::ops::RangeInclusive<usize> = 512..=1024;
 /// A thread stops early once it has so many words to pass on.
 const MOST_PACKED: usize = 1 << 20;
 
