@@ -21,9 +21,6 @@ const TOO_MANY_CONFIGURATIONS: Code = Code::failure("E0407");
 /// Once something is wrong, so many more configurations are searched for other mistakes.
 const AFTER_A_MISTAKE: usize = 20_000;
 const PROGRESS_EVERY: usize = 1 << 16;
-/// How many configurations a thread takes in a round. Fewer would not pay for waking it, and with
-/// more, the targets that it passes on would not stay in its cache.
-const SHARE: std::ops::RangeInclusive<usize> = 512..=1024;
 /// A thread stops early once it has so many words to pass on.
 const MOST_PACKED: usize = 1 << 20;
 
@@ -123,8 +120,8 @@ struct Search<'a> {
     queue: Queue,
     stepper: Stepper<'a>,
     scouts: Vec<Scout<'a>>,
-    /// The most configurations that a scout is given.
-    share: usize,
+    /// About how many steps each of the latest configurations had.
+    fanout: usize,
     mistakes: IndexMap<Identity, Mistake>,
     /// How many configurations are to be expanded at most.
     stop: usize,
@@ -141,7 +138,7 @@ impl<'a> Search<'a> {
             queue,
             stepper: Stepper::new(automaton),
             scouts: Vec::new(),
-            share: *SHARE.end(),
+            fanout: 1,
             mistakes: IndexMap::new(),
             stop: usize::MAX,
         }
@@ -161,6 +158,7 @@ impl<'a> Search<'a> {
                 .or_insert_with(|| Mistake { configuration: batch[..width].into(), sighting });
         }
         let (records, marks) = self.stepper.records_and_marks();
+        self.fanout = fanout(records.len() / (width + 1), done);
         self.visited.sift(records, &mut self.queue.words, marks);
         self.queue.expanded += done;
     }
@@ -169,15 +167,20 @@ impl<'a> Search<'a> {
     fn advance_together(&mut self, options: &Options, cores: usize) -> bool {
         let Self { automaton, visited, queue, scouts, .. } = self;
         let (pending, width) = (queue.found() - queue.expanded, automaton.layout.width);
-        let threads = cores.min(pending / self.share.min(*SHARE.start()));
+        let most = visited.steps_for_a_thread().div_ceil(self.fanout);
+        let threads = cores.min(pending / most.div_ceil(2));
         if threads < 2 || !self.mistakes.is_empty() {
             return false;
         }
         visited.spread(cores);
         while scouts.len() < threads {
-            scouts.push(Scout { stepper: Stepper::new(automaton), parcel: Parcel::default() });
+            scouts.push(Scout {
+                stepper: Stepper::new(automaton),
+                parcel: Parcel::default(),
+                steps: 0,
+            });
         }
-        let (share, before) = (self.share.min(pending / threads), queue.expanded);
+        let (share, before) = (most.min(pending / threads), queue.expanded);
         let parts = scouts[..threads].iter_mut().zip(queue.pending().chunks(share * width));
         let counts =
             options.in_parallel(parts, |(scout, part)| scout.explore(part, width, visited));
@@ -185,9 +188,9 @@ impl<'a> Search<'a> {
         for (scout, done) in scouts.iter().zip(counts) {
             parcels.push(&scout.parcel);
             queue.expanded += done;
-            // The work of the later scouts is lost, so the next round's shares are smaller.
+            self.fanout = fanout(scout.steps, done);
+            // The order must be kept, so the work of the later scouts is lost.
             if done < share {
-                self.share = done.max(1);
                 break;
             }
         }
@@ -196,16 +199,23 @@ impl<'a> Search<'a> {
     }
 }
 
+fn fanout(steps: usize, configurations: usize) -> usize {
+    (steps / configurations.max(1)).max(1)
+}
+
 /// One thread's part in a round.
 struct Scout<'a> {
     stepper: Stepper<'a>,
     parcel: Parcel,
+    /// How many it has packed in this round.
+    steps: usize,
 }
 
 impl Scout<'_> {
     /// Says how many of the configurations it expanded. It stops before one with a mistake.
     fn explore(&mut self, configurations: &[u64], width: usize, visited: &Visited) -> usize {
         self.parcel.clear();
+        self.steps = 0;
         let mut count = 0;
         while count * width < configurations.len() && self.parcel.configurations.len() < MOST_PACKED
         {
@@ -214,6 +224,7 @@ impl Scout<'_> {
                 break;
             }
             let (records, marks) = self.stepper.records_and_marks();
+            self.steps += records.len() / (width + 1);
             visited.pack(records, &mut self.parcel, marks);
             count += done;
         }

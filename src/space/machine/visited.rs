@@ -50,6 +50,15 @@ impl Visited {
         self.count_new(queue.len() - start);
     }
 
+    /// How many a thread is to pack in a round. Fewer would not pay for waking it, and more would not
+    /// stay in its cache.
+    pub fn steps_for_a_thread(&self) -> usize {
+        match self.set {
+            Set::Bitmap(_) => 1 << 17,
+            Set::Clusters(_) => 1 << 14,
+        }
+    }
+
     /// Gets ready for so many threads to pack and unpack.
     pub fn spread(&mut self, threads: usize) {
         if let Set::Clusters(clusters) = &mut self.set {
