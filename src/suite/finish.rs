@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
+
 use super::{
     CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, Untriggered, raises, ranges,
     spell_ids,
@@ -81,16 +83,16 @@ impl Test {
     fn name_defaults(&mut self, model: &Model) {
         for step in &mut self.steps {
             let StepKind::Call { action, .. } = step.kind else { continue };
+            let mut speakers = FxHashMap::<Place, Vec<RequirementId>>::default();
+            for &id in self.covers.iter().filter(|&&id| model[id].action == Some(action)) {
+                let effects = model[id].then.iter().chain(&model[id].otherwise);
+                let places: BTreeSet<_> = effects.flat_map(|it| model[id].subjects(it)).collect();
+                places.into_iter().for_each(|place| speakers.entry(place).or_default().push(id));
+            }
             for check in &mut step.expect {
-                let CheckOrigin::Default { output } = check.origin else { continue };
-                let speaks_of_it = |&&id: &&RequirementId| {
-                    let requirement = &model[id];
-                    let mut effects = requirement.then.iter().chain(&requirement.otherwise);
-                    requirement.action == Some(action)
-                        && effects
-                            .any(|it| requirement.subjects(it).contains(&Place::Output(output)))
-                };
-                check.covers.extend(self.covers.iter().filter(speaks_of_it));
+                if let CheckOrigin::Default { output } = check.origin {
+                    check.covers.extend(speakers.get(&Place::Output(output)).into_iter().flatten());
+                }
             }
         }
     }
