@@ -88,3 +88,15 @@ def npm_packages(run, tools, system_program):
         return folder / "node_modules"
 
     return install
+
+
+@pytest.fixture
+def generated(root, tspec, tmp_path):
+    """A copy of an example, with its pytest suite."""
+
+    def generate(name):
+        folder = shutil.copytree(root / "examples" / name, tmp_path / name)
+        tspec("gen", f"{name}.tspec", "--strict", "--emit", "pytest", "-o", "./", cwd=folder)
+        return folder
+
+    return generate

@@ -21,16 +21,6 @@ FAULTS = [
 
 
 @pytest.fixture
-def generated(root, tspec, tmp_path):
-    def generate(name):
-        folder = shutil.copytree(root / "examples" / name, tmp_path / name)
-        tspec("gen", f"{name}.tspec", "--strict", "--emit", "pytest", "-o", "./", cwd=folder)
-        return folder
-
-    return generate
-
-
-@pytest.fixture
 def runs(run, tspec):
     """What pytest and `tspec run` say of an example."""
 

@@ -1,6 +1,5 @@
 """The machine examples pass against their systems, and fail by name when a system is broken."""
 
-import shutil
 import sys
 
 import pytest
@@ -12,16 +11,6 @@ FAULTS = [
     ("rest", "server.py", "uuid.uuid4().hex", '"1"', "API-1"),
     ("rest", "server.py", "notes[note] = text", "notes.setdefault(note, text)", "API-2"),
 ]
-
-
-@pytest.fixture
-def generated(root, tspec, tmp_path):
-    def generate(name):
-        folder = shutil.copytree(root / "examples" / name, tmp_path / name)
-        tspec("gen", f"{name}.tspec", "--strict", "--emit", "pytest", "-o", "./", cwd=folder)
-        return folder
-
-    return generate
 
 
 @pytest.mark.parametrize("name", ["atm", "rest"])
