@@ -76,6 +76,11 @@ impl Shape {
         matches!(self, Self::Set(_) | Self::Map { .. })
     }
 
+    /// How many of a value's contents make one member: a map has a key and a value for each.
+    pub fn stride(self) -> usize {
+        if matches!(self, Self::Map { .. }) { 2 } else { 1 }
+    }
+
     pub fn name(self, model: &Model) -> String {
         let name = |part: Part| model[part].name(model);
         match self {
@@ -164,8 +169,7 @@ impl Value {
     /// A map's contents are its keys and values in turn; of two equal keys, the later wins.
     pub fn build(shape: Shape, contents: Vec<Self>) -> Self {
         let (keys, items): (Vec<_>, Vec<_>) = if shape.is_keyed() {
-            let stride = if matches!(shape, Shape::Map { .. }) { 2 } else { 1 };
-            let mut entries: Vec<_> = contents.chunks_exact(stride).rev().collect();
+            let mut entries: Vec<_> = contents.chunks_exact(shape.stride()).rev().collect();
             entries.sort_by(|left, right| left[0].compare(&right[0]));
             entries.dedup_by(|later, earlier| later[0] == earlier[0]);
             let column = |at| entries.iter().filter_map(|entry| entry.get(at)).cloned().collect();

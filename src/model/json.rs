@@ -153,9 +153,8 @@ impl Reader<'_> {
             _ => return Err(misfit()),
         }
         // Of two members or keys that are equal, either might be the wrong one.
-        let stride = if matches!(shape, Shape::Map { .. }) { 2 } else { 1 };
         let mut seen = FxHashSet::default();
-        let mut keys = contents.iter().step_by(stride);
+        let mut keys = contents.iter().step_by(shape.stride());
         if shape.is_keyed()
             && self.author != Author::Store
             && let Some(key) = keys.find(|&key| !seen.insert(key))

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::{
-    Arithmetic, Expression, Fault, Form, Lack, Logic, Operation, Scalar, Shape, Site, Term, Value,
+    Arithmetic, Expression, Fault, Form, Lack, Logic, Operation, Scalar, Site, Term, Value,
 };
 
 /// The most values that one constant holds, and the most rounds of nested comprehensions.
@@ -111,6 +111,16 @@ impl Each {
     pub fn body(&self) -> impl Iterator<Item = &Expression> {
         self.filter.iter().chain(&self.yields)
     }
+
+    /// What `all`, `any` or `count` asks of each member, with the filter taken in.
+    pub fn condition(&self) -> Option<Expression> {
+        let logic = match self.gathering {
+            Gathering::All => Logic::Implies,
+            Gathering::Any | Gathering::Count => Logic::And,
+            Gathering::Collect | Gathering::Sum => return None,
+        };
+        self.body().cloned().reduce(|filter, asked| Expression::logic(logic, filter, asked))
+    }
 }
 
 impl Expression {
@@ -165,7 +175,7 @@ impl Expression {
         };
         let cut = || word(1).clamp(0, data(0).items.len() as i64) as usize;
         let keeping = |is_wanted: bool| {
-            let stride = if matches!(data(0).shape, Shape::Map { .. }) { 2 } else { 1 };
+            let stride = data(0).shape.stride();
             let contents = data(0).contents();
             let kept = contents.chunks(stride).filter(|it| data(1).contains(&it[0]) == is_wanted);
             self.built(kept.flatten().cloned().collect())
@@ -305,13 +315,12 @@ impl Expression {
 
     /// `all` as a chain of `and`, or `any` as one of `or`.
     fn spelt_out(&self, each: &Each, members: &[Value]) -> Option<Self> {
-        let (joins, filters) = match each.gathering {
-            Gathering::All if members.len() <= SPELT_OUT => (Logic::And, Logic::Implies),
-            Gathering::Any if members.len() <= SPELT_OUT => (Logic::Or, Logic::And),
+        let joins = match each.gathering {
+            Gathering::All if members.len() <= SPELT_OUT => Logic::And,
+            Gathering::Any if members.len() <= SPELT_OUT => Logic::Or,
             _ => return None,
         };
-        let body = (each.filter.iter().cloned())
-            .rfold(each.yields[0].clone(), |rest, filter| Self::logic(filters, filter, rest));
+        let body = each.condition()?;
         let constant = |member: &Value| Self::constant(member.clone(), self.span);
         let parts = members.iter().map(|member| body.with_member(&each.name, &constant(member)));
         let chain = parts.reduce(|left, right| Self::logic(joins, left, right))?;

@@ -83,6 +83,9 @@ impl Test {
     fn name_defaults(&mut self, model: &Model) {
         for step in &mut self.steps {
             let StepKind::Call { action, .. } = step.kind else { continue };
+            if !step.expect.iter().any(|it| matches!(it.origin, CheckOrigin::Default { .. })) {
+                continue;
+            }
             let mut speakers = FxHashMap::<Place, Vec<RequirementId>>::default();
             for &id in self.covers.iter().filter(|&&id| model[id].action == Some(action)) {
                 let effects = model[id].then.iter().chain(&model[id].otherwise);

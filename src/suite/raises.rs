@@ -1,7 +1,7 @@
 //! Checks that a call raises only what its expected result allows, and reads no output if it does.
 
 use super::{Check, CheckOrigin};
-use crate::model::{Action, Comparison, Expression, Logic, Model, Place, Raised, Term, Value};
+use crate::model::{Action, Comparison, Expression, Logic, Model, Raised, Term, Value};
 
 /// What a step's checks say of how its call ends.
 struct Ending<'c> {
@@ -51,13 +51,9 @@ pub(super) fn add(checks: &mut Vec<Check>, action: &Action, model: &Model) {
     };
     forbidden.retain(|condition| checks.iter().all(|check| check.condition != *condition));
 
-    let reads_result = |check: &Check| {
-        check
-            .condition
-            .places()
-            .any(|place| matches!(place, Place::Output(at) if at != raises.output))
+    let is_implicit = |check: &Check| {
+        check.origin != CheckOrigin::Stated && action.reads_result(&check.condition)
     };
-    let is_implicit = |check: &Check| check.origin != CheckOrigin::Stated && reads_result(check);
     if checks.iter().any(|check| action.is_raising(&check.condition)) {
         checks.retain(|check| !is_implicit(check));
     } else if may_raise && !checks.iter().any(is_sure) {

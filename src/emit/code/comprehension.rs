@@ -9,7 +9,7 @@ use super::expression::{Code, Variable};
 use super::language::{Operation, Role};
 use super::layout::{Kind, Layout};
 use super::notations::Piece;
-use crate::model::{Each, Expression, Gathering, Logic, Printed, Scalar};
+use crate::model::{Each, Expression, Gathering, Printed, Scalar};
 
 /// The member at hand in a comprehension.
 pub(super) struct Bound {
@@ -162,13 +162,10 @@ impl Code<'_, '_> {
 
 /// The filter and what is yielded. `all`, `any` and `count` take the filter into their condition.
 fn merged(each: &Each) -> (Option<&Expression>, Vec<Expression>) {
-    let logic = match each.gathering {
-        Gathering::All => Logic::Implies,
-        Gathering::Any | Gathering::Count => Logic::And,
-        Gathering::Collect | Gathering::Sum => return (each.filter.as_ref(), each.yields.clone()),
-    };
-    let whole = each.body().cloned().reduce(|filter, it| Expression::logic(logic, filter, it));
-    (None, Vec::from_iter(whole))
+    match each.condition() {
+        Some(condition) => (None, vec![condition]),
+        None => (each.filter.as_ref(), each.yields.clone()),
+    }
 }
 
 /// A conditional or an object's literal would be misread as the body of a comprehension.

@@ -116,16 +116,12 @@ impl Target {
 /// Whether a type or a value goes beyond the integers that a float holds exactly.
 fn has_wide_integer(job: Job, suites: &[Suite]) -> bool {
     fn is_wide(value: &Value) -> bool {
-        match value {
-            Value::Int(number) | Value::Duration(number) => number.unsigned_abs() >= 1 << 53,
-            Value::Data(data) => data.keys.iter().chain(&data.items).any(is_wide),
-            _ => false,
-        }
+        matches!(value, Value::Int(number) | Value::Duration(number) if number.unsigned_abs() >= 1 << 53)
     }
     fn is_wide_type(declared: &Type) -> bool {
         match &declared.domain {
             Domain::Data(structure) => structure.parts.iter().any(is_wide_type),
-            Domain::List(values) => values.iter().any(is_wide),
+            Domain::List(values) => values.iter().flat_map(Value::scalars).any(is_wide),
             _ => declared.ends().is_some_and(|(low, high)| is_wide(&low) || is_wide(&high)),
         }
     }

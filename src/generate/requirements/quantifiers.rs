@@ -152,15 +152,10 @@ struct Quantifier<'a> {
 impl Quantifier<'_> {
     /// What it asks of each member, if anything.
     fn asked(self) -> Option<Expression> {
-        let Each { gathering, filter, yields, .. } = self.each;
-        let join = match gathering {
-            Gathering::Collect => return None,
-            Gathering::Sum => return filter.clone(),
-            Gathering::All => Logic::Implies,
-            Gathering::Any | Gathering::Count => Logic::And,
-        };
-        let filters = filter.iter().cloned();
-        Some(filters.rfold(yields[0].clone(), |rest, filter| Expression::logic(join, filter, rest)))
+        match self.each.gathering {
+            Gathering::Sum => self.each.filter.clone(),
+            _ => self.each.condition(),
+        }
     }
 
     /// The condition as it would be if this member alone gave one answer, and the other.

@@ -34,7 +34,7 @@ pub(super) fn length(collection: &Expression) -> Expression {
     Expression::data(DataOperation::Length, vec![collection.clone()], Scalar::Int)
 }
 
-pub(super) fn both(left: Expression, right: Expression) -> Expression {
+fn both(left: Expression, right: Expression) -> Expression {
     Expression::logic(Logic::And, left, right)
 }
 

@@ -15,7 +15,7 @@ mod visited;
 pub(crate) use explore::Mistake;
 pub(crate) use graph::{Arc, Endpoints, Graph, Groups, Tree, Unfolding, WayOut, ways_out};
 pub(crate) use narrator::Narrator;
-pub(crate) use probe::{Probe, Proposal};
+pub(crate) use probe::{Probe, Proposal, Rehearsal};
 pub(crate) use proof::{Hazard, Prover, Question};
 pub(crate) use run::{
     Expectation, NEVER_HOLDS, NOT_YET_HELD, Run, arrival_checks, checks_after, clash,

@@ -4,6 +4,7 @@
 //! then made on the machine: another transition may win it, or `auto` transitions may follow.
 
 use super::{Reach, checks_after};
+use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{Input, Interpreter, Label, Step};
 use crate::ir::Texts;
 use crate::model::{Call, Expression, Place, Role, Trigger, Type};
@@ -25,6 +26,15 @@ pub(crate) struct Proposal {
     pub inputs: Vec<i64>,
     /// The automaton's, and any that the inputs add.
     pub texts: Texts,
+}
+
+/// Such a call, made as a test would make it.
+pub(crate) struct Rehearsal {
+    /// The configuration that it is made in, for a message.
+    pub place: String,
+    pub arguments: Vec<Expression>,
+    /// With the inputs and variables filled in, or else the mistake that one of them makes.
+    pub checks: Result<Vec<Expression>, Diagnostic>,
 }
 
 impl<'a> Reach<'a> {
@@ -158,8 +168,19 @@ impl<'a> Probe<'a> {
         None
     }
 
+    /// Makes the call of a witness, if it fires the move.
+    pub fn rehearse(&self, from: &[u64], witness: &[i64]) -> Option<Rehearsal> {
+        let Proposal { step, inputs, texts } = self.propose(from, witness)?;
+        let mut run = self.reach.narrator().at(from).with_held_unknown();
+        let (place, offer) = (run.describe(), self.reach.automaton.offer(self.label));
+        let arguments = run.arguments(offer, &inputs, &texts).ok()?;
+        let checks = run.advance(&step, &arguments, false);
+        let checks = checks.map(|checks| checks.into_iter().map(|it| it.condition).collect());
+        Some(Rehearsal { place, arguments, checks })
+    }
+
     /// The call of a witness, if it fires the move.
-    pub fn propose(&self, from: &[u64], witness: &[i64]) -> Option<Proposal> {
+    fn propose(&self, from: &[u64], witness: &[i64]) -> Option<Proposal> {
         let (automaton, mut inputs) = (&self.reach.automaton, None);
         automaton.interpreter().each_firing(
             from,

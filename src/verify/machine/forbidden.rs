@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
 use crate::model::{Call, Expression, Trigger};
 use crate::solve::{Answer, Literal};
-use crate::space::machine::{Probe, Proposal, Reach};
+use crate::space::machine::{Probe, Reach, Rehearsal};
 use crate::verify::clash::forbidden;
 
 pub(super) fn check(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
@@ -102,12 +102,9 @@ fn search(reach: &Reach, label: Label, call: &Call) -> Option<Diagnostic> {
 }
 
 fn confirm(probe: &Probe, call: &Call, from: &[u64], witness: &[i64]) -> Option<Diagnostic> {
-    let (reach, Proposal { step, inputs, texts }) = (probe.reach, probe.propose(from, witness)?);
-    let mut run = reach.narrator().at(from).with_held_unknown();
-    let place = run.describe();
-    let arguments = run.arguments(reach.automaton.offer(probe.label), &inputs, &texts).ok()?;
-    let checks = run.advance(&step, &arguments, false).ok()?;
-    let mut checks: Vec<_> = checks.iter().map(|check| &check.condition).collect();
+    let Rehearsal { place, arguments, checks } = probe.rehearse(from, witness)?;
+    let (reach, checks) = (probe.reach, checks.ok()?);
+    let mut checks = Vec::from_iter(&checks);
     // Without an `expect`, the requirements themselves say how the call ends.
     let expect = reach.transition(probe.label).expect.as_ref();
     let ending = expect.and(reach.job.model[call.action].implied_ending(&checks));

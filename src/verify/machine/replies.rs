@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::Label;
 use crate::model::{Comparison, Expression, Place, Term, Trigger};
 use crate::solve::{Answer, Literal};
-use crate::space::machine::{Probe, Proposal, Reach};
+use crate::space::machine::{Probe, Reach, Rehearsal};
 use crate::verify::demands::{Demands, hopeless};
 
 /// How many calls may turn out harmless before a move is left alone.
@@ -153,15 +153,11 @@ impl Search<'_> {
 }
 
 fn confirm(probe: &Probe, from: &[u64], witness: &[i64]) -> Option<Diagnostic> {
-    let (reach, Proposal { step, inputs, texts }) = (probe.reach, probe.propose(from, witness)?);
+    let (reach, Rehearsal { place, arguments, checks }) =
+        (probe.reach, probe.rehearse(from, witness)?);
     let (model, action) = (reach.job.model, reach.call_of(probe.label).map(|call| call.action));
-    let mut run = reach.narrator().at(from).with_held_unknown();
-    let place = run.describe();
-    let arguments = run.arguments(reach.automaton.offer(probe.label), &inputs, &texts).ok()?;
-    let error = match run.advance(&step, &arguments, false) {
-        Ok(checks) => {
-            hopeless(reach.job, action, &Vec::from_iter(checks.iter().map(|it| &it.condition)))?
-        }
+    let error = match checks {
+        Ok(checks) => hopeless(reach.job, action, &Vec::from_iter(&checks))?,
         Err(error) => error,
     };
     let deed = action.map_or("this step".to_owned(), |action| {
