@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::document::case::{Case, Line};
+use super::document::case::{Case, Line, Listed};
 use super::document::english::English;
 use crate::model::{Job, Model, RequirementId};
 use crate::suite::{Suite, Test};
@@ -144,7 +144,7 @@ impl Writer<'_> {
         for requirement in test.covers.iter().map(requirement).collect::<Vec<_>>() {
             self.link("hasAddressedRequirement", &subject, &requirement);
         }
-        let Case { prerequisites, steps } = Case::of(self.model, test);
+        let Case { prerequisites, steps } = Case::of(self.model, test, Listed::WrittenOut);
         let each = |part: fn(&Line) -> Vec<String>| {
             steps.iter().map(|line| (Some(line.number), part(line))).collect::<Vec<Element>>()
         };

@@ -2,12 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Lock, Step, Test};
+use super::{Lock, Test};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::generate::{self, factors};
 use crate::model::{ActionId, Factors, Job, Model, RequirementId, json};
 use crate::options::Design;
-use crate::suite::{Fingerprints, Kept, KeptKind, KeptStep, Suite, SuiteKind};
+use crate::suite::{Fingerprints, Kept, Suite, SuiteKind};
 use crate::text::names::Names;
 
 /// Today's names.
@@ -78,28 +78,9 @@ fn errors(found: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
 }
 
 fn kept(model: &Model, test: &Test, known: &Known) -> Option<Kept> {
-    let steps = test.steps.iter().map(|step| kept_step(model, step, &known.actions));
+    let steps = test.steps.iter().flat_map(|step| step.kept(model, &known.actions));
     let covers = test.covers.iter().filter_map(|id| known.requirements.get(id.as_str()).copied());
     Some(Kept { covers: covers.collect(), steps: steps.collect::<Option<_>>()? })
-}
-
-fn kept_step(model: &Model, step: &Step, actions: &FxHashMap<&str, ActionId>) -> Option<KeptStep> {
-    let kind = match (&step.call, step.wait) {
-        (Some(name), _) => {
-            let action = *actions.get(name.as_str())?;
-            let argument = |input: &crate::model::Port| match step.inputs.get(&input.header.name) {
-                Some(stored) => json::recall(model, input.declared.scalar, stored).map(Some),
-                None => Some(None),
-            };
-            KeptKind::Call {
-                action,
-                arguments: model[action].inputs.iter().map(argument).collect::<Option<_>>()?,
-            }
-        }
-        (None, Some(nanoseconds)) => KeptKind::Wait(nanoseconds),
-        (None, None) => KeptKind::Edge,
-    };
-    Some(KeptStep { kind, to: step.to.clone() })
 }
 
 /// `None` if the fresh suite is to stand.

@@ -6,6 +6,7 @@ mod changes;
 mod format_1;
 mod keep;
 mod layout;
+mod steps;
 mod suspects;
 
 use std::collections::BTreeMap;
@@ -16,9 +17,10 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use keep::generate;
 
-use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
+use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span, counted};
 use crate::model::{Model, json};
-use crate::suite::{self, Phase, StepKind, Suite};
+use crate::suite::{self, Suite};
+use steps::{MOST_REPEATED, Step};
 
 pub(crate) const FILE_NAME: &str = "tspec.lock";
 const FORMAT: u32 = 2;
@@ -66,21 +68,6 @@ struct Test {
     steps: Vec<Step>,
 }
 
-/// With neither `call` nor `wait`, a plain edge.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Step {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    call: Option<String>,
-    /// Those that are constants.
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
-    inputs: Map<String, Json>,
-    /// Nanoseconds.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    wait: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    to: Option<String>,
-}
-
 /// Twelve hex digits. Carriage returns do not count, since version control may add them.
 pub(crate) fn fingerprint(contents: impl AsRef<[u8]>) -> String {
     let mut hasher = Sha256::new();
@@ -112,11 +99,36 @@ impl Lock {
             );
             return Err(problem.hint("use the tspec that wrote it, or a later one"));
         }
-        let mut lock = serde_json::from_str(text).map_err(damaged)?;
+        let mut lock: Self = serde_json::from_str(text).map_err(damaged)?;
         if format == 1 {
             format_1::add_stems(&mut lock);
         }
+        lock.refuse_bad_repeats(source, text)?;
         Ok(lock)
+    }
+
+    fn refuse_bad_repeats(&self, source: SourceId, text: &str) -> Result<(), Diagnostic> {
+        let mut total = 0_usize;
+        for test in self.suites.values().flatten() {
+            total = test.steps.iter().map(Step::repeated).fold(total, usize::saturating_add);
+            let problem = if test.steps.iter().any(Step::has_inner_repeat) {
+                "this test has a repeat inside another".to_owned()
+            } else if total > MOST_REPEATED {
+                format!(
+                    "with this test, the repeats come to over {}",
+                    counted(MOST_REPEATED, "step")
+                )
+            } else {
+                continue;
+            };
+            let id = Json::from(test.id.as_str()).to_string();
+            let place = text.find(&id).map_or(0..0, |start| start..start + id.len());
+            return Err(BAD_LOCK
+                .at(Span::new(source, place), "the lock file cannot be read")
+                .here(problem)
+                .hint("tspec writes no such file; restore it, or delete it to start afresh"));
+        }
+        Ok(())
     }
 
     pub fn suite_names(&self) -> impl Iterator<Item = &str> {
@@ -125,11 +137,13 @@ impl Lock {
 
     /// The lock that follows this one, with the same files.
     pub fn updated<'a>(&self, model: &Model, suites: &'a [Suite]) -> Self {
-        let test = |suite, test| Test {
+        let mut room = MOST_REPEATED;
+        let mut test = |suite, test| Test {
             earlier_checks: (self.format == 1).then(|| format_1::checks(model, test)),
-            ..stored(model, suite, test)
+            ..stored(model, suite, test, &mut room)
         };
-        let tests = |suite: &'a Suite| suite.tests.iter().map(|each| test(suite, each)).collect();
+        let mut tests =
+            |suite: &'a Suite| suite.tests.iter().map(|each| test(suite, each)).collect();
         Self {
             format: FORMAT,
             files: self.files.clone(),
@@ -139,38 +153,9 @@ impl Lock {
     }
 }
 
-fn stored(model: &Model, suite: &Suite, test: &suite::Test) -> Test {
+fn stored(model: &Model, suite: &Suite, test: &suite::Test, room: &mut usize) -> Test {
     let is_replayed =
         matches!(suite.kind, suite::SuiteKind::Machine | suite::SuiteKind::Requirements);
-    let is_own = |step: &&suite::Step| {
-        // A strategy's `try` is a test's own call, and also names the strategy.
-        let is_tried = || {
-            test.steps
-                .iter()
-                .find(|step| step.phase == Phase::Procedure)
-                .is_some_and(|first| std::ptr::eq(first, *step))
-        };
-        is_replayed && step.phase == Phase::Procedure && (step.strategy.is_none() || is_tried())
-    };
-    let step = |step: &suite::Step| {
-        let to = step.movement.as_ref().map(|movement| movement.to.clone());
-        match &step.kind {
-            StepKind::Call { action, arguments } => {
-                let inputs = model[*action].inputs.iter().zip(arguments);
-                let inputs = inputs.filter_map(|(input, given)| {
-                    Some((input.header.name.clone(), json::value(model, given.value()?)))
-                });
-                Step {
-                    call: Some(model[*action].header.name.clone()),
-                    inputs: inputs.collect(),
-                    wait: None,
-                    to,
-                }
-            }
-            StepKind::Wait(nanoseconds) => Step { wait: Some(*nanoseconds), to, ..Step::default() },
-            _ => Step { to, ..Step::default() },
-        }
-    };
     Test {
         id: test.id.clone(),
         name: test.name.clone(),
@@ -187,6 +172,6 @@ fn stored(model: &Model, suite: &Suite, test: &suite::Test) -> Test {
             .iter()
             .map(|(factor, value)| (factor.clone(), json::value(model, value)))
             .collect(),
-        steps: test.steps.iter().filter(is_own).map(step).collect(),
+        steps: if is_replayed { steps::stored(model, test, room) } else { Vec::new() },
     }
 }

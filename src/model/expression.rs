@@ -121,7 +121,7 @@ pub(crate) enum Place {
         step: usize,
         index: usize,
     },
-    /// Only in generated code: a column of a table of tests.
+    /// Only in what is written for a reader: a column of a table of tests, or of a repeat.
     Column(usize),
     /// A machine's variable: before the step in a guard, as assigned so far in `do`, and after it in a check.
     Variable(usize),

@@ -26,6 +26,11 @@ impl<'a> Locator<'a> {
         marks(text).filter_map(Self::parse)
     }
 
+    /// The texts before and after the step's number, for code that knows it only as it runs.
+    pub fn around_step(check: Option<usize>) -> [String; 2] {
+        ["[tspec ".to_owned(), check.map_or("]".to_owned(), |check| format!(".{}]", check + 1))]
+    }
+
     fn parse(mark: &'a str) -> Option<Self> {
         let position = |number: &str| number.parse::<usize>().ok().map(|it| it.checked_sub(1));
         Some(if let Some(name) = mark.strip_prefix("rule ") {

@@ -15,6 +15,7 @@ mod locator;
 mod outcome;
 mod raises;
 mod ranges;
+mod repeats;
 mod shown;
 mod summary;
 
@@ -26,6 +27,7 @@ pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
 pub(crate) use locator::{Locator, marks};
 pub(crate) use outcome::{Ending, Outcome, Subject};
+pub(crate) use repeats::{Memory, Passage, Progression, Repeat, Series};
 pub(crate) use shown::Untriggered;
 pub(crate) use summary::{spell_ids, with_ids};
 

@@ -79,6 +79,11 @@ pub(crate) fn with_ids(text: String, ids: &str) -> String {
 impl Step {
     /// What a failure names: "step 3: Open -> Autocommit on rollback (#TX-1)".
     pub fn title(&self, index: usize, model: &Model) -> String {
+        format!("step {}: {}", index + 1, self.summary(model))
+    }
+
+    /// The title without the step's number.
+    pub fn summary(&self, model: &Model) -> String {
         let deed = match &self.kind {
             StepKind::Call { action, .. } => model[*action].header.name.clone(),
             StepKind::Edge => String::new(),
@@ -92,6 +97,6 @@ impl Step {
             None => deed,
         };
         let label = self.label.as_ref().map(|label| format!("{label}: ")).unwrap_or_default();
-        with_ids(format!("step {}: {label}{deed}", index + 1), &spell_ids(&self.covers, model))
+        with_ids(format!("{label}{deed}"), &spell_ids(&self.covers, model))
     }
 }

@@ -12,4 +12,5 @@ mod library;
 mod limits;
 mod manual;
 mod modules;
+mod repeats;
 mod undecided;

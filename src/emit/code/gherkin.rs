@@ -9,13 +9,14 @@ use serde::Serialize;
 use super::expression::{Code, Read};
 use super::language::Role;
 use super::layout::Layout;
+use super::rounds::Site;
 use super::script::{compared, rename_reads};
 use super::table::{Row, Table, column, constants};
 use super::vocabulary::Vocabulary;
 use super::wording::{Parser, quoted};
 use crate::emit::document::english::English;
 use crate::model::{ActionId, Expression, ObservationId, Place, Printed, RecordId, Scalar, Term};
-use crate::suite::{Check, Held, Phase, StepKind, spell_ids};
+use crate::suite::{Check, Held, Passage, Phase, Step, StepKind, spell_ids};
 use crate::syntax::{identifier, spell_duration};
 use crate::text::is_invisible;
 use crate::text::names::Names;
@@ -35,10 +36,27 @@ pub(super) struct Scenario {
 }
 
 #[derive(Serialize)]
-struct Line {
-    comment: Option<String>,
-    keyword: &'static str,
-    text: String,
+pub(super) struct Line {
+    pub comment: Option<String>,
+    pub keyword: &'static str,
+    pub text: String,
+    /// The lines of a repeat's doc string.
+    pub repeat: Vec<String>,
+}
+
+impl Line {
+    pub fn new(keyword: &'static str, text: String) -> Self {
+        Self { comment: None, keyword, text, repeat: Vec::new() }
+    }
+}
+
+/// Has a line go on with "And" where it would repeat a keyword.
+pub(super) fn join(lines: &mut [Line]) {
+    for index in (1..lines.len()).rev() {
+        if lines[index].keyword == lines[index - 1].keyword {
+            lines[index].keyword = "And";
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -53,6 +71,8 @@ pub(super) struct Definition {
     work: Work,
     /// A call's action, or the name under which a value is noted.
     name: String,
+    /// For a value that is noted, the code that goes after `this.noted`.
+    member: String,
 }
 
 #[derive(Default, Serialize)]
@@ -76,98 +96,51 @@ pub(super) struct Glossary<'a> {
     pub definitions: IndexMap<String, Definition>,
     /// Each after those of its fields.
     pub parsers: IndexMap<RecordId, Parser>,
+    pub has_repeats: bool,
 }
 
 impl<'a> Glossary<'a> {
     pub fn new(vocabulary: &'a Vocabulary<'a>) -> Self {
-        Self { vocabulary, definitions: IndexMap::new(), parsers: IndexMap::new() }
+        Self {
+            vocabulary,
+            definitions: IndexMap::new(),
+            parsers: IndexMap::new(),
+            has_repeats: false,
+        }
     }
 
-    pub fn scenario(&mut self, table: &Table, spec: &str) -> Scenario {
+    pub fn scenario(&mut self, table: &Table, passages: &[Passage], spec: &str) -> Scenario {
         let (model, test) = (self.vocabulary.model, &table.pattern);
         let mut names = Names::default();
         names.reserve("id");
         let columns: Vec<_> =
             table.columns.iter().map(|column| names.fresh(identifier(column, "x"))).collect();
         let mut lines = Vec::new();
-        let mut say = |comment: &mut Option<String>, keyword, text| {
-            lines.push(Line { comment: comment.take(), keyword, text })
-        };
         if test.is_bare_row() {
             let values: Vec<_> =
                 columns.iter().map(|column| format!("{column} <{column}>")).collect();
-            say(
-                &mut Some("Define this step yourself.".to_owned()),
-                "Then",
-                format!("it works with {}", values.join(", ")),
-            );
+            let line = Line::new("Then", format!("it works with {}", values.join(", ")));
+            lines.push(Line { comment: Some("Define this step yourself.".to_owned()), ..line });
         } else if test.is_idle() {
-            say(&mut None, "Given", "the path makes no call and no check".to_owned());
+            lines.push(Line::new("Given", "the path makes no call and no check".to_owned()));
         }
         for check in &test.start {
-            say(&mut None, "Then", self.check(check, None, &columns));
+            let site = Site { columns: &columns, ..Site::default() };
+            lines.push(Line::new("Then", self.check(check, site)));
         }
-        for (index, step) in test.steps.iter().enumerate() {
-            let comment = &mut Some(step.title(index, model));
-            let mut noted: Vec<_> =
-                step.expect.iter().flat_map(|check| check.condition.places()).collect();
-            noted.sort_unstable();
-            noted.dedup();
-            for place in noted {
-                if let Place::OldObservation(id) = place {
-                    let observation = &self.vocabulary.observations[id.0];
-                    let sentence = format!("I note {}", identifier(&observation.written, "x"));
-                    let code = format!("await system.{}()", observation.name);
-                    say(
-                        comment,
-                        "Given",
-                        self.define(sentence, "note", code.into(), observation.name.clone(), &[]),
-                    );
+        for passage in passages {
+            match passage {
+                Passage::Step(index) => {
+                    let site = Site { columns: &columns, ..Site::default() };
+                    lines.extend(self.step(*index, &test.steps[*index], site, spec));
                 }
-            }
-            let keyword = if step.phase == Phase::Prerequisite { "Given" } else { "When" };
-            let mut own = None;
-            match &step.kind {
-                StepKind::Call { action, arguments } => {
-                    own = Some(*action);
-                    say(comment, keyword, self.call(*action, arguments, &columns));
-                }
-                StepKind::Edge => {
-                    let to = step.movement.as_ref().map_or("", |movement| &movement.to);
-                    say(comment, keyword, format!("the state becomes {}", quoted(to)));
-                }
-                StepKind::Wait(nanoseconds) => {
-                    say(comment, keyword, format!("I wait {}", spell_duration(*nanoseconds)))
-                }
-                StepKind::Confirm(question) => {
-                    say(comment, "Then", format!("the operator confirms {}", quoted(question)))
-                }
-                StepKind::Check(rules) => {
-                    let rules: Vec<_> =
-                        rules.iter().map(|&rule| quoted(&model[rule].header.name)).collect();
-                    say(
-                        comment,
-                        "Then",
-                        format!("the log breaks none of {} in {}", rules.join(", "), quoted(spec)),
-                    );
-                }
-            }
-            for (position, held) in step.held.iter().enumerate() {
-                say(comment, keyword, self.hold(held, index, position, own));
-            }
-            for check in &step.expect {
-                let covers = [&check.covers[..], &step.covers].concat();
-                say(comment, "Then", self.check(&Check { covers, ..check.clone() }, own, &columns));
+                Passage::Repeat(repeat) => lines.push(self.repeat(repeat, spec)),
             }
         }
         if test.checks_nothing() && !test.is_idle() {
-            say(&mut None, "Then", "the test has checked nothing".to_owned());
+            lines.push(Line::new("Then", "the test has checked nothing".to_owned()));
         }
-        for index in (1..lines.len()).rev() {
-            if lines[index].keyword == lines[index - 1].keyword {
-                lines[index].keyword = "And";
-            }
-        }
+        join(&mut lines);
 
         let mut tags: Vec<_> =
             test.covers.iter().map(|&id| model[id].header.name.clone()).collect();
@@ -193,12 +166,67 @@ impl<'a> Glossary<'a> {
         Scenario { title, doc: test.doc.clone(), tags, lines, examples }
     }
 
-    fn call(&mut self, action: ActionId, arguments: &[Expression], columns: &[String]) -> String {
+    pub fn step(&mut self, index: usize, step: &Step, site: Site, spec: &str) -> Vec<Line> {
+        let model = self.vocabulary.model;
+        let mut lines = Vec::new();
+        let mut noted: Vec<_> =
+            step.expect.iter().flat_map(|check| check.condition.places()).collect();
+        noted.sort_unstable();
+        noted.dedup();
+        for place in noted {
+            if let Place::OldObservation(id) = place {
+                let observation = &self.vocabulary.observations[id.0];
+                let sentence = format!("I note {}", identifier(&observation.written, "x"));
+                let (code, name) =
+                    (format!("await system.{}()", observation.name), observation.name.clone());
+                lines.push(Line::new(
+                    "Given",
+                    self.define(sentence, "note", code.into(), name, &[]),
+                ));
+            }
+        }
+        let keyword = if step.phase == Phase::Prerequisite { "Given" } else { "When" };
+        lines.push(match &step.kind {
+            StepKind::Call { action, arguments } => {
+                Line::new(keyword, self.call(*action, arguments, site))
+            }
+            StepKind::Edge => {
+                let to = step.movement.as_ref().map_or("", |movement| &movement.to);
+                Line::new(keyword, format!("the state becomes {}", quoted(to)))
+            }
+            StepKind::Wait(nanoseconds) => {
+                Line::new(keyword, format!("I wait {}", spell_duration(*nanoseconds)))
+            }
+            StepKind::Confirm(question) => {
+                Line::new("Then", format!("the operator confirms {}", quoted(question)))
+            }
+            StepKind::Check(rules) => {
+                let rules: Vec<_> =
+                    rules.iter().map(|&rule| quoted(&model[rule].header.name)).collect();
+                Line::new(
+                    "Then",
+                    format!("the log breaks none of {} in {}", rules.join(", "), quoted(spec)),
+                )
+            }
+        });
+        let site = Site { own: step.action(), is_taken: true, ..site };
+        for (position, held) in step.held.iter().enumerate() {
+            lines.push(Line::new(keyword, self.hold(held, index, position, site)));
+        }
+        for check in &step.expect {
+            let covers = [&check.covers[..], &step.covers].concat();
+            lines.push(Line::new("Then", self.check(&Check { covers, ..check.clone() }, site)));
+        }
+        lines[0].comment = Some(step.title(index, model));
+        lines
+    }
+
+    fn call(&mut self, action: ActionId, arguments: &[Expression], site: Site) -> String {
         let declared = &self.vocabulary.actions[action.0];
         let mut holes = Vec::new();
         let (mut words, mut codes) = (Vec::new(), Vec::new());
         for (input, argument) in declared.inputs.iter().zip(arguments) {
-            let (said, work) = self.abstracted(argument, &input.layout, None, columns, &mut holes);
+            let (said, work) = self.abstracted(argument, &input.layout, site, &mut holes);
             words.push(format!(
                 "{} {}",
                 identifier(&input.written, "x"),
@@ -214,20 +242,21 @@ impl<'a> Glossary<'a> {
         self.define(sentence, "call", format!("await {call}").into(), declared.name.clone(), &holes)
     }
 
-    fn hold(&mut self, held: &Held, step: usize, index: usize, own: Option<ActionId>) -> String {
+    fn hold(&mut self, held: &Held, step: usize, index: usize, site: Site) -> String {
         let mut holes = Vec::new();
         let layout = self.vocabulary.natural(held.value.scalar);
-        let (said, work) = self.abstracted(&held.value, &layout, own, &[], &mut holes);
+        let (said, work) = self.abstracted(&held.value, &layout, site, &mut holes);
         let value = English(self.vocabulary.model).value(&said);
-        let sentence = format!("I take {} to be {value}", held_words(&held.name, step));
-        self.define(sentence, "note", work, held_key(step, index), &holes)
+        let name = self.words(Place::Held { step, index }, &held.name, site);
+        let key = held_key(step, index, site);
+        self.define(format!("I take {name} to be {value}"), "note", work, key, &holes)
     }
 
-    fn check(&mut self, check: &Check, own: Option<ActionId>, columns: &[String]) -> String {
+    fn check(&mut self, check: &Check, site: Site) -> String {
         let model = self.vocabulary.model;
         let mut holes = Vec::new();
         let layout = self.vocabulary.natural(Scalar::Bool);
-        let (said, work) = self.abstracted(&check.condition, &layout, own, columns, &mut holes);
+        let (said, work) = self.abstracted(&check.condition, &layout, site, &mut holes);
         let sentence =
             self.define(English(model).condition(&said), "check", work, String::new(), &holes);
         let mut covers = check.covers.clone();
@@ -241,12 +270,11 @@ impl<'a> Glossary<'a> {
         &self,
         expression: &Expression,
         layout: &Layout,
-        own: Option<ActionId>,
-        columns: &[String],
+        site: Site,
         holes: &mut Vec<(Scalar, String)>,
     ) -> (Expression, Work) {
         let vocabulary = self.vocabulary;
-        let mut texts = columns.iter().map(|column| format!("<{column}>")).collect::<Vec<_>>();
+        let mut texts = site.columns.iter().map(|column| format!("<{column}>")).collect::<Vec<_>>();
         let mut general = expression.clone();
         constants(vocabulary.model, &mut general, &mut |constant| {
             texts.extend(constant.value().map(|value| self.value(value)));
@@ -264,12 +292,12 @@ impl<'a> Glossary<'a> {
         }
         let said = rename_reads(&general, &mut |place, name| match place {
             Place::Column(index) => format!("{HOLE}{}{HOLE}", hole_of[&index]),
-            _ => self.words(place, name, own),
+            _ => self.words(place, name, site),
         });
         let values = hole_of
             .iter()
             .map(|(&index, hole)| (Place::Column(index), format!("value{}", hole + 1)));
-        (as_plain_reads(said), self.work(&general, layout, own, values.collect()))
+        (as_plain_reads(said), self.work(&general, layout, site, values.collect()))
     }
 
     /// `variables` hold the values of the sentence.
@@ -277,7 +305,7 @@ impl<'a> Glossary<'a> {
         &self,
         expression: &Expression,
         layout: &Layout,
-        own: Option<ActionId>,
+        site: Site,
         mut variables: FxHashMap<Place, String>,
     ) -> Work {
         let vocabulary = self.vocabulary;
@@ -301,9 +329,9 @@ impl<'a> Glossary<'a> {
                 variable: None,
             },
             (Some(name), _) => {
-                Read { printed: Printed::atom(name), ..self.read(place, scalar, own) }
+                Read { printed: Printed::atom(name), ..self.read(place, scalar, site) }
             }
-            (None, _) => self.read(place, scalar, own),
+            (None, _) => self.read(place, scalar, site),
         };
         let mut code = Code::new(vocabulary, &mut locals, &read);
         let difference = compared(expression).map(|[actual, expected]| {
@@ -317,8 +345,8 @@ impl<'a> Glossary<'a> {
         Work { code: code.laid(expression, layout).text, readings, difference }
     }
 
-    /// What a sentence calls a place. `own` is the action of the step at hand.
-    fn words(&self, place: Place, name: &str, own: Option<ActionId>) -> String {
+    /// What a sentence calls a place.
+    fn words(&self, place: Place, name: &str, site: Site) -> String {
         let Vocabulary { actions, observations, .. } = self.vocabulary;
         let output = |action: ActionId, output: usize| {
             let action = &actions[action.0];
@@ -327,12 +355,14 @@ impl<'a> Glossary<'a> {
                 output.map_or("the exception".to_owned(), |it| identifier(&it.written, "x"));
             format!("{output} from {}", identifier(&action.written, "x"))
         };
-        match (place, own) {
+        match (place, site.own) {
             (Place::Output(index), Some(action)) => output(action, index),
             (Place::StepOutput { step, action, output: index }, _) => {
-                format!("{} in step {}", output(action, index), step + 1)
+                format!("{} in {}", output(action, index), site.step_words(place, step))
             }
-            (Place::Held { step, .. }, _) => held_words(name, step),
+            (Place::Held { step, .. }, _) => {
+                format!("{} of {}", identifier(name, "x"), site.step_words(place, step))
+            }
             (Place::Observation(id), _) => identifier(&observations[id.0].written, "x"),
             (Place::OldObservation(id), _) => {
                 format!("the noted {}", identifier(&observations[id.0].written, "x"))
@@ -342,7 +372,7 @@ impl<'a> Glossary<'a> {
     }
 
     /// The code by which a step's definition reads a place.
-    fn read(&self, place: Place, scalar: Scalar, own: Option<ActionId>) -> Read {
+    fn read(&self, place: Place, scalar: Scalar, site: Site) -> Read {
         let vocabulary = self.vocabulary;
         let output = |holder: &str, action: ActionId, output: usize| {
             let action = &vocabulary.actions[action.0];
@@ -350,18 +380,18 @@ impl<'a> Glossary<'a> {
             let holder = format!("({holder} as {})", result.expect("the call gives something"));
             vocabulary.output(&holder, action, output)
         };
-        let noted = |name: &str, layout: Layout| {
+        let noted = |key: &str, layout: Layout| {
             let type_name = vocabulary.type_name(&layout, true);
-            (Printed::atom(format!("(this.noted.{name} as {type_name})")), layout)
+            (Printed::atom(format!("(this.noted{} as {type_name})", member(key))), layout)
         };
         let observed = |id: ObservationId| &vocabulary.observations[id.0];
-        let (printed, layout) = match (place, own) {
+        let (printed, layout) = match (place, site.own) {
             (Place::Output(index), Some(action)) => output("this.outputs.at(-1)", action, index),
             (Place::StepOutput { step, action, output: index }, _) => {
-                output(&format!("this.outputs[{step}]"), action, index)
+                output(&format!("this.outputs[{}]", site.step_code(place, step)), action, index)
             }
             (Place::Held { step, index }, _) => {
-                noted(&held_key(step, index), vocabulary.natural(scalar))
+                noted(&held_key(step, index, site), vocabulary.natural(scalar))
             }
             (Place::Observation(id), _) => (vocabulary.observe(id), observed(id).layout.clone()),
             (Place::OldObservation(id), _) => {
@@ -413,9 +443,9 @@ impl<'a> Glossary<'a> {
             }
         }
         let is_taken = |suffix: &String| {
-            self.definitions
-                .get(&format!("{pattern}{suffix}"))
-                .is_some_and(|other| other.work.code != work.code || other.values != values)
+            self.definitions.get(&format!("{pattern}{suffix}")).is_some_and(|other| {
+                (&other.work.code, &other.values, &other.name) != (&work.code, &values, &name)
+            })
         };
         let suffixes =
             std::iter::once(String::new()).chain((2..).map(|number| format!(", form {number}")));
@@ -428,19 +458,24 @@ impl<'a> Glossary<'a> {
             values,
             kind,
             work,
+            member: member(&name),
             name,
         });
         text + &suffix
     }
 }
 
-fn held_words(name: &str, step: usize) -> String {
-    format!("{} of step {}", identifier(name, "x"), step + 1)
+/// No observation has a `$` in its name. In a repeat, the key is a template string.
+fn held_key(step: usize, index: usize, site: Site) -> String {
+    let place = Place::Held { step, index };
+    match site.distance(place) {
+        Some(_) => format!("`held$${{{}}}_{index}`", site.step_code(place, step)),
+        None => format!("held${step}_{index}"),
+    }
 }
 
-/// No observation has a `$` in its name.
-fn held_key(step: usize, index: usize) -> String {
-    format!("held${step}_{index}")
+fn member(key: &str) -> String {
+    if key.starts_with('`') { format!("[{key}]") } else { format!(".{key}") }
 }
 
 /// English words some places in its own way; these are to be said exactly as named.

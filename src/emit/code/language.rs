@@ -52,6 +52,18 @@ pub(super) struct Types {
     pub nothing: &'static str,
 }
 
+/// How the parts of a loop are written that are no statements.
+pub(super) struct Loops {
+    /// The counter `$0` as an `Int`.
+    pub count: &'static str,
+    /// The item of the table `$0` for the counter `$1`.
+    pub lookup: &'static str,
+    /// What stands before the name of a variable that outlives a round.
+    pub carrier: &'static str,
+    /// A string of the texts, with the value of some code between each two.
+    pub numbered: fn(&Language, &[&str], &str) -> String,
+}
+
 pub(super) struct Language {
     /// Its keywords, and the names that the templates use, separated by spaces.
     pub reserved: &'static str,
@@ -79,6 +91,7 @@ pub(super) struct Language {
     /// Given the scalar of its first operand; for `If`, of its result.
     pub form: fn(Operation, Scalar) -> Form,
     pub notation: &'static Notation,
+    pub loops: Loops,
 }
 
 pub(super) fn is_integer(scalar: Scalar) -> bool {

@@ -2,7 +2,9 @@
 
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 
-use super::language::{Language, Operation::*, Role, Types, grouped, is_integer, utf16_escape};
+use super::language::{
+    Language, Loops, Operation::*, Role, Types, grouped, is_integer, utf16_escape,
+};
 use super::notations;
 use crate::model::{Arithmetic::*, Builtin::*, Comparison::*, Scalar};
 
@@ -21,6 +23,22 @@ fn camel(name: &str, role: Role) -> String {
 fn dotted(owner: &str, variant: &str) -> String {
     format!("{owner}.{variant}")
 }
+
+/// For a language that puts a value between braces in a string.
+fn braced(language: &Language, texts: &[&str], value: &str) -> String {
+    let texts: Vec<_> = texts.iter().map(|it| it.replace('{', "{{").replace('}', "}}")).collect();
+    language.string(&texts.join(&format!("{{{value}}}")))
+}
+
+const LOOPS: Loops = Loops {
+    count: "$0",
+    lookup: "$0[$1]",
+    carrier: "",
+    numbered: |language, texts, number| {
+        let texts: Vec<_> = texts.iter().map(|text| language.string(text)).collect();
+        texts.join(&format!(" + ({number}) + "))
+    },
+};
 
 pub(super) const PYTHON: Language = Language {
     reserved: "False None True and as assert async await break class continue def del elif else except \
@@ -48,6 +66,10 @@ pub(super) const PYTHON: Language = Language {
     borrow_string: None,
     is_wide: false,
     notation: &notations::PYTHON,
+    loops: Loops {
+        numbered: |language, texts, number| format!("f{}", braced(language, texts, number)),
+        ..LOOPS
+    },
     form: |operation, scalar| {
         Some(match operation {
             Not => "not",
@@ -103,6 +125,13 @@ pub(super) const RUST: Language = Language {
     borrow_string: Some("$0.as_str()"),
     is_wide: false,
     notation: &notations::RUST,
+    loops: Loops {
+        lookup: "$0[$1 as usize]",
+        numbered: |language, texts, number| {
+            format!("format!({}, {number})", braced(language, texts, "0"))
+        },
+        ..LOOPS
+    },
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (If, _) => "(if $0 { $1 } else { $2 })",
@@ -171,6 +200,13 @@ pub(super) const C: Language = Language {
     borrow_string: Some("$0.bytes"),
     is_wide: false,
     notation: &notations::C,
+    loops: Loops {
+        numbered: |language, texts, number| {
+            let texts: Vec<_> = texts.iter().map(|text| text.replace('%', "%%")).collect();
+            format!("TSPEC_NUMBERED({}, {number})", language.string(&texts.join("%lld")))
+        },
+        ..LOOPS
+    },
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (Compare(_), _) if scalar == Scalar::String => "(strcmp($0, $1) # 0)",
@@ -236,6 +272,8 @@ pub(super) const JAVA: Language = Language {
     borrow_string: None,
     is_wide: false,
     notation: &notations::JAVA,
+    // A lambda may read a static field, but no local variable that changes.
+    loops: Loops { lookup: "$0[(int) $1]", carrier: "Carried$.", ..LOOPS },
     form: |operation, scalar| {
         let is_object = matches!(scalar, Scalar::String | Scalar::Enum(_));
         Some(match (operation, is_integer(scalar)) {
@@ -299,6 +337,7 @@ pub(super) const TYPESCRIPT: Language = Language {
     borrow_string: None,
     is_wide: false,
     notation: &notations::TYPESCRIPT,
+    loops: LOOPS,
     form: |operation, scalar| {
         Some(match (operation, is_integer(scalar)) {
             (Compare(Equal), _) => "===",
@@ -340,5 +379,9 @@ pub(super) const TYPESCRIPT: Language = Language {
 };
 
 /// For a spec with an integer that a JavaScript number cannot hold.
-pub(super) const TYPESCRIPT_WIDE: Language =
-    Language { integer: |number| format!("{}n", grouped(number)), is_wide: true, ..TYPESCRIPT };
+pub(super) const TYPESCRIPT_WIDE: Language = Language {
+    integer: |number| format!("{}n", grouped(number)),
+    is_wide: true,
+    loops: Loops { count: "BigInt($0)", ..LOOPS },
+    ..TYPESCRIPT
+};

@@ -8,6 +8,8 @@ mod language;
 mod languages;
 mod layout;
 mod notations;
+mod repeat;
+mod rounds;
 mod script;
 mod structure;
 mod table;
@@ -28,7 +30,7 @@ pub(crate) use templates::{GENERATED, Override};
 use super::output::{File, Ownership, stems};
 use crate::diagnostic::{Code, Diagnostic, Sources};
 use crate::model::{Domain, Job, Type, Value};
-use crate::suite::{StepKind, Suite, Test};
+use crate::suite::{Passage, StepKind, Suite, Test};
 use automaton::Automaton;
 use language::Language;
 use templates::Templates;
@@ -150,6 +152,11 @@ pub(crate) fn files(
         ..Context::from(Serde(&vocabulary))
     };
 
+    let take_repeats = templates.take_repeats();
+    let passages = |table: &table::Table| match take_repeats {
+        true => table.pattern.passages(),
+        false => table.pattern.single_steps(),
+    };
     let (mut files, mut entries) = (Vec::new(), Vec::new());
     for (suite, stem) in suites.iter().zip(stems(suites)) {
         let tables = table::tables(job.model, suite);
@@ -160,16 +167,22 @@ pub(crate) fn files(
             Path::new(&job.sources.get(suite.header.span.source).name),
             destination.folder,
         );
+        let passages: Vec<_> = tables.iter().map(passages).collect();
+        let has_repeats = passages.iter().flatten().any(|it| matches!(it, Passage::Repeat(_)));
+        let tables = tables.iter().zip(&passages);
         let mut functions = vocabulary.scope();
         let tests = match target {
             Target::Gherkin => Serde(
-                tables.iter().map(|table| glossary.scenario(table, &spec)).collect::<Vec<_>>(),
+                tables
+                    .map(|(table, passages)| glossary.scenario(table, passages, &spec))
+                    .collect::<Vec<_>>(),
             )
             .into(),
             _ => Context::from(Serde(
                 tables
-                    .iter()
-                    .map(|table| script::test(&vocabulary, table, &mut functions))
+                    .map(|(table, passages)| {
+                        script::test(&vocabulary, table, passages, &mut functions)
+                    })
                     .collect::<Vec<_>>(),
             )),
         };
@@ -179,7 +192,7 @@ pub(crate) fn files(
             vocabulary.publish();
         }
         let loops = Serde(Vec::from_iter(vocabulary.loops.take()));
-        let own = context! { name => suite.header.name.as_str(), doc => suite.header.doc.clone(), stem => stem.as_str(), summary, spec, tests, loops => loops };
+        let own = context! { name => suite.header.name.as_str(), doc => suite.header.doc.clone(), stem => stem.as_str(), summary, spec, tests, has_repeats, loops => loops };
         let template = if is_table && target != Target::Gherkin { "rows" } else { "suite" };
         let contents = templates.render(template, context! { suite => own, ..shared.clone() })?;
         files.push(File { name, contents, ownership: Ownership::Generated });
@@ -194,6 +207,7 @@ pub(crate) fn files(
     let shared = context! {
         suites => Serde(entries),
         definitions => Serde(definitions),
+        scenarios => context! { repeat => glossary.has_repeats },
         parsers => Serde(glossary.parsers.values().collect::<Vec<_>>()),
         structures => Serde(vocabulary.declarations()),
         ..shared

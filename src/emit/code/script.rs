@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::expression::{Code, Locals, Read, Variable};
 use super::language::Role;
 use super::layout::Layout;
+use super::repeat::Loop;
 use super::table::{self, Table};
 use super::vocabulary::{Member, Scope, Vocabulary};
 use crate::model::{ActionId, Comparison, Expression, Place, Printed, Scalar, Term};
-use crate::suite::{self, Locator, StepKind, spell_ids, with_ids};
+use crate::suite::{self, Locator, Passage, StepKind, spell_ids, with_ids};
 use crate::syntax::spell_decimal;
 
 #[derive(Serialize)]
@@ -47,8 +48,13 @@ pub(super) struct Row {
 
 #[derive(Default, Serialize)]
 pub(super) struct Step {
-    /// `start`, `call`, `edge`, `wait`, `confirm` or `check`.
+    /// `start`, `call`, `edge`, `wait`, `confirm`, `check` or `repeat`.
     pub kind: &'static str,
+    pub repeat: Option<Loop>,
+    /// In a loop, code for its number in this round. Its texts then have that of the last round.
+    pub number: Option<String>,
+    /// Code for a string of its title and its locator.
+    pub heading: String,
     /// Names the step, its transition and its requirements.
     pub title: String,
     /// For a failure's message, where it tells the report which step failed.
@@ -70,6 +76,11 @@ pub(super) struct Step {
 impl Step {
     /// More than the bytes that it compiles to.
     fn size(&self, has_data: bool) -> usize {
+        if let Some(repeat) = &self.repeat {
+            // Each message in a loop is put together.
+            let size = |step: &Self| step.size(has_data) + STATEMENT * (1 + step.checks.len());
+            return repeat.overhead() + repeat.steps.iter().map(size).sum::<usize>();
+        }
         let arguments = self.call.iter().flat_map(|call| &call.arguments).map(|it| &it.code);
         let readings = self.before.iter().chain(&self.after).map(|reading| &reading.code);
         let code = arguments.chain(readings).chain(self.checks.iter().map(|check| &check.code));
@@ -119,6 +130,8 @@ pub(super) struct Argument {
 
 #[derive(Serialize)]
 pub(super) struct Check {
+    /// Among its step's, counted from 0.
+    pub index: usize,
     pub code: String,
     /// As the spec would say it, with its requirements.
     pub text: String,
@@ -150,10 +163,19 @@ pub(super) struct Equality {
 }
 
 /// `functions` names the tests of one file.
-pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope) -> Test {
+pub(super) fn test(
+    vocabulary: &Vocabulary,
+    table: &Table,
+    passages: &[Passage],
+    functions: &mut Scope,
+) -> Test {
     let (model, pattern) = (vocabulary.model, &table.pattern);
     let is_bare = pattern.is_bare_row();
     let mut locals = vocabulary.locals();
+    if passages.len() < pattern.steps.len() {
+        // Python's loops call it.
+        locals.scope.reserve("range");
+    }
     let scope = if is_bare { &mut vocabulary.scope() } else { &mut locals.scope };
     let columns = table.columns.iter().zip(column_layouts(vocabulary, table));
     let parameters: Vec<_> =
@@ -166,12 +188,16 @@ pub(super) fn test(vocabulary: &Vocabulary, table: &Table, functions: &mut Scope
         vocabulary,
         locals,
         read_later: read_later.collect(),
-        places: Places { parameters: &parameters, ..Places::default() },
+        counter: None,
+        places: Places { columns: parameters.clone(), ..Places::default() },
     };
 
     let mut steps =
         Vec::from_iter((!pattern.start.is_empty()).then(|| writer.start(&pattern.start)));
-    steps.extend(pattern.steps.iter().enumerate().map(|(index, step)| writer.step(index, step)));
+    steps.extend(passages.iter().map(|passage| match passage {
+        Passage::Step(index) => writer.step(*index, &pattern.steps[*index], None),
+        Passage::Repeat(repeat) => writer.repeat(repeat),
+    }));
     let mut so_far = 0;
     for step in &mut steps {
         step.part = so_far / PART_SIZE;
@@ -230,22 +256,25 @@ fn column_layouts(vocabulary: &Vocabulary, table: &Table) -> Vec<Layout> {
     layouts
 }
 
-struct Writer<'a, 'v> {
-    vocabulary: &'a Vocabulary<'v>,
-    locals: Locals<'v>,
+pub(super) struct Writer<'a, 'v> {
+    pub vocabulary: &'a Vocabulary<'v>,
+    pub locals: Locals<'v>,
     /// The steps whose outputs a later one reads.
-    read_later: FxHashSet<usize>,
-    places: Places<'a>,
+    pub read_later: FxHashSet<usize>,
+    /// The variable that the test's loops count with.
+    pub counter: Option<String>,
+    pub places: Places,
 }
 
 /// What the step at hand can read.
 #[derive(Default)]
-struct Places<'a> {
-    parameters: &'a [Member],
+pub(super) struct Places {
+    /// A table's parameters, or the numbers that change in a loop.
+    pub columns: Vec<Member>,
     /// The variable that holds a step's outputs.
-    results: FxHashMap<usize, Variable>,
+    pub results: FxHashMap<usize, Variable>,
     /// The variables of the held values so far.
-    held: FxHashMap<Place, Member>,
+    pub held: FxHashMap<Place, Member>,
     /// The variables that hold observations for the step at hand.
     observed: FxHashMap<Place, Member>,
     /// Of the step at hand, unless it is the start.
@@ -261,18 +290,23 @@ impl<'v> Writer<'_, 'v> {
     }
 
     fn blank(&self, title: String) -> Step {
-        Step {
-            title,
-            locator: Locator::Step { step: self.places.index }.to_string(),
-            ..Step::default()
-        }
+        let locator = Locator::Step { step: self.places.index }.to_string();
+        let heading = self.vocabulary.language.string(&format!("{title} {locator}"));
+        Step { title, locator, heading, ..Step::default() }
     }
 
-    fn step(&mut self, index: usize, written: &suite::Step) -> Step {
+    /// In a loop, `number` is code for the step's number.
+    pub fn step(&mut self, index: usize, written: &suite::Step, number: Option<String>) -> Step {
         let (vocabulary, model) = (self.vocabulary, self.vocabulary.model);
         (self.places.index, self.places.action) = (Some(index), written.action());
         self.places.observed.clear();
         let mut step = self.blank(written.title(index, model));
+        if let Some(number) = number {
+            let (language, [open, close]) = (vocabulary.language, Locator::around_step(None));
+            let texts = ["step ", &format!(": {} {open}", written.summary(model)), &close];
+            step.heading = (language.loops.numbered)(language, &texts, &number);
+            step.number = Some(number);
+        }
         match &written.kind {
             StepKind::Call { action, arguments } => {
                 let declared = &vocabulary.actions[action.0];
@@ -336,7 +370,7 @@ impl<'v> Writer<'_, 'v> {
         self.add_observations(step, checks);
         for (check, suite::Check { condition, covers, .. }) in checks.iter().enumerate() {
             let spelt = rename_reads(condition, &mut |place, name| match place {
-                Place::Column(index) => self.places.parameters[index].name.clone(),
+                Place::Column(index) => self.places.columns[index].name.clone(),
                 _ => name.to_owned(),
             });
             let covers = spell_ids(covers, model);
@@ -364,6 +398,7 @@ impl<'v> Writer<'_, 'v> {
                 _ => None,
             };
             step.checks.push(Check {
+                index: check,
                 code: self.code(|code| code.print(condition)).text,
                 text: with_ids(spelt.spell(model), &covers),
                 covers,
@@ -416,7 +451,7 @@ impl<'v> Writer<'_, 'v> {
     }
 }
 
-impl Places<'_> {
+impl Places {
     fn read(&self, vocabulary: &Vocabulary, place: Place) -> Read {
         let variable = |member: &Member| Read {
             printed: Printed::atom(&member.name),
@@ -435,7 +470,7 @@ impl Places<'_> {
             Read { printed, layout, variable: Some(holder.clone()) }
         };
         match (place, self.index.zip(self.action)) {
-            (Place::Column(index), _) => variable(&self.parameters[index]),
+            (Place::Column(index), _) => variable(&self.columns[index]),
             (Place::Held { .. }, _) => variable(&self.held[&place]),
             _ if let Some(observed) = self.observed.get(&place) => borrowed(variable(observed)),
             (Place::Observation(id), _) => {

@@ -1,5 +1,6 @@
 //! Factor rows as tables: rows that differ only in their values share one test with parameters.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
@@ -11,7 +12,7 @@ use crate::suite::{Check, CheckOrigin, Step, StepKind, Suite, SuiteKind, Test};
 /// One test as it is written out, and the rows that it runs for.
 pub(super) struct Table<'a> {
     /// Where a column's value goes, it reads `Place::Column`.
-    pub pattern: Test,
+    pub pattern: Cow<'a, Test>,
     /// Each column's name, in plain words. Empty for a test that is no table.
     pub columns: Vec<String>,
     pub rows: Vec<Row<'a>>,
@@ -60,7 +61,7 @@ pub(super) fn tables<'a>(model: &'a Model, suite: &'a Suite) -> Vec<Table<'a>> {
             .tests
             .iter()
             .map(|test| Table {
-                pattern: test.clone(),
+                pattern: Cow::Borrowed(test),
                 columns: Vec::new(),
                 rows: vec![Row { test, values: Vec::new() }],
                 factors: &[],
@@ -93,7 +94,7 @@ fn table<'a>(model: &'a Model, suite: &str, mut rows: Vec<Row<'a>>, is_alone: bo
         return Table {
             factors: block.map_or(&[], |block| &block.factors),
             columns: pattern.row.iter().map(|(factor, _)| factor.clone()).collect(),
-            pattern,
+            pattern: Cow::Owned(pattern),
             rows,
         };
     }
@@ -115,7 +116,7 @@ fn table<'a>(model: &'a Model, suite: &str, mut rows: Vec<Row<'a>>, is_alone: bo
         let mut kept = kept.iter();
         values.retain(|_| kept.next() == Some(&true));
     }
-    Table { pattern, columns, rows, factors: &[] }
+    Table { pattern: Cow::Owned(pattern), columns, rows, factors: &[] }
 }
 
 pub(super) fn column(index: usize, replaced: &Expression) -> Expression {

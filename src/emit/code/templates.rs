@@ -5,15 +5,17 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use minijinja::{AutoEscape, Environment, Error, UndefinedBehavior, Value as Context};
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::automaton::Automaton;
+use super::language::Language;
 use super::vocabulary::Vocabulary;
 use super::wrapping::wrapped;
 use super::{Destination, Target};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
+use crate::suite::Locator;
 use crate::text::is_invisible;
 
 const BAD_TEMPLATE: Code = Code::error("E0307");
@@ -54,7 +56,7 @@ impl Target {
                 built_in! { "vitest": "suite" "rows"; "typescript": "interface.ts" "structures.ts" "_imports" "support.ts" "_patterns" "driver.ts"; }
             }
             Self::Gherkin => {
-                built_in! { "gherkin": "suite" "steps.ts" "_parsers"; "typescript": "interface.ts" "structures.ts" "_imports" "support.ts" "_patterns" "driver.ts"; }
+                built_in! { "gherkin": "suite" "steps.ts" "_parsers" "_rounds"; "typescript": "interface.ts" "structures.ts" "_imports" "support.ts" "_patterns" "driver.ts"; }
             }
         }
     }
@@ -88,6 +90,9 @@ impl<'a> Templates<'a> {
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         environment.add_global("generated", GENERATED);
         environment.add_filter("string", |text: &str| language.string(text));
+        environment.add_filter("located", |text: &str, step: Context, check: Context| {
+            located(language, text, &step, &check)
+        });
         environment.add_filter("comment", comment);
         environment.add_filter("used_in", used_in);
         environment.add_filter("called_in", called_in);
@@ -130,6 +135,17 @@ impl<'a> Templates<'a> {
         self.names.iter().copied().filter(is_wanted)
     }
 
+    /// Whether the templates that lay out steps know of repeats. Others are given every step.
+    pub fn take_repeats(&self) -> bool {
+        let is_aware = |name| {
+            self.environment
+                .get_template(name)
+                .ok()
+                .is_none_or(|it| it.source().contains(".repeat"))
+        };
+        is_aware("suite") && is_aware("steps.ts")
+    }
+
     pub fn render(&self, name: &str, context: minijinja::Value) -> Result<Vec<u8>, Diagnostic> {
         let rendered =
             self.environment.get_template(name).and_then(|template| template.render(context));
@@ -159,6 +175,22 @@ impl<'a> Templates<'a> {
         };
         problem.hint("templates are Jinja; `docs/code.md` lists what they are given")
     }
+}
+
+/// Code for a string: the text, and then the locator of a check, with this round's step in a loop.
+fn located(
+    language: &Language,
+    text: &str,
+    step: &Context,
+    check: &Context,
+) -> Result<String, Error> {
+    Ok(match step.get_attr("number")?.as_str() {
+        None => language.string(&format!("{text}{}", check.get_attr("locator")?)),
+        Some(number) => {
+            let [open, close] = Locator::around_step(check.get_attr("index")?.as_usize());
+            (language.loops.numbered)(language, &[&format!("{text}{open}"), &close], number)
+        }
+    })
 }
 
 /// One line that can neither end a comment, nor start an escape, a trigraph or another comment.

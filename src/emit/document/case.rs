@@ -1,9 +1,10 @@
 //! A test in the four parts of a software test description: prerequisites, inputs, procedure and
 //! expected results (Tarasov, Tan and Adlemo 2019, Table 1).
 
-use super::english::{English, with};
+use super::english::{English, steps_back, with};
+use super::repeat;
 use crate::model::{Model, RequirementId, Value};
-use crate::suite::{Check, Movement, Phase, Step, StepKind, Test};
+use crate::suite::{Check, Movement, Passage, Phase, Step, StepKind, Test};
 
 pub(crate) struct Case<'a> {
     /// Sentences: how the system starts, then the steps that bring it to where the test begins.
@@ -13,7 +14,7 @@ pub(crate) struct Case<'a> {
 
 /// One step, in the three parts that each step has.
 pub(crate) struct Line<'a> {
-    /// Counted from 1 over the whole test, prerequisites too.
+    /// Counted from 1 over the whole test, prerequisites too. In a repeat, as in its first round.
     pub number: usize,
     /// Each is "name = value".
     pub inputs: Vec<String>,
@@ -23,8 +24,17 @@ pub(crate) struct Line<'a> {
     pub covers: Vec<RequirementId>,
 }
 
+/// What becomes of a repeat whose numbers follow no rule.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Listed {
+    /// It shows the first of them and the last, which is enough for a review.
+    Abridged,
+    /// It has a line to each step, for whoever must carry the test out.
+    WrittenOut,
+}
+
 impl<'a> Case<'a> {
-    pub fn of(model: &Model, test: &'a Test) -> Self {
+    pub fn of(model: &Model, test: &'a Test, listed: Listed) -> Self {
         let mut start = Vec::new();
         if let Some(movement) = test.steps.iter().find_map(|step| step.movement.as_ref()) {
             start.push(format!("The system is in state {}.", movement.from));
@@ -32,22 +42,49 @@ impl<'a> Case<'a> {
         if !test.start.is_empty() {
             start.push(format!("Check that {}.", statements(model, &test.start).join("; ")));
         }
-        let mut steps: Vec<_> = (1..)
-            .zip(&test.steps)
-            .map(|(number, step)| Line::of(model, test, number, step))
-            .collect();
+        let passages = test.passages();
+        let lines = |passage| Line::all_of(model, test, passage, listed);
         // A prerequisite of a later step keeps its place in the procedure.
-        let leading =
-            test.steps.iter().take_while(|step| step.phase == Phase::Prerequisite).count();
-        let calls =
-            steps.drain(..leading).map(|line| format!("{}. {}", line.number, line.sentence()));
+        let is_prerequisite = |passage: &&Passage| {
+            test.steps[passage.steps()].iter().all(|step| step.phase == Phase::Prerequisite)
+        };
+        let (leading, rest) =
+            passages.split_at(passages.iter().take_while(is_prerequisite).count());
+        let steps = rest.iter().flat_map(lines).collect();
+        let calls = leading
+            .iter()
+            .flat_map(lines)
+            .map(|line| format!("{}. {}", line.number, line.sentence()));
         start.extend(calls);
         Self { prerequisites: start, steps }
     }
 }
 
 impl<'a> Line<'a> {
-    pub fn of(model: &Model, test: &Test, number: usize, step: &'a Step) -> Self {
+    /// A repeat has a line for each step of a round.
+    pub fn all_of(model: &Model, test: &'a Test, passage: &Passage, listed: Listed) -> Vec<Self> {
+        match passage {
+            Passage::Repeat(repeat)
+                if listed == Listed::Abridged || !repeat.series.iter().any(|it| it.is_listed()) =>
+            {
+                let line = |offset| {
+                    let (index, worded) =
+                        (repeat.first + offset, repeat::worded(model, repeat, offset));
+                    let line = Self::with(model, test, index, &worded, &steps_back(0));
+                    Self { procedure: repeat::procedure(line.procedure, repeat, offset), ..line }
+                };
+                (0..repeat.period()).map(line).collect()
+            }
+            _ => passage.steps().map(|index| Self::of(model, test, index)).collect(),
+        }
+    }
+
+    pub fn of(model: &Model, test: &'a Test, index: usize) -> Self {
+        Self::with(model, test, index, &test.steps[index], &format!("step {}", index + 1))
+    }
+
+    /// `step` stands for the one at `index`, and `itself` is what it calls itself.
+    fn with(model: &Model, test: &'a Test, index: usize, step: &Step, itself: &str) -> Self {
         let english = English(model);
         let (mut inputs, mut expected) = (Vec::new(), statements(model, &step.expect));
         let procedure = match &step.kind {
@@ -79,15 +116,16 @@ impl<'a> Line<'a> {
         // A held value needs the outputs, so it stands with the results.
         let held = step.held.iter().map(|held| {
             let value = english.value(&held.value);
-            format!("the {} from step {number} is taken to be {value}", held.name)
+            format!("the {} from {itself} is taken to be {value}", held.name)
         });
         expected.splice(..0, held);
-        let start = test.start.iter().filter(|_| number == 1);
+        let start = test.start.iter().filter(|_| index == 0);
         let checked = start.chain(&step.expect).flat_map(|check| &check.covers);
         let mut covers: Vec<_> = step.covers.iter().chain(checked).copied().collect();
         covers.sort_unstable();
         covers.dedup();
-        Self { number, inputs, procedure, expected, movement: step.movement.as_ref(), covers }
+        let movement = test.steps[index].movement.as_ref();
+        Self { number: index + 1, inputs, procedure, expected, movement, covers }
     }
 
     /// All three parts in one sentence.

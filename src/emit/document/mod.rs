@@ -5,6 +5,7 @@ pub(crate) mod decision;
 pub(crate) mod english;
 mod markdown;
 pub(crate) mod page;
+mod repeat;
 mod review;
 mod rows;
 pub(crate) mod sheet;

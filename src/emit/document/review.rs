@@ -1,6 +1,6 @@
 //! Suites laid out for a reader: what each covers, its requirements, and its tests.
 
-use super::case::{Case, Line, ids};
+use super::case::{Case, Line, Listed, ids};
 use super::decision;
 use super::english::English;
 use super::page::{Block, Grid};
@@ -104,7 +104,7 @@ pub(super) fn requirements(model: &Model, ids: &[RequirementId]) -> Block {
 }
 
 fn case(model: &Model, test: &Test, kind: SuiteKind) -> Vec<Block> {
-    let Case { prerequisites, steps } = Case::of(model, test);
+    let Case { prerequisites, steps } = Case::of(model, test, Listed::Abridged);
     let or_none =
         |lines: Vec<String>| if lines.is_empty() { vec!["None.".to_owned()] } else { lines };
     let covers = Some(ids(model, &test.covers)).filter(|ids| !ids.is_empty());

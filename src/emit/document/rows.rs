@@ -1,6 +1,6 @@
 //! A `factors` suite as columns: its factors are its inputs, and the other parts have a cell to a row.
 
-use super::case::{Case, Line, ids};
+use super::case::{Case, Line, Listed, ids};
 use super::english::with;
 use super::page::Column;
 use crate::model::{Model, Value};
@@ -25,7 +25,7 @@ impl Rows {
             rows.factors.push(Column { heading: name.clone(), cells, is_numeric });
         }
         for test in &suite.tests {
-            let case = Case::of(model, test);
+            let case = Case::of(model, test, Listed::WrittenOut);
             let numbered = |part: &dyn Fn(usize, &Line) -> String| {
                 let parts =
                     case.steps.iter().enumerate().map(|(index, line)| (line, part(index, line)));

@@ -1,6 +1,6 @@
 //! A suite as one table for a spreadsheet, with an empty column for the results.
 
-use super::case::{Case, Line, ids};
+use super::case::{Case, Line, Listed, ids};
 use super::page::Grid;
 use super::rows::Rows;
 use crate::model::Model;
@@ -31,7 +31,8 @@ fn rows(model: &Model, suite: &Suite) -> Grid {
 
 /// A row to a step of the procedure. A test's prerequisites stand in its first row.
 fn steps(model: &Model, suite: &Suite) -> Grid {
-    let cases: Vec<_> = suite.tests.iter().map(|test| (test, Case::of(model, test))).collect();
+    let cases: Vec<_> =
+        suite.tests.iter().map(|test| (test, Case::of(model, test, Listed::WrittenOut))).collect();
     let places = cases.iter().flat_map(|(test, case)| {
         (0..case.steps.len().max(1)).map(move |index| (*test, case, index))
     });

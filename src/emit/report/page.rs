@@ -11,14 +11,14 @@ use super::diagram::{Diagram, diagrams};
 use super::timeline::Timeline;
 use super::{accepted, gap, stray, tallies};
 use crate::diagnostic::counted;
-use crate::emit::document::case::Line;
+use crate::emit::document::case::{Line, Listed};
 use crate::emit::document::english::English;
 use crate::emit::document::page::Grid;
 use crate::emit::document::{decision, overview, shown};
 use crate::model::{Job, Model, RequirementId};
 use crate::options::Word;
 use crate::results::{TestResult, Trace};
-use crate::suite::Suite;
+use crate::suite::{Passage, Suite, Test};
 
 const TEMPLATES: [(&str, &str); 3] = [
     ("page.html", include_str!("../../../stdlib/templates/report/page.html")),
@@ -28,7 +28,7 @@ const TEMPLATES: [(&str, &str); 3] = [
 
 /// Links in one cell; the rest are counted.
 const LINKS_SHOWN: usize = 12;
-/// Steps of one test, up to and just past the one at which it stopped.
+/// Steps or repeats of one test, up to and just past the one at which it stopped.
 const STEPS_SHOWN: usize = 100;
 const GOALS_SHOWN: usize = 100;
 const ACCEPTED_SHOWN: usize = 1000;
@@ -192,27 +192,41 @@ impl Page<'_> {
 
     fn test(&self, index: usize) -> Value {
         let TestResult { test, ending, shrunk, origins, .. } = &self.trace.tests[index];
-        let (message, step) = (&ending.message, ending.blame.step);
-        let end =
-            step.map_or(0, |step| step.saturating_add(5)).max(STEPS_SHOWN).min(test.steps.len());
-        let start = end.saturating_sub(STEPS_SHOWN);
-        let steps = (start..end).map(|at| {
-            json!({"text": Line::of(self.model, test, at + 1, &test.steps[at]).sentence(), "is_last": step == Some(at)})
-        });
+        let (steps, more) = self.steps(test, ending.blame.step);
         let row =
             test.row.iter().map(|(name, value)| format!("{name} = {}", shown(self.model, value)));
         json!({
             "own": self.test_link(index),
             "id": test.id,
             "covers": self.covers(&test.covers),
-            "message": message,
+            "message": ending.message,
             "row": if test.steps.is_empty() { row.collect::<Vec<_>>().join(", ") } else { String::new() },
-            "first": start + 1,
-            "steps": steps.collect::<Value>(),
-            "more": test.steps.len() - (end - start),
+            "steps": steps,
+            "more": more,
             "shrunk": shrunk,
             "origins": origins.iter().map(|(file, status)| (file, status.word())).collect::<Vec<_>>(),
         })
+    }
+
+    /// The steps up to and just past the one at which a test stopped, and how many others there are.
+    fn steps(&self, test: &Test, stopped: Option<usize>) -> (Vec<Value>, usize) {
+        let passages = test.passages();
+        let has_stop = |passage: &Passage| stopped.is_some_and(|it| passage.steps().contains(&it));
+        let end = passages.iter().position(has_stop).map_or(0, |at| at + 5);
+        let end = end.max(STEPS_SHOWN).min(passages.len());
+        let shown = &passages[end.saturating_sub(STEPS_SHOWN)..end];
+        let item = |line: Line, is_last| json!({"number": line.number, "text": line.sentence(), "is_last": is_last});
+        let mut items = Vec::new();
+        for passage in shown {
+            let stop = stopped.filter(|_| has_stop(passage));
+            // A repeat is followed by its step that failed, with that round's values.
+            if stop.is_none() || matches!(passage, Passage::Repeat(_)) {
+                let lines = Line::all_of(self.model, test, passage, Listed::Abridged);
+                items.extend(lines.into_iter().map(|line| item(line, false)));
+            }
+            items.extend(stop.map(|index| item(Line::of(self.model, test, index), true)));
+        }
+        (items, test.steps.len() - shown.iter().map(|passage| passage.steps().len()).sum::<usize>())
     }
 
     /// `first` is the index of its first test among all.

@@ -340,6 +340,15 @@ fn relation(comparison: Comparison, holds: bool) -> (bool, &'static str) {
     }
 }
 
+/// A step of a repeat, as another one so many steps later speaks of it.
+pub(crate) fn steps_back(distance: usize) -> String {
+    match distance {
+        0 => "this step".to_owned(),
+        1 => "the step before".to_owned(),
+        _ => format!("{distance} steps before"),
+    }
+}
+
 /// "Call init with baud = 9600"
 pub(super) fn with(call: String, inputs: &[String]) -> String {
     if inputs.is_empty() { call } else { format!("{call} with {}", inputs.join(", ")) }
