@@ -27,9 +27,11 @@ module.exports = grammar({
       repeat(choice(
         $.use, $.type_definition, $.constant, $.function, $.enum, $.record, $.action, $.observation,
         $.tag, $.requirement, $.strategy, $.machine, $.factors, $.log, $.event, $.rule, $.suite,
+        $.cover,
       )),
 
     use: ($) => seq("use", choice($._path, $.string)),
+    cover: ($) => seq("cover", names($)),
     type_definition: ($) => seq("type", name($), "=", $._type),
     constant: ($) => seq("const", name($), clause(":", $._type), "=", $._expression),
     function: ($) => seq("fn", name($), $.fields, "->", $._type, "=", $._expression),
@@ -99,7 +101,7 @@ module.exports = grammar({
     _machine_members: ($) =>
       block(
         $.variable, $.state, $.transition, seq(choice("always", "invariant"), $._expression),
-        seq("cover", $.identifier), seq("reset", "cost", $._expression), seq("limit", $._expression, "steps"),
+        $.cover, seq("reset", "cost", $._expression), seq(choice("limit", "walk"), $._expression, "steps"),
       ),
     variable: ($) => seq(optional("bounded"), "var", name($), ":", $._type, clause("=", $._expression)),
     state: ($) =>

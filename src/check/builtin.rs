@@ -297,9 +297,9 @@ impl Checker<'_> {
         let mut arguments = Vec::new();
         for (argument, declared) in written.iter().zip(&function.parameters) {
             let typed = self.operand(argument, declared.scalar, environment);
-            let is_member = typed
-                .value()
-                .is_none_or(|value| self.require_member(value, declared, argument.span));
+            let is_member = typed.value().is_none_or(|value| {
+                self.require_member(value, declared, argument.ungrouped().span)
+            });
             arguments.push(if is_member { typed } else { error(span) });
         }
         if arguments.iter().chain([&function.body]).any(|part| part.scalar == Scalar::Error) {
@@ -322,7 +322,10 @@ impl Checker<'_> {
         });
         let is_constant = arguments.iter().all(|argument| argument.value().is_some());
         let folded = is_constant.then(|| body.fold().ok()).flatten();
-        Expression { span, ..folded.unwrap_or(body) }
+        match folded {
+            Some(folded) => Expression::new(folded.term, folded.scalar, span),
+            None => Expression { span, ..body },
+        }
     }
 
     /// All shorthand takes from one allowance, or many uses just under the limit would add up.

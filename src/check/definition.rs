@@ -201,6 +201,7 @@ impl Checker<'_> {
         }
         let result = self.resolve_type(&function.result).scalar;
         let body = self.expression(&function.body, result, &mut environment);
+        self.model.functions.push(function.body.span);
         Function { name: function.name.span, parameters, body }
     }
 
@@ -396,6 +397,7 @@ impl Checker<'_> {
 
     pub(super) fn require_member(&mut self, value: &Value, declared: &Type, span: Span) -> bool {
         let is_member = declared.contains(value);
+        self.model.demands.insert(span, declared.clone());
         if !is_member {
             self.report(self.outside(OUTSIDE_TYPE, value, declared, span));
         }

@@ -39,7 +39,7 @@ pub(super) fn build(term: Term, scalar: Scalar, span: Span) -> Expression {
     if !built.operands().iter().all(|operand| operand.value().is_some()) {
         return built;
     }
-    built.fold().map_or(built, |folded| Expression { span, ..folded })
+    built.fold().map_or(built, |folded| Expression::new(folded.term, scalar, span))
 }
 
 impl Checker<'_> {

@@ -67,7 +67,8 @@ impl Checker<'_> {
             transitions: Vec::new(),
             always: Vec::new(),
             invariants: Vec::new(),
-            criterion: Criterion::Transitions,
+            criteria: Vec::new(),
+            walk: None,
             reset_cost: 0,
             limit: None,
         };
@@ -114,9 +115,13 @@ impl Checker<'_> {
                 MachineMember::Invariant(condition) => {
                     machine.invariants.push(self.condition(condition, &mut invariants))
                 }
-                MachineMember::Cover(name) => {
+                MachineMember::Cover(names) => {
                     self.require_once("cover", member.span, &mut seen);
-                    machine.criterion = self.word("criterion", name).unwrap_or(machine.criterion);
+                    machine.criteria = self.criteria(names);
+                }
+                MachineMember::Walk(steps) => {
+                    self.require_once("walk", member.span, &mut seen);
+                    machine.walk = self.at_least(1, steps, Scalar::Int).map(|steps| steps as u64);
                 }
                 MachineMember::ResetCost(cost) => {
                     self.require_once("reset cost", member.span, &mut seen);
@@ -129,6 +134,25 @@ impl Checker<'_> {
             }
         }
         self.model.machines.push(draft.machine);
+    }
+
+    fn criteria(&mut self, names: &[Name]) -> Vec<Criterion> {
+        self.require_distinct("the criterion", names);
+        names.iter().filter_map(|name| self.word("criterion", name)).collect()
+    }
+
+    /// The `cover` lines that stand outside any machine.
+    pub(super) fn check_covers(&mut self) {
+        for module in &self.loaded.modules {
+            let mut seen = Vec::new();
+            for item in &module.tree.items {
+                if let syntax::Item::Cover(names) = &item.kind {
+                    self.require_once("cover", item.span, &mut seen);
+                    let criteria = self.criteria(names);
+                    self.model.covers.insert(item.span.source, criteria);
+                }
+            }
+        }
     }
 
     pub(super) fn word<T: Word>(&mut self, noun: &str, name: &Name) -> Option<T> {

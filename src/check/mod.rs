@@ -62,7 +62,7 @@ struct Checker<'a> {
     /// The module whose names are in scope.
     module: usize,
     scopes: Vec<Scope<'a>>,
-    /// Every item but `use`, in order.
+    /// Every item but `use` and `cover`, in order.
     declarations: Vec<Declaration<'a>>,
     /// Types, constants and functions, each checked when first needed.
     definitions: Vec<Definition<'a>>,
@@ -98,6 +98,7 @@ pub(crate) fn check(
         inlined: 0,
     };
     checker.declare_all();
+    checker.check_covers();
     checker.check_definitions();
     checker.check_vocabulary();
     checker.check_events();

@@ -209,7 +209,7 @@ impl<'a> Checker<'a> {
             Symbol::Definition(add(&mut self.definitions, Definition::new(self.module, item, id)))
         };
         let (namespace, name, symbol) = match &item.kind {
-            Item::Use(_) => return None,
+            Item::Use(_) | Item::Cover(_) => return None,
             Item::Type { name, .. } | Item::Record { name, .. } => {
                 (Namespace::Type, name, define(None))
             }

@@ -82,9 +82,12 @@ pub(super) struct Generation {
     /// Work only on the suite of this name; may be repeated
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
-    /// Override each machine's `cover`
-    #[arg(long, value_name = "CRITERION", value_parser = word::<Criterion>())]
-    cover: Option<Criterion>,
+    /// Override every `cover` line; commas join criteria
+    #[arg(long, value_name = "CRITERIA", value_delimiter = ',', value_parser = word::<Criterion>())]
+    cover: Vec<Criterion>,
+    /// Add a random walk of so many steps to each machine's suite
+    #[arg(long, value_name = "N")]
+    walk: Option<u64>,
     /// How machines' tests are found
     #[arg(long, default_value = "optimal", value_parser = word::<Search>())]
     search: Search,
@@ -107,8 +110,22 @@ pub(super) struct Generation {
 
 impl Generation {
     pub fn apply(self, options: Options) -> Options {
-        let Self { only, cover, search, strength, design, effort, seed, seed_rows } = self;
-        Options { only, cover, search, strength, design, effort, seed, seed_rows, ..options }
+        let Self { only, cover, walk, search, strength, design, effort, seed, seed_rows } = self;
+        let mut criteria = cover.into_iter();
+        let (cover, also_cover) = (criteria.next(), criteria.collect());
+        Options {
+            only,
+            cover,
+            also_cover,
+            walk,
+            search,
+            strength,
+            design,
+            effort,
+            seed,
+            seed_rows,
+            ..options
+        }
     }
 }
 

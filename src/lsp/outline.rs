@@ -140,7 +140,7 @@ impl Outline {
     pub fn item(&mut self, item: &Node<Item>) {
         let mut add = |name, kind| self.add(name, kind, item, None);
         match &item.kind {
-            Item::Use(_) => {}
+            Item::Use(_) | Item::Cover(_) => {}
             Item::Type { name, .. } => _ = add(name, Kind::Type),
             Item::Constant { name, .. } => _ = add(name, Kind::Constant),
             Item::Observation { name, .. } => _ = add(name, Kind::Observation),

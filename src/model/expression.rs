@@ -19,6 +19,9 @@ pub(crate) struct Expression {
     pub term: Term,
     pub scalar: Scalar,
     pub span: Span,
+    /// Where the term itself is written. For a call of a function that is its body, and for a
+    /// parameter the argument.
+    pub origin: Span,
 }
 
 impl PartialEq for Expression {
@@ -174,7 +177,7 @@ macro_rules! operands {
 
 impl Expression {
     pub fn new(term: Term, scalar: Scalar, span: Span) -> Self {
-        Self { term, scalar, span }
+        Self { term, scalar, span, origin: span }
     }
 
     pub fn constant(value: Value, span: Span) -> Self {
@@ -259,7 +262,7 @@ impl Expression {
             replacement: &mut dyn FnMut(Place) -> Option<Expression>,
         ) {
             match expression.place().and_then(&mut *replacement) {
-                Some(new) => expression.term = new.term,
+                Some(new) => (expression.term, expression.origin) = (new.term, new.origin),
                 None => expression
                     .operands_mut()
                     .into_iter()

@@ -24,7 +24,10 @@ pub(crate) struct Machine {
     pub always: Vec<Expression>,
     /// Checked on the model. They read only variables that are not held.
     pub invariants: Vec<Expression>,
-    pub criterion: Criterion,
+    /// Those of its own `cover` line; see [`super::Job::machine_criteria`].
+    pub criteria: Vec<Criterion>,
+    /// The steps of its own `walk` line.
+    pub walk: Option<u64>,
     pub reset_cost: u64,
     /// The most steps in one test.
     pub limit: Option<u64>,

@@ -5,6 +5,8 @@
 
 mod action;
 mod arithmetic;
+mod change;
+mod criteria;
 mod data;
 mod expression;
 mod factors;
@@ -24,6 +26,7 @@ mod value;
 
 pub(crate) use action::*;
 pub(crate) use arithmetic::*;
+pub(crate) use change::*;
 pub(crate) use data::*;
 pub(crate) use expression::*;
 pub(crate) use factors::*;
@@ -38,7 +41,10 @@ pub(crate) use rule::*;
 pub(crate) use structure::*;
 pub(crate) use value::*;
 
-use crate::diagnostic::Span;
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::{SourceId, Span};
+use crate::options::Criterion;
 
 /// The name of something declared, where it is declared, and its `///` comment.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +66,12 @@ macro_rules! tables {
             /// The variants of this enum are `none` and every exception that an action `raises`. It
             /// is no type of the system's, so drivers never see it.
             pub exceptions: Option<EnumId>,
+            /// Each file's own `cover` line.
+            pub covers: FxHashMap<SourceId, Vec<Criterion>>,
+            /// Where each function's body is written. It sees no name of its callers.
+            pub functions: Vec<Span>,
+            /// The type that the constant written at a span must lie in.
+            pub demands: FxHashMap<Span, Type>,
             /// Only in a flat model.
             pub observation_spread: Spread,
             /// The scalars inside shapes.

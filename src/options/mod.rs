@@ -101,7 +101,7 @@ words! {
 }
 
 words! {
-    /// What a machine's suite must cover.
+    /// What the suite of a machine, or of an action's requirements, must cover.
     pub enum Criterion {
         /// Every state.
         States = "states",
@@ -113,6 +113,10 @@ words! {
         Paths = "paths",
         /// The Wp method.
         Conformance = "conformance",
+        /// MC/DC and boundaries of each `when`. For a machine it is the same as `Transitions`.
+        Mcdc = "mcdc",
+        /// The default: transitions, MC/DC, boundaries, and every spec fault that can be caught.
+        Faults = "faults",
     }
 }
 
@@ -214,8 +218,12 @@ pub struct Options {
     pub jobs: usize,
     /// Names of the blocks to work on; empty for all.
     pub only: Vec<String>,
-    /// Overrides each machine's `cover`.
+    /// Overrides every `cover` line.
     pub cover: Option<Criterion>,
+    /// Criteria that are joined with `cover`.
+    pub also_cover: Vec<Criterion>,
+    /// Overrides each machine's `walk`; 0 for no walk.
+    pub walk: Option<u64>,
     /// How machines' tests are found.
     pub search: Search,
     /// Overrides each `factors` block's overall `strength`.

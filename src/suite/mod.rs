@@ -16,6 +16,7 @@ mod outcome;
 mod raises;
 mod ranges;
 mod shown;
+mod strength;
 mod summary;
 
 pub(crate) use crate::model::{Held, SuiteKind};
@@ -27,6 +28,7 @@ pub(crate) use kept::{Kept, KeptKind, KeptStep};
 pub(crate) use locator::{Locator, marks};
 pub(crate) use outcome::{Ending, Outcome, Subject};
 pub(crate) use shown::Untriggered;
+pub(crate) use strength::{Miss, Missed, Score};
 pub(crate) use summary::{spell_ids, with_ids};
 
 use crate::diagnostic::Span;
@@ -41,6 +43,8 @@ pub(crate) struct Suite {
     pub kind: SuiteKind,
     pub coverage: Coverage,
     pub tests: Vec<Test>,
+    /// How many spec faults it catches, if they were tried.
+    pub score: Option<Score>,
     /// Remarks for the summary, such as "L9(3^4), proportional".
     pub notes: Vec<String>,
     /// Of a `requirements` suite, unless it would be too large to read.
@@ -293,8 +297,19 @@ impl Test {
 
 impl Suite {
     pub fn new(header: Header, kind: SuiteKind, coverage: Coverage, tests: Vec<Test>) -> Self {
-        let (notes, decisions, evidence, untriggered, details) = Default::default();
-        Self { header, kind, coverage, tests, notes, decisions, evidence, untriggered, details }
+        let (score, notes, decisions, evidence, untriggered, details) = Default::default();
+        Self {
+            header,
+            kind,
+            coverage,
+            tests,
+            score,
+            notes,
+            decisions,
+            evidence,
+            untriggered,
+            details,
+        }
     }
 
     pub fn step_count(&self) -> usize {

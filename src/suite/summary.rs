@@ -44,6 +44,9 @@ impl fmt::Display for Suite {
                 None => write!(formatter, ", not proved optimal")?,
             }
         }
+        if let Some(score) = self.score.as_ref().filter(|score| score.total() > 0) {
+            write!(formatter, "\n  {score}")?;
+        }
         for note in &self.notes {
             write!(formatter, "\n  {note}")?;
         }

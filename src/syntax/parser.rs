@@ -161,6 +161,7 @@ fn syntax_error(reader: &Reader, code: &[Located], at: usize, expected: &[String
                 "cover",
                 "reset",
                 "limit",
+                "walk",
                 "on",
                 "auto",
                 "when",

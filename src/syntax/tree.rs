@@ -36,6 +36,7 @@ impl<T> Node<T> {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Item {
     Use(Use),
+    Cover(Vec<Name>),
     Type { name: Name, definition: Type },
     Constant { name: Name, declared: Option<Type>, value: Expression },
     Function(Function),
@@ -254,7 +255,8 @@ pub(crate) enum MachineMember {
     Transition(Box<Transition>),
     Always(Expression),
     Invariant(Expression),
-    Cover(Name),
+    Cover(Vec<Name>),
+    Walk(Expression),
     ResetCost(Expression),
     Limit(Expression),
 }

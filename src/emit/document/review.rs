@@ -70,6 +70,9 @@ pub(crate) fn overview(suite: &Suite) -> String {
             text += &format!("; {} {state}", indicatif::HumanCount(count));
         }
     }
+    if let Some(score) = suite.score.as_ref().filter(|score| score.total() > 0) {
+        text += &format!("; {score}");
+    }
     suite.notes.iter().fold(text, |text, note| text + "; " + note) + "."
 }
 

@@ -1,5 +1,6 @@
 //! What all JSON output shares: its version, its layout, and how values and ids are written.
 
+pub(crate) mod strength;
 mod suites;
 
 use std::io::{Result, Write};

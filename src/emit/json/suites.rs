@@ -73,6 +73,8 @@ impl Fields for &Suite {
         object.serialize_entry("kind", self.kind.word())?;
         optional(object, "doc", self.header.doc.as_ref())?;
         object.serialize_entry("coverage", &Object(job, &self.coverage))?;
+        let score = self.score.as_ref().map(|score| super::strength::score(job.sources, score));
+        optional(object, "strength", score)?;
         object.serialize_entry("notes", &self.notes)?;
         if self.kind == SuiteKind::Requirements {
             for (key, of_pairs) in [("mcdc", true), ("values", false)] {

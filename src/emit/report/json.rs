@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{accepted, gap, stray};
-use crate::emit::json::{FORMAT, ids};
+use crate::emit::json::{FORMAT, ids, strength};
 use crate::model::Model;
 use crate::options::Word;
 use crate::results::{Obligations, TestResult, Trace};
@@ -50,6 +50,7 @@ fn suite(suite: &Suite) -> Value {
     json!({
         "name": suite.header.name, "kind": suite.kind.word(), "criterion": coverage.criterion, "goals": coverage.goals,
         "covered": coverage.covered, "impossible": count(&coverage.impossible), "open": count(&coverage.open),
+        "strength": suite.score.as_ref().map(strength::counts),
     })
 }
 

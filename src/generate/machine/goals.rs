@@ -44,7 +44,10 @@ impl<'a> Goals<'a> {
                     states.filter(|it| it.1.children.is_empty()).map(|it| smallvec![it.0]);
                 (leaves.by_ref().take(most).collect(), leaves.count(), "states")
             }
-            Criterion::Transitions | Criterion::Conformance => {
+            Criterion::Transitions
+            | Criterion::Conformance
+            | Criterion::Mcdc
+            | Criterion::Faults => {
                 let listed = labels.take(most).map(|label| smallvec![label]).collect();
                 (listed, moves.len().saturating_sub(most), "transitions")
             }

@@ -40,7 +40,7 @@ pub(crate) fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
     let Examined { reach, notes, .. } = examine(job, block, diagnostics)?;
-    let criterion = job.options.cover.unwrap_or(block.criterion);
+    let criterion = job.tour_criterion(block);
     let suite = |outcome: Outcome| outcome.into_suite(&reach, criterion, &notes);
     let made = match criterion {
         // It proves something only as a whole, so it is always made afresh.
@@ -116,7 +116,7 @@ impl<'a> Outcome<'a> {
         coverage.criterion = criterion.word().to_owned();
         coverage.goal_noun = match criterion {
             Criterion::States => "state",
-            Criterion::Transitions => "transition",
+            Criterion::Transitions | Criterion::Mcdc | Criterion::Faults => "transition",
             Criterion::Pairs => "pair",
             Criterion::Paths => "prime path",
             Criterion::Conformance => "goal",

@@ -161,7 +161,7 @@ impl<'a> Digest<'a> {
     }
 
     pub fn expression(&mut self, expression: &Expression, scope: Scope) {
-        let Expression { term, scalar, span: _ } = expression;
+        let Expression { term, scalar, span: _, origin: _ } = expression;
         self.scalar(*scalar);
         // Each `_` of an operator is an operand, and those follow.
         match term {

@@ -112,6 +112,7 @@ impl Member for Item {
         match self {
             Self::Use(Use::Path(path)) => writer.keyword("use").path(path),
             Self::Use(Use::File(path)) => _ = writer.keyword("use").string(path),
+            Self::Cover(criteria) => writer.keyword("cover").separated(criteria, Writer::name),
             Self::Type { name, definition } => {
                 writer.keyword("type").name(name).space().keyword("=").declared(definition);
             }

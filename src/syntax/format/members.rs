@@ -100,7 +100,11 @@ impl Member for MachineMember {
             Self::Transition(transition) => writer.transition(transition),
             Self::Always(condition) => writer.keyword("always").expression(condition),
             Self::Invariant(condition) => writer.keyword("invariant").expression(condition),
-            Self::Cover(criterion) => _ = writer.keyword("cover").name(criterion),
+            Self::Cover(criteria) => writer.keyword("cover").separated(criteria, Writer::name),
+            Self::Walk(steps) => {
+                writer.keyword("walk").expression(steps);
+                writer.space().words("steps");
+            }
             Self::ResetCost(cost) => writer.keyword("reset cost").expression(cost),
             Self::Limit(steps) => {
                 writer.keyword("limit").expression(steps);

@@ -84,7 +84,7 @@ pub(crate) fn examine<'a>(
             .extend(checks::hopeless_check(&reach).or_else(|| replies::unanswerable_call(&reach)));
         forbidden::check(&reach, diagnostics);
     }
-    if job.options.cover.unwrap_or(machine.criterion) == Criterion::Conformance {
+    if job.machine_criteria(machine).contains(&Criterion::Conformance) {
         diagnostics.extend(obstacle_to_conformance(machine));
     }
     let notes =

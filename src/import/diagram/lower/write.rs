@@ -63,7 +63,7 @@ pub(super) fn module(
     members.extend(transitions);
     let root = &chart.states[ROOT];
     let cover = |criterion: crate::options::Criterion| {
-        MachineMember::Cover(Name::new(criterion.word(), root.span))
+        MachineMember::Cover(vec![Name::new(criterion.word(), root.span)])
     };
     members.extend(chart.criterion.map(|criterion| Node::new(cover(criterion), root.span)));
 

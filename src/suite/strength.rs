@@ -1,0 +1,105 @@
+//! How many spec faults a suite catches, and which it misses.
+
+use std::fmt;
+
+use indicatif::HumanCount;
+
+use crate::diagnostic::{counted, listed};
+use crate::model::Change;
+
+/// Each fault is caught, harmless or missed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Score {
+    /// A system that behaved like the changed spec would fail a check.
+    pub caught: usize,
+    /// Proved to change nothing.
+    pub harmless: usize,
+    pub missed: Vec<Missed>,
+    /// Faults past the budget, which were counted and not tried. They are undecided.
+    pub untried: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Missed {
+    pub change: Change,
+    pub verdict: Miss,
+}
+
+/// Why no test catches a fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Miss {
+    /// Another test could: the suite is weak.
+    Catchable,
+    /// It changes the model, but no check can see that. These names are what to observe.
+    Unobserved(Vec<String>),
+    Undecided,
+}
+
+impl Miss {
+    /// As the JSON has it.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Catchable => "catchable",
+            Self::Unobserved(_) => "unobserved",
+            Self::Undecided => "undecided",
+        }
+    }
+
+    pub fn to_observe(&self) -> &[String] {
+        if let Self::Unobserved(names) = self { names } else { &[] }
+    }
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Catchable => write!(formatter, "a test could catch it"),
+            Self::Unobserved(names) if names.is_empty() => write!(formatter, "no check can see it"),
+            Self::Unobserved(names) => {
+                write!(formatter, "no check can see it; observe {}", listed(names, "or"))
+            }
+            Self::Undecided => write!(formatter, "neither caught nor proved harmless"),
+        }
+    }
+}
+
+impl Score {
+    pub fn total(&self) -> usize {
+        self.caught + self.harmless + self.missed.len() + self.untried
+    }
+
+    fn count(&self, is_counted: fn(&Miss) -> bool) -> usize {
+        self.missed.iter().filter(|missed| is_counted(&missed.verdict)).count()
+    }
+
+    pub fn catchable(&self) -> usize {
+        self.count(|verdict| *verdict == Miss::Catchable)
+    }
+
+    pub fn unobserved(&self) -> usize {
+        self.count(|verdict| matches!(verdict, Miss::Unobserved(_)))
+    }
+
+    pub fn undecided(&self) -> usize {
+        self.count(|verdict| *verdict == Miss::Undecided) + self.untried
+    }
+}
+
+/// "catches 412 of 420 spec faults; 8 are harmless"
+impl fmt::Display for Score {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let caught = HumanCount(self.caught as u64);
+        write!(formatter, "catches {caught} of {}", counted(self.total(), "spec fault"))?;
+        let rest = [
+            (self.harmless, "is harmless", "are harmless"),
+            (self.catchable(), "needs another test", "need more tests"),
+            (self.unobserved(), "reaches no check", "reach no check"),
+            (self.undecided(), "is undecided", "are undecided"),
+        ];
+        for (count, one, many) in rest.into_iter().filter(|(count, ..)| *count > 0) {
+            let words = if count == 1 { one } else { many };
+            write!(formatter, "; {} {words}", HumanCount(count as u64))?;
+        }
+        Ok(())
+    }
+}
