@@ -17,6 +17,7 @@ mod raises;
 mod ranges;
 mod repeats;
 mod shown;
+mod strength;
 mod summary;
 
 pub(crate) use crate::model::{Held, SuiteKind};
@@ -29,6 +30,7 @@ pub(crate) use locator::{Locator, marks};
 pub(crate) use outcome::{Ending, Outcome, Subject};
 pub(crate) use repeats::{Memory, Passage, Progression, Repeat, Series};
 pub(crate) use shown::Untriggered;
+pub(crate) use strength::{Miss, Missed, Score};
 pub(crate) use summary::{spell_ids, with_ids};
 
 use crate::diagnostic::Span;
@@ -43,6 +45,8 @@ pub(crate) struct Suite {
     pub kind: SuiteKind,
     pub coverage: Coverage,
     pub tests: Vec<Test>,
+    /// How many spec faults it catches, if they were tried.
+    pub score: Option<Score>,
     /// Remarks for the summary, such as "L9(3^4), proportional".
     pub notes: Vec<String>,
     /// Of a `requirements` suite, unless it would be too large to read.
@@ -295,8 +299,19 @@ impl Test {
 
 impl Suite {
     pub fn new(header: Header, kind: SuiteKind, coverage: Coverage, tests: Vec<Test>) -> Self {
-        let (notes, decisions, evidence, untriggered, details) = Default::default();
-        Self { header, kind, coverage, tests, notes, decisions, evidence, untriggered, details }
+        let (score, notes, decisions, evidence, untriggered, details) = Default::default();
+        Self {
+            header,
+            kind,
+            coverage,
+            tests,
+            score,
+            notes,
+            decisions,
+            evidence,
+            untriggered,
+            details,
+        }
     }
 
     pub fn step_count(&self) -> usize {
