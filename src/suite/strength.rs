@@ -17,6 +17,9 @@ pub(crate) struct Score {
     pub missed: Vec<Missed>,
     /// Faults past the budget, which were counted and not tried. They are undecided.
     pub untried: usize,
+    /// Missed faults that are too many to list.
+    pub more_catchable: usize,
+    pub more_unobserved: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +68,7 @@ impl fmt::Display for Miss {
 
 impl Score {
     pub fn total(&self) -> usize {
-        self.caught + self.harmless + self.missed.len() + self.untried
+        self.caught + self.harmless + self.catchable() + self.unobserved() + self.undecided()
     }
 
     fn count(&self, is_counted: fn(&Miss) -> bool) -> usize {
@@ -73,11 +76,11 @@ impl Score {
     }
 
     pub fn catchable(&self) -> usize {
-        self.count(|verdict| *verdict == Miss::Catchable)
+        self.count(|verdict| *verdict == Miss::Catchable) + self.more_catchable
     }
 
     pub fn unobserved(&self) -> usize {
-        self.count(|verdict| matches!(verdict, Miss::Unobserved(_)))
+        self.count(|verdict| matches!(verdict, Miss::Unobserved(_))) + self.more_unobserved
     }
 
     pub fn undecided(&self) -> usize {

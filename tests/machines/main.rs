@@ -8,6 +8,7 @@ mod engines;
 mod graphs;
 mod language;
 mod random;
+mod targets;
 mod toy;
 
 use serde_json::Value;

@@ -17,6 +17,7 @@ mod replay;
 mod router;
 mod shortfall;
 mod swarm;
+pub(crate) mod targets;
 mod tour;
 mod untriggered;
 
@@ -42,7 +43,14 @@ pub(crate) fn generate(
     let Examined { reach, notes, .. } = examine(job, block, diagnostics)?;
     let criterion = job.tour_criterion(block);
     let suite = |outcome: Outcome| outcome.into_suite(&reach, criterion, &notes);
+    let asks_for_faults = job.options.cover.is_some() || !block.criteria.is_empty();
     let made = match criterion {
+        _ if asks_for_faults
+            && job.machine_criteria(block) == [Criterion::Faults]
+            && targets::applies(&reach) =>
+        {
+            fresh_or_kept(job.model, keeper, |kept| targets::generate(&reach, kept, &notes))
+        }
         // It proves something only as a whole, so it is always made afresh.
         Criterion::Conformance => {
             fresh_or_kept(job.model, &|_| None, |_| conformance::generate(&reach).map(suite))

@@ -36,7 +36,7 @@ fn short_and_long(reach: &Reach, purpose: &[Label]) -> [String; 2] {
     }
 }
 
-fn word(reach: &Reach, label: Label) -> String {
+pub(super) fn word(reach: &Reach, label: Label) -> String {
     const LONGEST_ARGUMENT: usize = 24;
     let model = reach.job.model;
     match &reach.transition(label).trigger {
