@@ -1,8 +1,8 @@
 """Machines: exploration beside Spin and stateright, tours beside GraphWalker, and the searches.
 
 Name the parts to run (`exploration`, `tenfold`, `commit`, `cores`, `tours`, `criteria`,
-`searches`), or none for all. Spin and gcc must be on the path; stateright and GraphWalker are built
-with cargo on first use.
+`searches`, `wide`), or none for all. Spin and gcc must be on the path; stateright and GraphWalker
+are built with cargo on first use.
 """
 
 import json
@@ -25,6 +25,7 @@ WINDOW = ROOT / "tests/specs/window.tspec"
 TWO_PHASE = ROOT / "tests/specs/two_phase.tspec"
 #: The configurations of two-phase commit, by the number of managers.
 COMMITS = {8: 1_745_408, 9: 10_340_352}
+BATTERY = ROOT / "examples/battery/battery.tspec"
 SEARCHES = ("optimal", "moth-flame", "firefly", "ant-colony")
 
 
@@ -223,6 +224,49 @@ def searches() -> None:
     table(["Graph", *(f"`{search}`" for search in SEARCHES)], rows)
 
 
+def code(spec: Path, language: str, *flags: str) -> tuple[list[str], int]:
+    """The cells for one generation, and the bytes of its tests. An error is a result too."""
+    folder = WORK / "wide"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    run = measure([TSPEC, "gen", spec, "--emit", language, "-o", folder, "--jobs", "1", *flags])
+    summary = r"^\S.*: ([\d,]+) tests?, ([\d,]+) steps?, ([\d,]+) of ([\d,]+) "
+    suites = [[int(n.replace(",", "")) for n in it] for it in re.findall(summary, run.stderr, re.M)]
+    if run.status in (0, 3) and suites:
+        tests, steps, covered, goals = map(sum, zip(*suites, strict=True))
+        note = ", some open" if run.status == 3 else ""
+        cells = [f"{covered:,} of {goals:,}{note}", f"{tests:,}/{steps:,}"]
+    else:
+        cells = [run.stderr.partition("\n")[0] or f"status {run.status}", ""]
+    written = sum(path.stat().st_size for path in folder.glob("test_*"))
+    return [*cells, f"{run.seconds:.2f}", f"{run.megabytes:.0f}"], written
+
+
+def slow_battery() -> Path:
+    """Each `lasted`, and the counter of heat, takes ten times as many cycles."""
+    text, timers = re.subn(r"(lasted\((?:[^()]|\(\w*\))*, \d+)\)", r"\g<1>0)", BATTERY.read_text())
+    text, limits = re.subn(r"(heat: 0\.\.=|\+ 1, |heat == )20\b", r"\g<1>200", text)
+    assert (timers, limits) == (4, 3), "the battery's timers have changed"
+    spec = WORK / "battery.tspec"
+    spec.write_text(text)
+    return spec
+
+
+def wide() -> None:
+    """Machines with too many configurations to list. Each should take 5 s and 500 MB at most."""
+    header = ["Goals covered", "Tests/steps", "CPU seconds", "MB"]
+    rows = [
+        [f"`{spec.stem}`", *code(spec, "pytest", "--cover", "transitions")[0]]
+        for spec in sorted((ROOT / "tests/specs/wide").glob("*.tspec"))
+    ]
+    table(["Machine", *header], rows)
+    rows = []
+    for timers, spec in {"As written": BATTERY, "Ten times as long": slow_battery()}.items():
+        cells, written = code(spec, "c")
+        rows.append([timers, *cells, f"{written:,}"])
+    table(["The battery's timers", *header, "Bytes of C tests"], rows)
+
+
 PARTS: dict[str, Callable[[], None]] = {
     "exploration": exploration,
     "tenfold": tenfold,
@@ -231,6 +275,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "tours": tours,
     "criteria": criteria,
     "searches": searches,
+    "wide": wide,
 }
 
 if __name__ == "__main__":
