@@ -7,6 +7,7 @@ import resource
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
@@ -29,6 +30,8 @@ def forked(work: Callable[..., Result], *arguments: object) -> Result:
         try:
             resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
             signal.signal(signal.SIGVTALRM, _hang)
+            # A fault may lead a library into its deprecated parts.
+            warnings.simplefilter("ignore", DeprecationWarning)
             result = work(*arguments)
             allow(0)
             with open(writer, "wb") as pipe:
