@@ -3,9 +3,9 @@
 use super::environment::Environment;
 use super::expression::TOO_LARGE;
 use super::order::order;
-use super::scope::Symbol;
+use super::scope::{Namespace, Symbol};
 use super::{Checker, header};
-use crate::model::{ActionId, Expression, Header, Place, Port};
+use crate::model::{ActionId, Expression, Header, Place, Port, Scalar};
 use crate::syntax::{self, Field, Item, Node};
 
 /// A test's prerequisites are made by recursion.
@@ -30,6 +30,9 @@ impl Checker<'_> {
                     checker.model[id].inputs[index].declared = declared;
                 }
                 checker.declare_exceptions(id, &action.raises);
+                let period = action.period.as_ref();
+                checker.model[id].period =
+                    period.and_then(|it| checker.at_least(1, it, Scalar::Duration));
             }
             _ => {}
         });
@@ -109,7 +112,9 @@ impl Checker<'_> {
         action.tags = self.resolve_tags(&written.tags);
         action.needs = written.needs.iter().filter_map(|name| self.resolve_action(name)).collect();
         for (input, field) in action.inputs.iter_mut().zip(&written.inputs) {
-            input.default = self.default(input, field, true);
+            let mut environment = Environment::new("this default");
+            environment.sees_earlier_calls = true;
+            input.default = self.default(input, field, environment);
             for place in input.default.iter().flat_map(Expression::places) {
                 if let Place::Latest { action: needed, .. } = place
                     && !action.needs.contains(&needed)
@@ -118,9 +123,19 @@ impl Checker<'_> {
                 }
             }
         }
+        self.model[id].inputs.clone_from(&action.inputs);
         for (output, field) in action.outputs.iter_mut().zip(&written.outputs) {
-            output.default = self.default(output, field, false);
+            let mut environment = Environment::new("this default");
+            if field.kind.value.as_ref().is_some_and(calls_old)
+                && self.scope().get(Namespace::Function, "old").is_none()
+            {
+                environment = environment.sampling(id);
+                environment.add_ports(&self.model[id], true);
+            }
+            let default = self.default(output, field, environment);
+            output.default = default.map(|default| self.with_fixed_outputs(id, &default));
         }
+        action.fixed = std::mem::take(&mut self.model[id].fixed);
         let mut environment = Environment::new("a `require`");
         environment.add_ports(&action, false);
         action.requires = written
@@ -135,10 +150,8 @@ impl Checker<'_> {
         &mut self,
         port: &Port,
         field: &Node<Field>,
-        sees_earlier_calls: bool,
+        mut environment: Environment,
     ) -> Option<Expression> {
-        let mut environment = Environment::new("this default");
-        environment.sees_earlier_calls = sees_earlier_calls;
         let default =
             self.expression(field.kind.value.as_ref()?, port.declared.scalar, &mut environment);
         if let Some(value) = default.value() {
@@ -146,4 +159,9 @@ impl Checker<'_> {
         }
         Some(default)
     }
+}
+
+fn calls_old(written: &syntax::Expression) -> bool {
+    matches!(&written.kind, syntax::ExpressionKind::Call(name, _) if name.text == "old")
+        || written.children().into_iter().any(calls_old)
 }

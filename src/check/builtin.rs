@@ -3,10 +3,11 @@
 use super::Checker;
 use super::comprehension::make_way;
 use super::definition::{Function, MISPLACED, Meaning};
-use super::environment::{Environment, UNREADABLE_HERE};
+use super::environment::Environment;
 use super::expression::{DEEPEST, TOO_LARGE, boxed, build, error, too_deep};
 use super::literal::operate;
 use super::scope::{Namespace, Symbol};
+use super::temporal::Temporal;
 use crate::diagnostic::{Code, Span, counted};
 use crate::model::{
     Arithmetic, Builtin, Comparison, DataOperation, Expression, Gathering, Place, Scalar, Shape,
@@ -18,7 +19,7 @@ use crate::syntax::{self, ExpressionKind, Name};
 const ARGUMENT_COUNT: Code = Code::error("E0212");
 
 /// Each built-in function, with how it is called.
-pub(crate) const SIGNATURES: [(&str, &[&str]); 24] = [
+pub(crate) const SIGNATURES: [(&str, &[&str]); 35] = [
     ("abs", &["x"]),
     ("min", &["a", "b"]),
     ("max", &["a", "b"]),
@@ -43,6 +44,17 @@ pub(crate) const SIGNATURES: [(&str, &[&str]); 24] = [
     ("count", &["condition for x in collection"]),
     ("sum", &["number for x in collection"]),
     ("raised", &["Exception"]),
+    ("active", &["State"]),
+    ("rose", &["condition"]),
+    ("fell", &["condition"]),
+    ("lasted", &["condition", "duration or calls"]),
+    ("occurred", &["condition", "duration"]),
+    ("since", &["condition", "trigger"]),
+    ("mean", &["x", "duration"]),
+    ("total", &["x", "duration"]),
+    ("lowest", &["x", "duration"]),
+    ("highest", &["x", "duration"]),
+    ("deviation", &["x", "duration"]),
 ];
 
 impl Checker<'_> {
@@ -58,7 +70,7 @@ impl Checker<'_> {
             let Meaning::Function(function) = self.meaning(index, name.span) else {
                 return error(span);
             };
-            return self.inline(name, &function, arguments, span, environment);
+            return self.inline(name, (index, &function), arguments, span, environment);
         }
         if self.scope().get(Namespace::Type, &name.text).is_some() && arguments.is_empty() {
             return self.record_literal(name, &[], span, environment);
@@ -82,6 +94,10 @@ impl Checker<'_> {
             let problem = MISPLACED.at(span, format!("`{}` takes a `for`", name.text));
             self.report(problem.hint(format!("call it as `{}({})`", name.text, parameters[0])));
             return error(span);
+        } else if let Some(function) = Temporal::from_word(&name.text)
+            && function.takes(arguments.len())
+        {
+            return self.temporal(function, arguments, hint, span, environment);
         } else if arguments.len() != parameters.len() && !takes_more {
             let problem = wrong_count(name, parameters.len(), arguments.len(), span);
             self.report(problem.hint(format!(
@@ -116,7 +132,7 @@ impl Checker<'_> {
             ("drop", _) => self.cut(DataOperation::Drop, &written, hint, span, environment),
             ("keys", _) => self.keys_of(written[0], span, environment),
             ("valid", _) => self.valid(written[0], span, environment),
-            ("old", _) => self.old(written[0], hint, span, environment),
+            ("active", _) => self.active(written[0], span, environment),
             ("has", _) => self.has(written[0], span, environment),
             ("hex", _) => self.hexadecimal(written[0], span, environment),
             ("byte", _) => self.byte(written[0], span, environment),
@@ -201,47 +217,6 @@ impl Checker<'_> {
         }
     }
 
-    fn old(
-        &mut self,
-        written: &syntax::Expression,
-        hint: Option<Scalar>,
-        span: Span,
-        environment: &mut Environment,
-    ) -> Expression {
-        fn age(expression: &mut Expression) -> bool {
-            let Term::Read(place, name) = &mut expression.term else {
-                return expression
-                    .operands_mut()
-                    .into_iter()
-                    .fold(false, |found, operand| age(operand) | found);
-            };
-            *place = match *place {
-                Place::Variable(variable) => Place::OldVariable(variable),
-                Place::Observation(observation) => Place::OldObservation(observation),
-                _ => return false,
-            };
-            *name = format!("old({name})").into();
-            true
-        }
-        let mut typed = self.infer(written, hint, environment);
-        let problem = if typed.scalar == Scalar::Error {
-            return error(span);
-        } else if !environment.sees_system {
-            UNREADABLE_HERE
-                .at(span, format!("{} cannot use `old`", environment.what))
-                .hint("only a check made after a step has a before")
-        } else if typed.places().any(|place| matches!(place, Place::Output(_))) || !age(&mut typed)
-        {
-            MISPLACED
-                .at(written.span, "`old` takes a variable or an observation")
-                .hint("nothing else has a value before the step")
-        } else {
-            return Expression { span, ..typed };
-        };
-        self.report(problem);
-        error(span)
-    }
-
     fn has(
         &mut self,
         written: &syntax::Expression,
@@ -282,7 +257,7 @@ impl Checker<'_> {
     fn inline(
         &mut self,
         name: &Name,
-        function: &Function,
+        (definition, function): (usize, &Function),
         written: &[syntax::Expression],
         span: Span,
         environment: &mut Environment,
@@ -314,13 +289,20 @@ impl Checker<'_> {
         if !self.may_expand(size, span, "each call is replaced by the function's body") {
             return error(span);
         }
+        if function.looks_back {
+            match &mut environment.looks_back {
+                Some(looks_back) => *looks_back = true,
+                None => return self.look_back(definition, arguments, span, environment),
+            }
+        }
         let mut body = function.body.clone();
         make_way(&mut body, &arguments);
         let body = body.substitute(&mut |place| match place {
             Place::Parameter(index) => Some(arguments[index].clone()),
             _ => None,
         });
-        let is_constant = arguments.iter().all(|argument| argument.value().is_some());
+        let is_constant =
+            !function.looks_back && arguments.iter().all(|argument| argument.value().is_some());
         let folded = is_constant.then(|| body.fold().ok()).flatten();
         match folded {
             Some(folded) => Expression::new(folded.term, folded.scalar, span),

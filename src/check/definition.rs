@@ -58,6 +58,8 @@ pub(super) struct Function {
     pub parameters: Vec<Type>,
     /// Reads `Place::Parameter`.
     pub body: Expression,
+    /// It uses `old`, `lasted` or their kin, so `body` has only the right type and size.
+    pub looks_back: bool,
 }
 
 impl<'a> Definition<'a> {
@@ -178,6 +180,7 @@ impl Checker<'_> {
 
     fn check_function(&mut self, function: &syntax::Function) -> Function {
         let mut environment = Environment::new("a function");
+        environment.looks_back = Some(false);
         let mut parameters = Vec::new();
         self.require_distinct(
             "the parameter",
@@ -202,7 +205,35 @@ impl Checker<'_> {
         let result = self.resolve_type(&function.result).scalar;
         let body = self.expression(&function.body, result, &mut environment);
         self.model.functions.push(function.body.span);
-        Function { name: function.name.span, parameters, body }
+        Function {
+            name: function.name.span,
+            parameters,
+            body,
+            looks_back: environment.looks_back == Some(true),
+        }
+    }
+
+    /// Each call of a function that looks back has signals of its own, so its body is checked again.
+    pub(super) fn look_back(
+        &mut self,
+        definition: usize,
+        arguments: Vec<Expression>,
+        span: Span,
+        caller: &Environment,
+    ) -> Expression {
+        let Definition { module, item, .. } = self.definitions[definition];
+        let Item::Function(function) = &item.kind else {
+            unreachable!("only a function is called")
+        };
+        let mut environment = caller.of_callee();
+        let names = function.parameters.iter().map(|parameter| parameter.kind.name.text.clone());
+        environment.records.extend(names.zip(arguments));
+        let (outer, mentioned) = (std::mem::replace(&mut self.module, module), self.mentions.len());
+        let result = self.resolve_type(&function.result).scalar;
+        let body = self.operand(&function.body, result, &mut environment);
+        self.mentions.truncate(mentioned);
+        self.module = outer;
+        Expression { span, ..body }
     }
 
     pub(super) fn resolve_type(&mut self, written: &syntax::Type) -> Type {

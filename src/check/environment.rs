@@ -60,7 +60,8 @@ pub(super) struct Environment<'e> {
     locals: FxHashMap<String, SmallVec<[Local; 1]>>,
     /// The innermost last. Each hides every other name.
     pub members: Vec<Member>,
-    /// Records whose fields are locals, as in a `factors` block.
+    /// Names for whole expressions: records whose fields are locals, as in a `factors` block, and the
+    /// arguments of a function that looks back.
     pub records: FxHashMap<String, Expression>,
     /// The output that says how the call at hand ended.
     pub ending: Option<Local>,
@@ -68,6 +69,16 @@ pub(super) struct Environment<'e> {
     pub sees_system: bool,
     /// Whether it may read `action.output`.
     pub sees_earlier_calls: bool,
+    /// The action in whose calls it is worked out, and so whose signals and earlier calls it may read.
+    pub action: Option<crate::model::ActionId>,
+    /// Whether an output that it may not read stands for the value that the requirements give it.
+    pub reads_fixed_outputs: bool,
+    /// In a machine, its states and where they are declared.
+    pub states: Option<std::rc::Rc<FxHashMap<String, (crate::model::StateId, Span)>>>,
+    /// In a machine, the indices of its held variables.
+    pub held: Vec<usize>,
+    /// In a function's body, whether that has looked back at earlier calls.
+    pub looks_back: Option<bool>,
     pub record: Option<Record<'e>>,
     pub bound: Option<Bound>,
     /// What a strategy's `when` lines have matched.
@@ -82,6 +93,16 @@ impl Environment<'_> {
     /// For a check on the running system.
     pub fn of_system(what: &'static str) -> Self {
         Self { what, sees_system: true, sees_earlier_calls: true, ..Self::default() }
+    }
+
+    /// For the body of a function that is called here, and sees none of the names.
+    pub fn of_callee(&self) -> Self {
+        let Self { what, sees_system, action, .. } = *self;
+        Self { what, sees_system, action, held: self.held.clone(), ..Self::default() }
+    }
+
+    pub fn sampling(self, action: crate::model::ActionId) -> Self {
+        Self { action: Some(action), ..self }
     }
 
     pub fn add(&mut self, local: Local) {
@@ -214,6 +235,18 @@ impl Checker<'_> {
             );
             candidates.push(Local { is_readable: environment.sees_system, ..local });
         }
+        if let Some(Symbol::Signal(id)) = global
+            && environment.record.is_none()
+        {
+            let signal = &self.model[id];
+            if candidates.is_empty() {
+                self.find(Namespace::Value, name);
+                return self.named_signal(id, name, environment);
+            } else if environment.action == Some(signal.action) {
+                let place = Place::Signal(id);
+                candidates.push(Local::new("signal", &signal.header, place, &signal.declared));
+            }
+        }
         if candidates.iter().any(|local| local.is_readable) {
             candidates.retain(|local| local.is_readable);
             return self.read_local(name, &candidates);
@@ -227,6 +260,14 @@ impl Checker<'_> {
             && let Some(variant) = self.variant(id, name)
         {
             return variant;
+        }
+        if let ([local], Some(action)) = (&candidates[..], environment.action)
+            && environment.reads_fixed_outputs
+            && matches!(local.place, Place::Output(_))
+            && self.is_given_a_value(action, local.place)
+        {
+            let read = self.read_local(name, &candidates);
+            return self.with_fixed_outputs(action, &read);
         }
         if let Some(local) = candidates.first() {
             let problem = UNREADABLE_HERE.at(

@@ -1,16 +1,19 @@
-//! State machines: states, variables and transitions.
+//! State machines: their variables, transitions and settings.
 
+use std::rc::Rc;
+
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::definition::{BAD_TYPE, MISPLACED};
+use super::definition::MISPLACED;
 use super::environment::{Environment, Local};
-use super::scope::{DUPLICATE, Namespace, Symbol, duplicate};
+use super::scope::{Namespace, Symbol};
 use super::strategy::mentions;
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span};
 use crate::model::{
-    ActionId, Assignment, Expression, Header, Machine, Place, Role, Scalar, Source, State, StateId,
-    Term, Transition, Trigger, Value, Variable,
+    ActionId, Assignment, Expression, Header, Machine, Place, Role, Scalar, StateId, Term, Track,
+    Transition, Trigger, Value, Variable,
 };
 use crate::options::{Criterion, Word};
 use crate::syntax::{self, MachineMember, Name, Node};
@@ -18,18 +21,24 @@ use crate::syntax::{self, MachineMember, Name, Node};
 const MODEL_ONLY: Code = Code::warning("W0203");
 
 /// A machine being checked.
-struct Draft<'m> {
-    machine: Machine,
-    states: FxHashMap<&'m str, StateId>,
+pub(super) struct Draft<'m> {
+    pub machine: Machine,
+    pub states: FxHashMap<&'m str, StateId>,
+    /// The same, for `active`.
+    named_states: Rc<FxHashMap<String, (StateId, Span)>>,
     /// Nested ones too.
-    members: Vec<&'m Node<MachineMember>>,
+    pub members: Vec<&'m Node<MachineMember>>,
+    /// Those that its transitions call.
+    pub actions: IndexSet<ActionId>,
     /// Each held variable, with the assignment that made it so.
     held: FxHashMap<&'m str, Span>,
 }
 
 impl Draft<'_> {
-    /// Held variables are readable only where values need not be known until the test runs.
-    fn add_variables(&self, environment: &mut Environment, reads_held: bool) {
+    /// Adds its states and variables. Held variables are readable only where values need not be
+    /// known until the test runs.
+    pub fn add_names(&self, environment: &mut Environment, reads_held: bool) {
+        environment.states = Some(self.named_states.clone());
         for (index, variable) in self.machine.variables.iter().enumerate() {
             let is_held = variable.role == Role::Held;
             let noun = if is_held { "held variable" } else { "variable" };
@@ -38,79 +47,66 @@ impl Draft<'_> {
             local.is_readable = reads_held || !is_held;
             local.held_by = self.held.get(variable.header.name.as_str()).copied();
             environment.add(local);
+            environment.held.extend(is_held.then_some(index));
         }
-    }
-
-    fn leaves(&self, state: StateId) -> Vec<StateId> {
-        match &self.machine[state].children[..] {
-            [] => vec![state],
-            children => children.iter().flat_map(|&child| self.leaves(child)).collect(),
-        }
-    }
-
-    fn entered(&self, state: StateId) -> StateId {
-        std::iter::successors(Some(state), |&state| self.machine[state].initial)
-            .last()
-            .unwrap_or(state)
     }
 }
 
 impl Checker<'_> {
-    pub(super) fn check_machine(&mut self, header: Header, members: &[Node<MachineMember>]) {
-        let span = header.span;
-        let machine = Machine {
-            header,
-            variables: Vec::new(),
-            spread: Default::default(),
-            states: Vec::new(),
-            initial: StateId(0),
-            transitions: Vec::new(),
-            always: Vec::new(),
-            invariants: Vec::new(),
-            criteria: Vec::new(),
-            walk: None,
-            reset_cost: 0,
-            limit: None,
-        };
+    pub(super) fn check_machine(
+        &mut self,
+        header: Header,
+        is_parallel: bool,
+        members: &[Node<MachineMember>],
+    ) {
+        let tracks = vec![Track { owner: None, initial: StateId(0) }];
         let mut draft = Draft {
-            machine,
+            machine: Machine { header, tracks, ..Machine::default() },
             states: FxHashMap::default(),
+            named_states: Rc::default(),
             members: Vec::new(),
+            actions: IndexSet::new(),
             held: FxHashMap::default(),
         };
-        match self.declare_states(&mut draft, members, None, span) {
-            Some(initial) => draft.machine.initial = draft.entered(initial),
-            None => self.report_incomplete(
-                span,
-                "this machine has no states",
-                "declare one: `initial state Idle`",
-            ),
-        }
+        self.declare_all_states(&mut draft, members, is_parallel);
+        let named = draft
+            .states
+            .iter()
+            .map(|(&name, &id)| (name.to_owned(), (id, draft.machine[id].header.span)));
+        draft.named_states = Rc::new(named.collect());
         self.declare_variables(&mut draft);
+        for member in &draft.members {
+            if let MachineMember::Transition(transition) = &member.kind
+                && let syntax::Trigger::Call { action, .. } = &transition.trigger
+                && let Some(entry) = self.scope().get(Namespace::Action, &action.text)
+                && let Symbol::Action(id) = entry.symbol
+            {
+                draft.actions.insert(id);
+            }
+        }
 
         let (mut checks, mut invariants) =
             (Environment::of_system("a check"), Environment::new("an invariant"));
-        draft.add_variables(&mut checks, true);
-        draft.add_variables(&mut invariants, false);
+        draft.add_names(&mut checks, true);
+        draft.add_names(&mut invariants, false);
         let mut seen = Vec::new();
         for member in draft.members.clone() {
             let machine = &mut draft.machine;
             match &member.kind {
                 MachineMember::Variable { .. } => {}
                 MachineMember::State(state) => {
-                    let expect = state
-                        .expect
-                        .as_ref()
-                        .map(|condition| self.system_check(machine, condition, &mut checks));
-                    machine.states[draft.states[state.name.text.as_str()].0].expect = expect;
+                    let (id, written) =
+                        (draft.states[state.name.text.as_str()], state.expect.as_ref());
+                    draft.machine.states[id.0].expect = written
+                        .and_then(|it| self.standing_check(&mut draft, it, Some(id), &mut checks));
                 }
                 MachineMember::Transition(written) => {
                     let transition = self.check_transition(&draft, written, member);
                     draft.machine.transitions.extend(transition);
                 }
                 MachineMember::Always(condition) => {
-                    let check = self.system_check(machine, condition, &mut checks);
-                    machine.always.push(check);
+                    let check = self.standing_check(&mut draft, condition, None, &mut checks);
+                    draft.machine.always.extend(check);
                 }
                 MachineMember::Invariant(condition) => {
                     machine.invariants.push(self.condition(condition, &mut invariants))
@@ -133,7 +129,16 @@ impl Checker<'_> {
                 }
             }
         }
-        self.model.machines.push(draft.machine);
+        let Draft { mut machine, actions, .. } = draft;
+        for action in actions.into_iter().filter(|&action| self.model[action].period.is_some()) {
+            let own = machine.transitions.iter().filter(|it| it.action() == Some(action));
+            let stops: IndexSet<_> = own
+                .flat_map(|it| &it.sources)
+                .map(|source| machine.outermost(source.leaf))
+                .collect();
+            machine.idles.push(Transition::idle(&self.model, action, stops.into_iter()));
+        }
+        self.model.machines.push(machine);
     }
 
     fn criteria(&mut self, names: &[Name]) -> Vec<Criterion> {
@@ -170,69 +175,8 @@ impl Checker<'_> {
         cost.word().map(|cost| cost as u64)
     }
 
-    /// Declares the states among `members`, and returns the initial one.
-    fn declare_states<'m>(
-        &mut self,
-        draft: &mut Draft<'m>,
-        members: &'m [Node<MachineMember>],
-        parent: Option<StateId>,
-        owner: Span,
-    ) -> Option<StateId> {
-        let (mut siblings, mut initial) = (Vec::new(), None);
-        for member in members {
-            draft.members.push(member);
-            let MachineMember::State(written) = &member.kind else { continue };
-            let id = StateId(draft.machine.states.len());
-            let is_final =
-                written.is_final || parent.is_some_and(|parent| draft.machine[parent].is_final);
-            let header = header(&written.name, member);
-            draft.machine.states.push(State {
-                header,
-                parent,
-                children: Vec::new(),
-                initial: None,
-                is_final,
-                expect: None,
-            });
-            let first = *draft.states.entry(&written.name.text).or_insert(id);
-            if first != id {
-                self.report(duplicate(
-                    "the state",
-                    &written.name,
-                    draft.machine[first].header.span,
-                ));
-            }
-            if written.is_initial
-                && let Some(first) = initial.replace(id)
-            {
-                let problem =
-                    DUPLICATE.at(written.name.span, "two states are initial").here("this one");
-                self.report(
-                    problem
-                        .label(draft.machine[first].header.span, "and this one")
-                        .hint("keep `initial` on one"),
-                );
-            }
-            siblings.push(id);
-            draft.machine.states[id.0].initial =
-                self.declare_states(draft, &written.members, Some(id), written.name.span);
-        }
-        if initial.is_none() && siblings.len() > 1 {
-            let hint = format!(
-                "mark the one that is entered first: `initial state {}`",
-                draft.machine[siblings[0]].header.name
-            );
-            self.report_incomplete(owner, "none of the states in here is initial", &hint);
-        }
-        let initial = initial.or(siblings.first().copied());
-        if let Some(parent) = parent {
-            draft.machine.states[parent.0].children = siblings;
-        }
-        initial
-    }
-
     /// Generation knows inputs and tracked variables, so a check on them alone leaves nothing to test.
-    fn system_check(
+    pub(super) fn system_check(
         &mut self,
         machine: &Machine,
         written: &syntax::Expression,
@@ -243,7 +187,8 @@ impl Checker<'_> {
             Place::Variable(index) | Place::OldVariable(index) => {
                 machine.variables[index].role != Role::Held
             }
-            _ => matches!(place, Place::Input(_)),
+            Place::Signal(_) | Place::OldSignal(_) => !self.hears_system(place),
+            _ => matches!(place, Place::Input(_) | Place::Active(_)),
         };
         let is_sound = check.walk().all(|part| part.scalar != Scalar::Error);
         if is_sound && check.places().next().is_some() && check.places().all(is_known) {
@@ -279,15 +224,6 @@ impl Checker<'_> {
                 self.report(problem.label(assignment, "assigned here").hint("remove `bounded`"));
             } else if role != Role::Held {
                 declared = self.bounded(declared, "a variable", written.span());
-                if declared.count().is_none() {
-                    let problem =
-                        BAD_TYPE.at(written.span(), "a variable's values must be countable");
-                    self.report(
-                        problem.hint(
-                            "list them, `[\"a\", \"b\"]`, or give a step, `0.0..=1.0 step 0.1`",
-                        ),
-                    );
-                }
                 initial.get_or_insert_with(|| declared.first());
             }
             draft.machine.variables.push(Variable {
@@ -400,39 +336,6 @@ impl Checker<'_> {
         }
     }
 
-    fn resolve_state(&mut self, draft: &Draft, name: &Name) -> Option<StateId> {
-        let found = draft.states.get(name.text.as_str()).copied();
-        match found {
-            Some(state) => self.mention(name.span, draft.machine[state].header.span),
-            None => self.report_unknown("state", name, draft.states.keys().copied()),
-        }
-        found
-    }
-
-    fn sources(&mut self, draft: &Draft, names: &[Name]) -> Vec<Source> {
-        let machine = &draft.machine;
-        if names.is_empty() {
-            let leaves = (0..machine.states.len())
-                .map(StateId)
-                .filter(|&id| machine[id].children.is_empty() && !machine[id].is_final);
-            return leaves.map(|leaf| Source { leaf, written: None, depth: 0 }).collect();
-        }
-        self.require_distinct("the state", names);
-        let mut sources = indexmap::IndexMap::new();
-        for name in names {
-            let Some(state) = self.resolve_state(draft, name) else { continue };
-            let depth = machine.lineage(state).count();
-            for leaf in draft.leaves(state) {
-                let source = Source { leaf, written: Some(state), depth };
-                let known = sources.entry(leaf).or_insert(source);
-                if known.depth < depth {
-                    *known = source;
-                }
-            }
-        }
-        sources.into_values().collect()
-    }
-
     fn check_transition(
         &mut self,
         draft: &Draft,
@@ -448,13 +351,14 @@ impl Checker<'_> {
             .target
             .as_ref()
             .and_then(|name| self.resolve_state(draft, name))
-            .map(|state| draft.entered(state));
+            .map(|state| draft.machine.entered(state));
         let covers = self.resolve_covers(&written.covers);
         let environment = |checker: &Self, what, action: Option<ActionId>, sees_system: bool| {
             let mut environment =
                 if sees_system { Environment::of_system(what) } else { Environment::new(what) };
-            draft.add_variables(&mut environment, sees_system);
+            draft.add_names(&mut environment, sees_system);
             action.inspect(|&action| environment.add_ports(&checker.model[action], sees_system));
+            (environment.action, environment.reads_fixed_outputs) = (action, !sees_system);
             environment
         };
         let (trigger, action) = match &written.trigger {
@@ -467,7 +371,8 @@ impl Checker<'_> {
                 let action = self.resolve_action(action)?;
                 let mut environment = Environment::new("an argument");
                 environment.sees_earlier_calls = true;
-                draft.add_variables(&mut environment, true);
+                draft.add_names(&mut environment, true);
+                environment.states = None;
                 (
                     Trigger::Call(self.check_call(
                         action,

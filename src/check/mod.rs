@@ -21,9 +21,13 @@ mod raises;
 mod requirement;
 mod rule;
 mod scope;
+mod signal;
+mod standing;
+mod states;
 mod step;
 mod strategy;
 mod structure;
+mod temporal;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -101,18 +105,22 @@ pub(crate) fn check(
     checker.check_covers();
     checker.check_definitions();
     checker.check_vocabulary();
+    checker.check_signals();
     checker.check_events();
     checker.check_rules();
     checker.check_requirements();
     checker.apply_strategies();
     checker.each(|checker, item, _| match &item.kind {
-        Item::Machine { name, members } => checker.check_machine(header(name, item), members),
+        Item::Machine { name, is_parallel, members } => {
+            checker.check_machine(header(name, item), *is_parallel, members)
+        }
         Item::Factors { name, action, members } => {
             checker.check_factors(header(name, item), action.as_ref(), members)
         }
         Item::Suite { name, tests } => checker.check_suite(header(name, item), tests),
         _ => {}
     });
+    checker.finish_signals();
 
     // What was parsed around a syntax error is a guess, and its mistakes are echoes.
     let line = |span: Span| (span.source, loaded.sources.line(span));

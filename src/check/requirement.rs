@@ -87,7 +87,8 @@ impl Checker<'_> {
             (Some(_), Some(action)) => {
                 let environments = environments.entry(action).or_insert_with(|| {
                     let mut both =
-                        [Environment::new("a `when`"), Environment::of_system("a `then`")];
+                        [Environment::new("a `when`"), Environment::of_system("a `then`")]
+                            .map(|it| it.sampling(action));
                     both.iter_mut().for_each(|each| each.add_ports(&self.model[action], true));
                     both
                 });
@@ -149,9 +150,11 @@ impl Checker<'_> {
 
     /// A check on inputs and constants alone would fold away, and leave a test that cannot fail.
     pub(super) fn require_system(&mut self, check: &Expression, span: Span) {
-        if check.scalar == Scalar::Bool
-            && check.places().all(|place| matches!(place, Place::Input(_)))
-        {
+        let is_known = |place: Place| {
+            matches!(place, Place::Input(_))
+                || place.signal().is_some() && !self.hears_system(place)
+        };
+        if check.scalar == Scalar::Bool && check.places().all(is_known) {
             let problem = MISPLACED.at(span, "this checks nothing about the system");
             self.report(problem.hint("speak of an output or an observation; a constraint on inputs is the action's `require`"));
         }

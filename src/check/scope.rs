@@ -23,6 +23,7 @@ pub(super) enum Symbol {
     /// A type, an enum, a constant or a function: an index into the definitions.
     Definition(usize),
     Observation(ObservationId),
+    Signal(crate::model::SignalId),
     Action(ActionId),
     Tag(TagId),
     Requirement(RequirementId),
@@ -36,7 +37,7 @@ pub(super) enum Symbol {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Namespace {
     Type,
-    /// Constants and observations.
+    /// Constants, observations and signals.
     Value,
     Function,
     Action,
@@ -236,6 +237,10 @@ impl<'a> Checker<'a> {
                     name,
                     Symbol::Observation(ObservationId(add(&mut model.observations, observation))),
                 )
+            }
+            Item::Signal(syntax::Signal { name, .. }) => {
+                let id = add(&mut model.signals, super::signal::placeholder(header(name, item)));
+                (Namespace::Value, name, Symbol::Signal(crate::model::SignalId(id)))
             }
             Item::Tag { name, .. } => {
                 let id =

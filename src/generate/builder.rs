@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::model::oracle::Ground;
-use crate::model::{self, ActionId, Call, Expression, Model, Place, RequirementId, oracle};
+use crate::model::{
+    self, ActionId, Call, Expression, Held, Memory, Model, Place, RequirementId, oracle,
+};
 use crate::suite::{Check, CheckOrigin, Phase, Step, StepKind, Test, step_output};
 
 const ILLEGAL_NOMINAL: Code = Code::error("E0304");
@@ -32,11 +34,14 @@ pub(crate) struct TestBuilder<'a> {
     latest: FxHashMap<ActionId, usize>,
     /// The prerequisites being added, innermost last.
     preparing: Vec<ActionId>,
+    /// The signals that the requirements read.
+    memory: Memory,
 }
 
 impl<'a> TestBuilder<'a> {
     pub fn new(model: &'a Model) -> Self {
-        Self { model, test: Test::default(), latest: FxHashMap::default(), preparing: Vec::new() }
+        let (test, latest, preparing, memory) = Default::default();
+        Self { model, test, latest, preparing, memory }
     }
 
     pub fn finish(self, name: impl Into<String>) -> Test {
@@ -97,20 +102,7 @@ impl<'a> TestBuilder<'a> {
         let arguments: Vec<_> =
             given.map(|(input, given)| given.clone().unwrap_or_else(|| input.nominal())).collect();
         self.require_legal(call, &arguments, span)?;
-        let conditions = match expect {
-            Expect::Nothing => Vec::new(),
-            Expect::Own(condition) => vec![(condition.with_arguments(&arguments), None)],
-            Expect::Requirements(own) => {
-                let expected = oracle::expected(model, action, &arguments, own);
-                let expected = expected.map_err(|fault| {
-                    fault.diagnostic(model).note(in_call(model, action, &arguments))
-                })?;
-                expected
-                    .into_iter()
-                    .map(|expected| (expected.condition, Some(expected.ground)))
-                    .collect()
-            }
-        };
+        let conditions = self.expected(action, &arguments, expect)?;
         // Every prerequisite goes in before any output is named, so that "latest" means one thing.
         for expression in arguments.iter().chain(conditions.iter().map(|(condition, _)| condition))
         {
@@ -150,7 +142,65 @@ impl<'a> TestBuilder<'a> {
                 }
             }
         }
-        Ok(self.push(step))
+        self.push(step);
+        if !model[action].signals.is_empty() {
+            let mut memory = std::mem::take(&mut self.memory);
+            memory.unknowns().for_each(|(id, value)| self.hold(&model[id].header.name, value));
+            self.memory = memory;
+        }
+        Ok(self.test.steps.last_mut().expect("it has just been added"))
+    }
+
+    /// Takes a call into memory, and gives its checks with their grounds. The requirements of a cyclic
+    /// action hold beside any others.
+    fn expected(
+        &mut self,
+        action: ActionId,
+        arguments: &[Expression],
+        expect: Expect,
+    ) -> Result<Vec<(Expression, Option<Ground>)>, Diagnostic> {
+        let model = self.model;
+        let own = if let Expect::Requirements(own) = expect { own } else { None };
+        let is_required =
+            matches!(expect, Expect::Requirements(_)) || model[action].period.is_some();
+        let explain =
+            |fault: model::Fault| fault.diagnostic(model).note(in_call(model, action, arguments));
+        if !model[action].signals.is_empty() {
+            // A prerequisite may be a call of this action, which memory must take in first.
+            model.demands_on(action).try_for_each(|demand| self.prepare_for(demand))?;
+            let resolved =
+                arguments.iter().map(|it| self.resolve(it)).collect::<Result<Vec<_>, _>>()?;
+            let is_predicted = is_required && own.is_none_or(|id| model[id].given.is_empty());
+            self.memory.take_call(model, action, &resolved, is_predicted).map_err(explain)?;
+        }
+        let mut conditions = Vec::new();
+        if is_required {
+            let expected = oracle::expected_after(&self.memory, model, action, arguments, own);
+            conditions.extend(
+                expected.map_err(explain)?.into_iter().map(|it| (it.condition, Some(it.ground))),
+            );
+        }
+        if let Expect::Own(condition) = expect {
+            conditions.push((condition.with_arguments(arguments), None));
+        }
+        Ok(conditions)
+    }
+
+    /// Makes a value that reads the latest step's outputs into one that later steps can read.
+    pub fn hold(&mut self, name: &str, value: &mut Expression) {
+        let number = self.last_index();
+        let step = &mut self.test.steps[number];
+        match (value.place(), step.action()) {
+            (Some(Place::Output(output)), Some(action)) => {
+                *value = step_output(self.model, number, action, output);
+            }
+            _ if value.operands().is_empty() => {}
+            _ => {
+                let held = Held { name: name.to_owned(), value: value.clone() };
+                *value = held.read(number, step.held.len());
+                step.held.push(held);
+            }
+        }
     }
 
     /// A condition as checks for the step that is added next: folded, and split at each `and`.

@@ -4,6 +4,7 @@ pub(crate) mod builder;
 pub(crate) mod factors;
 pub(crate) mod machine;
 pub(crate) mod requirements;
+pub(crate) mod sequences;
 mod written;
 
 use crate::diagnostic::{Code, Diagnostic};
@@ -47,7 +48,7 @@ pub(crate) fn generate_keeping(
     job.each_block(&blocks, diagnostics, |block, diagnostics| {
         let mut suite = match block {
             Block::Machine(block) => machine::generate(job, block, keeper, diagnostics)?,
-            Block::Requirements(id) => requirements::generate(job, id, keeper, diagnostics)?,
+            Block::Requirements(id) => sequences::generate(job, id, keeper, diagnostics)?,
             Block::Factors(block) => factors::generate(job, block, diagnostics)?,
             Block::Written(block) => {
                 verify::clash::check_written(job, block, diagnostics);
@@ -117,4 +118,21 @@ fn require_distinct<'a>(
             );
         }
     }
+}
+
+/// `x >= -1` as `x_at_least_minus_1`.
+fn test_name(words: &str) -> String {
+    const SYMBOLS: [(&str, &str); 8] = [
+        (" == ", " is "),
+        (" != ", " is not "),
+        (" <= ", " at most "),
+        (" >= ", " at least "),
+        (" < ", " below "),
+        (" > ", " above "),
+        (" + ", " plus "),
+        (" -", " minus "),
+    ];
+    let words =
+        SYMBOLS.iter().fold(words.to_owned(), |words, (symbol, word)| words.replace(symbol, word));
+    crate::syntax::identifier(&words.chars().take(60).collect::<String>(), "case_")
 }

@@ -139,7 +139,7 @@ impl Lowering<'_> {
             return self.member(value, values);
         }
         let each = list.iter().map(|item| self.compare(Comparison::Equal, value, item));
-        any(each.collect())
+        Node::any(each)
     }
 
     fn member<'v>(
@@ -219,15 +219,6 @@ impl Lowering<'_> {
         symbols.dedup();
         (!symbols.is_empty()).then_some(symbols)
     }
-}
-
-/// A balanced tree, so that a long list is not a deep one.
-fn any(mut nodes: Vec<Node>) -> Node {
-    if nodes.len() <= 1 {
-        return nodes.pop().unwrap_or(Node::Constant(0));
-    }
-    let second_half = nodes.split_off(nodes.len() / 2);
-    Node::Or(Box::new(any(nodes)), Box::new(any(second_half)))
 }
 
 /// `result(key)` for a key that is one of `words`, by binary search.

@@ -139,7 +139,66 @@ macro_rules! operands {
     };
 }
 
+impl std::ops::Not for Node {
+    type Output = Self;
+
+    /// Of a condition.
+    fn not(self) -> Self {
+        match self {
+            Self::Constant(word) => Self::Constant((word == 0).into()),
+            Self::Not(operand) => *operand,
+            _ => Self::Not(Box::new(self)),
+        }
+    }
+}
+
 impl Node {
+    pub const TRUE: Self = Self::Constant(1);
+    pub const FALSE: Self = Self::Constant(0);
+
+    /// The conditions from left to right, without those that decide nothing.
+    pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(conditions, Self::FALSE, Self::And)
+    }
+
+    pub fn any(conditions: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(conditions, Self::TRUE, Self::Or)
+    }
+
+    /// A balanced tree, so that a long list is not a deep one.
+    fn joined(
+        conditions: impl IntoIterator<Item = Self>,
+        deciding: Self,
+        join: fn(Box<Self>, Box<Self>) -> Self,
+    ) -> Self {
+        let neutral = !deciding.clone();
+        let mut parts: Vec<_> = conditions.into_iter().filter(|it| *it != neutral).collect();
+        if let Some(last) = parts.iter().position(|part| *part == deciding) {
+            let may_fault =
+                parts[..last].iter().flat_map(Self::walk).any(|it| matches!(it, Self::Apply(..)));
+            parts.truncate(last + 1);
+            parts.drain(..if may_fault { 0 } else { last });
+        }
+        if parts.len() <= 1 {
+            return parts.pop().unwrap_or(neutral);
+        }
+        let second_half = parts.split_off(parts.len() / 2);
+        join(
+            Self::joined(parts, deciding.clone(), join).into(),
+            Self::joined(second_half, deciding, join).into(),
+        )
+    }
+
+    /// `condition` cannot fault.
+    pub fn select(condition: Self, then: Self, otherwise: Self) -> Self {
+        match condition {
+            Self::Constant(0) => otherwise,
+            Self::Constant(_) => then,
+            _ if then == otherwise => then,
+            _ => Self::If(condition.into(), then.into(), otherwise.into()),
+        }
+    }
+
     pub fn replace_locals(&mut self, replacement: &dyn Fn(usize) -> Self) {
         match *self {
             Self::Local(step) => *self = replacement(step),
@@ -196,6 +255,18 @@ impl Node {
         let mut copy = self.clone();
         renumber(&mut copy, replace);
         copy
+    }
+
+    /// Every slot that it reads, with repeats.
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.walk().filter_map(|part| if let Self::Slot(slot) = part { Some(*slot) } else { None })
+    }
+
+    /// Whether its own operation can fault, other than by a float's overflow.
+    pub fn may_fault_exactly(&self) -> bool {
+        use crate::model::Arithmetic::Divide;
+        use Operation::{Abs, Float, Integer, Require, Sqrt};
+        matches!(self, Self::Apply(Integer(_) | Abs | Require(_) | Sqrt | Float(Divide), ..))
     }
 
     /// This node and all inside it, each before its operands.

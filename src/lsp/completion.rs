@@ -233,7 +233,7 @@ impl<'a> Context<'a> {
             self.generated(),
             self.within(self.item, &[Input, Output, State, Variable, Factor, Binding]),
             self.within(self.action(), &[Input, Output]),
-            self.all(&[Type, Enum, Variant, Record, Constant, Function, Observation]),
+            self.all(&[Type, Enum, Variant, Record, Constant, Function, Observation, Signal]),
         ];
         let builtins = SIGNATURES.iter().map(|(name, _)| *name);
         Choices {

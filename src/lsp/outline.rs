@@ -23,6 +23,7 @@ pub(super) enum Kind {
     /// What a `for` names.
     Member,
     Observation,
+    Signal,
     Tag,
     Requirement,
     Strategy,
@@ -76,7 +77,7 @@ impl Kind {
             Self::Input | Self::Binding | Self::Member => {
                 (Symbol::VARIABLE, Item::VARIABLE, "parameter")
             }
-            Self::Output | Self::Field | Self::Observation => {
+            Self::Output | Self::Field | Self::Observation | Self::Signal => {
                 (Symbol::FIELD, Item::FIELD, "property")
             }
             Self::Variable | Self::Factor => (Symbol::VARIABLE, Item::VARIABLE, "variable"),
@@ -185,7 +186,8 @@ impl Outline {
                     }
                 }
             }
-            Item::Machine { name, members } => {
+            Item::Signal(signal) => _ = add(&signal.name, Kind::Signal),
+            Item::Machine { name, members, .. } => {
                 let index = add(name, Kind::Machine);
                 self.machine(members, index);
             }

@@ -43,6 +43,14 @@ pub(crate) struct Action {
     pub sieve: Option<Sieve>,
     /// The values that strategies `try`.
     pub trials: Vec<Trial>,
+    /// The nanoseconds from one call to the next, if it is cyclic.
+    pub period: Option<i64>,
+    /// Its `signal` lines and all that its requirements read, in the order of their ranks.
+    pub signals: Vec<super::SignalId>,
+    /// The signals that stand for what its requirements make of an output or an observation.
+    pub fixed: Vec<(Place, super::SignalId)>,
+    /// Whether what is expected of a call turns on the calls before it.
+    pub remembers: bool,
 }
 
 /// How a call ends is one more output, so that the oracle and the searches treat it as any other.
@@ -66,7 +74,7 @@ pub(crate) const RAISED: &str = "raised";
 pub(crate) struct Port {
     pub header: Header,
     pub declared: Type,
-    /// A constant; an input's may also read `Place::Latest`.
+    /// A constant; an input's may also read `Place::Latest`, and an output's be an old value.
     pub default: Option<Expression>,
 }
 

@@ -130,6 +130,12 @@ pub(crate) enum Place {
     Variable(usize),
     /// A machine's variable before the step.
     OldVariable(usize),
+    /// Whether a machine is in a state. As with a variable, the moment depends on what reads it.
+    Active(super::StateId),
+    /// A signal in the call at hand.
+    Signal(super::SignalId),
+    /// A signal in the previous call of its action.
+    OldSignal(super::SignalId),
     /// One of a log's `fields`. It may be absent.
     Record(usize),
     /// A field of one of a rule's `bindings`.
@@ -148,6 +154,10 @@ pub(crate) enum Place {
 }
 
 impl Place {
+    pub fn is_port(self) -> bool {
+        matches!(self, Self::Input(_) | Self::Output(_))
+    }
+
     pub fn may_be_absent(self) -> bool {
         matches!(self, Self::Record(_) | Self::Last { .. } | Self::Bound { optional: true, .. })
     }

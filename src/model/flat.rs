@@ -156,9 +156,10 @@ impl Model {
         })
     }
 
-    /// The model itself, if it has no structures. Its machines are not flat; see [`Self::flatten`].
+    /// The model itself, if it has no structures and no signals. Requirements that have signals are
+    /// here what they come to in the first call. Machines are not flat; see [`Self::flatten`].
     pub fn flat(&self) -> &Self {
-        if self.parts.is_empty() && self.records.is_empty() {
+        if self.parts.is_empty() && self.records.is_empty() && self.signals.is_empty() {
             return self;
         }
         self.flat.get_or_init(|| Box::new(self.flattened()))
@@ -188,14 +189,21 @@ impl Model {
 
         for id in (0..self.actions.len()).map(ActionId) {
             let reader = Flattening { flat: &flat, written: self, action: id, probes: true };
-            let mut action = flat[id].clone();
+            let (mut action, first_call) = (flat[id].clone(), self.first_call(id));
+            let defaults = action.outputs.iter_mut().filter_map(|output| output.default.as_mut());
+            defaults.for_each(|default| *default = first_call.recall(self, default));
             action.inputs = reader.ports(&action.inputs, &action.input_spread, true);
             action.outputs = reader.ports(&action.outputs, &action.output_spread, false);
             action.requires.iter_mut().for_each(|require| reader.rewrite(require));
             let mut requirements: Vec<Requirement> =
                 action.requirements.iter().map(|&id| self[id].clone()).collect();
             for Requirement { when, then, otherwise, .. } in &mut requirements {
-                when.iter_mut().chain(then).chain(otherwise).for_each(|it| reader.rewrite(it));
+                when.iter_mut().chain(then).chain(otherwise).for_each(|it| {
+                    if !action.signals.is_empty() {
+                        *it = first_call.recall(self, it).fold_or_keep();
+                    }
+                    reader.rewrite(it);
+                });
             }
             let ids = action.requirements.clone();
             action.sieve = Some(Sieve::new(ids.iter().map(|id| id.0).zip(&requirements)));
@@ -203,6 +211,21 @@ impl Model {
             flat[id] = action;
         }
         flat
+    }
+
+    /// The signals of an action's first call, in terms of its inputs and outputs.
+    fn first_call(&self, action: ActionId) -> super::Memory {
+        let mut memory = super::Memory::default();
+        // A fault stays in the signal's value, and is reported with the call that meets it.
+        _ = memory.sample(self, self[action].signals.iter().copied(), false, &|_| None);
+        memory
+    }
+
+    /// A copy that reads the leaves of a call's structures.
+    pub fn flatten_expression(&self, action: ActionId, expression: &Expression) -> Expression {
+        let mut copy = expression.clone();
+        Flattening { flat: self.flat(), written: self, action, probes: false }.rewrite(&mut copy);
+        copy
     }
 
     /// Enough for a result that joins the inputs and the literals, or that is compared with a count.
@@ -240,7 +263,7 @@ impl Model {
             (
                 &variable.header,
                 &variable.declared,
-                (variable.role != Role::Held).then_some(Room::Exact),
+                variable.role.is_in_configuration().then_some(Room::Exact),
             )
         });
         copy.spread = Spread::new(self, variables);
@@ -253,7 +276,7 @@ impl Model {
             variable.initial = initial;
         }
         copy.spread.wholes().for_each(|(index, _)| copy.variables[index].declared = placeholder());
-        for transition in &mut copy.transitions {
+        for transition in copy.transitions.iter_mut().chain(&mut copy.idles) {
             let Trigger::Call(call) = &mut transition.trigger else { continue };
             let reader = Flattening { flat, written: self, action: call.action, probes: false };
             let values = transition.assignments.iter_mut().map(|assignment| &mut assignment.value);

@@ -21,7 +21,9 @@ pub(crate) mod oracle;
 mod originals;
 mod print;
 mod rule;
+mod signal;
 mod structure;
+mod track;
 mod value;
 
 pub(crate) use action::*;
@@ -38,7 +40,9 @@ pub(crate) use operation::*;
 pub(crate) use originals::*;
 pub(crate) use print::*;
 pub(crate) use rule::*;
+pub(crate) use signal::*;
 pub(crate) use structure::*;
+pub(crate) use track::*;
 pub(crate) use value::*;
 
 use rustc_hash::FxHashMap;
@@ -107,6 +111,7 @@ tables! {
     actions: Action by ActionId,
     observations: Observation by ObservationId,
     requirements: Requirement by RequirementId,
+    signals: Signal by SignalId,
     strategies: Header by StrategyId,
     logs: Log by LogId,
     events: Event by EventId,

@@ -163,8 +163,10 @@ words! {
         FileSize = "file-size",
         /// What inlined functions and shorthand add to a spec, and matches of a strategy.
         Expansion = "expansion",
-        /// Reachable configurations of a machine.
+        /// Configurations of a machine that are listed. Past them, it is simulated.
         Configurations = "configurations",
+        /// Steps in one test of a machine.
+        Steps = "steps",
         /// Goals of one machine's criterion.
         Goals = "goals",
         /// Tuples of one `factors` block.
@@ -186,6 +188,7 @@ impl Limit {
             Self::FileSize => 64 << 20,
             Self::Expansion => 1_000_000,
             Self::Configurations => 50_000_000,
+            Self::Steps => 500_000,
             Self::Goals => 1_000_000,
             Self::Tuples => 500_000_000,
             Self::Obligations => 10_000_000,

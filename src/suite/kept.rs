@@ -1,5 +1,6 @@
 //! A test that an earlier run stored, read against today's model. It is kept if it is still valid.
 
+use super::{Phase, Step, StepKind, Test};
 use crate::model::{ActionId, RequirementId, Value};
 
 #[derive(Clone, Debug)]
@@ -10,14 +11,14 @@ pub(crate) struct Kept {
     pub steps: Vec<KeptStep>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct KeptStep {
     pub kind: KeptKind,
     /// In a machine's test, the state that it led to.
     pub to: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum KeptKind {
     /// A value for each of today's inputs, of its scalar though perhaps outside its type; `None`
     /// for an input that is new, or that took an earlier output.
@@ -28,4 +29,30 @@ pub(crate) enum KeptKind {
     Edge,
     /// Nanoseconds.
     Wait(i64),
+}
+
+impl Kept {
+    /// A test of this run, as a later one would read it.
+    pub fn of(test: &Test) -> Self {
+        let step = |step: &Step| {
+            let kind = match &step.kind {
+                StepKind::Call { action, arguments } => {
+                    let arguments = arguments.iter().map(|it| it.value().cloned()).collect();
+                    KeptKind::Call { action: *action, arguments }
+                }
+                StepKind::Wait(duration) => KeptKind::Wait(*duration),
+                _ => KeptKind::Edge,
+            };
+            KeptStep { kind, to: step.movement.as_ref().map(|movement| movement.to.clone()) }
+        };
+        let steps = test.steps.iter().filter(|it| Self::has(it)).map(step).collect();
+        Self { covers: test.covers.clone(), steps }
+    }
+
+    /// Whether a step is among a test's own, and does something to the system.
+    pub fn has(step: &Step) -> bool {
+        step.phase == Phase::Procedure
+            && step.strategy.is_none()
+            && !matches!(step.kind, StepKind::Confirm(_) | StepKind::Check(_))
+    }
 }

@@ -314,6 +314,39 @@ impl Suite {
         }
     }
 
+    /// Takes in the goals of another suite for the same block, and those of its tests that are new.
+    pub fn absorb(&mut self, other: Self) {
+        let mut known: indexmap::IndexMap<_, _> =
+            self.tests.iter().enumerate().map(|(at, test)| (Kept::of(test).steps, at)).collect();
+        let (mut positions, own) = (Vec::new(), &mut self.coverage);
+        for test in other.tests {
+            let position = *known.entry(Kept::of(&test).steps).or_insert(self.tests.len());
+            if position == self.tests.len() {
+                own.size +=
+                    if self.kind == SuiteKind::Machine { test.steps.len() as u64 } else { 1 };
+                self.tests.push(test);
+            }
+            positions.push(position);
+        }
+        let moved = |it: Evidence| Evidence { tests: it.tests.map(|test| positions[test]), ..it };
+        self.evidence.extend(other.evidence.into_iter().map(moved));
+        // Its columns are the tests, and it has none for a sequence.
+        self.decisions.take_if(|_| !positions.is_empty());
+        let Coverage { criterion, goals, covered, impossible, open, .. } = other.coverage;
+        if goals > 0 && self.kind == SuiteKind::Machine {
+            (own.criterion, own.goal_noun) = (format!("{}, {criterion}", own.criterion), "goal");
+        }
+        (own.goals, own.covered, own.lower_bound) =
+            (own.goals + goals, own.covered + covered, None);
+        own.impossible.extend(impossible);
+        own.open.extend(open);
+        let is_new =
+            |it: &Untriggered| self.untriggered.iter().all(|own| own.requirement != it.requirement);
+        let untriggered: Vec<_> = other.untriggered.into_iter().filter(is_new).collect();
+        self.untriggered.extend(untriggered);
+        self.score = other.score.or(self.score.take());
+    }
+
     pub fn step_count(&self) -> usize {
         self.tests.iter().map(|test| test.steps.len()).sum()
     }

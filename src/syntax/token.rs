@@ -53,7 +53,7 @@ tokens! {
         Then "then"  Time "time"  Tolerance "tolerance"  True "true"  Try "try"  Type "type"
         Until "until"  Use "use"  Var "var"  Wait "wait"  When "when"  Where "where"
         Within "within"  Encoding "encoding"  Optional "optional"  Restarts "restarts"  Waive "waive"
-        Raises "raises"  Record "record"  Walk "walk"
+        Parallel "parallel"  Signal "signal"  Raises "raises"  Record "record"  Walk "walk"
     }
     symbols {
         OpenBrace "{"  CloseBrace "}"  OpenParenthesis "("  CloseParenthesis ")"

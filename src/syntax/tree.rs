@@ -47,7 +47,8 @@ pub(crate) enum Item {
     Tag { name: Name, parents: Vec<Name> },
     Requirement(Requirement),
     Strategy { name: Name, members: Vec<Node<StrategyMember>> },
-    Machine { name: Name, members: Vec<Node<MachineMember>> },
+    Signal(Signal),
+    Machine { name: Name, is_parallel: bool, members: Vec<Node<MachineMember>> },
     Factors { name: Name, action: Option<Name>, members: Vec<Node<FactorsMember>> },
     Log { name: Name, members: Vec<Node<LogMember>> },
     Event(Event),
@@ -164,9 +165,20 @@ pub(crate) struct Action {
     pub inputs: Vec<Node<Field>>,
     pub outputs: Vec<Node<Field>>,
     pub raises: Vec<Name>,
+    /// `every 10ms`
+    pub period: Option<Expression>,
     pub tags: Vec<Name>,
     pub needs: Vec<Name>,
     pub requires: Vec<Expression>,
+}
+
+/// `signal name: Type for action = value`
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Signal {
+    pub name: Name,
+    pub declared: Type,
+    pub action: Name,
+    pub value: Expression,
 }
 
 /// A requirement id is a [`Name`] whose text lacks the `#`, and whose span includes it.
@@ -266,6 +278,7 @@ pub(crate) struct State {
     pub name: Name,
     pub is_initial: bool,
     pub is_final: bool,
+    pub is_parallel: bool,
     pub expect: Option<Expression>,
     /// Nested states. Transitions may stand among them, and mean the same as at the top.
     pub members: Vec<Node<MachineMember>>,

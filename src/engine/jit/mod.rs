@@ -10,7 +10,9 @@ mod calls;
 mod code;
 mod expressions;
 pub(crate) mod matcher;
+mod steps;
 pub(crate) mod successor;
 mod translate;
 
 pub(crate) use expressions::Expressions;
+pub(crate) use steps::Steps;

@@ -10,7 +10,7 @@ use super::{Candidates, Input};
 use crate::ir::Node;
 use crate::model::{
     Arithmetic, Assignment, Domain, Expression, Operand, Operation, Place, Port, Role, Scalar,
-    Site, Term, Value,
+    Site, Term, Value, Variable,
 };
 
 /// A type of so many values is always listed whole.
@@ -26,6 +26,7 @@ const BESIDE: f64 = 0.001;
 struct Survey<'a> {
     input: usize,
     pattern: &'a [Option<Expression>],
+    variables: &'a [Variable],
     site: Site,
     boundaries: Vec<Node>,
     /// How many reads of the input no boundary accounts for.
@@ -65,8 +66,17 @@ impl Lowering<'_> {
         let site = Site { span: port.header.span, left: declared.scalar, right: declared.scalar };
         let places = readers.iter().flat_map(|each| each.places());
         let unexplained = places.filter(|&place| place == Place::Input(input)).count();
-        let mut survey = Survey { input, pattern, site, boundaries: Vec::new(), unexplained };
-        conditions.iter().for_each(|condition| self.survey(&mut survey, condition, false));
+        let mut survey = Survey {
+            input,
+            pattern,
+            variables: &self.machine.variables,
+            site,
+            boundaries: Vec::new(),
+            unexplained,
+        };
+        conditions
+            .iter()
+            .for_each(|condition| self.survey(&mut survey, condition, self.is_shifting));
         assignments.iter().for_each(|each| self.survey(&mut survey, &each.value, true));
         let is_exact = survey.unexplained == 0 && declared.scalar != Scalar::Float;
         if !is_exact {
@@ -111,13 +121,31 @@ impl Lowering<'_> {
         })
     }
 
+    /// A few values for an input that nothing reads, if its type states which a system must take.
+    pub fn vary(&mut self, port: &Port, input: usize) -> Input {
+        const FEW: usize = 8;
+        let declared = &port.declared;
+        let ends = declared.ends().into_iter().flat_map(<[_; 2]>::from);
+        let values = [declared.first()]
+            .into_iter()
+            .chain(declared.values(FEW).unwrap_or_default())
+            .chain(ends);
+        let constants: IndexSet<_> = values.map(|value| self.texts.word(&value)).collect();
+        if constants.len() == 1 {
+            return Input::Idle(constants[0]);
+        }
+        let (constants, allowed) =
+            (Vec::from_iter(constants), self.within(Place::Input(input), declared));
+        Input::Chosen(Candidates { computed: Vec::new(), constants, allowed, sampled: None })
+    }
+
     fn constant(&mut self, value: &Value) -> Node {
         Node::Constant(self.texts.word(value))
     }
 
     /// How many configurations the declarations allow.
     fn space(&self) -> u128 {
-        let tracked = self.machine.variables.iter().filter(|each| each.role != Role::Held);
+        let tracked = self.machine.variables.iter().filter(|each| each.role.is_in_configuration());
         let counts = tracked.map(|variable| variable.declared.count().unwrap_or(u128::MAX));
         counts.fold(self.machine.states.len() as u128, u128::saturating_mul)
     }
@@ -231,7 +259,8 @@ impl Lowering<'_> {
             let written: Vec<_> =
                 expressions.flat_map(Expression::walk).filter_map(Expression::value).collect();
             let variables = (self.machine.variables.iter())
-                .filter(|each| each.role != Role::Held && each.declared.scalar == Scalar::String);
+                .filter(|each| each.role != Role::Held && each.declared.scalar == Scalar::String)
+                .filter(|each| each.declared.count().is_some());
             let is_new = |text: &Value| {
                 !written.contains(&text) && !variables.clone().any(|it| it.declared.contains(text))
             };
@@ -291,7 +320,8 @@ impl Survey<'_> {
     fn knows(&self, expression: &Expression) -> bool {
         let is_picked = |place| match place {
             Place::Input(other) => other < self.input || self.pattern[other].is_some(),
-            _ => true,
+            Place::Variable(index) => self.variables[index].role.is_in_configuration(),
+            _ => false,
         };
         expression.places().all(is_picked) && expression.is_closed()
     }

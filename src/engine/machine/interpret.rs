@@ -2,13 +2,14 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Automaton, Breach, Chain, Input, Label, Offer, Packed, RangeCheck, Update};
+use super::{Answer, Automaton, Breach, Chain, Input, Label, Offer, Packed, RangeCheck, Update};
+use crate::diagnostic::Span;
 use crate::engine::interpret;
 use crate::ir::{Node, Texts};
 use crate::model::Fault;
 
 /// The most `auto` transitions that may fire after one step.
-pub(super) const MOST_AUTOS: usize = 100_000;
+pub(crate) const MOST_AUTOS: usize = 100_000;
 
 /// A transition and the `auto` transitions after it, or those before the first step.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +36,25 @@ pub(crate) enum Problem {
     Clash(Label, Label),
     /// The `auto` transitions that go on firing.
     Restless(Vec<Label>),
+    /// A signal, or an output as the requirements fix it, leaves its type.
+    Signal {
+        signal: crate::model::SignalId,
+        word: i64,
+    },
+    /// This guard or assignment reads an output that no requirement has fixed.
+    Unfixed(Span),
+    /// No reply passes a check, or passes it together with another. Only a simulation finds this.
+    Hopeless(Span, Option<Span>),
+}
+
+impl Problem {
+    /// For a chain that has passed the limit.
+    pub fn restless(chain: &[Label]) -> Self {
+        let mut repeated = chain[MOST_AUTOS / 2..].to_vec();
+        repeated.sort_unstable();
+        repeated.dedup();
+        Self::Restless(repeated)
+    }
 }
 
 impl From<Fault> for Problem {
@@ -145,11 +165,23 @@ impl Interpreter<'_> {
     pub fn first_inputs(self, from: &[u64], step: &Step) -> Option<Vec<i64>> {
         let (mut found, offer) = (None, self.automaton.offer(step.chain[0]));
         let own = offer.contenders.iter().find(|contender| contender.label == step.chain[0]);
-        self.each_call_where(from, offer, own.map(|own| &own.condition), &mut |inputs, outcome| {
-            found = (outcome.as_ref() == Ok(step)).then(|| inputs.to_vec());
-            found.is_none()
-        });
-        found
+        // With regions, the offer of a later move may be the one that has the inputs.
+        let later =
+            step.chain[1..].iter().filter(|&&it| !self.automaton.moves[it as usize].is_auto);
+        [offer].into_iter().chain(later.map(|&label| self.automaton.offer(label))).find_map(
+            |offer| {
+                self.each_call_where(
+                    from,
+                    offer,
+                    own.map(|own| &own.condition),
+                    &mut |inputs, outcome| {
+                        found = (outcome.as_ref() == Ok(step)).then(|| inputs.to_vec());
+                        found.is_none()
+                    },
+                );
+                found.take()
+            },
+        )
     }
 
     /// The step of one call, if the offer allows those inputs and fires a move of its own on them.
@@ -227,6 +259,27 @@ impl Interpreter<'_> {
 
     /// The one transition that answers a call, without the `auto` transitions after it.
     fn fire(self, from: &[u64], offer: &Offer, slots: &[i64]) -> Result<Option<Step>, Problem> {
+        if let (Some(routine), Some(registers)) = (&offer.routine, &self.automaton.registers) {
+            let (mut slots, mut chain) = (slots.to_vec(), Chain::new());
+            slots.resize(routine.step.end(), 0);
+            // What a simulation finds natively is replayed here.
+            match registers.is_simulated {
+                true => routine.step.interpret(&mut slots, self.texts)?,
+                false => routine.step.run(&mut slots, self.texts)?,
+            }
+            return Ok(match routine.answer(&slots)? {
+                Answer::Refused => None,
+                Answer::LeftOut(label) => {
+                    Some(Step { chain: smallvec![label], target: from.into() })
+                }
+                Answer::Taken => {
+                    routine.extend(&mut chain, &slots);
+                    let next: Slots = routine.next.iter().map(|&slot| slots[slot]).collect();
+                    let state = registers.stop(0, &next).expect("the top level is always active");
+                    Some(Step { chain, target: self.automaton.layout.pack(state, &next) })
+                }
+            });
+        }
         for condition in &offer.requires {
             if !self.holds(condition, slots)? {
                 return Ok(None);
@@ -290,10 +343,7 @@ impl Interpreter<'_> {
             step.chain.extend(next.chain);
             step.target = next.target;
             if step.chain.len() > MOST_AUTOS {
-                let mut repeated = step.chain[MOST_AUTOS / 2..].to_vec();
-                repeated.sort_unstable();
-                repeated.dedup();
-                return Err(Problem::Restless(repeated));
+                return Err(Problem::restless(&step.chain));
             }
         }
         Ok(step)

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{Blank, Texts};
-use crate::model::{Domain, Leaf, LeafKind, Machine, Role, StateId, Type};
+use crate::model::{Domain, Leaf, LeafKind, Machine, StateId, Type};
 
 /// A configuration.
 pub(crate) type Packed = SmallVec<[u64; 2]>;
@@ -46,7 +46,7 @@ impl Field {
 pub(crate) struct Layout {
     /// In the lowest bits of the first word.
     pub state: Field,
-    /// `None` for a held variable.
+    /// `None` for a variable that is held or carried.
     pub variables: Vec<Option<Field>>,
     /// How many words a configuration takes.
     pub width: usize,
@@ -69,7 +69,7 @@ impl Layout {
         };
         let state = place((0, machine.states.len() as i64 - 1, 1), None);
         let variables = machine.variables.iter().enumerate().map(|(index, variable)| {
-            (variable.role != Role::Held).then(|| {
+            variable.role.is_in_configuration().then(|| {
                 let grid = grid(&variable.declared, texts);
                 place(grid, machine.spread.leaf(index).and_then(|leaf| blank(leaf, texts)))
             })
@@ -95,7 +95,7 @@ impl Layout {
         configuration
     }
 
-    /// A word for each variable, with zero for a held one.
+    /// A word for each variable, with zero for one that it does not hold.
     pub fn unpack(&self, configuration: &[u64]) -> impl Iterator<Item = i64> {
         self.variables.iter().map(|field| field.map_or(0, |field| field.read(configuration)))
     }

@@ -13,7 +13,7 @@ use crate::engine::jit::successor::Successors;
 use crate::ir::{self, Node, Texts};
 use crate::model::{
     ActionId, Assignment, Comparison, Expression, Job, Logic, Machine, Model, Place, Port, Role,
-    Scalar, Term, Transition, Trigger, Type, Value,
+    Scalar, StateId, Term, Transition, Trigger, Type, Value,
 };
 use crate::options::Engine;
 
@@ -21,11 +21,23 @@ const OPAQUE_INPUT: Code = Code::error("E0420");
 
 /// What transitions must share to compete. A plain edge competes with nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Occasion {
-    Edge(Label),
+pub(super) enum Occasion {
+    /// By its transition.
+    Edge(usize),
     Auto,
     Wait(i64),
     Call(ActionId),
+}
+
+impl Occasion {
+    pub fn of(transition: &Transition, index: usize) -> Self {
+        match &transition.trigger {
+            Trigger::Plain => Self::Edge(index),
+            Trigger::Auto => Self::Auto,
+            Trigger::Wait(duration) => Self::Wait(*duration),
+            Trigger::Call(call) => Self::Call(call.action),
+        }
+    }
 }
 
 /// A move, and how deep its source lies.
@@ -44,7 +56,7 @@ struct Rival {
 }
 
 /// For each input of a call, its argument, or `None` where the generator picks.
-type Pattern = Vec<Option<Expression>>;
+pub(super) type Pattern = Vec<Option<Expression>>;
 
 pub(super) struct Lowering<'a> {
     pub model: &'a Model,
@@ -53,44 +65,31 @@ pub(super) struct Lowering<'a> {
     pub moves: Vec<Move>,
     /// For each transition.
     patterns: Vec<Pattern>,
+    /// Whether a region may change a variable before another's guard reads it.
+    pub is_shifting: bool,
 }
 
 impl Automaton {
-    pub fn compile(job: Job, written: &Machine) -> Result<Self, Diagnostic> {
-        let flat = job.model.flatten(written);
-        let machine = &*flat;
-        let mut texts = Texts::default();
-        let layout = Layout::new(machine, &mut texts);
-        let mut lowering = Lowering {
-            model: job.model.flat(),
-            machine,
-            texts,
-            moves: Vec::new(),
-            patterns: Vec::new(),
-        };
-        let mut groups = vec![IndexMap::<Occasion, Vec<Entry>>::new(); machine.states.len()];
-        for (index, transition) in machine.transitions.iter().enumerate() {
-            lowering.patterns.push(lowering.pattern(transition)?);
-            for source in &transition.sources {
-                let (label, from) = (lowering.moves.len() as Label, source.leaf);
-                let to = transition.target.unwrap_or(from);
-                lowering.moves.push(Move { transition: index, from, to });
-                let occasion = match &transition.trigger {
-                    Trigger::Plain => Occasion::Edge(label),
-                    Trigger::Auto => Occasion::Auto,
-                    Trigger::Wait(duration) => Occasion::Wait(*duration),
-                    Trigger::Call(call) => Occasion::Call(call.action),
-                };
-                groups[from.0]
-                    .entry(occasion)
-                    .or_default()
-                    .push(Entry { label, depth: source.depth });
-            }
+    /// For exploring. The `carried` variables are left out of the configuration.
+    pub fn compile(job: Job, written: &Machine, carried: &[usize]) -> Result<Self, Diagnostic> {
+        let mut written = Cow::Borrowed(written);
+        carried.iter().for_each(|&index| written.to_mut().variables[index].role = Role::Carried);
+        if written.is_compound() {
+            return super::routine::compile(job, &written, false);
+        }
+        let flat = job.model.flatten(&written);
+        let (mut lowering, layout) = Lowering::new(job.model, &flat, Texts::default())?;
+        let mut groups = vec![IndexMap::<Occasion, Vec<Entry>>::new(); flat.states.len()];
+        for (label, source) in (0..).zip(flat.transitions.iter().flat_map(|it| &it.sources)) {
+            let index = lowering.moves[label as usize].transition;
+            let entries =
+                groups[source.leaf.0].entry(Occasion::of(&flat.transitions[index], index));
+            entries.or_default().push(Entry { label, depth: source.depth });
         }
 
         let (mut steps, mut autos) = (Vec::new(), Vec::new());
-        let mut offer_of = vec![0; lowering.moves.len()];
-        for mut group in groups {
+        let mut offer_of = vec![(StateId(0), 0); lowering.moves.len()];
+        for (state, mut group) in (0..).map(StateId).zip(groups) {
             let automatic = group.shift_remove(&Occasion::Auto);
             autos.push(automatic.map_or(Vec::new(), |entries| lowering.offers(entries)));
             let mut offers: Vec<_> =
@@ -98,32 +97,23 @@ impl Automaton {
             offers.sort_by_key(|offer| offer.jump().is_none());
             for (index, offer) in offers.iter().enumerate() {
                 for contender in offer.contenders.iter().filter(|each| each.effect.is_some()) {
-                    offer_of[contender.label as usize] = index;
+                    offer_of[contender.label as usize] = (state, index);
                 }
             }
             steps.push(offers);
         }
 
-        let invariants = machine.invariants.iter().map(|each| lowering.node(each)).collect();
-        let Lowering { mut texts, moves, .. } = lowering;
-        let values = machine.variables.iter().map(|variable| variable.initial.as_ref());
-        let slots: Vec<_> = values.map(|value| value.map_or(0, |it| texts.word(it))).collect();
-        let initial = layout.pack(machine.initial, &slots);
-        let mut automaton = Self {
-            layout,
-            texts,
-            moves,
-            initial,
-            steps,
-            autos,
-            invariants,
-            offer_of,
-            flat: if let Cow::Owned(flat) = flat { Some(flat.into()) } else { None },
-            #[cfg(feature = "jit")]
-            native: None,
-        };
+        let invariants = flat.invariants.iter().map(|each| lowering.node(each)).collect();
+        let mut automaton = lowering.finish(layout, steps, autos, invariants, offer_of);
+        let is_written = carried.is_empty() && matches!(flat, Cow::Borrowed(_));
+        automaton.flat = (!is_written).then(|| flat.into_owned().into());
         automaton.compile_natively(job.options.engine)?;
         Ok(automaton)
+    }
+
+    /// For following single runs, with every variable and signal, and with the checks.
+    pub fn for_simulation(job: Job, written: &Machine) -> Result<Self, Diagnostic> {
+        super::routine::compile(job, written, true)
     }
 
     /// Does nothing for the interpreter.
@@ -137,6 +127,54 @@ impl Automaton {
 }
 
 impl<'a> Lowering<'a> {
+    /// `machine` is flat, and `model` is not.
+    pub fn new(
+        model: &'a Model,
+        machine: &'a Machine,
+        mut texts: Texts,
+    ) -> Result<(Self, Layout), Diagnostic> {
+        let layout = Layout::new(machine, &mut texts);
+        let (moves, patterns) = Default::default();
+        let mut lowering =
+            Self { model: model.flat(), machine, texts, moves, patterns, is_shifting: false };
+        for (index, transition) in machine.transitions.iter().chain(&machine.idles).enumerate() {
+            lowering.patterns.push(lowering.pattern(transition)?);
+            let is_auto = matches!(transition.trigger, Trigger::Auto);
+            lowering.moves.extend(transition.sources.iter().map(|source| {
+                let (from, to) = (source.leaf, transition.target.unwrap_or(source.leaf));
+                Move { transition: index, from, to, is_auto }
+            }));
+        }
+        Ok((lowering, layout))
+    }
+
+    pub fn finish(
+        self,
+        layout: Layout,
+        steps: Vec<Vec<Offer>>,
+        autos: Vec<Vec<Offer>>,
+        invariants: Vec<Node>,
+        offer_of: Vec<(StateId, usize)>,
+    ) -> Automaton {
+        let Self { mut texts, moves, machine, .. } = self;
+        let values = machine.variables.iter().map(|variable| variable.initial.as_ref());
+        let slots: Vec<_> = values.map(|value| value.map_or(0, |it| texts.word(it))).collect();
+        Automaton {
+            initial: layout.pack(machine.initial, &slots),
+            layout,
+            texts,
+            moves,
+            steps,
+            autos,
+            invariants,
+            offer_of,
+            registers: None,
+            flat: None,
+            #[cfg(feature = "jit")]
+            native: None,
+        }
+    }
+
     pub fn node(&mut self, expression: &Expression) -> Node {
         ir::lower(expression, &mut Slots(self.machine), &mut self.texts)
     }
@@ -151,14 +189,14 @@ impl<'a> Lowering<'a> {
     /// The assignments that change the configuration.
     pub fn tracked(&self, transition: &'a Transition) -> Vec<&'a Assignment> {
         let role = |assignment: &Assignment| self.machine.variables[assignment.variable].role;
-        transition.assignments.iter().filter(|each| role(each) != Role::Held).collect()
+        transition.assignments.iter().filter(|each| role(each).is_in_configuration()).collect()
     }
 
     pub fn transition(&self, label: Label) -> &'a Transition {
-        &self.machine.transitions[self.moves[label as usize].transition]
+        self.machine.transition(self.moves[label as usize].transition)
     }
 
-    fn pattern_of(&self, label: Label) -> &Pattern {
+    pub fn pattern_of(&self, label: Label) -> &Pattern {
         &self.patterns[self.moves[label as usize].transition]
     }
 
@@ -169,13 +207,6 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn is_opaque(&self, argument: &Expression) -> bool {
-        argument.places().any(|place| match place {
-            Place::Variable(index) => self.machine.variables[index].role == Role::Held,
-            _ => true,
-        })
-    }
-
     fn pattern(&self, transition: &'a Transition) -> Result<Pattern, Diagnostic> {
         let Trigger::Call(call) = &transition.trigger else { return Ok(Vec::new()) };
         let values = self.tracked(transition).into_iter().map(|assignment| &assignment.value);
@@ -184,14 +215,16 @@ impl<'a> Lowering<'a> {
         let each = inputs.map(|(index, (argument, port))| {
             let mut parts = deciding.iter().flat_map(|expression| expression.walk());
             match (argument, parts.find(|part| part.place() == Some(Place::Input(index)))) {
-                (Some(argument), Some(read)) if self.is_opaque(argument) => Err(OPAQUE_INPUT
-                    .at(
-                        read.span,
-                        format!("`{}` is not known until the test runs", port.header.name),
-                    )
-                    .here("the model needs its value here")
-                    .label(argument.span, "this comes from an output")
-                    .hint("read it only in `expect`, or assign it only to a held variable")),
+                (Some(argument), Some(read)) if self.machine.is_opaque(argument) => {
+                    Err(OPAQUE_INPUT
+                        .at(
+                            read.span,
+                            format!("`{}` is not known until the test runs", port.header.name),
+                        )
+                        .here("the model needs its value here")
+                        .label(argument.span, "this comes from an output")
+                        .hint("read it only in `expect`, or assign it only to a held variable"))
+                }
                 (None, None) => Ok(port.default.clone()),
                 _ => Ok(argument.clone()),
             }
@@ -225,12 +258,17 @@ impl<'a> Lowering<'a> {
         offers
     }
 
-    /// When a move answers a call of this pattern, or `None` if it never does. What is known only
-    /// while the test runs is taken to equal nothing but itself.
-    fn condition(&self, label: Label, pattern: &Pattern) -> Option<Expression> {
+    /// What a call of this pattern must have for a move with the arguments `own` to answer it, or `None`
+    /// if that never does. What is known only while the test runs is taken to equal nothing but itself.
+    pub fn matches(
+        &self,
+        label: Label,
+        own: &Pattern,
+        pattern: &Pattern,
+    ) -> Option<Vec<Expression>> {
         let transition = self.transition(label);
         let mut matches = Vec::new();
-        for (index, (wanted, passed)) in self.pattern_of(label).iter().zip(pattern).enumerate() {
+        for (index, (wanted, passed)) in own.iter().zip(pattern).enumerate() {
             match (wanted, passed) {
                 _ if wanted == passed => {}
                 (Some(wanted), Some(passed))
@@ -238,14 +276,16 @@ impl<'a> Lowering<'a> {
                 {
                     return None;
                 }
-                (None, Some(passed)) if self.is_opaque(passed) => {
+                (None, Some(passed)) if self.machine.is_opaque(passed) => {
                     if transition.guard.iter().any(|guard| reads(guard, index)) {
                         return None;
                     }
                 }
                 (None, _) => {}
                 (Some(wanted), _) => {
-                    if self.is_opaque(wanted) || passed.iter().any(|it| self.is_opaque(it)) {
+                    if self.machine.is_opaque(wanted)
+                        || passed.iter().any(|it| self.machine.is_opaque(it))
+                    {
                         return None;
                     }
                     let input =
@@ -254,7 +294,14 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
-        let Guard { opening, rest } = split_guard(transition);
+        Some(matches)
+    }
+
+    /// When a move answers a call of this pattern, or `None` if it never does.
+    fn condition(&self, label: Label, pattern: &Pattern) -> Option<Expression> {
+        let transition = self.transition(label);
+        let matches = self.matches(label, self.pattern_of(label), pattern)?;
+        let Guard { opening, rest } = split_guard(transition.guard.as_ref());
         let all = opening.into_iter().chain(matches).chain(rest);
         Some(
             join(Logic::And, all)
@@ -270,7 +317,7 @@ impl<'a> Lowering<'a> {
             .map(|rival| self.transition(rival.entry.label))
             .collect();
         let is_opaque: Vec<_> =
-            pattern.iter().map(|each| each.iter().any(|it| self.is_opaque(it))).collect();
+            pattern.iter().map(|each| each.iter().any(|it| self.machine.is_opaque(it))).collect();
         let requires: Vec<_> = match &transition.trigger {
             Trigger::Call(call) => self.model[call.action].requires.iter(),
             _ => [].iter(),
@@ -295,7 +342,8 @@ impl<'a> Lowering<'a> {
 
         let is_computed = |input: &Input| matches!(input, Input::Given(node) if !matches!(node, Node::Constant(_)));
         let computed: Vec<_> = (0..inputs.len()).filter(|&it| is_computed(&inputs[it])).collect();
-        let openings = own.iter().map(|each| join(Logic::And, split_guard(each).opening));
+        let openings =
+            own.iter().map(|each| join(Logic::And, split_guard(each.guard.as_ref()).opening));
         let precondition = (openings.collect::<Option<Vec<_>>>())
             .filter(|_| !computed.is_empty())
             .and_then(|openings| join(Logic::Or, openings));
@@ -311,6 +359,7 @@ impl<'a> Lowering<'a> {
             precondition: precondition.map(|condition| self.node(&condition)),
             inputs,
             learnt: Vec::new(),
+            routine: None,
             requires: requires.into_iter().map(|condition| self.node(condition)).collect(),
         }
     }
@@ -321,16 +370,16 @@ pub(super) fn reads(expression: &Expression, input: usize) -> bool {
 }
 
 /// A guard's conjuncts.
-struct Guard {
-    /// Those before the first that reads an input.
-    opening: Vec<Expression>,
-    rest: Vec<Expression>,
+pub(super) struct Guard {
+    /// Those before the first that reads the call.
+    pub opening: Vec<Expression>,
+    pub rest: Vec<Expression>,
 }
 
-fn split_guard(transition: &Transition) -> Guard {
-    let mut opening: Vec<_> =
-        transition.guard.iter().flat_map(Expression::conjuncts).cloned().collect();
-    let reads_input = |each: &Expression| each.places().any(|it| matches!(it, Place::Input(_)));
+pub(super) fn split_guard(guard: Option<&Expression>) -> Guard {
+    let mut opening: Vec<_> = guard.into_iter().flat_map(Expression::conjuncts).cloned().collect();
+    let reads_input =
+        |each: &Expression| each.places().any(|it| it.is_port() || it.signal().is_some());
     let rest = opening.split_off(opening.iter().position(reads_input).unwrap_or(opening.len()));
     Guard { opening, rest }
 }

@@ -1,23 +1,29 @@
 //! A machine in the IR, run by either engine.
 //!
 //! A configuration is a few words of packed bits. Each state has a list of [`Offer`]s, and an offer
-//! is one call, wait or edge together with every transition that might answer it.
+//! is one call, wait or edge together with every transition that might answer it. Where one
+//! transition is the whole step, the offer lists them as contenders, which compile to the fastest
+//! search. Where regions, signals or a simulation need more, it has a [`Routine`] in their place.
 
 mod effect;
 mod inputs;
 mod interpret;
 mod layout;
 mod lower;
+mod routine;
 mod stepper;
 
-pub(crate) use interpret::{Interpreter, Problem, Step};
+pub(crate) use interpret::{Interpreter, MOST_AUTOS, Problem, Step};
 pub(crate) use layout::{Field, Layout, Packed, common_divisor};
-pub(crate) use stepper::{Sighting, Stepper};
+pub(crate) use routine::{
+    Answer, Checks, Cue, Mutation, Owner, Registers, Routine, Site, Stage, Subject, TroubleKind,
+};
+pub(crate) use stepper::{Attempt, Sighting, Stepper};
 
 #[cfg(feature = "jit")]
 use super::jit::successor::Successors;
 use crate::ir::{Node, Texts};
-use crate::model::{Machine, StateId, Value};
+use crate::model::{Machine, Model, StateId, Stops, Value};
 
 /// An index into an automaton's `moves`. Past their end, it counts through the variables and marks
 /// a step that is left out because of that variable's bounds.
@@ -32,13 +38,14 @@ pub(crate) struct Move {
     pub transition: usize,
     pub from: StateId,
     pub to: StateId,
+    pub is_auto: bool,
 }
 
 /// Slots hold the variables, and then the inputs of the call at hand. Both are those of the flat model.
 pub(crate) struct Automaton {
     pub layout: Layout,
     pub texts: Texts,
-    /// In the order of the transitions, then of their sources.
+    /// In the order of the transitions, then of their sources. Those of the idle steps come last.
     pub moves: Vec<Move>,
     /// The configuration before any `auto` transition has fired.
     pub initial: Packed,
@@ -47,8 +54,10 @@ pub(crate) struct Automaton {
     /// For each state, one offer of its `auto` transitions, if it has any.
     pub autos: Vec<Vec<Offer>>,
     pub invariants: Vec<Node>,
-    /// For each move, where its offer stands among its state's.
-    offer_of: Vec<usize>,
+    /// For each move, the state that has its offer, and where that stands among the state's.
+    offer_of: Vec<(StateId, usize)>,
+    /// If the offers are routines.
+    pub registers: Option<Registers>,
     /// The machine that was compiled, if that is not the one written.
     flat: Option<Box<Machine>>,
     #[cfg(feature = "jit")]
@@ -67,6 +76,8 @@ pub(crate) struct Offer {
     pub contenders: Vec<Contender>,
     /// Further calls to try, which the solver found: a word for each input.
     pub learnt: Vec<Vec<i64>>,
+    /// In place of `requires` and `contenders`.
+    pub routine: Option<Box<Routine>>,
 }
 
 pub(crate) enum Input {
@@ -76,6 +87,12 @@ pub(crate) enum Input {
     /// Nothing in the model reads it, so any value will do. This is the nominal one.
     Idle(i64),
     Chosen(Candidates),
+}
+
+impl Input {
+    pub fn given(&self) -> Option<&Node> {
+        if let Self::Given(node) = self { Some(node) } else { None }
+    }
 }
 
 /// The values tried for an input, the computed ones first.
@@ -131,7 +148,7 @@ impl Automaton {
         self.flat.as_deref().unwrap_or(written)
     }
 
-    /// The value of a variable as it was written, unless it is held.
+    /// The value of a variable as it was written, unless it is outside the configuration.
     pub fn value(
         &self,
         written: &Machine,
@@ -146,12 +163,37 @@ impl Automaton {
 
     /// The offer that fires a move which is not `auto`.
     pub fn offer(&self, label: Label) -> &Offer {
-        &self.steps[self.moves[label as usize].from.0][self.offer_of[label as usize]]
+        let (state, position) = self.offer_of[label as usize];
+        &self.steps[state.0][position]
     }
 
     /// The same, to change. Native code knows of a change only once it is compiled again.
     pub fn offer_mut(&mut self, label: Label) -> &mut Offer {
-        &mut self.steps[self.moves[label as usize].from.0][self.offer_of[label as usize]]
+        let (state, position) = self.offer_of[label as usize];
+        &mut self.steps[state.0][position]
+    }
+
+    /// The offer that has a step's arguments. Where regions answer one call, one of them may pass an
+    /// earlier output that the others leave free.
+    pub fn offer_of(&self, chain: &[Label]) -> &Offer {
+        let passes_output =
+            |offer: &&Offer| offer.inputs.iter().any(|it| matches!(it, Input::Opaque));
+        let calls = chain.iter().filter(|&&label| !self.moves[label as usize].is_auto);
+        calls.map(|&label| self.offer(label)).find(passes_output).unwrap_or(self.offer(chain[0]))
+    }
+
+    /// What its routines were made on. It must have some.
+    pub fn stage<'a>(&'a self, model: &'a Model, machine: &'a Machine) -> Stage<'a> {
+        let registers = self.registers.as_ref().expect("the offers are routines");
+        Stage { model, machine, flat: self.flat(machine), registers }
+    }
+
+    pub fn stops(&self, written: &Machine, configuration: &[u64]) -> Stops {
+        let Some(registers) = self.registers.as_ref().filter(|_| written.has_regions()) else {
+            return smallvec::smallvec![Some(self.layout.state_of(configuration))];
+        };
+        let variables: Vec<_> = self.layout.unpack(configuration).collect();
+        (0..written.tracks.len()).map(|track| registers.stop(track, &variables)).collect()
     }
 
     pub fn label_count(&self) -> usize {

@@ -54,7 +54,7 @@ pub(super) fn generate<'a>(reach: &'a Reach) -> Result<Outcome<'a>, Diagnostic> 
             }
         }
     }
-    for (label, dead) in (0..).zip(&reach.automaton.moves).filter(|&(it, _)| !reach.has_move(it)) {
+    for (label, dead) in (0..).zip(reach.written_moves()).filter(|&(it, _)| !reach.has_move(it)) {
         outcome.coverage.goals += 1;
         let (shortfall, goal) = (Shortfall::Unreached(dead.from), reach.narrator().name(label));
         shortfalls.report(shortfall, goal, &[vec![label]], &mut outcome.coverage);
@@ -135,7 +135,7 @@ struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     fn new(reach: &Reach, mealy: &'a Mealy) -> Result<Self, Diagnostic> {
-        let ends: Vec<_> = (0..mealy.len()).map(|node| reach.is_end(mealy.state(node))).collect();
+        let ends: Vec<_> = (0..mealy.len()).map(|node| mealy.is_end(node)).collect();
         let plan = Self {
             mealy,
             ways_out: ways_out(&ends, mealy.edges.len(), |it| Endpoints {

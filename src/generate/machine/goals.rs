@@ -4,13 +4,16 @@
 //! [`Matcher`] spots them all in one pass (Aho and Corasick 1975). Prime paths are those of Ammann
 //! and Offutt, Introduction to Software Testing.
 
+use std::cell::RefCell;
+
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::engine::machine::Label;
 use crate::model::StateId;
 use crate::options::{Criterion, Limit};
-use crate::space::machine::{Groups, Reach};
+use crate::space::machine::{Groups, Reach, entries};
 use crate::suite::Uncovered;
 
 /// A state's index or a move's label.
@@ -27,14 +30,16 @@ pub(super) struct Goals<'a> {
     pub unlisted: Option<Uncovered>,
     /// The pairs of states that a transition which fires leads between.
     joined: FxHashSet<[Symbol; 2]>,
-    /// The moves by their targets.
-    entering: Groups,
+    /// For each state, the moves that enter it.
+    entering: Vec<Vec<Label>>,
+    /// With regions, each track has a memory of its own, and the number of all together is the memory.
+    memories: RefCell<IndexSet<Vec<u32>>>,
     matcher: Matcher,
 }
 
 impl<'a> Goals<'a> {
     pub fn new(reach: &'a Reach<'a>, criterion: Criterion) -> Self {
-        let (machine, moves) = (reach.machine, &reach.automaton.moves);
+        let (machine, moves) = (reach.machine, reach.written_moves());
         let most = reach.job.options.limit(Limit::Goals).min(u32::MAX.into()) as usize;
         let labels = 0..moves.len() as Label;
         let (sequences, left, what): (Vec<Sequence>, _, _) = match criterion {
@@ -74,7 +79,10 @@ impl<'a> Goals<'a> {
         let are_states = matches!(criterion, Criterion::States | Criterion::Paths);
         let fired = (0..).zip(moves).filter(|&(label, _)| are_states && reach.has_move(label));
         let joined = fired.map(|(_, each)| [each.from, each.to].map(|it| it.0 as Symbol)).collect();
-        let entering = Groups::new(machine.states.len(), moves.len(), |it| moves[it].to.0 as u32);
+        let mut entering = vec![Vec::new(); machine.states.len()];
+        for (label, &each) in (0..).zip(moves) {
+            entries(machine, each).for_each(|stop| entering[stop.0].push(label));
+        }
         let mut goals = Self {
             reach,
             are_states,
@@ -82,6 +90,7 @@ impl<'a> Goals<'a> {
             unlisted,
             joined,
             entering,
+            memories: RefCell::new([vec![0; machine.tracks.len()]].into()),
             matcher: Matcher::default(),
         };
         let hopeful = (0..goals.len()).filter(|&goal| goals.is_hopeful(goal));
@@ -115,7 +124,7 @@ impl<'a> Goals<'a> {
     /// For each step of the goal, the moves that would make it. A lone state is a step into it.
     pub fn steps(&self, goal: usize) -> Vec<Vec<Label>> {
         let moves = &self.reach.automaton.moves;
-        let entering = |state: Symbol| self.entering.of(state).iter().copied();
+        let entering = |state: Symbol| self.entering[state as usize].iter().copied();
         let between = |edge: &[Symbol]| {
             entering(edge[1]).filter(|&it| moves[it as usize].from.0 as Symbol == edge[0]).collect()
         };
@@ -139,21 +148,44 @@ impl<'a> Goals<'a> {
 
     /// The matcher's memory at the start of a test, after the opening `auto` transitions.
     pub fn open(&self, chain: &[Label], met: &mut GoalList) -> u32 {
-        let initial = self.reach.machine.initial.0 as Symbol;
-        let memory = if self.are_states { self.matcher.advance(0, initial, met) } else { 0 };
-        self.follow(memory, chain, met)
+        let stops =
+            self.reach.machine.initial_stops().into_iter().map(|it| it.filter(|_| self.are_states));
+        let memories = stops
+            .map(|it| it.map_or(0, |it| self.matcher.advance(0, it.0 as Symbol, met)))
+            .collect();
+        self.follow(self.number(memories), chain, met)
+    }
+
+    fn number(&self, memories: Vec<u32>) -> u32 {
+        match memories[..] {
+            [only] => only,
+            _ => self.memories.borrow_mut().insert_full(memories).0 as u32,
+        }
     }
 
     /// The matcher's memory after a step, whose goals are added to `met`.
-    pub fn follow(&self, memory: u32, chain: &[Label], met: &mut GoalList) -> u32 {
-        let target = |label: Label| self.reach.automaton.moves[label as usize].to.0 as Symbol;
-        let symbols =
-            chain.iter().map(|&label| if self.are_states { target(label) } else { label });
-        let memory =
-            symbols.fold(memory, |memory, symbol| self.matcher.advance(memory, symbol, met));
+    pub fn follow(&self, mut memory: u32, chain: &[Label], met: &mut GoalList) -> u32 {
+        let (machine, moves) = (self.reach.machine, self.reach.written_moves());
+        let mut memories =
+            machine.has_regions().then(|| self.memories.borrow()[memory as usize].clone());
+        for (&label, &taken) in chain.iter().filter_map(|it| Some((it, moves.get(*it as usize)?))) {
+            let symbol = if self.are_states { taken.to.0 as Symbol } else { label };
+            let Some(memories) = &mut memories else {
+                memory = self.matcher.advance(memory, symbol, met);
+                continue;
+            };
+            let own = self.matcher.advance(memories[machine[taken.from].track], symbol, met);
+            let target = machine.transitions[taken.transition].target;
+            for (track, stop) in target.iter().flat_map(|&it| machine.arrivals(taken.from, it)) {
+                let entered = stop.filter(|&stop| self.are_states && stop != taken.to);
+                memories[track] =
+                    entered.map_or(0, |it| self.matcher.advance(0, it.0 as Symbol, met));
+            }
+            memories[machine[taken.to].track] = own;
+        }
         met.sort_unstable();
         met.dedup();
-        memory
+        memories.map_or(memory, |memories| self.number(memories))
     }
 }
 
@@ -216,7 +248,7 @@ impl Matcher {
 
 /// The moves that are in no pair, such as one from the start straight to the end.
 fn lone_moves(reach: &Reach) -> Vec<Label> {
-    let moves = (0..).zip(&reach.automaton.moves);
+    let moves = (0..).zip(reach.written_moves());
     let live = moves.clone().filter(|&(label, _)| reach.has_move(label));
     let (left, entered): (FxHashSet<_>, FxHashSet<_>) =
         live.map(|(_, each)| (each.from, each.to)).unzip();
@@ -232,7 +264,7 @@ fn prime_paths(reach: &Reach, most: usize) -> (Vec<Sequence>, bool) {
     const ROOM: usize = 1 << 20;
     let states = reach.machine.states.len();
     let (mut live, mut dead) = (Vec::new(), Vec::new());
-    for (label, each) in (0..).zip(&reach.automaton.moves) {
+    for (label, each) in (0..).zip(reach.written_moves()) {
         let list = if reach.has_move(label) { &mut live } else { &mut dead };
         list.push([each.from.0 as Symbol, each.to.0 as Symbol]);
     }
@@ -249,9 +281,8 @@ fn prime_paths(reach: &Reach, most: usize) -> (Vec<Sequence>, bool) {
     let mut paths: Vec<Sequence> = Vec::new();
     let (mut symbols, mut work, mut is_on_path) =
         (most.max(ROOM), 64 * most.max(ROOM), vec![false; states]);
-    let is_reached_leaf = |&state: &usize| {
-        reach.machine.states[state].children.is_empty() && reach.has_state(StateId(state))
-    };
+    let is_reached_leaf =
+        |&state: &usize| reach.machine.is_stop(StateId(state)) && reach.has_state(StateId(state));
     for first in (0..states).filter(is_reached_leaf).map(|state| state as Symbol) {
         let (mut path, mut untried, mut entered) = (Vec::new(), Vec::new(), Some(first));
         loop {

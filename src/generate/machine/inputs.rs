@@ -37,6 +37,7 @@ impl Checked {
     /// the two checks counts as checked from now on.
     pub fn improve(&mut self, attempt: Attempt) -> Option<Proposal> {
         let (reach, label) = (attempt.reach, attempt.step.chain[0]);
+        reach.automaton.registers.is_none().then_some(())?;
         let transition = reach.automaton.moves[label as usize].transition;
         let is_free = |place| matches!(place, Place::Input(input) if reach.is_free(label, input));
         let expect =

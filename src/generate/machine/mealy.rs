@@ -164,7 +164,7 @@ impl<'a> Mealy<'a> {
         for node in 0..self.len() {
             let offers = automaton.steps[self.state(node).0].iter();
             for offer in offers.filter(|offer| offer.inputs.iter().any(is_open)) {
-                let Trigger::Call(call) = &reach.machine.transitions[offer.transition].trigger
+                let Trigger::Call(call) = &reach.machine.transition(offer.transition).trigger
                 else {
                     continue;
                 };
@@ -206,7 +206,11 @@ impl<'a> Mealy<'a> {
         let arguments = run.arguments(offer, inputs, &reach.automaton.texts)?;
         let checks = run.advance(&step, &arguments, false)?;
         let mut checks: Vec<_> = checks.into_iter().map(|check| check.condition).collect();
-        if let (Trigger::Call(call), None) = (&transition.trigger, &transition.expect) {
+        let mut answering = step.chain.iter().map(|&label| reach.transition(label));
+        if let Trigger::Call(call) = &transition.trigger
+            && (model[call.action].period.is_some()
+                || !answering.any(|it| it.action().is_some() && it.expect.is_some()))
+        {
             let expected = oracle::expected(model, call.action, &arguments, None);
             let expected = expected.map_err(|fault| fault.diagnostic(model))?;
             checks.extend(expected.into_iter().map(|each| each.condition));
@@ -245,6 +249,10 @@ impl<'a> Mealy<'a> {
 
     pub fn state(&self, node: u32) -> StateId {
         self.reach.automaton.layout.state_of(&self.configurations[node as usize])
+    }
+
+    pub fn is_end(&self, node: u32) -> bool {
+        self.reach.may_end_in(&self.configurations[node as usize])
     }
 
     /// A configuration, or a call in it.

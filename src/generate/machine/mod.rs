@@ -2,6 +2,7 @@
 //!
 //! `goals` says what to cover, `network` lays that over the graph of configurations, a search finds
 //! walks through it, and `replay` makes each walk a test. Coverage is counted from the replays.
+//! `stages` picks that tour for a criterion, or `targets` or `pilot` where faults are to be caught.
 
 mod conformance;
 mod exact;
@@ -13,25 +14,28 @@ mod moth_flame;
 mod names;
 mod network;
 mod optimal;
+mod pilot;
 mod replay;
 mod router;
 mod shortfall;
+mod stages;
 mod swarm;
-pub(crate) mod targets;
+mod targets;
 mod tour;
 mod untriggered;
 
+pub(super) use pilot::{Course, Pilot, Task};
 pub(crate) use replay::Replay;
 
-use super::{Keeper, fresh_or_kept};
-use crate::diagnostic::Diagnostic;
+use super::Keeper;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::engine::machine::Label;
-use crate::model::{Job, Machine};
+use crate::model::{Change, Job, Machine, StateId, Transition};
 use crate::options::{Criterion, Effort, Limit, Options, Word};
 use crate::space::machine::Reach;
-use crate::suite::{Coverage, Suite, SuiteKind};
+use crate::suite::{Coverage, Score, Suite, SuiteKind, Test};
+use crate::syntax::{NameRole, spell_name};
 use crate::verify::machine::{Examined, NEVER_CHECKED, examine};
-use tour::Tour;
 
 /// Reports all that `verify` would; `None` only after an error.
 pub(crate) fn generate(
@@ -41,25 +45,8 @@ pub(crate) fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
     let Examined { reach, notes, .. } = examine(job, block, diagnostics)?;
-    let criterion = job.tour_criterion(block);
-    let suite = |outcome: Outcome| outcome.into_suite(&reach, criterion, &notes);
-    let asks_for_faults = job.options.cover.is_some() || !block.criteria.is_empty();
-    let made = match criterion {
-        _ if asks_for_faults
-            && job.machine_criteria(block) == [Criterion::Faults]
-            && targets::applies(&reach) =>
-        {
-            fresh_or_kept(job.model, keeper, |kept| targets::generate(&reach, kept, &notes))
-        }
-        // It proves something only as a whole, so it is always made afresh.
-        Criterion::Conformance => {
-            fresh_or_kept(job.model, &|_| None, |_| conformance::generate(&reach).map(suite))
-        }
-        _ => Tour::new(&reach, criterion).and_then(|mut tour| {
-            fresh_or_kept(job.model, keeper, |kept| tour.extend(kept).map(suite))
-        }),
-    };
-    let mut suite = made.map_err(|problem| diagnostics.push(problem)).ok()?;
+    let mut suite = stages::generate(&reach, keeper).map_err(|it| diagnostics.extend(it)).ok()?;
+    suite.notes.extend(notes);
     for (transition, check) in untriggered::unchecked(&reach, &suite) {
         diagnostics.push(
             NEVER_CHECKED
@@ -70,6 +57,51 @@ pub(crate) fn generate(
         suite.untriggered.extend(untriggered::of(&reach, transition, "no test makes the check"));
     }
     Some(suite)
+}
+
+/// How many of a machine's spec faults some tests catch; `None` only after an error.
+pub(crate) fn score(
+    job: Job,
+    block: &Machine,
+    tests: &[Test],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Score> {
+    let reach = examine(job, block, diagnostics)?.reach;
+    stages::score(&reach, tests).map_err(|problems| diagnostics.extend(problems)).ok()
+}
+
+/// The change that sends a transition to another state.
+fn retargeted(job: Job, machine: &Machine, transition: &Transition, target: StateId) -> Change {
+    let (name, span) = (spell_name(&machine[target].header.name, NameRole::State), transition.span);
+    let text = &job.sources.get(span.source).text[span.range()];
+    let is_outside_names = |&(at, _): &(usize, _)| text[..at].matches('`').count() % 2 == 0;
+    let rest = text
+        .match_indices("->")
+        .find(is_outside_names)
+        .map_or("", |(at, _)| text[at + 2..].trim_start());
+    let length = match rest.strip_prefix('`') {
+        Some(quoted) => quoted.find('`').map_or(0, |end| end + 2),
+        None => rest.find(|it| !unicode_ident::is_xid_continue(it)).unwrap_or(rest.len()),
+    };
+    let start = span.range().end - rest.len();
+    match length {
+        // Another tool's file has no such place, so the change says what it means.
+        0 => Change::of_text(span, format!("{text}, to {name} instead")),
+        _ => Change::of_text(Span::new(span.source, start..start + length), name),
+    }
+}
+
+impl Criterion {
+    /// What one of its goals is called in the summary.
+    fn goal_noun(self) -> &'static str {
+        match self {
+            Self::States => "state",
+            Self::Transitions => "transition",
+            Self::Pairs => "pair",
+            Self::Paths => "prime path",
+            Self::Conformance | Self::Mcdc | Self::Faults => "goal",
+        }
+    }
 }
 
 /// What a search is allowed.
@@ -110,8 +142,9 @@ impl<'a> Outcome<'a> {
         self.purposes.push(purpose);
     }
 
-    fn into_suite(self, reach: &Reach, criterion: Criterion, notes: &[String]) -> Suite {
-        let untriggered = untriggered::untaken(reach, criterion, &self);
+    fn into_suite(self, reach: &Reach, criterion: Criterion) -> Suite {
+        let untriggered =
+            untriggered::untaken(reach, criterion, self.replays.iter(), &self.coverage);
         let Self { replays, purposes, mut coverage } = self;
         let (mut is_taken, mut steps, mut repeats) =
             (vec![false; reach.automaton.moves.len()], 0, 0);
@@ -122,20 +155,14 @@ impl<'a> Outcome<'a> {
         let redundancy = repeats as f64 / steps.max(1) as f64;
 
         coverage.criterion = criterion.word().to_owned();
-        coverage.goal_noun = match criterion {
-            Criterion::States => "state",
-            Criterion::Transitions | Criterion::Mcdc | Criterion::Faults => "transition",
-            Criterion::Pairs => "pair",
-            Criterion::Paths => "prime path",
-            Criterion::Conformance => "goal",
-        };
+        coverage.goal_noun =
+            if criterion == Criterion::Faults { "transition" } else { criterion.goal_noun() };
         let named = replays.into_iter().zip(names::names(reach, &purposes));
         let tests = named.map(|(replay, name)| replay.finish(name)).collect();
         let mut suite =
             Suite::new(reach.machine.header.clone(), SuiteKind::Machine, coverage, tests);
         suite.untriggered = untriggered;
         suite.notes.push(format!("redundancy {:.1}%", 100.0 * redundancy));
-        suite.notes.extend_from_slice(notes);
         suite.details.insert("redundancy".to_owned(), ((redundancy * 1e4).round() / 1e4).into());
         suite
     }

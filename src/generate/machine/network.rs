@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::goals::{GoalList, Goals};
 use crate::engine::machine::Label;
-use crate::model::{StateId, Trigger};
+use crate::model::StateId;
 use crate::space::machine::{self, Endpoints, Graph, Groups, Reach, WayOut, ways_out};
 
 /// The arcs of one test.
@@ -83,10 +83,8 @@ pub(super) struct Network {
     pub is_full: bool,
 }
 
-/// A step costs 1 and an `auto` transition nothing, unless they say otherwise.
 pub(super) fn cost(reach: &Reach, chain: &[Label]) -> u64 {
-    let transitions = chain.iter().map(|&label| reach.transition(label));
-    transitions.map(|it| it.cost.unwrap_or((!matches!(it.trigger, Trigger::Auto)).into())).sum()
+    machine::cost(reach.machine, &reach.automaton, chain)
 }
 
 impl Network {
@@ -108,7 +106,19 @@ impl Network {
             .collect();
         arcs.sort_unstable();
         let chains = (0..moves.len() as Label).map(|label| smallvec::smallvec![label]).collect();
-        Self::new(reach, &Graph { expanded: states.len(), states, arcs, chains }, goals, &[], None)
+        Self::new(
+            reach,
+            &Graph {
+                expanded: states.len(),
+                ends: states.iter().map(|&it| reach.is_end(it)).collect(),
+                states,
+                arcs,
+                chains,
+            },
+            goals,
+            &[],
+            None,
+        )
     }
 
     fn new(
@@ -175,7 +185,7 @@ impl Network {
 
         let nodes = keys.iter().map(|&((source, memory), _)| {
             let state = graph.states[source as usize];
-            Node { state, memory, is_end: reach.is_end(state), parent: NONE }
+            Node { state, memory, is_end: graph.ends[source as usize], parent: NONE }
         });
         let is_cut_by_limit = horizon.zip(limit).is_some_and(|(depth, limit)| depth >= limit);
         let mut network = Self {

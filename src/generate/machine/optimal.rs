@@ -22,10 +22,10 @@ pub(super) struct Relaxation {
 }
 
 impl Relaxation {
-    pub fn new(network: &Network, mut states: Network) -> Self {
-        if states.horizon.is_some() {
+    pub fn new(network: &Network, states: Option<Network>) -> Self {
+        let Some(mut states) = states.filter(|states| states.horizon.is_none()) else {
             return Self { bound: 0, estimate: None };
-        }
+        };
         let wanted: FxHashSet<_> = network.wanted.iter().map(|&(goal, _)| goal).collect();
         states.restrict(|goal| wanted.contains(&goal));
         let demands = necessities(&states);

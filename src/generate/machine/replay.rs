@@ -12,8 +12,9 @@ use crate::engine::machine::{self, Candidates, Chain, Input, Interpreter, Offer}
 use crate::generate::builder::{Expect, TestBuilder, reads_latest};
 use crate::ir::{Node, Texts};
 use crate::model::{Call, Domain, Expression, Place, Scalar, Trigger};
+use crate::space::machine::simulation::{self, Leg, Plan};
 use crate::space::machine::{Expectation, Proposal, Reach, Run};
-use crate::suite::{Check, Held, KeptKind, KeptStep, Movement, Step, StepKind, Test, step_output};
+use crate::suite::{Check, Held, KeptKind, KeptStep, Movement, Step, StepKind, Test};
 
 /// A step that the machine allows for a call.
 struct Answer {
@@ -29,6 +30,8 @@ pub(crate) struct Replay<'a> {
     texts: Cow<'a, Texts>,
     /// The transitions of each step so far.
     pub chains: Vec<Chain>,
+    /// The same steps as a simulation takes them, if the automaton is that of one.
+    pub plan: Plan,
 }
 
 impl<'a> Replay<'a> {
@@ -41,7 +44,7 @@ impl<'a> Replay<'a> {
         let opening = reach.start.chain.iter().flat_map(|&label| &reach.transition(label).covers);
         builder.test.covers = opening.copied().collect();
         let texts = Cow::Borrowed(&reach.automaton.texts);
-        Ok(Self { reach, run, builder, texts, chains: Vec::new() })
+        Ok(Self { reach, run, builder, texts, chains: Vec::new(), plan: Plan::default() })
     }
 
     /// Takes the step that a call, a wait or an edge gives, and says whether the machine allows it.
@@ -130,7 +133,7 @@ impl<'a> Replay<'a> {
     fn has_lost_boundary(&self, Answer { step, inputs, .. }: &Answer) -> bool {
         let interpreter = Interpreter { automaton: &self.reach.automaton, texts: &self.texts };
         let (from, offer) = (&self.run.configuration, self.reach.automaton.offer(step.chain[0]));
-        let Trigger::Call(call) = &self.reach.machine.transitions[offer.transition].trigger else {
+        let Trigger::Call(call) = &self.reach.machine.transition(offer.transition).trigger else {
             return false;
         };
         let is_on_boundary = |inputs: &[i64], (position, candidates): (usize, &Candidates)| {
@@ -174,9 +177,9 @@ impl<'a> Replay<'a> {
             let interpreter = Interpreter { automaton, texts: &self.texts };
             let step = interpreter.call(&self.run.configuration, offer, &inputs).ok()??;
             let arguments = self.run.arguments(offer, &inputs, &self.texts).ok()?;
-            let arrival = machine[automaton.layout.state_of(&step.target)].header.name.as_str();
+            let arrival = || machine.spell_stops(&automaton.stops(machine, &step.target));
             let is_meant = match kind {
-                KeptKind::Edge => to.is_none_or(|name| name == arrival),
+                KeptKind::Edge => to.is_none_or(|name| name == arrival()),
                 KeptKind::Wait(_) => true,
                 KeptKind::Call { arguments: passed, .. } => (arguments.iter().zip(passed))
                     .all(|(own, passed)| passed.is_none() || own.value() == passed.as_ref()),
@@ -189,7 +192,7 @@ impl<'a> Replay<'a> {
 
     /// A word for each input, if the offer is of this kind of step.
     fn inputs(&mut self, offer: &Offer, kind: &KeptKind) -> Option<Vec<i64>> {
-        let trigger = &self.reach.machine.transitions[offer.transition].trigger;
+        let trigger = &self.reach.machine.transition(offer.transition).trigger;
         let (action, arguments) = match (trigger, kind) {
             (Trigger::Plain, KeptKind::Edge) => return Some(Vec::new()),
             (Trigger::Wait(own), KeptKind::Wait(asked)) => return (own == asked).then(Vec::new),
@@ -212,11 +215,32 @@ impl<'a> Replay<'a> {
         each.collect()
     }
 
+    /// Takes the step of a call that a simulation made here, and says whether the interpreter agrees.
+    pub fn follow(&mut self, call: &simulation::Call) -> Result<bool, Diagnostic> {
+        let automaton = &self.reach.automaton;
+        let interpreter = Interpreter { automaton, texts: &self.texts };
+        let offers = automaton.steps[self.run.state().0].iter();
+        let mut own = offers
+            .filter(|offer| offer.routine.as_ref().is_some_and(|it| it.recipe.cue == call.cue));
+        match own.find_map(|offer| {
+            interpreter.call(&self.run.configuration, offer, &call.inputs).transpose()
+        }) {
+            Some(Ok(step)) if automaton.left_out(&step.chain).is_none() => {
+                self.take(step, &call.inputs).map(|()| true)
+            }
+            _ => Ok(false),
+        }
+    }
+
     /// Takes a step that the machine has from here, with inputs that give it.
     pub fn take(&mut self, step: machine::Step, inputs: &[i64]) -> Result<(), Diagnostic> {
         let Self { reach, run, builder, texts, .. } = self;
-        let (from, transition) = (run.state(), reach.transition(step.chain[0]));
-        let arguments = run.arguments(reach.automaton.offer(step.chain[0]), inputs, texts)?;
+        let (from, transition) = (run.place(), reach.transition(step.chain[0]));
+        let offer = reach.automaton.offer_of(&step.chain);
+        let arguments = run.arguments(offer, inputs, texts)?;
+        simulation::Call::new(offer, inputs)
+            .into_iter()
+            .for_each(|call| self.plan.push(Leg::once(call)));
         let mut checks = Vec::new();
         for expectation in run.advance(&step, &arguments, false)? {
             if !reads_latest(&expectation.condition) {
@@ -229,10 +253,10 @@ impl<'a> Replay<'a> {
                     .map(|each| check(Expectation { condition: each.condition, ..expectation })),
             );
         }
-        let name = |state| reach.machine[state].header.name.clone();
-        let movement = Movement { from: name(from), to: name(run.state()) };
+        let movement = Movement { from, to: run.place() };
         let named = run.named.iter_mut().map(|named| &mut named.value);
-        for value in run.values.iter_mut().flatten().chain(named) {
+        let remembered = run.memory.unknowns().map(|(_, value)| value);
+        for value in run.values.iter_mut().flatten().chain(named).chain(remembered) {
             if value.value().is_none() {
                 *value = builder.resolve(value)?;
             }
@@ -242,7 +266,8 @@ impl<'a> Replay<'a> {
             Trigger::Call(Call { action, .. }) => {
                 let call =
                     Call { action: *action, arguments: arguments.into_iter().map(Some).collect() };
-                let expect = if transition.expect.is_some() {
+                let mut answering = step.chain.iter().map(|&label| reach.transition(label));
+                let expect = if answering.any(|it| it.action().is_some() && it.expect.is_some()) {
                     Expect::Nothing
                 } else {
                     Expect::Requirements(None)
@@ -259,7 +284,7 @@ impl<'a> Replay<'a> {
         checks.retain(|new| added.expect.iter().all(|old| old.condition != new.condition));
         added.expect.reserve_exact(checks.len());
         added.expect.append(&mut checks);
-        added.movement = Some(movement);
+        added.movement = reach.machine.stands_for.is_none().then_some(movement);
         for id in step.chain.iter().flat_map(|&label| &reach.transition(label).covers) {
             if !added.covers.contains(id) {
                 added.covers.push(*id);
@@ -287,24 +312,16 @@ impl<'a> Replay<'a> {
             }
         }
         for (value, variable) in run.values.iter_mut().zip(&run.machine.variables) {
-            let Some(value) = value else { continue };
-            match (value.place(), added.action()) {
-                (Some(Place::Output(output)), Some(action)) => {
-                    *value = step_output(run.model, number, action, output);
-                }
-                _ if value.operands().is_empty() => {}
-                _ => {
-                    let new = Held { name: variable.header.name.clone(), value: value.clone() };
-                    *value = new.read(number, added.held.len());
-                    added.held.push(new);
-                }
-            }
+            value.iter_mut().for_each(|value| builder.hold(&variable.header.name, value));
         }
+        run.memory
+            .unknowns()
+            .for_each(|(id, value)| builder.hold(&run.model[id].header.name, value));
     }
 
     /// Whether the steps so far are a whole test: they end where one may, within the limit.
     pub fn is_whole(&self) -> bool {
-        self.reach.is_end(self.run.state())
+        self.reach.may_end_in(&self.run.configuration)
             && self.reach.machine.limit.is_none_or(|limit| self.chains.len() as u64 <= limit)
     }
 

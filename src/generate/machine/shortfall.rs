@@ -14,6 +14,10 @@ pub(super) enum Shortfall {
     /// No explored run meets it. It would begin in this state.
     Unreached(StateId),
     NoEnd,
+    /// It is proved to need more steps than a test may have.
+    TooFar,
+    /// A simulation met each of its moves, but found no whole test for it.
+    Unfound,
     Unidentified,
     TooManyGoals,
     TooManySteps,
@@ -84,6 +88,15 @@ impl<'a> Shortfalls<'a> {
             Shortfall::NoEnd => {
                 (reach.is_exhaustive() || is_trapped || self.is_never_taken(steps)).then(no_end)
             }
+            Shortfall::TooFar
+                if reach
+                    .machine
+                    .limit
+                    .is_some_and(|it| it <= reach.job.options.limit(Limit::Steps)) =>
+            {
+                Some(no_end())
+            }
+            Shortfall::Unfound => (is_trapped || self.is_never_taken(steps)).then(no_end),
             _ => None,
         }
     }
@@ -110,6 +123,8 @@ impl<'a> Shortfalls<'a> {
             Shortfall::Unidentified => {
                 format!("a test that identifies where it leads cannot {}", self.reach.ending())
             }
+            Shortfall::TooFar => past("a test's steps", Limit::Steps),
+            Shortfall::Unfound => "no test was found for it, and none was ruled out".to_owned(),
             Shortfall::TooManyGoals => past("goals", Limit::Goals),
             Shortfall::TooManySteps => past("a suite's steps", Limit::Goals),
             Shortfall::TooManyConfigurations => {

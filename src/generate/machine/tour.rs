@@ -27,10 +27,17 @@ impl<'a> Tour<'a> {
     pub fn new(reach: &'a Reach, criterion: Criterion) -> Result<Self, Diagnostic> {
         let goals = Goals::new(reach, criterion);
         let (unfolding, network) = unfold(reach, &goals, Allowance::new(reach.job.options));
-        if !network.has_tests() {
+        if !network.has_tests() && network.horizon.is_none() {
             return Err(reach.no_test_fits());
         }
         Ok(Self { reach, goals, unfolding, network })
+    }
+
+    /// Whether the configurations that were unfolded hold a test for each goal that has one.
+    pub fn is_enough(&self) -> bool {
+        let is_settled = |goal| self.network.is_coverable[goal] || !self.goals.is_hopeful(goal);
+        self.network.horizon.is_none()
+            || self.network.has_tests() && (0..self.goals.len()).all(is_settled)
     }
 
     /// The kept tests that are still whole runs of the machine, and then tests for the goals that they
@@ -130,7 +137,9 @@ fn search(
         let mut router = Router::new(network, 4 * allowance.work, allowance.most_steps);
         return (router.complete(Draft::new(network), &mut |arcs| arcs[0]), 0);
     }
-    let relaxation = Relaxation::new(network, Network::of_states(reach, goals));
+    // With regions, one step takes several transitions, so no walk through the states is a bound.
+    let states = (!reach.machine.has_regions()).then(|| Network::of_states(reach, goals));
+    let relaxation = Relaxation::new(network, states);
     let least = cost_of(relaxation.bound);
     let (walks, within) = match reach.job.options.search {
         Search::Optimal => optimal::search(network, &relaxation, allowance),

@@ -2,22 +2,27 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Outcome;
+use super::Replay;
 use crate::engine::machine::Label;
 use crate::model::{Expression, Transition};
 use crate::options::Criterion;
 use crate::space::machine::Reach;
-use crate::suite::{Suite, Untriggered};
+use crate::suite::{Coverage, Suite, Untriggered};
 
 /// Those that no test can take. One that the criterion does not ask for is not among them.
-pub(super) fn untaken(reach: &Reach, criterion: Criterion, outcome: &Outcome) -> Vec<Untriggered> {
+pub(super) fn untaken<'r>(
+    reach: &Reach,
+    criterion: Criterion,
+    replays: impl Iterator<Item = &'r Replay<'r>>,
+    coverage: &Coverage,
+) -> Vec<Untriggered> {
     let moves = &reach.automaton.moves;
-    let chains = outcome.replays.iter().flat_map(|replay| &replay.chains);
-    let mut is_taken = vec![false; reach.machine.transitions.len()];
+    let chains = replays.flat_map(|replay| &replay.chains);
+    let mut is_taken = vec![false; reach.machine.transitions.len() + reach.machine.idles.len()];
     for &label in chains.chain([&reach.start.chain]).flatten() {
         is_taken[moves[label as usize].transition] = true;
     }
-    let open: FxHashSet<_> = outcome.coverage.open.iter().flat_map(|goal| &goal.covers).collect();
+    let open: FxHashSet<_> = coverage.open.iter().flat_map(|goal| &goal.covers).collect();
     let (may_end, mut found) = (reach.may_end(), Vec::new());
     let is_dead = |label: Label| !reach.may_fire(label) || !may_end[moves[label as usize].to.0];
     let is_asked_for = !matches!(criterion, Criterion::States | Criterion::Paths);

@@ -18,13 +18,10 @@ mod table;
 
 use std::collections::BTreeSet;
 
-use super::{Keeper, fresh_or_kept};
+use super::test_name;
 use crate::diagnostic::{Diagnostic, counted};
-use crate::model::{ActionId, Job};
 use crate::space::requirements::Subject;
 use crate::suite::{Coverage, Evidence, Kept, Suite, SuiteKind, Test, Uncovered, Untriggered};
-use crate::syntax::identifier;
-use crate::verify::requirements::{Analysed, analyse};
 use goal::{Kind, Purpose};
 use plan::{Call, Plan};
 
@@ -33,22 +30,8 @@ const MOST_DESCRIBED: usize = 4;
 
 const UNSTEERED: &str = "it may need the `given` steps of two requirements in one test";
 
-/// Reports all that `verify` would; `None` only after an error.
-pub(crate) fn generate(
-    job: Job,
-    id: ActionId,
-    keeper: &Keeper,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Suite> {
-    let Analysed { mut subject, notes, .. } = analyse(job, id, diagnostics)?;
-    let made = fresh_or_kept(job.model, keeper, |kept| extend(&mut subject, kept));
-    let mut suite = made.map_err(|problem| diagnostics.push(problem)).ok()?;
-    suite.notes.extend(notes);
-    Some(suite)
-}
-
 /// The kept tests that are still valid, in order, and new ones for the goals that they leave.
-fn extend(subject: &mut Subject, kept: &[Kept]) -> Result<Suite, Diagnostic> {
+pub(super) fn extend(subject: &mut Subject, kept: &[Kept]) -> Result<Suite, Diagnostic> {
     let kept = kept::still_valid(subject, kept);
     let subject = &*subject;
     let plan = Plan::of(subject, &kept);
@@ -174,24 +157,8 @@ fn test(
         (_, Some(&decision)) => subject.name(decision),
         _ => "kept".to_owned(),
     };
-    let mut test = steps::build(subject, call, trial, span)?.finish(test_name(name));
+    let mut test = steps::build(subject, call, trial, span)?.finish(test_name(&name));
     test.doc = (!words.is_empty()).then(|| format!("Tries {}.", words.join("; ")));
     test.covers = decisions.into_iter().map(|at| subject.action.requirements[at]).collect();
     Ok(test)
-}
-
-/// `x >= -1` as `x_at_least_minus_1`.
-fn test_name(words: String) -> String {
-    const SYMBOLS: [(&str, &str); 8] = [
-        (" == ", " is "),
-        (" != ", " is not "),
-        (" <= ", " at most "),
-        (" >= ", " at least "),
-        (" < ", " below "),
-        (" > ", " above "),
-        (" + ", " plus "),
-        (" -", " minus "),
-    ];
-    let words = SYMBOLS.iter().fold(words, |words, (symbol, word)| words.replace(symbol, word));
-    identifier(&words.chars().take(60).collect::<String>(), "case_")
 }

@@ -136,6 +136,7 @@ fn actions(
             inputs,
             outputs,
             raises: Vec::new(),
+            period: None,
             tags,
             needs,
             requires,

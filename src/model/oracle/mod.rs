@@ -6,7 +6,7 @@
 pub(super) mod sieve;
 
 use super::{
-    Action, ActionId, Comparison, DataOperation, Expression, Fault, Logic, Model, Place,
+    Action, ActionId, Comparison, DataOperation, Expression, Fault, Logic, Memory, Model, Place,
     RequirementId, Term, Value,
 };
 
@@ -34,17 +34,30 @@ pub(crate) fn expected(
     arguments: &[Expression],
     own: Option<RequirementId>,
 ) -> Result<Vec<Expectation>, Fault> {
-    Ok(Call { model, action, arguments, own }.outcome()?.expectations)
+    expected_after(&Memory::default(), model, action, arguments, own)
 }
 
-/// The requirements whose `when` is sure to hold.
+/// The same for a call that `memory` has just taken in. A signal that it lacks stays in the checks.
+pub(crate) fn expected_after(
+    memory: &Memory,
+    model: &Model,
+    action: ActionId,
+    arguments: &[Expression],
+    own: Option<RequirementId>,
+) -> Result<Vec<Expectation>, Fault> {
+    Ok(Call { model, action, arguments, own, memory }.outcome()?.expectations)
+}
+
+/// The requirements whose `when` is sure to hold in the action's first call.
 pub(crate) fn held(
     model: &Model,
     action: ActionId,
     arguments: &[Expression],
     own: Option<RequirementId>,
 ) -> Result<Vec<RequirementId>, Fault> {
-    Ok(Call { model, action, arguments, own }.outcome()?.held)
+    let mut memory = Memory::default();
+    memory.take_call(model, action, arguments, own.is_none())?;
+    Ok(Call { model, action, arguments, own, memory: &memory }.outcome()?.held)
 }
 
 impl Expression {
@@ -95,6 +108,7 @@ struct Call<'a> {
     action: ActionId,
     arguments: &'a [Expression],
     own: Option<RequirementId>,
+    memory: &'a Memory,
 }
 
 /// What the requirements so far say of an output.
@@ -124,6 +138,13 @@ impl Call<'_> {
         if overridden.is_empty() { Ok(plain) } else { self.overriding(&overridden) }
     }
 
+    fn filled(&self, condition: &Expression) -> Expression {
+        match self.model[self.action].signals.is_empty() {
+            true => condition.with_arguments(self.arguments),
+            false => self.memory.recall(self.model, &condition.with_arguments(self.arguments)),
+        }
+    }
+
     /// In order, leaving out some that cannot speak of this call.
     fn requirements(&self) -> Vec<RequirementId> {
         let action = &self.model[self.action];
@@ -144,8 +165,10 @@ impl Call<'_> {
                 .is_some_and(|value| !action.inputs[input].declared.contains(value))
         };
         let bad: Vec<_> = (0..action.inputs.len()).filter(is_bad).collect();
-        let default =
-            |output: usize| action.outputs[output].default.as_ref().filter(|_| bad.is_empty());
+        let default = |output: usize| {
+            let default = action.outputs[output].default.as_ref().filter(|_| bad.is_empty());
+            default.map(|default| self.filled(default))
+        };
         let mut knowledge = vec![Knowledge::Unspoken(Vec::new()); action.outputs.len()];
         let Outcome { mut expectations, mut held } = Outcome::default();
 
@@ -158,20 +181,16 @@ impl Call<'_> {
                 continue;
             }
             let when = match &requirement.when {
-                Some(when) => {
-                    when.with_arguments(self.arguments).substitute(&mut |place| match place {
-                        Place::Output(output) => match &knowledge[output] {
-                            Knowledge::Fixed(value) => {
-                                Some(Expression::constant(value.clone(), when.span))
-                            }
-                            Knowledge::Unspoken(unless) if unless.is_empty() => {
-                                default(output).cloned()
-                            }
-                            _ => None,
-                        },
+                Some(when) => self.filled(when).substitute(&mut |place| match place {
+                    Place::Output(output) => match &knowledge[output] {
+                        Knowledge::Fixed(value) => {
+                            Some(Expression::constant(value.clone(), when.span))
+                        }
+                        Knowledge::Unspoken(unless) if unless.is_empty() => default(output),
                         _ => None,
-                    })
-                }
+                    },
+                    _ => None,
+                }),
                 None => Expression::constant(Value::Bool(true), requirement.header.span),
             };
             let when = when.fold()?;
@@ -183,11 +202,8 @@ impl Call<'_> {
                     continue;
                 }
                 for effect in effects.iter().flat_map(Expression::conjuncts) {
-                    let guarded = Expression::logic(
-                        Logic::Implies,
-                        applies.clone(),
-                        effect.with_arguments(self.arguments),
-                    );
+                    let guarded =
+                        Expression::logic(Logic::Implies, applies.clone(), self.filled(effect));
                     let condition = Expression { span: effect.span, ..guarded.fold()? };
                     let subjects = requirement.subjects(&condition);
                     if !is_own && subjects.iter().any(|place| overridden.contains(place)) {
@@ -214,7 +230,7 @@ impl Call<'_> {
                 crate::syntax::spell_name(&output.header.name, crate::syntax::NameRole::Other);
             let read =
                 Expression::read(Place::Output(index), name, output.declared.scalar, default.span);
-            let is_default = Expression::compare(Comparison::Equal, read, default.clone());
+            let is_default = Expression::compare(Comparison::Equal, read, default);
             let condition = unless
                 .into_iter()
                 .rfold(is_default, |rest, spoken| Expression::logic(Logic::Or, spoken, rest));

@@ -11,12 +11,10 @@ use super::Obstacle;
 use super::clusters::Parcel;
 use super::queue::Queue;
 use super::visited::Visited;
-use crate::diagnostic::{Code, Diagnostic, Span, counted};
+use crate::diagnostic::Span;
 use crate::engine::machine::{Automaton, Label, Layout, Packed, Problem, Sighting, Step, Stepper};
 use crate::model::{Job, Machine};
 use crate::options::{Limit, Options};
-
-const TOO_MANY_CONFIGURATIONS: Code = Code::failure("E0407");
 
 /// Once something is wrong, so many more configurations are searched for other mistakes.
 const AFTER_A_MISTAKE: usize = 20_000;
@@ -24,6 +22,7 @@ const PROGRESS_EVERY: usize = 1 << 16;
 /// A thread stops early once it has so many words to pass on.
 const MOST_PACKED: usize = 1 << 20;
 
+#[derive(Default)]
 pub(super) struct Exploration {
     pub configurations: usize,
     /// For each label, whether some step has it.
@@ -37,20 +36,25 @@ pub(super) struct Exploration {
 pub(crate) struct Mistake {
     pub configuration: Packed,
     pub sighting: Sighting,
+    /// The steps that lead there, each with its inputs, if a simulation found them.
+    pub run: Option<Vec<(Step, Vec<i64>)>>,
 }
 
 /// Sightings with the same identity are of one mistake.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+pub(super) enum Identity {
     Fault(Span),
     Invariant(usize),
     Variable { transition: usize, variable: usize },
     Argument { transition: usize, input: usize },
     Clash { transitions: [usize; 2] },
     Restless,
+    Signal(crate::model::SignalId),
+    Unfixed(Span),
+    Hopeless(Span),
 }
 
-fn identity(automaton: &Automaton, problem: &Problem) -> Identity {
+pub(super) fn identity(automaton: &Automaton, problem: &Problem) -> Identity {
     let transition = |label: Label| automaton.moves[label as usize].transition;
     match *problem {
         Problem::Fault(fault) => Identity::Fault(fault.site.span),
@@ -65,16 +69,20 @@ fn identity(automaton: &Automaton, problem: &Problem) -> Identity {
             Identity::Clash { transitions: [first, second].map(transition) }
         }
         Problem::Restless(_) => Identity::Restless,
+        Problem::Signal { signal, .. } => Identity::Signal(signal),
+        Problem::Unfixed(span) => Identity::Unfixed(span),
+        Problem::Hopeless(span, _) => Identity::Hopeless(span),
     }
 }
 
+/// `None` if there are more than `limit` configurations, and those met have no mistake.
 pub(super) fn explore(
     job: Job,
     machine: &Machine,
     automaton: &Automaton,
     start: &Step,
     limit: usize,
-) -> Result<Exploration, Obstacle> {
+) -> Result<Option<Exploration>, Obstacle> {
     let mut search = Search::new(automaton, start);
     let (threads, mut report) = (job.options.threads(), PROGRESS_EVERY);
     while !search.queue.pending().is_empty() && search.queue.expanded < search.stop {
@@ -83,8 +91,7 @@ pub(super) fn explore(
         }
         if search.queue.found() > limit {
             if search.mistakes.is_empty() {
-                let seen = search.queue.into_ends(limit + 1);
-                return Err(Obstacle::Refused(refusal(job, machine, automaton, &seen)));
+                return Ok(None);
             }
             break;
         }
@@ -106,12 +113,12 @@ pub(super) fn explore(
     for label in steppers.flat_map(Stepper::taken_labels).chain(start.chain.clone()) {
         labels[label as usize] = true;
     }
-    Ok(Exploration {
+    Ok(Some(Exploration {
         configurations: queue.found(),
         labels,
         nearest: queue.into_nearest(),
         mistakes: mistakes.into_values().collect(),
-    })
+    }))
 }
 
 struct Search<'a> {
@@ -153,9 +160,9 @@ impl<'a> Search<'a> {
             let is_restless = matches!(sighting.problem, Problem::Restless(_));
             let stop = if is_restless { 0 } else { self.queue.expanded + AFTER_A_MISTAKE };
             self.stop = self.stop.min(stop);
-            self.mistakes
-                .entry(identity(self.automaton, &sighting.problem))
-                .or_insert_with(|| Mistake { configuration: batch[..width].into(), sighting });
+            self.mistakes.entry(identity(self.automaton, &sighting.problem)).or_insert_with(|| {
+                Mistake { configuration: batch[..width].into(), sighting, run: None }
+            });
         }
         let (records, marks) = self.stepper.records_and_marks();
         self.fanout = fanout(records.len() / (width + 1), done);
@@ -242,40 +249,27 @@ fn weight(automaton: &Automaton) -> u64 {
     automaton.layout.width.div_ceil(4) as u64
 }
 
-/// The least and the greatest word that a variable was seen to hold.
-struct Spread {
-    variable: usize,
-    steps: u64,
-    ends: [i64; 2],
-}
-
-/// Blames the variables whose values have spread the furthest.
-fn refusal(job: Job, machine: &Machine, automaton: &Automaton, seen: &[u64]) -> Diagnostic {
-    const BLAMED: usize = 3;
-    let Automaton { layout, texts, .. } = automaton;
-    let spreads = layout.fields().map(|(index, field)| {
-        let values = seen.chunks_exact(layout.width).map(|configuration| field.read(configuration));
-        let (low, high) = values
-            .fold((i64::MAX, i64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-        Spread { variable: index, steps: high.abs_diff(low) / field.step, ends: [low, high] }
-    });
-    let mut spreads: Vec<_> = spreads.filter(|spread| spread.steps > 0).collect();
-    spreads.sort_by_key(|spread| std::cmp::Reverse(spread.steps));
-
-    let most = counted(configuration_limit(job, automaton), "configuration");
-    let mut diagnostic = TOO_MANY_CONFIGURATIONS
-        .at(machine.header.span, format!("`{}` has more than {most}", machine.header.name));
-    for Spread { variable, ends, .. } in spreads.into_iter().take(BLAMED) {
-        let variable = &automaton.flat(machine).variables[variable];
-        let [low, high] =
-            ends.map(|word| texts.value(variable.declared.scalar, word).spell(job.model));
-        let message = format!("`{}` has gone from {low} to {high}", variable.header.name);
-        diagnostic = diagnostic.label(variable.header.span, message);
+/// How many configurations are listed before a simulation is tried, and how many if that leaves
+/// something undecided. Listing is the surest test of an invariant, so it gets more room there.
+pub(super) fn stages(job: Job, machine: &Machine, automaton: &Automaton) -> [usize; 2] {
+    let most = configuration_limit(job, automaton);
+    if job.options.limits.contains_key(&Limit::Configurations) {
+        return [most; 2];
     }
-    if let weight @ 2.. = weight(automaton) {
-        diagnostic = diagnostic.note(format!("each is so wide that it counts as {weight}"));
-    }
-    diagnostic
-        .hint("narrow these types; a counter with no natural end can be a `bounded var` of a few values")
-        .hint(Limit::Configurations.hint())
+    let calls = |offer: &crate::engine::machine::Offer| {
+        let counts = offer.chosen().map(|(_, it)| it.computed.len() + it.constants.len());
+        counts.fold(1, usize::saturating_mul)
+    };
+    let fanout =
+        automaton.steps.iter().map(|it| it.iter().map(calls).sum()).max().unwrap_or(1).max(1);
+    // Routines are run one call at a time, which is far slower than a successor function.
+    let bits = match (automaton.registers.is_some(), machine.invariants.is_empty()) {
+        (true, _) => [(16, 17), (20, 23)],
+        (false, true) => [(20, 25), (26, 31)],
+        (false, false) => [(23, 29), (26, 31)],
+    };
+    let least = machine.states.len();
+    bits.map(|(configurations, steps): (u32, u32)| {
+        ((1_u64 << configurations).min((1 << steps) / fanout as u64) as usize).max(least).min(most)
+    })
 }

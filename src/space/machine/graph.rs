@@ -1,5 +1,6 @@
 //! The graph of configurations, unfolded from the start only as far as a question needs.
 
+use super::Reach;
 use super::store::Store;
 use crate::engine::machine::{Automaton, Chain, Label, Step, Stepper};
 use crate::model::StateId;
@@ -90,6 +91,8 @@ impl<'a> Tree<'a> {
 pub(crate) struct Graph {
     /// Each node's leaf state.
     pub states: Vec<StateId>,
+    /// For each node, whether a test may end there.
+    pub ends: Vec<bool>,
     /// In the order of their sources.
     pub arcs: Vec<Arc>,
     pub chains: Vec<Chain>,
@@ -101,10 +104,9 @@ impl Graph {
         self.expanded == self.states.len()
     }
 
-    /// For each node, the first arc of a shortest way to a node that `is_end` accepts.
-    pub fn ways_out(&self, is_end: impl Fn(StateId) -> bool) -> Vec<WayOut> {
-        let ends: Vec<_> = self.states.iter().map(|&state| is_end(state)).collect();
-        ways_out(&ends, self.arcs.len(), |arc| Endpoints {
+    /// For each node, the first arc of a shortest way to an end.
+    pub fn ways_out(&self) -> Vec<WayOut> {
+        ways_out(&self.ends, self.arcs.len(), |arc| Endpoints {
             from: self.arcs[arc].from,
             to: self.arcs[arc].to,
         })
@@ -114,17 +116,19 @@ impl Graph {
 pub(crate) struct Unfolding<'a> {
     pub tree: Tree<'a>,
     pub graph: Graph,
+    reach: &'a Reach<'a>,
     most_arcs: usize,
 }
 
 impl<'a> Unfolding<'a> {
-    pub(super) fn new(automaton: &'a Automaton, start: &[u64], most_arcs: usize) -> Self {
-        Self { tree: Tree::new(automaton, start), graph: Graph::default(), most_arcs }
+    pub(super) fn new(reach: &'a Reach<'a>, most_arcs: usize) -> Self {
+        let tree = Tree::new(&reach.automaton, &reach.start.target);
+        Self { tree, graph: Graph::default(), reach, most_arcs }
     }
 
     /// Unfolds to at least `arcs` arcs and four times as many as before, and says whether it could add any.
     pub fn grow(&mut self, arcs: usize) -> bool {
-        let Self { tree, graph, most_arcs } = self;
+        let Self { tree, graph, reach, most_arcs } = self;
         let (wanted, before) = (arcs.max(4 * graph.arcs.len()).min(*most_arcs), graph.expanded);
         while tree.pending().is_some() && graph.arcs.len() < wanted {
             tree.expand(&mut graph.arcs, |_, _| true);
@@ -132,6 +136,7 @@ impl<'a> Unfolding<'a> {
         graph.expanded = tree.expanded as usize;
         let layout = &tree.automaton.layout;
         let nodes = graph.states.len() as u32..tree.store.len() as u32;
+        graph.ends.extend(nodes.clone().map(|node| reach.may_end_in(tree.store.get(node))));
         graph.states.extend(nodes.map(|node| layout.state_of(tree.store.get(node))));
         let chains = graph.chains.len()..tree.stepper.chain_count();
         graph.chains.extend(chains.map(|number| tree.stepper.chain(number)));

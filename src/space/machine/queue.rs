@@ -2,8 +2,6 @@
 
 /// The most configurations that are kept for the solver to start from.
 const NEAREST: usize = 1 << 17;
-/// So many of the latest are kept even once they are expanded, to show where a machine is heading.
-const LATEST: usize = 1 << 14;
 
 pub(super) struct Queue {
     width: usize,
@@ -31,7 +29,7 @@ impl Queue {
 
     /// Drops those that are done with, once they are enough to be worth moving the others.
     pub fn trim(&mut self) {
-        let count = self.expanded.min(self.found().saturating_sub(LATEST)) - self.dropped;
+        let count = self.expanded - self.dropped;
         if 8 * count * self.width > self.words.len() {
             self.drop_first(count);
         }
@@ -46,13 +44,5 @@ impl Queue {
     pub fn into_nearest(mut self) -> Vec<u64> {
         self.drop_first(self.words.len() / self.width);
         self.nearest
-    }
-
-    /// The nearest and the latest of the first `count`, which must be more than were found at the
-    /// last trim. They do not depend on how many were found at once.
-    pub fn into_ends(mut self, count: usize) -> Vec<u64> {
-        self.words.truncate((count - self.dropped) * self.width);
-        let latest = self.words[self.words.len().saturating_sub(LATEST * self.width)..].to_vec();
-        [self.into_nearest(), latest].concat()
     }
 }

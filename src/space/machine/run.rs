@@ -6,8 +6,8 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::machine::{Automaton, Input, Offer, Packed, Step};
 use crate::ir::Texts;
 use crate::model::{
-    Expression, Held, Machine, Model, Place, RequirementId, Role, StateId, Transition, Trigger,
-    Value,
+    ActionId, CallCheck, Expression, Held, Machine, Memory, Model, Place, RequirementId, Role,
+    StateId, Stops, Transition, Trigger, Value,
 };
 
 pub(crate) const NOT_YET_HELD: Code = Code::error("E0408");
@@ -30,6 +30,9 @@ pub(crate) struct Run<'a> {
     pub values: Vec<Option<Expression>>,
     /// The values that grew large within the latest step, each of which `values` reads by its name.
     pub named: Vec<Held>,
+    /// The signals that the machine reads.
+    pub memory: Memory,
+    stops: Stops,
 }
 
 impl<'a> Run<'a> {
@@ -52,6 +55,8 @@ impl<'a> Run<'a> {
             configuration: configuration.into(),
             values,
             named: Vec::new(),
+            memory: Memory::default(),
+            stops: automaton.stops(machine, configuration),
         }
     }
 
@@ -63,9 +68,11 @@ impl<'a> Run<'a> {
             Some(Expression::read(Place::Variable(index), name, variable.declared.scalar, span));
     }
 
+    /// Carried variables too, since a configuration does not tell them.
     pub fn with_held_unknown(mut self) -> Self {
-        let variables = self.machine.variables.iter().enumerate();
-        variables.filter(|(_, it)| it.role == Role::Held).for_each(|(index, _)| self.forget(index));
+        let unknown =
+            self.automaton.layout.variables[..self.machine.variables.len()].iter().enumerate();
+        unknown.filter(|(_, field)| field.is_none()).for_each(|(index, _)| self.forget(index));
         self
     }
 
@@ -74,7 +81,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn transition(&self, label: u32) -> &'a Transition {
-        &self.machine.transitions[self.automaton.moves[label as usize].transition]
+        self.machine.transition(self.automaton.moves[label as usize].transition)
     }
 
     /// The arguments of an offer's call, given a word for each input that has one.
@@ -84,7 +91,7 @@ impl<'a> Run<'a> {
         inputs: &[i64],
         texts: &Texts,
     ) -> Result<Vec<Expression>, Diagnostic> {
-        let transition = &self.machine.transitions[offer.transition];
+        let transition = self.machine.transition(offer.transition);
         let each = passed(self.model, transition, offer, inputs, texts).into_iter();
         let each = each.map(|argument| match argument {
             Passed::Written(argument) => self.evaluate(argument, &[], &self.values),
@@ -119,12 +126,21 @@ impl<'a> Run<'a> {
         let transitions: SmallVec<[_; 4]> =
             step.chain.iter().map(|&it| self.transition(it)).collect();
         self.named.clear();
-        for assignment in transitions.iter().flat_map(|transition| &transition.assignments) {
-            let value = self.evaluate(&assignment.value, arguments, &old)?;
-            // Before the first step there is none that could hold it.
-            let value =
-                if is_start { value } else { self.name_if_large(assignment.variable, value) };
-            self.values[assignment.variable] = Some(value);
+        let action = transitions.first().and_then(|transition| transition.action());
+        self.sample(action, arguments)?;
+        for (&label, transition) in step.chain.iter().zip(&transitions) {
+            for assignment in &transition.assignments {
+                let value = self.evaluate(&assignment.value, arguments, &old)?;
+                // Before the first step there is none that could hold it.
+                let value =
+                    if is_start { value } else { self.name_if_large(assignment.variable, value) };
+                self.values[assignment.variable] = Some(value);
+            }
+            let from = self.automaton.moves[label as usize].from;
+            for (track, stop) in transition.target.iter().flat_map(|&it| machine.arrivals(from, it))
+            {
+                self.stops[track] = stop;
+            }
         }
         self.configuration = step.target.clone();
 
@@ -132,7 +148,15 @@ impl<'a> Run<'a> {
         let own =
             transitions.iter().filter_map(|each| Some((each.expect.as_ref()?, &each.covers[..])));
         let always = machine.always.iter().filter(|_| !is_start);
-        let general = arrival_checks(machine, self.state()).chain(always).map(|it| (it, &[][..]));
+        let stops = self.stops.clone();
+        let is_due = |it: &&CallCheck| {
+            Some(it.action) == action
+                && it.state.is_none_or(|state| machine.is_active(state, &stops))
+        };
+        let of_call = machine.call_checks.iter().filter(is_due).map(|check| &check.condition);
+        let leaves = stops.iter().flatten().filter(|&&stop| machine[stop].children.is_empty());
+        let arrival = leaves.flat_map(|&leaf| arrival_checks(machine, leaf));
+        let general = arrival.chain(always).chain(of_call).map(|it| (it, &[][..]));
         for (written, covers) in own.chain(general) {
             for conjunct in written.conjuncts() {
                 if is_start && conjunct.places().any(|it| matches!(it, Place::OldObservation(_))) {
@@ -161,6 +185,46 @@ impl<'a> Run<'a> {
         Ok(checks)
     }
 
+    /// Works out the signals of a call, before any transition fires.
+    fn sample(
+        &mut self,
+        action: Option<ActionId>,
+        arguments: &[Expression],
+    ) -> Result<(), Diagnostic> {
+        let (model, Some(registers)) = (self.model, &self.automaton.registers) else {
+            return Ok(());
+        };
+        let signals = registers.read.iter().copied().filter(|&id| Some(model[id].action) == action);
+        let mut memory = std::mem::take(&mut self.memory);
+        let sampled =
+            memory.sample(model, signals, true, &|place| self.read(place, arguments, &self.values));
+        self.memory = memory;
+        sampled.map_err(|fault| fault.diagnostic(model))
+    }
+
+    fn read(
+        &self,
+        place: Place,
+        arguments: &[Expression],
+        old: &[Option<Expression>],
+    ) -> Option<Expression> {
+        match place {
+            Place::Input(index) => arguments.get(index).cloned(),
+            Place::Variable(index) => self.values[index].clone(),
+            Place::OldVariable(index) => old[index].clone(),
+            Place::Active(state) => {
+                let is_active = Value::Bool(self.machine.is_active(state, &self.stops));
+                Some(Expression::constant(is_active, self.machine[state].header.span))
+            }
+            _ => self.memory.read(self.model, place),
+        }
+    }
+
+    /// "Idle", or with regions "Closed, Counting".
+    pub fn place(&self) -> String {
+        self.machine.spell_stops(&self.stops)
+    }
+
     /// A loop of `auto` transitions could double a held value with each turn, all in one step.
     fn name_if_large(&mut self, variable: usize, value: Expression) -> Expression {
         const MOST_TERMS: usize = 64;
@@ -181,11 +245,11 @@ impl<'a> Run<'a> {
 
     /// "`Open` with rows = 1, saved = 0"
     pub fn describe(&self) -> String {
-        let tracked =
-            self.machine.variables.iter().enumerate().filter(|(_, it)| it.role != Role::Held);
-        let each = tracked.filter_map(|(index, _)| self.spell_variable(index));
-        let (name, values) = (&self.machine[self.state()].header.name, each.collect::<Vec<_>>());
-        if values.is_empty() { name.clone() } else { format!("{name} ({})", values.join(", ")) }
+        let is_held = |index: usize| self.machine.variables[index].role == Role::Held;
+        let tracked = (0..self.machine.variables.len()).filter(|&index| !is_held(index));
+        let each = tracked.filter_map(|index| self.spell_variable(index));
+        let (name, values) = (self.place(), each.collect::<Vec<_>>());
+        if values.is_empty() { name } else { format!("{name} ({})", values.join(", ")) }
     }
 
     /// What an expression over the variables comes to here.
@@ -209,17 +273,16 @@ impl<'a> Run<'a> {
         old: &[Option<Expression>],
     ) -> Result<Expression, Diagnostic> {
         // The checks of an imported machine mostly read nothing that a run knows.
-        let is_known =
-            |place| matches!(place, Place::Input(_) | Place::Variable(_) | Place::OldVariable(_));
+        let is_known = |place: Place| {
+            matches!(
+                place,
+                Place::Input(_) | Place::Variable(_) | Place::OldVariable(_) | Place::Active(_)
+            ) || place.signal().is_some()
+        };
         if !expression.places().any(is_known) {
             return expression.fold().map_err(|fault| fault.diagnostic(self.model));
         }
-        let substituted = expression.substitute(&mut |place| match place {
-            Place::Input(index) => arguments.get(index).cloned(),
-            Place::Variable(index) => self.values[index].clone(),
-            Place::OldVariable(index) => old[index].clone(),
-            _ => None,
-        });
+        let substituted = expression.substitute(&mut |place| self.read(place, arguments, old));
         let mut folded = substituted.fold().map_err(|fault| fault.diagnostic(self.model))?;
         folded.spell_out_valid();
         let unset = folded.walk().find_map(|part| match part.place()? {
@@ -299,7 +362,17 @@ pub(crate) fn checks_after<'a>(
     transition: &'a Transition,
     target: StateId,
 ) -> impl Iterator<Item = &'a Expression> {
-    transition.expect.iter().chain(arrival_checks(machine, target)).chain(&machine.always)
+    let is_due = move |it: &&CallCheck| {
+        Some(it.action) == transition.action()
+            && it.state.is_none_or(|state| machine.lineage(target).any(|own| own == state))
+    };
+    let of_call = machine.call_checks.iter().filter(is_due).map(|check| &check.condition);
+    transition
+        .expect
+        .iter()
+        .chain(arrival_checks(machine, target))
+        .chain(&machine.always)
+        .chain(of_call)
 }
 
 /// "begin(mode: "DEFERRED")", "wait(30s)", or nothing for a transition without `on`.

@@ -6,11 +6,11 @@
 use indexmap::IndexSet;
 use petgraph::graphmap::DiGraphMap;
 
-use super::explore::{configuration_limit, explore};
+use super::explore::{configuration_limit, explore, stages};
 use super::proof::{Closure, Domains, Hazard, Lesson, Prover, Question, Reply, Scope};
 use super::{Obstacle, Probe, Reach};
 use crate::engine::machine::Label;
-use crate::model::{DataOperation, Domain, Expression, Place, Role, Term, Trigger, Variable};
+use crate::model::{DataOperation, Domain, Expression, Place, Role, Term, Variable};
 use crate::options::{Criterion, Effort};
 use crate::solve::Answer;
 
@@ -32,7 +32,7 @@ impl Reach<'_> {
         if !self.exploration.mistakes.is_empty() || self.is_exhaustive() {
             return Ok(());
         }
-        let flat = self.job.model.flatten(self.machine);
+        let flat = self.flat().clone();
         self.domains = Domains::new(self.job.model.flat(), &flat, &mut self.automaton.texts);
         match self.settle_inputs() {
             Ok(()) => self.settle_bounds(),
@@ -89,7 +89,8 @@ impl Reach<'_> {
                 *may_fire = self.has_move(label) || *may_fire && stays(&firing(label));
             }
             drop(provers);
-            let limit = configuration_limit(self.job, &self.automaton);
+            let limit =
+                stages(self.job, self.machine, &self.automaton)[0].max(2 * self.configurations());
             if round == ROUNDS || !self.learn(lessons, limit)? {
                 (self.doubts, self.may_fire) = (doubts, may_fire);
                 return Ok(round > 0);
@@ -196,13 +197,12 @@ impl Reach<'_> {
         if self.learnt_counts() == before {
             return Ok(false);
         }
-        match self.explore_again(limit) {
-            Err(Stop::Obstacle(Obstacle::Refused(_))) => {
-                self.forget(&before);
-                self.compile().map(|()| false)
-            }
-            outcome => outcome.map(|()| true),
+        let fits = self.explore_again(limit)?;
+        if !fits {
+            self.forget(&before);
+            self.compile()?;
         }
+        Ok(fits)
     }
 
     fn learnt_counts(&self) -> Vec<usize> {
@@ -219,26 +219,37 @@ impl Reach<'_> {
         compiled.map_err(|refusal| Stop::Obstacle(Obstacle::Refused(refusal)))
     }
 
-    fn explore_again(&mut self, limit: usize) -> Result<(), Stop> {
+    /// Changes nothing, and says so, if there are more than `limit` configurations.
+    fn explore_again(&mut self, limit: usize) -> Result<bool, Stop> {
         self.compile()?;
         let explored = explore(self.job, self.machine, &self.automaton, &self.start, limit);
-        self.exploration = explored.map_err(Stop::Obstacle)?;
+        let Some(exploration) = explored.map_err(Stop::Obstacle)? else { return Ok(false) };
+        self.exploration = exploration;
         self.take_stock();
-        if self.exploration.mistakes.is_empty() { Ok(()) } else { Err(Stop::Mistaken) }
+        if self.exploration.mistakes.is_empty() { Ok(true) } else { Err(Stop::Mistaken) }
     }
 
     /// The `auto` transitions that lie on a cycle of such.
     pub(super) fn cyclic_autos(&self) -> Vec<Label> {
         let moves = (0..).zip(&self.automaton.moves);
-        let autos =
-            moves.filter(|(label, _)| matches!(self.transition(*label).trigger, Trigger::Auto));
-        let graph = DiGraphMap::<_, ()>::from_edges(autos.clone().map(|(_, it)| (it.from, it.to)));
+        self.cycles_among(moves.filter(|(_, each)| each.is_auto).map(|(label, _)| label).collect())
+    }
+
+    /// Those of some moves that lie on a cycle of them.
+    pub(super) fn cycles_among(&self, mut labels: Vec<Label>) -> Vec<Label> {
+        let edges = |label: Label| {
+            let taken = self.automaton.moves[label as usize];
+            super::entries(self.machine, taken).map(move |to| (taken.from, to))
+        };
+        let graph = DiGraphMap::<_, ()>::from_edges(labels.iter().flat_map(|&label| edges(label)));
         let mut component_of = vec![0; self.machine.states.len()];
         for (component, states) in petgraph::algo::kosaraju_scc(&graph).into_iter().enumerate() {
             states.into_iter().for_each(|state| component_of[state.0] = component);
         }
-        let cyclic = autos.filter(|(_, it)| component_of[it.from.0] == component_of[it.to.0]);
-        cyclic.map(|(label, _)| label).collect()
+        labels.retain(|&label| {
+            edges(label).any(|(from, to)| component_of[from.0] == component_of[to.0])
+        });
+        labels
     }
 }
 

@@ -240,6 +240,9 @@ impl<'a> Digest<'a> {
                 | Place::Record(_)
                 | Place::Bound { .. }
                 | Place::Last { .. }
+                | Place::Signal(_)
+                | Place::OldSignal(_)
+                | Place::Active(_)
                 | Place::Column(_)
                 | Place::Parameter(_),
                 _,

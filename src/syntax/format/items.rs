@@ -65,6 +65,9 @@ impl<'a> Writer<'a> {
             self.split(Break::indented(When::Helpful)).keyword("->").fields(&action.outputs);
         }
         self.listed(Break::indented(When::Needed), "raises", &action.raises, Self::name);
+        if let Some(period) = &action.period {
+            self.space().keyword("every").expression(period);
+        }
         self.listed(LINE, "is", &action.tags, Self::name);
         self.listed(LINE, "needs", &action.needs, Self::name);
         for condition in &action.requires {
@@ -143,7 +146,15 @@ impl Member for Item {
             Self::Strategy { name, members } => {
                 writer.keyword("strategy").name(name).block(members)
             }
-            Self::Machine { name, members } => writer.keyword("machine").name(name).block(members),
+            Self::Signal(signal) => {
+                writer.keyword("signal").typed(&signal.name, &signal.declared);
+                writer.space().keyword("for").name(&signal.action).space().words("=");
+                writer.split(Break::indented(When::Needed)).expression(&signal.value);
+            }
+            Self::Machine { name, is_parallel, members } => {
+                let keyword = if *is_parallel { "parallel machine" } else { "machine" };
+                writer.keyword(keyword).name(name).block(members);
+            }
             Self::Factors { name, action, members } => {
                 writer.keyword("factors").name(name);
                 if let Some(action) = action {

@@ -213,12 +213,15 @@ impl Member for RuleMember {
 impl<'a> Writer<'a> {
     fn state(&mut self, state: &'a State) {
         self.group(|writer| {
-            writer.keyword(match (state.is_initial, state.is_final) {
-                (false, false) => "state",
-                (true, false) => "initial state",
-                (false, true) => "final state",
-                (true, true) => "initial final state",
-            });
+            let marks = [
+                (state.is_initial, "initial"),
+                (state.is_final, "final"),
+                (state.is_parallel, "parallel"),
+                (true, "state"),
+            ];
+            for (_, keyword) in marks.into_iter().filter(|(is_marked, _)| *is_marked) {
+                writer.keyword(keyword);
+            }
             writer.name_as(&state.name, NameRole::State).clause("expect", state.expect.as_ref());
         });
         self.optional_block(&state.members);

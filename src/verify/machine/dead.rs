@@ -2,7 +2,7 @@
 
 use super::doubts::open_end;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Source, StateId};
+use crate::model::{Header, Source, StateId};
 use crate::space::machine::{Reach, WayOut};
 use crate::verify::Doubt;
 
@@ -48,6 +48,9 @@ fn dead_transition(reach: &Reach, index: usize) -> Option<Diagnostic> {
 
 /// A state's `expect` is checked where a step comes to rest, which `auto` transitions may prevent.
 pub(super) fn check_rests(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
+    if reach.simulated.is_some() || !reach.automaton.has_autos() {
+        return;
+    }
     let machine = reach.machine;
     let mut is_doubted: Vec<_> = (machine.states.iter().enumerate())
         .map(|(index, state)| state.expect.is_some() && reach.has_state(StateId(index)))
@@ -56,7 +59,7 @@ pub(super) fn check_rests(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
         machine.lineage(leaf).for_each(|state| is_doubted[state.0] = false);
     };
     for (index, state) in machine.states.iter().enumerate() {
-        let has_no_auto = reach.automaton.autos[index].is_empty();
+        let has_no_auto = reach.automaton.autos[machine.outermost(StateId(index)).0].is_empty();
         if state.children.is_empty() && has_no_auto && reach.has_state(StateId(index)) {
             clear(&mut is_doubted, StateId(index));
         }
@@ -66,7 +69,10 @@ pub(super) fn check_rests(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
     }
     let mut unfolding = reach.unfolding();
     while is_doubted.contains(&true) && unfolding.grow(1 << 12) {
-        unfolding.graph.states.iter().for_each(|&leaf| clear(&mut is_doubted, leaf));
+        let nodes =
+            (0..unfolding.graph.states.len() as u32).map(|node| unfolding.tree.configuration(node));
+        let stops = nodes.flat_map(|configuration| reach.automaton.stops(machine, configuration));
+        stops.flatten().for_each(|stop| clear(&mut is_doubted, stop));
     }
     let doubted = machine.states.iter().zip(is_doubted).filter(|&(_, is_doubted)| is_doubted);
     for (state, _) in doubted.filter(|_| unfolding.graph.is_complete()) {
@@ -88,13 +94,22 @@ pub(super) fn check_ends(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) -> Ve
     let Some(first_final) = machine.states.iter().find(|state| state.is_final) else {
         return Vec::new();
     };
+    if let Some(simulated) = &reach.simulated {
+        diagnostics.extend(simulated.ending.is_none().then(|| reach.no_test_fits()));
+        let may_end = reach.may_end();
+        let stops = machine.stops_of(0).filter(|&it| reach.has_state(it) && !may_end[it.0]);
+        diagnostics.extend(
+            stops.filter(|_| simulated.ending.is_some()).map(|it| trap(&machine[it].header)),
+        );
+        return Vec::new();
+    }
     let leaves = (0..machine.states.len()).map(StateId);
     let mut trapped: Vec<_> =
-        leaves.filter(|&it| machine[it].children.is_empty() && reach.has_state(it)).collect();
+        leaves.filter(|&it| machine.is_stop(it) && reach.has_state(it)).collect();
     let (mut unfolding, mut shortest) = (reach.unfolding(), None);
     while !trapped.is_empty() && unfolding.grow(1 << 12) {
         let graph = &unfolding.graph;
-        let ways = graph.ways_out(|state| machine[state].is_final);
+        let ways = graph.ways_out();
         let mut is_free = vec![false; machine.states.len()];
         let onward = graph.arcs.iter().filter(|arc| ways[arc.to as usize] != WayOut::NONE);
         let chains = onward.map(|arc| &graph.chains[arc.chain as usize]);
@@ -102,13 +117,25 @@ pub(super) fn check_ends(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) -> Ve
             let taken = reach.automaton.moves[label as usize];
             (is_free[taken.from.0], is_free[taken.to.0]) = (true, true);
         }
+        for node in
+            (0..ways.len()).filter(|&node| machine.has_regions() && ways[node] != WayOut::NONE)
+        {
+            let stops = reach.automaton.stops(machine, unfolding.tree.configuration(node as u32));
+            stops.into_iter().flatten().for_each(|stop| is_free[stop.0] = true);
+        }
         if ways[0] != WayOut::NONE {
             shortest = Some(u64::from(ways[0].steps));
             trapped.retain(|&state| !is_free[state.0] && state != machine.initial);
         }
     }
     let is_too_long = |steps| machine.limit.is_some_and(|limit| steps > limit);
-    if shortest.map_or(!unfolding.graph.is_complete(), is_too_long) {
+    let is_far = shortest.is_none() && !unfolding.graph.is_complete();
+    if is_far
+        && Reach::simulate(reach.job, machine)
+            .is_ok_and(|it| it.simulated.is_some_and(|it| it.ending.is_some()))
+    {
+        return Vec::new();
+    } else if is_far || shortest.is_some_and(is_too_long) {
         diagnostics.push(reach.no_test_fits());
     }
     let may_end = reach.may_end();
@@ -130,12 +157,12 @@ pub(super) fn check_ends(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) -> Ve
         return Vec::new();
     }
     let (certain, doubted): (Vec<_>, Vec<_>) = trapped.into_iter().partition(is_certain);
-    for header in certain.into_iter().map(|state| &machine[state].header) {
-        diagnostics.push(
-            TRAP.at(header.span, format!("no final state can be reached from `{}`", header.name))
-                .here("so no test can pass through here")
-                .hint("add a way out, or make it a `final state`"),
-        );
-    }
+    diagnostics.extend(certain.into_iter().map(|state| trap(&machine[state].header)));
     doubted.into_iter().map(|state| open_end(reach, state)).collect()
+}
+
+fn trap(state: &Header) -> Diagnostic {
+    TRAP.at(state.span, format!("no final state can be reached from `{}`", state.name))
+        .here("so no test can pass through here")
+        .hint("add a way out, or make it a `final state`")
 }

@@ -2,7 +2,6 @@
 
 use crate::diagnostic::{Code, Diagnostic, Span, Undecided};
 use crate::model::{StateId, Transition};
-use crate::options::Limit;
 use crate::space::machine::{Hazard, Question, Reach};
 use crate::verify::Doubt;
 
@@ -23,12 +22,22 @@ pub(super) fn unproved(reach: &Reach) -> impl Iterator<Item = Doubt> {
             Question::Meet(Hazard::Range(at)) => (at, "can take a value out of its range"),
             Question::Meet(Hazard::Fault(at)) => (at, "can overflow or divide by zero"),
             Question::Meet(Hazard::Clash(at)) => (at, "is ever enabled together with another"),
+            Question::Meet(Hazard::Unfixed(at)) => (at, "reads an output only where it is fixed"),
+            Question::BreakSignal(id) => {
+                let header = &reach.job.model[id].header;
+                let message = format!("cannot tell whether `{}` keeps to its type", header.name);
+                return Some(Doubt {
+                    diagnostic: warn(reach, UNPROVED, header.span, &message),
+                    waiver: None,
+                });
+            }
+            Question::Contradict => return None,
             Question::NeverRest(label) => {
                 (reach.automaton.moves[label as usize].transition, "can fire for ever")
             }
             Question::Fire(_) => return None,
         };
-        Some(about(reach, UNPROVED, &machine.transitions[transition], event))
+        Some(about(reach, UNPROVED, machine.transition(transition), event))
     })
 }
 
@@ -62,10 +71,15 @@ fn about(reach: &Reach, code: Code, transition: &Transition, event: &str) -> Dou
 fn warn(reach: &Reach, code: Code, span: Span, message: &str) -> Diagnostic {
     let warning = code.at(span, message);
     match reach.doubt() {
+        Some(doubt) if reach.simulated.is_some() => {
+            warning.note(doubt).hint("state what holds as an `invariant`, or pass `--effort deep`")
+        }
         Some(doubt) if reach.has_every_step() => warning
             .note(doubt)
             .hint("widen the bounded variable, or add a guard that keeps it in range"),
         Some(doubt) => warning.note(doubt).hint("narrow the input's type, or pass `--effort deep`"),
-        None => warning.hint(Limit::Configurations.hint()),
+        None => {
+            warning.hint("add a guard, state what holds as an `invariant`, or pass `--effort deep`")
+        }
     }
 }

@@ -5,14 +5,14 @@ mod dead;
 mod doubts;
 mod forbidden;
 mod order;
-mod problem;
+pub(crate) mod problem;
 mod replies;
 
 pub(crate) use dead::NEVER_CHECKED;
 
 use super::{Doubt, Finding, demands, raising, report_doubts};
 use crate::diagnostic::{Code, Diagnostic, has_errors};
-use crate::model::{Job, Machine, Role, SuiteKind, Trigger};
+use crate::model::{Job, Machine, Role, SuiteKind, Transition, Trigger};
 use crate::options::Criterion;
 use crate::space::machine::Reach;
 
@@ -34,11 +34,10 @@ pub(crate) fn check(
     Some(Finding {
         name: block.header.name.clone(),
         kind: SuiteKind::Machine,
-        counts: vec![
-            ("state", leaves.count()),
-            ("transition", reach.automaton.moves.len()),
-            ("configuration", reach.configurations()),
-        ],
+        counts: [("state", leaves.count()), ("transition", reach.written_moves().len())]
+            .into_iter()
+            .chain(reach.simulated.is_none().then(|| ("configuration", reach.configurations())))
+            .collect(),
         notes,
     })
 }
@@ -79,25 +78,37 @@ pub(crate) fn examine<'a>(
         demands::hopeless(job, None, &Vec::from_iter(checks.iter().map(|it| &it.condition)))
     }));
     diagnostics.extend(raising::check_held(job.model, machine));
-    if !has_errors(&diagnostics[before..]) {
+    // These ask about one transition at a time. For other machines the simulation has looked.
+    if !has_errors(&diagnostics[before..]) && reach.automaton.registers.is_none() {
         diagnostics
             .extend(checks::hopeless_check(&reach).or_else(|| replies::unanswerable_call(&reach)));
         forbidden::check(&reach, diagnostics);
     }
     if job.machine_criteria(machine).contains(&Criterion::Conformance) {
-        diagnostics.extend(obstacle_to_conformance(machine));
+        diagnostics.extend(obstacle_to_conformance(job, machine));
     }
     let notes =
         [reach.caveats(), report_doubts(job, doubts::unproved(&reach), diagnostics)].concat();
     (!has_errors(&diagnostics[before..])).then_some(Examined { reach, notes, open_ends })
 }
 
-fn obstacle_to_conformance(machine: &Machine) -> Option<Diagnostic> {
+fn obstacle_to_conformance(job: Job, machine: &Machine) -> Option<Diagnostic> {
     let edge = machine.transitions.iter().find(|each| matches!(each.trigger, Trigger::Plain));
     let held = machine.variables.iter().find(|variable| variable.role == Role::Held);
-    let (span, flaw) = match edge {
-        Some(edge) => (edge.span, "this transition has no call"),
-        None => (held?.header.span, "this variable's value is not known in advance"),
+    let remembers = |it: &&Transition| {
+        job.model.remembers(it.expressions())
+            || it.action().is_some_and(|it| job.model[it].remembers)
+    };
+    let (span, flaw) = match (edge, held) {
+        (Some(edge), _) => (edge.span, "this transition has no call"),
+        (_, Some(held)) => (held.header.span, "this variable's value is not known in advance"),
+        _ if job.model.remembers(machine.standing_checks()) => {
+            (machine.header.span, "its checks look back at earlier calls")
+        }
+        _ => (
+            machine.transitions.iter().find(remembers)?.span,
+            "this call looks back at earlier ones",
+        ),
     };
     let problem =
         NOT_MEALY.at(span, "`conformance` needs a machine of calls whose outputs are constants");

@@ -2,18 +2,22 @@
 //! called before one that it `needs`.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::engine::machine::{Label, Step};
+use crate::engine::machine::{Label, Offer, Step};
 use crate::model::{ActionId, Expression, Place, Transition, Trigger};
 use crate::space::machine::{NOT_YET_HELD, Reach, Tree, arrival_checks};
 
 const UNSEEN_PREREQUISITE: Code = Code::warning("W0404");
+
+/// Of a machine whose configurations are too many to list, so many are looked at.
+const MOST_UNLISTED: usize = 64;
 
 pub(super) fn check(reach: &Reach, diagnostics: &mut Vec<Diagnostic>) {
     let variables = reach.machine.variables.iter().enumerate();
     let unset = variables.filter(|(_, variable)| variable.initial.is_none());
     diagnostics.extend(unset.filter_map(|(index, _)| early_read(reach, index)));
 
-    let mut called: Vec<_> = reach.machine.transitions.iter().filter_map(action_of).collect();
+    let mut called: Vec<_> =
+        reach.machine.transitions.iter().filter_map(Transition::action).collect();
     called.sort_unstable();
     called.dedup();
     let is_needed = |action| called.iter().any(|&it| reach.job.model[it].needs.contains(action));
@@ -43,7 +47,11 @@ fn early_read(reach: &Reach, variable: usize) -> Option<Diagnostic> {
     let complain = |from: &[u64], step: &_, inputs: &[i64]| {
         let mut run = narrator.at(from);
         let others = (0..machine.variables.len()).filter(|&index| index != variable);
-        for other in others.filter(|&other| machine.variables[other].initial.is_none()) {
+        let is_carried =
+            |other: usize| reach.flat().variables[other].role == crate::model::Role::Carried;
+        for other in
+            others.filter(|&other| machine.variables[other].initial.is_none() || is_carried(other))
+        {
             run.forget(other);
         }
         run.attempt(step, inputs).err().filter(|error| error.code == NOT_YET_HELD)
@@ -53,7 +61,7 @@ fn early_read(reach: &Reach, variable: usize) -> Option<Diagnostic> {
 
 fn early_call(reach: &Reach, needed: ActionId) -> Option<Diagnostic> {
     let model = reach.job.model;
-    let action = |label| action_of(reach.transition(label));
+    let action = |label| reach.transition(label).action();
     let needs = |label| action(label).is_some_and(|it| model[it].needs.contains(&needed));
     first_step(
         reach,
@@ -90,11 +98,18 @@ pub(super) fn first_step(
     let (remedies, suspects): (Vec<_>, Vec<_>) =
         labels.map(|label| (remedy(label), suspect(label))).unzip();
     let has = |marks: &[bool], chain: &[Label]| chain.iter().any(|&it| marks[it as usize]);
-    if has(&remedies, &reach.start.chain) || !suspects.contains(&true) {
+    // A simulation's offers have too many calls to try them all.
+    let calls = |offer: &Offer| {
+        offer.chosen().map(|(_, it)| it.constants.len() + 1).fold(1, usize::saturating_mul)
+    };
+    let is_vast = reach.simulated.is_some()
+        && reach.automaton.steps.iter().flatten().any(|it| calls(it) > 1 << 10);
+    if has(&remedies, &reach.start.chain) || !suspects.contains(&true) || is_vast {
         return None;
     }
     let (mut tree, mut arcs) = (Tree::new(&reach.automaton, &reach.start.target), Vec::new());
     while let Some(node) = tree.pending()
+        && (reach.simulated.is_none() || (node as usize) < MOST_UNLISTED)
         && !reach.job.options.is_cancelled()
     {
         let (from, mut found) = (tree.configuration(node).to_vec(), None);
@@ -114,11 +129,4 @@ pub(super) fn first_step(
         }
     }
     None
-}
-
-fn action_of(transition: &Transition) -> Option<ActionId> {
-    match &transition.trigger {
-        Trigger::Call(call) => Some(call.action),
-        _ => None,
-    }
 }

@@ -2,15 +2,18 @@
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::engine::machine::{Offer, Problem};
-use crate::model::{Machine, Model, Scalar, Trigger};
-use crate::space::machine::{Mistake, Narrator, Obstacle, Tree};
+use crate::model::{Machine, Model, Scalar, Signal, SignalOrigin, Trigger};
+use crate::space::machine::simulation::Explorer;
+use crate::space::machine::{Mistake, NEVER_HOLDS, Narrator, Obstacle, Reach, Tree};
+use crate::verify::requirements::CONTRADICTION;
 
 const BROKEN_INVARIANT: Code = Code::error("E0401");
 const OUT_OF_RANGE: Code = Code::error("E0402");
 const CLASH: Code = Code::error("E0403");
 const RESTLESS: Code = Code::error("E0404");
+const UNFIXED: Code = Code::error("E0411");
 
-pub(super) fn explain(model: &Model, machine: &Machine, obstacle: Obstacle) -> Vec<Diagnostic> {
+pub(crate) fn explain(model: &Model, machine: &Machine, obstacle: Obstacle) -> Vec<Diagnostic> {
     match obstacle {
         Obstacle::Cancelled => Vec::new(),
         Obstacle::Refused(refusal) => vec![refusal],
@@ -29,15 +32,20 @@ pub(super) fn explain(model: &Model, machine: &Machine, obstacle: Obstacle) -> V
 fn with_runs(narrator: Narrator, start: &[u64], mistakes: &[Mistake]) -> Vec<Diagnostic> {
     let automaton = narrator.automaton;
     let (mut tree, mut arcs) = (Tree::new(automaton, start), Vec::new());
-    let each = mistakes.iter().map(|Mistake { configuration, sighting }| {
-        while tree.pending().is_some_and(|it| tree.configuration(it) != &configuration[..]) {
-            arcs.clear();
-            tree.expand(&mut arcs, |_, _| true);
-        }
-        let steps = tree.run_to(tree.pending().unwrap_or_default());
+    let each = mistakes.iter().map(|Mistake { configuration, sighting, run }| {
         let offers = &automaton.steps[automaton.layout.state_of(configuration).0];
         let last = sighting.call.as_ref().map(|call| (&offers[call.offer], &call.inputs[..]));
-        let run = narrator.tell(start, &steps, last);
+        let run = match run {
+            Some(steps) => narrator.tell_found(start, steps, last),
+            None => {
+                while tree.pending().is_some_and(|it| tree.configuration(it) != &configuration[..])
+                {
+                    arcs.clear();
+                    tree.expand(&mut arcs, |_, _| true);
+                }
+                narrator.tell(start, &tree.run_to(tree.pending().unwrap_or_default()), last)
+            }
+        };
         diagnostic(narrator, &sighting.problem, configuration, last).note(run)
     });
     each.collect()
@@ -117,6 +125,42 @@ fn diagnostic(
                 .label(run.transition(first).span, "and this one")
                 .hint("give them guards that exclude each other")
         }
+        Problem::Signal { signal, word } => {
+            let Signal { header, declared, value, origin, .. } = &model[signal];
+            let made = automaton.texts.value(declared.scalar, word).spell(model);
+            let (code, cause) = match origin {
+                SignalOrigin::Written => (OUT_OF_RANGE, value.span),
+                _ => (CONTRADICTION, header.span),
+            };
+            code.at(cause, format!("`{}` can leave its range", header.name))
+                .here(format!("it comes to {made}"))
+                .note(format!("its type is {}", declared.spell(model)))
+                .hint("limit it with `min` and `max`, or widen the type")
+        }
+        Problem::Unfixed(span) => UNFIXED
+            .at(span, "this can read a value that is not known before the test runs")
+            .here("it depends on an output that no requirement has fixed in this call")
+            .hint("give the output a default, or a requirement for every case"),
+        Problem::Hopeless(check, other) => {
+            let is_required = machine.stands_for.is_some();
+            let error = match (is_required, other) {
+                (true, _) => {
+                    CONTRADICTION.at(check, "no result can meet the requirements of this call")
+                }
+                (false, None) => NEVER_HOLDS.at(check, "no system could pass this check"),
+                (false, Some(_)) => NEVER_HOLDS.at(check, "no system could pass both these checks"),
+            };
+            let hint = match is_required {
+                true => "make their `when`s exclude each other, or correct one",
+                false => {
+                    "a step has the checks of its transitions, its states, `always`, and a cyclic action's requirements"
+                }
+            };
+            other
+                .into_iter()
+                .fold(error, |it, span| it.label(span, "this holds in the same call"))
+                .hint(hint)
+        }
         Problem::Restless(ref labels) => {
             let spans = labels.iter().take(8).map(|&label| run.transition(label).span);
             spans
@@ -135,4 +179,9 @@ fn no_start(variable: &crate::model::Variable) -> Diagnostic {
         .at(variable.header.span, format!("`{name}` leaves its range before the first step"))
         .here("so every test would be left out")
         .hint("guard the initial state's `auto` transitions, or widen the type")
+}
+
+/// The mistakes that a later simulation of a machine has met.
+pub(crate) fn of_simulation(reach: &Reach, explorer: &mut Explorer) -> Vec<Diagnostic> {
+    with_runs(reach.narrator(), &reach.start.target, &explorer.simulation.mistakes(explorer))
 }

@@ -6,7 +6,7 @@ use crate::model::Term;
 use crate::space::requirements::{Behaviour, Found, Influence, Query, Signal, Subject, outputs};
 
 const NO_CALL: Code = Code::error("E0602");
-const NEVER_HOLDS: Code = Code::warning("W0602");
+pub(super) const NEVER_HOLDS: Code = Code::warning("W0602");
 const NEVER_MATTERS: Code = Code::warning("W0603");
 
 /// Whether some call meets a component's `require` lines.

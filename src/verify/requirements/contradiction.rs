@@ -22,7 +22,7 @@ use crate::space::requirements::{
     Behaviour, Found, Query, Row, Signal, Subject, Variable, inputs, reads_only_inputs,
 };
 
-const CONTRADICTION: Code = Code::error("E0601");
+pub(crate) const CONTRADICTION: Code = Code::error("E0601");
 
 const MOST_GUESSES: usize = 24;
 const MOST_REPORTS: usize = 10;

@@ -7,10 +7,14 @@ mod conditions;
 mod contradiction;
 mod faults;
 mod gaps;
+mod sequences;
+
+pub(crate) use contradiction::CONTRADICTION;
+pub(crate) use sequences::Sequences;
 
 use super::{Doubt, Finding, report_doubts};
 use crate::diagnostic::{Code, Diagnostic, Span, Undecided, has_errors};
-use crate::model::{ActionId, Job, SuiteKind};
+use crate::model::{ActionId, Job, Machine, Place, Requirement, SuiteKind};
 use crate::space::requirements::{Behaviour, Subject};
 
 const UNDECIDED: Code = Code::undecided("W0605", Undecided::Open);
@@ -19,19 +23,51 @@ const UNDECIDED: Code = Code::undecided("W0605", Undecided::Open);
 const BATCH: usize = 24;
 
 pub(crate) fn check(job: Job, id: ActionId, diagnostics: &mut Vec<Diagnostic>) -> Option<Finding> {
-    let Analysed { subject, mut notes, open_goals } = analyse(job, id, diagnostics)?;
-    // A suite has these among its open goals, so `gen` does not report them a second time.
-    notes.extend(report_doubts(job, open_goals, diagnostics));
-    Some(Finding {
-        name: subject.action.header.name.clone(),
-        kind: SuiteKind::Requirements,
-        counts: vec![
-            ("requirement", subject.decisions().len()),
+    let (action, calls) = (&job.model[id], Machine::of_calls(job.model, id));
+    let (singles, sequences) = examine(job, &calls, diagnostics)?;
+    let (mut counts, mut notes, mut open_goals) =
+        (vec![("requirement", action.requirements.len())], Vec::new(), Vec::new());
+    if let Some(Analysed { subject, notes: own, open_goals: open }) = singles {
+        counts.extend([
             ("cause", subject.graph.causes.len()),
             ("effect", subject.graph.effects.len()),
-        ],
-        notes,
-    })
+        ]);
+        (notes, open_goals) = (own, open);
+    }
+    if let Some(sequences) = sequences {
+        notes.extend(sequences.notes);
+        open_goals.extend(sequences.open_goals);
+    }
+    // A suite has these among its open goals, so `gen` does not report them a second time.
+    notes.extend(report_doubts(job, open_goals, diagnostics));
+    Some(Finding { name: action.header.name.clone(), kind: SuiteKind::Requirements, counts, notes })
+}
+
+/// Reports every mistake in an action's single calls and in its sequences, as far as it has need of
+/// each. `calls` is the machine that stands for it. `None` after an error.
+pub(crate) fn examine<'a>(
+    job: Job<'a>,
+    calls: &'a Machine,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<(Option<Analysed<'a>>, Option<Sequences<'a>>)> {
+    let (id, model) = (calls.stands_for?, job.model);
+    let is_single = |it: &Requirement| {
+        !it.given.is_empty() || !it.additions.is_empty() || it.validated().next().is_some()
+    };
+    let has_singles = !model[id].remembers
+        || !model[id].trials.is_empty()
+        || model[id].requirements.iter().any(|&it| is_single(&model[it]));
+    let mut found = Vec::new();
+    let singles = has_singles.then(|| analyse(job, id, &mut found));
+    // A first call shows a real error, but what it lacks a later call may have.
+    diagnostics.extend(found.into_iter().filter(|it| !model[id].remembers || !it.is_warning()));
+    let singles = singles.map_or(Some(None), |analysed| analysed.map(Some))?;
+    let keeps_observation =
+        model[id].fixed.iter().any(|(place, _)| matches!(place, Place::Observation(_)));
+    if model[id].signals.is_empty() && !keeps_observation {
+        return Some((singles, None));
+    }
+    Some((singles, Some(sequences::examine(job, calls, diagnostics)?)))
 }
 
 /// Requirements that have no errors.

@@ -37,13 +37,9 @@ const MOST_LISTED: usize = 1000;
 
 /// The suite of a machine that this [`applies`] to, with its score. The `kept` tests stay, as far as
 /// they are still runs of the machine.
-pub(super) fn generate(
-    reach: &Reach,
-    kept: &[Kept],
-    notes: &[String],
-) -> Result<Suite, Diagnostic> {
+pub(super) fn generate(reach: &Reach, kept: &[Kept]) -> Result<Suite, Diagnostic> {
     let mut tour = Tour::new(reach, Criterion::Transitions)?;
-    let finished = |outcome: Outcome| outcome.into_suite(reach, Criterion::Faults, notes);
+    let finished = |outcome: Outcome| outcome.into_suite(reach, Criterion::Faults);
     let (study, _) = match Study::new(reach, &[]) {
         Ok(both) => both,
         Err(score) => {

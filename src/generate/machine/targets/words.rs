@@ -5,41 +5,23 @@ use indexmap::IndexMap;
 
 use super::reading::{Reading, Site};
 use super::table::Fault;
-use crate::diagnostic::{Span, counted, listed};
-use crate::generate::machine::names::word;
+use crate::diagnostic::{counted, listed};
+use crate::generate::machine::{names::word, retargeted};
 use crate::model::Change;
 use crate::space::machine::Reach;
 use crate::suite::Test;
-use crate::syntax::{NameRole, spell_name};
 
 /// A test's purpose names so many transitions, and counts the rest.
 const NAMED: usize = 3;
 
 pub(super) fn change(reach: &Reach, reading: &Reading, fault: Fault) -> Change {
     let label = reading.sites[fault.site as usize].label;
-    let name = &reach.machine[reading.leaves[fault.target as usize]].header.name;
-    let (name, span) = (spell_name(name, NameRole::Other), reach.transition(label).span);
-    match target_span(reach, span) {
-        Some(target) => Change::of_text(target, name),
-        // Another tool's file has no such place, so the change says what it means.
-        None => {
-            Change::of_text(span, format!("{}, to {name} instead", reach.narrator().name(label)))
-        }
-    }
-}
-
-/// The name after a transition's arrow.
-fn target_span(reach: &Reach, transition: Span) -> Option<Span> {
-    let text = &reach.job.sources.get(transition.source).text[transition.range()];
-    let is_outside_names = |&(at, _): &(usize, _)| text[..at].matches('`').count() % 2 == 0;
-    let (arrow, _) = text.match_indices("->").find(is_outside_names)?;
-    let rest = text[arrow + 2..].trim_start();
-    let length = match rest.strip_prefix('`') {
-        Some(quoted) => quoted.find('`')? + 2,
-        None => rest.find(|it| !unicode_ident::is_xid_continue(it)).unwrap_or(rest.len()),
-    };
-    let start = transition.range().end - rest.len();
-    (length > 0).then(|| Span::new(transition.source, start..start + length))
+    retargeted(
+        reach.job,
+        reach.machine,
+        reach.transition(label),
+        reading.leaves[fault.target as usize],
+    )
 }
 
 /// Names a test for the transition of which it catches the most wrong targets, and says which others.

@@ -72,7 +72,11 @@ pub(super) fn module(
     let on_start = start.edges.iter().flat_map(|&edge| &chart.edges[edge].effects);
     notes.extend(remarks("At the start", chart.setup.iter().chain(on_start)));
     let mut items = writer.declarations();
-    items.push(documented(Item::Machine { name, members }, doc(notes), root.span));
+    items.push(documented(
+        Item::Machine { name, is_parallel: false, members },
+        doc(notes),
+        root.span,
+    ));
     let mut warnings = writer.warnings;
     chart.warnings.append(&mut warnings);
     Module { items, ..Module::default() }
@@ -163,6 +167,7 @@ impl<'a> Writer<'a> {
                 || build::field(Name::new(OUTPUT, span), build::named_type("String", span));
             let action = Action {
                 raises: Vec::new(),
+                period: None,
                 name: Name::new(name, span),
                 inputs: inputs.iter().map(input).collect(),
                 outputs: Vec::from_iter(has_output.then(output)),
@@ -266,6 +271,7 @@ impl<'a> Writer<'a> {
                 name: Name::new(&self.state_names[index], *span),
                 is_initial: initial == Some(index),
                 is_final: *kind == Kind::Final && outer == ROOT,
+                is_parallel: false,
                 members: self.states(index),
             };
             members.push(documented(

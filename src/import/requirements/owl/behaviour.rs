@@ -220,6 +220,7 @@ impl Reader<'_> {
         });
         let action = Action {
             raises: Vec::new(),
+            period: None,
             name: service.name.clone(),
             inputs: inputs.collect(),
             outputs: outputs.into_iter().collect(),

@@ -22,7 +22,7 @@ impl Domains {
             Variable::new(declared, &declared.first(), conditions, false, texts)
         };
         let tracked =
-            machine.variables.iter().map(|it| Some(it).filter(|it| it.role != Role::Held));
+            machine.variables.iter().map(|it| Some(it).filter(|it| it.role.is_in_configuration()));
         let variables = tracked.clone().map(|it| Some(whole(&it?.declared, &[]))).collect();
 
         // An input's samples must hold the strings and floats that a variable can pass it.
@@ -55,15 +55,17 @@ impl Domains {
     }
 }
 
-pub(super) const ANY_WORD: Values = Values::Range { low: i64::MIN, high: i64::MAX, step: 1 };
-pub(super) const MODEST_WORD: Values = Values::Range { low: -MODEST, high: MODEST, step: 1 };
+pub(in crate::space::machine) const ANY_WORD: Values =
+    Values::Range { low: i64::MIN, high: i64::MAX, step: 1 };
+pub(in crate::space::machine) const MODEST_WORD: Values =
+    Values::Range { low: -MODEST, high: MODEST, step: 1 };
 
-pub(super) fn is_unbounded(values: &Values) -> bool {
+pub(in crate::space::machine) fn is_unbounded(values: &Values) -> bool {
     matches!(values, Values::Range { low: i64::MIN, high: i64::MAX, .. })
 }
 
 /// Whether a `bounded` variable can grow past its type. For any other that is a mistake.
-pub(super) fn can_grow(machine: &Machine, index: usize) -> bool {
+pub(in crate::space::machine) fn can_grow(machine: &Machine, index: usize) -> bool {
     let variable = &machine.variables[index];
     let assignments = machine.transitions.iter().flat_map(|transition| &transition.assignments);
     let mut values = assignments.filter(|it| it.variable == index).map(|it| &it.value);

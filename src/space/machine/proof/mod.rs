@@ -11,7 +11,7 @@ mod lemmas;
 mod relation;
 
 pub(super) use closure::Closure;
-pub(super) use domains::Domains;
+pub(super) use domains::{ANY_WORD, Domains, MODEST_WORD, can_grow, is_unbounded};
 
 use super::Reach;
 use crate::engine::machine::{Label, Packed};
@@ -39,13 +39,19 @@ pub(crate) enum Hazard {
     Fault(usize),
     Range(usize),
     Clash(usize),
+    /// It reads an output that no requirement has fixed.
+    Unfixed(usize),
 }
 
 /// Something that a run might do.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Question {
     BreakInvariant(usize),
     Meet(Hazard),
+    /// Take a signal out of its type, or make it fault.
+    BreakSignal(crate::model::SignalId),
+    /// Make a call of which the requirements contradict each other.
+    Contradict,
     /// Fire `auto` transitions for ever, this one among them.
     NeverRest(Label),
     /// Fire one of the labels of each list, in a row.
@@ -152,6 +158,9 @@ impl<'a> Prover<'a> {
                 relation.unroll(depth + 1);
                 let happens = relation.links[depth].mistakes.get(hazard);
                 (happens.copied().unwrap_or(Literal::FALSE), depth + 1)
+            }
+            Question::BreakSignal(_) | Question::Contradict => {
+                unreachable!("only a simulation has signals")
             }
             Question::NeverRest(label) => {
                 /// A chain that is no longer than this has come to rest.

@@ -1,0 +1,449 @@
+//! Runs faulty specs beside the right one, and searches for steps that tell each from it.
+//!
+//! A fault must be reached, must infect the state, and the infection must reach a check (Voas, "PIE: a
+//! dynamic failure-based technique", 1992). So a fault costs nothing until a step infects it, and the
+//! search for it starts where one does, as in Aichernig and others, "Killing strategies for model-based
+//! mutation testing" (2015).
+
+use super::faults::{Fault, FaultKind};
+use super::{Draft, Pilot};
+use crate::engine::machine::Subject;
+use crate::space::machine::simulation::{
+    Budget, Call, Explorer, Induction, Lens, Mutant, Outcome, Plan, Quest, Simulator, Stride,
+    Survey, Variables,
+};
+use crate::suite::Miss;
+
+/// From how many infections a search starts, and from the ends of how many tests.
+const INFECTIONS: usize = 6;
+const ENDS: usize = 8;
+/// A test is made longer by at most so many steps, before a new one is looked for.
+const SHORT_WAY: u64 = 64;
+
+pub(super) struct Quarry {
+    pub kind: FaultKind,
+    mutant: Mutant,
+    pub fate: Fate,
+    /// Runs whose last steps infect it, the shortest first.
+    infections: Vec<Plan>,
+    /// The variables that it has been seen to change.
+    infected: Vec<bool>,
+    /// It has overfilled a collection, or never come to rest, which no system does.
+    is_unreal: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Fate {
+    Live,
+    Caught,
+    Harmless,
+    /// It is the fault of no system that could be built, and does not count.
+    Unreal,
+    Missed(Miss),
+}
+
+/// Says whether a test's step, by its index, has a check that fails if a subject has this word, or if
+/// it is outside what the spec allows where the word is not known.
+pub(super) type Sight<'s> = dyn Fn(usize, Subject, Option<i64>) -> bool + 's;
+
+/// What became of a faulty system in a step that the right one has just taken.
+#[derive(PartialEq)]
+enum Turn {
+    GoesOn,
+    Caught,
+    Lost,
+}
+
+impl Quarry {
+    pub fn new(explorer: &Explorer, Fault { mutation, kind }: Fault) -> Self {
+        let (mutant, infected) =
+            (Mutant::new(explorer.simulation, mutation), vec![false; explorer.simulation.width()]);
+        Self { kind, mutant, fate: Fate::Live, infections: Vec::new(), infected, is_unreal: false }
+    }
+
+    fn follow(
+        &mut self,
+        [right, wrong]: [&mut Simulator; 2],
+        state: &mut [i64],
+        call: &Call,
+        sees: impl Fn(Subject, Option<i64>) -> bool,
+    ) -> Turn {
+        match wrong.step(state, call, Some(&mut self.mutant), &mut |_, _| {}) {
+            Outcome::Taken
+                if right.differences(wrong).any(|(subject, word)| sees(subject, word)) =>
+            {
+                Turn::Caught
+            }
+            // A system that has no transition for a call ignores it, and promises nothing.
+            Outcome::Taken | Outcome::Refused => Turn::GoesOn,
+            outcome if outcome.is_crash() => Turn::Caught,
+            _ => {
+                self.is_unreal = true;
+                Turn::Lost
+            }
+        }
+    }
+
+    /// Notes where two states differ, and says whether they do.
+    fn compare(&mut self, right: &[i64], wrong: &[i64]) -> bool {
+        let differs = right[..self.infected.len()] != *wrong;
+        if differs {
+            self.infected
+                .iter_mut()
+                .zip(right.iter().zip(wrong))
+                .for_each(|(it, (one, other))| *it |= one != other);
+        }
+        differs
+    }
+}
+
+/// A search on the right variables and the faulty ones after them.
+struct Chase<'q, 'a> {
+    explorer: &'q mut Explorer<'a>,
+    wrong: &'q mut Simulator<'a>,
+    quarry: &'q mut Quarry,
+    /// Whether it goes on from states that are not infected.
+    is_patient: bool,
+    most: u64,
+    best: Option<(u64, usize)>,
+    /// Whether it has left out a step of the faulty system, or one past a bound.
+    is_partial: bool,
+}
+
+impl Quest for Chase<'_, '_> {
+    fn calls(&mut self, state: &[i64], previous: Option<&Call>, calls: &mut Vec<Call>) -> bool {
+        calls.extend(self.quarry.infections.iter().filter_map(Plan::last).cloned());
+        self.explorer.menu.fill(state, previous, calls)
+    }
+
+    fn step(&mut self, state: &mut [i64], call: &Call, _: u64) -> Option<Stride> {
+        let Explorer { simulation, simulator, .. } = self.explorer;
+        let (right, wrong) = state.split_at_mut(simulation.width());
+        let outcome = simulator.step(right, call, None, &mut |_, _| {});
+        self.is_partial |= matches!(outcome, Outcome::LeftOut(_));
+        (outcome == Outcome::Taken).then_some(())?;
+        let turn = self.quarry.follow([simulator, self.wrong], wrong, call, |_, _| true);
+        self.is_partial |= turn == Turn::Lost;
+        let is_last =
+            turn != Turn::GoesOn || !self.quarry.compare(right, wrong) && !self.is_patient;
+        let chain = &simulator.chain;
+        Some(Stride {
+            cost: simulation.cost(chain),
+            label: chain[0],
+            is_find: turn == Turn::Caught,
+            is_last,
+            distance: None,
+        })
+    }
+
+    fn found(&mut self, node: usize, cost: u64) {
+        self.best = Some(self.best.map_or((cost, node), |best| best.min((cost, node))));
+    }
+
+    fn ceiling(&self) -> u64 {
+        self.best.map_or(self.most, |(cost, _)| cost)
+    }
+}
+
+/// What following a plan showed.
+pub(super) struct Sweep {
+    pub caught: Vec<usize>,
+    /// The right variables at the end, unless the plan cannot be followed.
+    pub end: Option<Variables>,
+    /// The faults that are still followed, each with its variables if it is infected.
+    followed: Vec<(usize, Option<Variables>)>,
+}
+
+impl Pilot<'_> {
+    pub(super) fn live(&self) -> Vec<usize> {
+        (0..self.quarries.len()).filter(|&it| self.quarries[it].fate == Fate::Live).collect()
+    }
+
+    /// Follows a plan with some faults beside the right spec.
+    pub(super) fn sweep(&mut self, plan: &Plan, faults: &[usize], sight: &Sight) -> Sweep {
+        let Self {
+            explorer: Explorer { simulation, simulator, start, .. }, wrong, quarries, ..
+        } = self;
+        let (mut state, mut caught, mut followed) = (start.clone(), Vec::new(), Vec::new());
+        for &fault in faults {
+            let own = if simulation.has_autos {
+                wrong.start(Some(&mut quarries[fault].mutant), &mut |_, _| {})
+            } else {
+                Some(state.clone())
+            };
+            followed.extend(own.map(|own| (fault, Some(own).filter(|own| *own != state))));
+        }
+        for (index, call) in plan.calls().enumerate() {
+            let before = state.clone();
+            if !simulator.take(&mut state, call) {
+                return Sweep { caught, end: None, followed };
+            }
+            followed.retain_mut(|(fault, infected)| {
+                let quarry = &mut quarries[*fault];
+                if infected.is_none() && !quarry.mutant.may_differ(simulation, simulator.spot) {
+                    return true;
+                }
+                let (was_infected, mut own) =
+                    (infected.is_some(), infected.take().unwrap_or_else(|| before.clone()));
+                let turn = quarry.follow([simulator, wrong], &mut own, call, |subject, word| {
+                    sight(index, subject, word)
+                });
+                caught.extend((turn == Turn::Caught).then_some(*fault));
+                *infected =
+                    Some(own).filter(|own| turn == Turn::GoesOn && quarry.compare(&state, own));
+                let (steps, known) = (index as u32 + 1, &mut quarry.infections);
+                if infected.is_some()
+                    && !was_infected
+                    && known.get(INFECTIONS - 1).is_none_or(|it| steps < it.steps())
+                {
+                    let run = plan.prefix(steps);
+                    if !known.contains(&run) {
+                        known.insert(known.partition_point(|it| it.steps() <= steps), run);
+                        known.truncate(INFECTIONS);
+                    }
+                }
+                turn == Turn::GoesOn
+            });
+        }
+        Sweep { caught, end: Some(state), followed }
+    }
+
+    /// Marks the live faults that a plan catches.
+    pub(super) fn catch(&mut self, plan: &Plan) {
+        for fault in self.sweep(plan, &self.live(), &|_, _, _| true).caught {
+            self.quarries[fault].fate = Fate::Caught;
+            self.quarries[fault].mutant.rest();
+        }
+    }
+
+    /// Both sets of variables after a plan, unless it has caught or lost the fault.
+    fn pair_after(&mut self, plan: &Plan, fault: usize) -> Option<Variables> {
+        let Sweep { end, mut followed, .. } = self.sweep(plan, &[fault], &|_, _, _| true);
+        let (mut pair, (_, wrong)) = (end?, followed.pop()?);
+        pair.extend(wrong.unwrap_or_else(|| pair.clone()));
+        Some(pair)
+    }
+
+    /// A run that catches a fault, from the end of one of some others, and that one's position. Failing
+    /// that, says whether every way was tried.
+    fn chase(
+        &mut self,
+        fault: usize,
+        lens: &Lens,
+        from: &[Plan],
+        (budget, most): (Budget, u64),
+        is_patient: bool,
+    ) -> Result<(usize, Plan), bool> {
+        let (mut survey, mut seeds) = (Survey::new(lens, budget), Vec::new());
+        for (position, plan) in from.iter().enumerate() {
+            if let Some(pair) = self.pair_after(plan, fault) {
+                survey.seed(
+                    pair,
+                    plan.last(),
+                    if most == u64::MAX { self.cost(plan) } else { 0 },
+                    plan.steps(),
+                );
+                seeds.push(position);
+            }
+        }
+        let (explorer, wrong, quarry) =
+            (&mut self.explorer, &mut self.wrong, &mut self.quarries[fault]);
+        let mut chase = Chase {
+            explorer,
+            wrong,
+            quarry,
+            is_patient,
+            most,
+            best: None,
+            is_partial: seeds.len() < from.len(),
+        };
+        survey.run(&mut chase);
+        let (best, is_whole) = (chase.best, survey.is_exhausted && !chase.is_partial);
+        self.work = self.work.saturating_sub(survey.spent());
+        let (seed, way) = survey.way_to(best.ok_or(is_whole)?.1);
+        Ok((seeds[seed], from[seeds[seed]].clone().then(&way)))
+    }
+
+    /// Looks for steps that infect a fault, from the landmarks. One that catches it at once is returned.
+    fn scout(&mut self, fault: usize) -> Option<Plan> {
+        let Self {
+            explorer: Explorer { simulation, simulator, menu, landmarks, .. },
+            wrong,
+            quarries,
+            ..
+        } = self;
+        let (quarry, mut calls, mut budget) =
+            (&mut quarries[fault], Vec::new(), simulation.work(1 << 16));
+        let mut found = None;
+        // The far ones are few, and would be the last to be reached.
+        let stride = landmarks.len().div_ceil(512);
+        let order = (0..stride).flat_map(|first| landmarks.iter().skip(first).step_by(stride));
+        'landmarks: for landmark in order {
+            if !simulation
+                .spots(simulation.state(&landmark.variables))
+                .any(|it| quarry.mutant.may_differ(simulation, it))
+            {
+                continue;
+            }
+            calls.clear();
+            menu.fill(&landmark.variables, landmark.plan.last(), &mut calls);
+            budget = budget.saturating_sub(calls.len() as u64);
+            for call in &calls {
+                let [mut right, mut own] = [(); 2].map(|()| landmark.variables.clone());
+                if !simulator.take(&mut right, call)
+                    || !quarry.mutant.may_differ(simulation, simulator.spot)
+                {
+                    continue;
+                }
+                let run = || landmark.plan.clone().then(&Plan::from_iter([call.clone()]));
+                match quarry.follow([simulator, wrong], &mut own, call, |_, _| true) {
+                    Turn::Caught => {
+                        found = Some(run());
+                        break 'landmarks;
+                    }
+                    Turn::GoesOn if quarry.compare(&right, &own) => {
+                        quarry.infections.push(run());
+                        break;
+                    }
+                    _ => {}
+                }
+            }
+            if budget == 0 || quarry.infections.len() >= 2 * INFECTIONS {
+                break;
+            }
+        }
+        self.work = self.work.saturating_sub(self.explorer.simulation.work(1 << 16) - budget);
+        found
+    }
+
+    /// Adds a test that catches a fault, made from a run that does, and says whether it could.
+    fn adopt(&mut self, fault: usize, run: Plan) -> bool {
+        let catches = |pilot: &mut Self, plan: &Plan| {
+            let sweep = pilot.sweep(plan, &[fault], &|_, _, _| true);
+            sweep.end.is_some() && !sweep.caught.is_empty()
+        };
+        if !catches(self, &run) {
+            return false;
+        }
+        let plain = self.trimmed(run.clone(), true, catches);
+        let Some(draft) = self.draft(plain).or_else(|| self.draft(run)) else { return false };
+        self.catch(&draft.body);
+        self.drafts.push(draft);
+        true
+    }
+
+    /// Makes a test that is already there a little longer, and says whether that catches the fault.
+    fn append(&mut self, fault: usize, lens: &Lens) -> bool {
+        let has_room = |it: &&Draft| it.is_walk || it.body.legs.len() < 2 * super::route::MOST_LEGS;
+        let open: Vec<_> = self
+            .drafts
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| has_room(it))
+            .map(|it| it.0)
+            .rev()
+            .take(ENDS)
+            .collect();
+        let bodies: Vec<_> = open.iter().map(|&at| self.drafts[at].body.clone()).collect();
+        let most = self.quarries[fault]
+            .infections
+            .first()
+            .map_or(SHORT_WAY, |it| SHORT_WAY.min(self.cost(it) + 4));
+        let Ok((position, body)) =
+            self.chase(fault, lens, &bodies, (self.explorer.budget(1 << 11), most), true)
+        else {
+            return false;
+        };
+        let Some(draft) = self.draft(body) else { return false };
+        self.catch(&draft.body);
+        self.drafts[open[position]] =
+            Draft { is_walk: self.drafts[open[position]].is_walk, ..draft };
+        true
+    }
+
+    fn is_harmless(&mut self, fault: usize, induction: &mut Induction) -> bool {
+        let (simulation, quarry) = (self.explorer.simulation, &mut self.quarries[fault]);
+        !quarry.infected.contains(&true)
+            && (0..simulation.offers.len()).all(|spot| {
+                quarry
+                    .mutant
+                    .routine(simulation, spot)
+                    .is_none_or(|faulty| induction.is_alike(spot, faulty))
+            })
+    }
+
+    /// Adds tests for the faults that the others miss, and says what became of the rest.
+    pub(super) fn hunt(&mut self) {
+        let simulation = self.explorer.simulation;
+        let is_checked = simulation.behind(|spot| {
+            let claims = simulation.routine(spot).checks.iter().flat_map(|checks| &checks.claims);
+            claims.flat_map(|claim| claim.ends).collect()
+        });
+        let lens = Lens::new(simulation, &is_checked).doubled(simulation.width());
+        let mut induction = self.explorer.induction.past_bounds(&is_checked);
+        for fault in 0..self.quarries.len() {
+            if self.quarries[fault].fate == Fate::Live {
+                let is_scored = matches!(self.quarries[fault].kind, FaultKind::OfSpec(_));
+                let fate = match () {
+                    () if self.work == 0 || simulation.job.options.is_cancelled() => Fate::Live,
+                    () if is_scored && self.is_harmless(fault, &mut induction) => Fate::Harmless,
+                    () => self.track_down(fault, &lens, &is_checked),
+                };
+                self.quarries[fault].fate = fate;
+                self.quarries[fault].mutant.rest();
+            }
+        }
+    }
+
+    /// `Fate::Live` if it was neither caught nor shown to be past catching.
+    fn track_down(&mut self, fault: usize, lens: &Lens, is_checked: &[bool]) -> Fate {
+        if self.is_full() {
+            return Fate::Live;
+        } else if self.append(fault, lens)
+            || self.scout(fault).is_some_and(|run| self.adopt(fault, run))
+        {
+            return Fate::Caught;
+        }
+        let mut budget = self.explorer.budget(1 << 13);
+        let longest = self.drafts.iter().map(|draft| draft.body.steps()).max().unwrap_or(0);
+        budget.looping = budget.looping.max(4 * u64::from(longest));
+        let infections = self.quarries[fault].infections.clone();
+        if let Ok((_, run)) = self.chase(fault, lens, &infections, (budget, u64::MAX), false)
+            && self.adopt(fault, run)
+        {
+            return Fate::Caught;
+        }
+        let is_whole = match self.chase(fault, lens, &[Plan::default()], (budget, u64::MAX), true) {
+            Ok((_, run)) => return if self.adopt(fault, run) { Fate::Caught } else { Fate::Live },
+            Err(is_whole) => is_whole,
+        };
+        let (simulation, quarry) = (self.explorer.simulation, &self.quarries[fault]);
+        let infected: Vec<_> = (0..simulation.width()).filter(|&it| quarry.infected[it]).collect();
+        let is_hidden = |&it: &usize| !is_checked[it] && !simulation.zones.is_steering[it];
+        match () {
+            () if quarry.is_unreal => Fate::Unreal,
+            () if infected.is_empty() => {
+                if is_whole {
+                    Fate::Harmless
+                } else {
+                    Fate::Live
+                }
+            }
+            () if is_whole || infected.iter().all(is_hidden) => {
+                Fate::Missed(Miss::Unobserved(self.names_of(&infected)))
+            }
+            () => Fate::Live,
+        }
+    }
+
+    /// What a spec calls these variables of a simulation.
+    fn names_of(&self, variables: &[usize]) -> Vec<String> {
+        let stage = self.explorer.simulation.stage;
+        let name = |&index: &usize| match index.checked_sub(stage.registers.tracks) {
+            Some(track) if track < stage.machine.tracks.len() => "the state".to_owned(),
+            Some(_) => stage.flat.variables[index].header.name.clone(),
+            None => stage.flat.variables[stage.flat.spread.written(index)].header.name.clone(),
+        };
+        Vec::from_iter(variables.iter().map(name).collect::<indexmap::IndexSet<_>>())
+    }
+}
