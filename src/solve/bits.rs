@@ -48,6 +48,10 @@ impl Bits {
         self.digits[index.min(self.digits.len() - 1)]
     }
 
+    pub fn digits(&self) -> &[Literal] {
+        &self.digits
+    }
+
     pub fn sign(&self) -> Literal {
         self.digit(usize::MAX)
     }

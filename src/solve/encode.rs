@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::opaque::Function;
+use super::terms::{Relation, Term};
 use super::word::{TABLE, Word};
 use super::{Literal, Solver};
 use crate::ir::Node;
@@ -26,24 +27,30 @@ impl Solver {
             }
             Node::Compare(comparison, left, right) => {
                 let (left, right, faults) = self.operands(left, right);
-                (self.gates.compare(*comparison, &left, &right), faults)
+                let holds = self.gates.compare(*comparison, &left, &right);
+                (self.atom(holds, Relation::Compare(*comparison), [&left, &right]), faults)
             }
             Node::CompareFloats(comparison, left, right) => {
                 let (left, right, faults) = self.operands(left, right);
-                let [left, right] = [left, right].map(|side| self.gates.in_float_order(&side));
-                (self.gates.compare(*comparison, &left, &right), faults)
+                let [first, second] = [&left, &right].map(|side| {
+                    let term = self.term_of(side);
+                    self.terms.mark_float(term);
+                    self.gates.in_float_order(side)
+                });
+                let holds = self.gates.compare(*comparison, &first, &second);
+                (self.atom(holds, Relation::Compare(*comparison), [&left, &right]), faults)
             }
             Node::Member(operand, words) => {
                 let (operand, faults) = self.word(operand);
                 let each: Vec<_> =
-                    words.iter().map(|&word| self.gates.has_word(&operand, word)).collect();
+                    words.iter().map(|&word| self.has_word(&operand, word)).collect();
                 (self.any(each), faults)
             }
             _ => {
                 let (word, faults) = self.word(node);
                 let holds = match word.cases[..] {
                     [(0, _), (_, holds)] if word.is_listed() => holds,
-                    _ => !self.gates.has_word(&word, 0),
+                    _ => !self.has_word(&word, 0),
                 };
                 (holds, faults)
             }
@@ -111,9 +118,19 @@ impl Solver {
         };
         let operation = if let Function::Arithmetic(it) = function { Some(it) } else { None };
         let result = exact.unwrap_or_else(|| self.opaque(function, &left, &right, early_fault));
-        let (word, faults) = match operation {
-            Some(operation) => self.sift(operation, [&left, &right], result),
-            None => result,
+        let (word, faults) = match (operation, result) {
+            (Some(operation), (mut word, faults)) => {
+                let operands = [&left, &right].map(|side| self.term_of(side));
+                // An opaque result means nothing where an operand faults, so that counts as its own fault.
+                let is_void = if word.is_listed() || !operation.yields_float() {
+                    faults
+                } else {
+                    self.any([early_fault, faults])
+                };
+                word.term = Some(self.term(Term::Apply(operation, operands, is_void)));
+                self.sift(operation, [&left, &right], (word, faults))
+            }
+            (None, result) => result,
         };
         (word, self.any([early_fault, faults]))
     }

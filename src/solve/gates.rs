@@ -1,8 +1,11 @@
 //! Boolean gates as clauses (Tseitin's encoding). Constants fold away, and equal gates are one gate.
 
 use batsat::{ClauseKind, Lit, SolverInterface, SolverOpts, lbool};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+
+use super::bits::Bits;
 
 /// A truth value in the solver, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,6 +22,10 @@ impl Literal {
     /// The literal which says that this one has `value`.
     pub fn is(self, value: bool) -> Self {
         if value { self } else { !self }
+    }
+
+    pub(super) fn variable(self) -> usize {
+        self.0 as usize / 2
     }
 
     fn is_positive(self) -> bool {
@@ -51,11 +58,52 @@ impl batsat::Callbacks for Meter {
     }
 }
 
+/// What a variable is true for.
+pub(super) enum Gate<'a> {
+    Leaf,
+    All(&'a [Literal]),
+    Select([Literal; 3]),
+}
+
+/// Where a variable's gate is kept.
+#[derive(Clone, Copy)]
+enum Definition {
+    Leaf,
+    Conjunction(u32),
+    Selection(u32),
+}
+
+/// A truth for each variable.
+pub(super) struct Truths(Vec<bool>);
+
+impl Truths {
+    pub fn has(&self, literal: Literal) -> bool {
+        self.0[literal.variable()] == literal.is_positive()
+    }
+
+    pub fn set(&mut self, literal: Literal, value: bool) {
+        if literal.variable() != Literal::TRUE.variable() {
+            self.0[literal.variable()] = value == literal.is_positive();
+        }
+    }
+
+    pub fn value(&self, number: &Bits) -> i64 {
+        (0..64).fold(0, |word, index| word | i64::from(self.has(number.digit(index))) << index)
+    }
+
+    pub fn set_value(&mut self, number: &Bits, word: i64) {
+        for (index, &digit) in number.digits().iter().enumerate() {
+            self.set(digit, word >> index.min(63) & 1 == 1);
+        }
+    }
+}
+
 pub(super) struct Gates {
     sat: batsat::Solver<Meter>,
     variables: Vec<batsat::Var>,
-    conjunctions: FxHashMap<SmallVec<[Literal; 4]>, Literal>,
-    selections: FxHashMap<[Literal; 3], Literal>,
+    definitions: Vec<Definition>,
+    conjunctions: IndexMap<SmallVec<[Literal; 4]>, Literal, FxBuildHasher>,
+    selections: IndexMap<[Literal; 3], Literal, FxBuildHasher>,
     clause: Vec<Lit>,
 }
 
@@ -65,8 +113,9 @@ impl Gates {
         let mut gates = Self {
             sat: batsat::Solver::new(options, Meter::default()),
             variables: Vec::new(),
-            conjunctions: FxHashMap::default(),
-            selections: FxHashMap::default(),
+            definitions: Vec::new(),
+            conjunctions: IndexMap::default(),
+            selections: IndexMap::default(),
             clause: Vec::new(),
         };
         let truth = gates.fresh(None);
@@ -78,11 +127,12 @@ impl Gates {
     pub fn fresh(&mut self, preferred: Option<bool>) -> Literal {
         let polarity = preferred.map_or(lbool::UNDEF, lbool::new);
         self.variables.push(self.sat.new_var(polarity, true));
+        self.definitions.push(Definition::Leaf);
         Literal((self.variables.len() as u32 - 1) * 2)
     }
 
     fn native(&self, literal: Literal) -> Lit {
-        Lit::new(self.variables[literal.0 as usize / 2], literal.is_positive())
+        Lit::new(self.variables[literal.variable()], literal.is_positive())
     }
 
     pub fn require(&mut self, clause: impl IntoIterator<Item = Literal>) {
@@ -112,6 +162,8 @@ impl Gates {
             self.require([!output, input]);
         }
         self.require(inputs.iter().map(|&input| !input).chain([output]));
+        self.definitions[output.variable()] =
+            Definition::Conjunction(self.conjunctions.len() as u32);
         self.conjunctions.insert(inputs, output);
         output
     }
@@ -149,6 +201,7 @@ impl Gates {
             self.require([!chosen, !input, output]);
             self.require([!chosen, input, !output]);
         }
+        self.definitions[output.variable()] = Definition::Selection(self.selections.len() as u32);
         self.selections.insert([condition, then, otherwise], output);
         output
     }
@@ -164,6 +217,39 @@ impl Gates {
                 self.require([!earlier, !literal]);
                 earlier = self.any([earlier, literal]);
             }
+        }
+    }
+
+    pub fn gate(&self, variable: usize) -> Gate<'_> {
+        let gate = match self.definitions[variable] {
+            Definition::Leaf => None,
+            Definition::Conjunction(at) => {
+                self.conjunctions.get_index(at as usize).map(|(inputs, _)| Gate::All(inputs))
+            }
+            Definition::Selection(at) => {
+                self.selections.get_index(at as usize).map(|(inputs, _)| Gate::Select(*inputs))
+            }
+        };
+        gate.unwrap_or(Gate::Leaf)
+    }
+
+    /// After a search that succeeded.
+    pub fn truths(&self) -> Truths {
+        Truths(
+            (0..self.size()).map(|variable| self.is_true(Literal(variable as u32 * 2))).collect(),
+        )
+    }
+
+    /// Gives each of these variables that is a gate the truth that its inputs call for.
+    pub fn evaluate(&self, truths: &mut Truths, variables: std::ops::Range<usize>) {
+        for variable in variables {
+            truths.0[variable] = match self.gate(variable) {
+                Gate::Leaf => continue,
+                Gate::All(inputs) => inputs.iter().all(|&input| truths.has(input)),
+                Gate::Select([condition, then, otherwise]) => {
+                    truths.has(if truths.has(condition) { then } else { otherwise })
+                }
+            };
         }
     }
 

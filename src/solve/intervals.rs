@@ -3,6 +3,7 @@
 //! Rounding keeps the order of numbers, so an operation's results on the corners of a box of
 //! operands bound all its results inside the box.
 
+use super::terms::Term;
 use super::word::Word;
 use super::{Literal, Solver};
 use crate::model::{Arithmetic, Comparison, Operation};
@@ -32,11 +33,6 @@ impl Interval {
 
     pub fn contains(self, number: f64) -> bool {
         (self.low..=self.high).contains(&number)
-    }
-
-    /// Itself, and its parts up to a number and from it on.
-    pub fn parts(self, number: f64) -> [Self; 3] {
-        [self, Self { high: number, ..self }, Self { low: number, ..self }]
     }
 
     /// The results of an operation, wherever it has one.
@@ -83,7 +79,9 @@ impl Solver {
 
     /// One of two words. If they are floats, it lies where they do.
     pub(super) fn choose(&mut self, condition: Literal, then: &Word, otherwise: &Word) -> Word {
-        let word = self.gates.choose_word(condition, then, otherwise);
+        let mut word = self.gates.choose_word(condition, then, otherwise);
+        let sides = [then, otherwise].map(|side| self.term_of(side));
+        word.term = Some(self.term(Term::If(condition, sides)));
         let is_float = |side: &Word| side.bits.iter().any(|it| self.intervals.contains_key(it));
         if let Some(bits) = word.bits.clone().filter(|_| is_float(then) || is_float(otherwise)) {
             let ends =

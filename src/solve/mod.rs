@@ -1,13 +1,15 @@
 //! IR to SAT: a witness, none, or unknown.
 //!
 //! "None" is a proof. A witness has been replayed in the interpreter. Anything else is unknown: the
-//! budget, counted in conflicts, ran out, or the answer turns on float arithmetic or on free strings.
+//! budget, counted in conflicts and in steps on floats, ran out, or the answer turns on free strings.
 
 mod bits;
 mod encode;
+mod floats;
 mod gates;
 mod intervals;
 mod opaque;
+mod terms;
 mod undefined;
 mod variable;
 mod word;
@@ -22,14 +24,24 @@ pub(crate) use variable::Values;
 use crate::engine::interpret;
 use crate::ir::{Node, Texts};
 use crate::options::Effort;
+use floats::Judgement;
 use gates::Gates;
 use intervals::Interval;
 use opaque::Opaque;
+use terms::Terms;
 use undefined::Faults;
+use variable::Declared;
 use word::Word;
 
 /// How many refuted witnesses one question may learn from.
 const REFINEMENTS: usize = 24;
+/// So many visits to float terms count as one conflict.
+const VISITS: u64 = 40;
+
+/// Whether a float has so few digits that a person might have written it.
+pub(crate) fn is_round(number: f64) -> bool {
+    format!("{number:.5e}").parse() == Ok(number)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
@@ -57,13 +69,18 @@ pub(crate) struct Solver {
     slots: Vec<Rc<Word>>,
     /// The words of the sequence that is being encoded, so far.
     locals: Vec<Rc<Word>>,
-    /// The slots that were declared, and not defined.
-    declared: Vec<usize>,
+    declared: Vec<Declared>,
+    terms: Terms,
+    /// The clauses that callers have added.
+    required: Vec<smallvec::SmallVec<[Literal; 4]>>,
+    /// Whether there is float arithmetic, and the visits to its terms so far.
+    has_floats: bool,
+    float_work: u64,
     claims: Vec<(Node, Claim)>,
     opaque: Vec<Opaque>,
     /// Where the floats lie that are not listed.
     intervals: FxHashMap<bits::Bits, Interval>,
-    /// Assumed, these keep floats and opaque operations, and strings, to their samples.
+    /// Assumed, these keep floats and operations on strings, and strings themselves, to their samples.
     at_samples: Literal,
     at_strings: Literal,
     /// Assumed, these keep ranges close to their preferred words, and less close.
@@ -96,6 +113,10 @@ impl Solver {
             slots,
             locals: Vec::new(),
             declared,
+            terms: Terms::default(),
+            required: Vec::new(),
+            has_floats: false,
+            float_work: 0,
             claims,
             opaque,
             intervals,
@@ -145,7 +166,7 @@ impl Solver {
     }
 
     pub fn equals(&mut self, slot: usize, word: i64) -> Literal {
-        self.gates.has_word(&self.slots[slot], word)
+        self.has_word(&self.slots[slot].clone(), word)
     }
 
     pub fn fresh(&mut self) -> Literal {
@@ -166,12 +187,13 @@ impl Solver {
 
     /// From now on, one of these is true.
     pub fn require(&mut self, clause: impl IntoIterator<Item = Literal>) {
-        self.gates.require(clause);
+        let clause = self.required.push_mut(clause.into_iter().collect());
+        self.gates.require(clause.iter().copied());
     }
 
-    /// The conflicts met so far.
+    /// The conflicts met so far, and their worth in steps on floats.
     pub fn steps(&self) -> u64 {
-        self.gates.conflicts()
+        self.gates.conflicts() + self.float_work / VISITS
     }
 
     /// Solves within an allowance that many questions share, and takes from it what this one cost.
@@ -215,16 +237,25 @@ impl Solver {
         let mut restrictions = vec![self.at_strings, self.at_samples];
         // After a refuted witness, its inputs are tried again with what was learnt.
         let mut pins = Vec::new();
-        let mut refinements = 0;
+        // Assumed, the switch keeps away from what the floats left undecided.
+        let (mut detour, mut premises) = (None, Vec::new());
+        let (mut refinements, mut work) = (0, budget.max(500) * VISITS);
         while refinements <= REFINEMENTS {
-            let all = assumptions.iter().chain(&restrictions).chain(&pins).copied();
+            let is_mended = self.has_floats && !pins.is_empty();
+            let kept = restrictions.iter().filter(|&&it| !is_mended || it != self.at_samples);
+            let all: Vec<_> =
+                assumptions.iter().chain(kept).chain(&detour).chain(&pins).copied().collect();
             match self.gates.solve(all) {
                 None => break,
-                Some(false) if !pins.is_empty() => pins.clear(),
+                Some(false) if !pins.is_empty() => {
+                    pins.clear();
+                    self.avoid(std::mem::take(&mut premises), &mut detour);
+                }
                 Some(false) => {
                     match restrictions.iter().rposition(|&on| self.gates.is_blamed(on)) {
                         Some(blamed) => drop(restrictions.remove(blamed)),
                         None if self.is_outgrown => break,
+                        None if detour.is_some_and(|on| self.gates.is_blamed(on)) => break,
                         None => {
                             let is_blamed =
                                 |&index: &usize| self.gates.is_blamed(assumptions[index]);
@@ -240,16 +271,37 @@ impl Solver {
                         self.slots.iter().map(|word| self.gates.word_value(word)).collect();
                     if self.replays(&words) {
                         return Answer::Witness(words);
+                    } else if !self.has_floats {
+                        let has_learnt = self.refine();
+                        debug_assert!(has_learnt, "a circuit disagrees with the interpreter");
+                        let slots: Vec<_> = self.declared.iter().map(|it| it.slot).collect();
+                        pins =
+                            slots.into_iter().map(|slot| self.equals(slot, words[slot])).collect();
+                    } else if work == 0 {
+                        break;
+                    } else {
+                        pins.clear();
+                        match self.judge_floats(assumptions, &mut work) {
+                            Judgement::Refuted => continue,
+                            Judgement::Undecided(premises) => self.avoid(premises, &mut detour),
+                            Judgement::Mended { pins: own, premises: met } => {
+                                (pins, premises) = (own, met);
+                                self.refine();
+                            }
+                        }
                     }
-                    let has_learnt = self.refine();
-                    debug_assert!(has_learnt, "a circuit disagrees with the interpreter");
-                    let declared = self.declared.clone().into_iter();
-                    pins = declared.map(|slot| self.equals(slot, words[slot])).collect();
                     refinements += 1;
                 }
             }
         }
         Answer::Unknown
+    }
+
+    fn avoid(&mut self, premises: Vec<Literal>, detour: &mut Option<Literal>) {
+        if !premises.is_empty() {
+            let switch = *detour.get_or_insert_with(|| self.gates.fresh(Some(false)));
+            self.gates.require(premises.into_iter().chain([switch]).map(|literal| !literal));
+        }
     }
 
     /// The positions of assumptions that cannot all hold, none of which the solver can do without.

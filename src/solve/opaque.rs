@@ -1,10 +1,12 @@
 //! Operations that have no circuit: arithmetic on floats, and reading strings that are not listed.
 //!
-//! The result is a free word, tied to the operands only at sample points and by intervals. That allows
-//! more than can really happen, so "none" is still a proof, while a witness has to be checked and may be refuted.
+//! The result is a free word. That allows more than can really happen, so "none" is still a proof, while
+//! a witness has to be checked. A string's result is known at samples, and learnt where it was wrong.
+//! A float's lies within its operands' intervals, and `floats` sees to the rest.
 
 use super::bits::Bits;
 use super::intervals::Interval;
+use super::terms::Relation;
 use super::word::{TABLE, Word};
 use super::{Literal, Solver};
 use crate::ir::{TextOperation, Texts};
@@ -27,20 +29,15 @@ impl Function {
 
 #[derive(Clone)]
 pub(super) struct Opaque {
-    function: Function,
-    operands: [Bits; 2],
-    result: Word,
+    pub function: Function,
+    pub operands: [Bits; 2],
+    pub result: Word,
     faults: Literal,
+    pub overflows: Literal,
     /// An operand faults, so that the rest means nothing.
-    is_void: Literal,
-}
-
-/// What an operation really gives for the operands of a witness that got it wrong.
-struct Lesson {
-    opaque: Opaque,
-    operands: [i64; 2],
-    claimed: Option<i64>,
-    real: Option<i64>,
+    pub is_void: Literal,
+    /// Its operands are made of earlier variables, and its result of later ones.
+    pub first_variable: usize,
 }
 
 impl Solver {
@@ -58,44 +55,50 @@ impl Solver {
         if let Some(known) = self.opaque.iter().find(is_same) {
             return (known.result.clone(), known.faults);
         }
-        let (bits, faults) = match function {
+        let first_variable = self.gates.size();
+        let (result, [faults, overflows]) = match &function {
             Function::Arithmetic(operation) => {
-                self.float_result(operation, [left, right], &operands, is_void)
+                self.has_floats = true;
+                self.float_result(*operation, [left, right], &operands, is_void)
             }
-            Function::Text(TextOperation::Length) => {
-                (self.gates.number(0, i64::MAX.into(), 0), Literal::FALSE)
+            Function::Text(operation) => {
+                (self.text_result(operation, left, right), [Literal::FALSE; 2])
             }
-            Function::Text(TextOperation::Join | TextOperation::Digits) => {
-                (self.gates.number(0, u32::MAX.into(), 0), Literal::FALSE)
-            }
-            Function::Text(_) => (self.gates.number(0, 1, 0), Literal::FALSE),
         };
-        let right = self.samples(right, TABLE / left.cases.len().clamp(1, 64));
-        let left = self.samples(left, TABLE / right.cases.len().max(1));
-        let (mut result, known_fault) =
-            self.gates.table(&left, &right, |x, y| function.apply(x, y, &self.texts));
-        self.require([!known_fault, faults]);
-        for &(word, chosen) in &result.cases {
-            self.require([!chosen, !faults]);
-            for index in 0..64 {
-                self.require([!chosen, bits.digit(index).is(word >> index & 1 == 1)]);
-            }
-        }
-        let on_table = result.cases.iter().map(|case| case.1).chain([known_fault]);
-        self.gates.require(on_table.chain([!self.at_samples]));
-        result.bits = Some(bits);
-        self.opaque.push(Opaque { function, operands, result: result.clone(), faults, is_void });
-        (result, faults)
+        let own = Opaque { function, operands, result, faults, overflows, is_void, first_variable };
+        (self.opaque.push_mut(own).result.clone(), faults)
     }
 
-    /// A float within the bounds that the operands' own allow, and whether there is none.
+    /// A word that is right wherever the operands are at their samples.
+    fn text_result(&mut self, operation: &TextOperation, left: &Word, right: &Word) -> Word {
+        let most = match operation {
+            TextOperation::Length => i64::MAX.into(),
+            TextOperation::Join | TextOperation::Digits => u32::MAX.into(),
+            _ => 1,
+        };
+        let bits = self.gates.number(0, most, 0);
+        let right = self.samples(right, TABLE / left.cases.len().clamp(1, 64));
+        let left = self.samples(left, TABLE / right.cases.len().max(1));
+        let (result, _) =
+            self.gates.table(&left, &right, |x, y| Some(operation.apply(x, y, &self.texts)));
+        for &(word, chosen) in &result.cases {
+            for index in 0..64 {
+                self.gates.require([!chosen, bits.digit(index).is(word >> index & 1 == 1)]);
+            }
+        }
+        self.gates.require(result.cases.iter().map(|case| case.1).chain([!self.at_samples]));
+        Word { bits: Some(bits), ..result }
+    }
+
+    /// A float within the bounds that the operands' own allow, whether there is none, and whether that is
+    /// for an overflow.
     fn float_result(
         &mut self,
         operation: Operation,
         words: [&Word; 2],
         operands: &[Bits; 2],
         is_void: Literal,
-    ) -> (Bits, Literal) {
+    ) -> (Word, [Literal; 2]) {
         let [left, right] = match operation {
             Operation::ToFloat => {
                 operands.each_ref().map(|it| Interval { low: it.low as f64, high: it.high as f64 })
@@ -108,13 +111,17 @@ impl Solver {
         }
         let is_undefined = match operation {
             Operation::Float(Arithmetic::Divide) if right.contains(0.0) => {
-                self.gates.has_word(words[1], 0)
+                self.has_word(words[1], 0)
             }
-            Operation::Sqrt if left.low < 0.0 => operands[0].sign(),
+            Operation::Sqrt if left.low < 0.0 => {
+                let is_negative = Relation::Compare(Comparison::Less);
+                self.atom(operands[0].sign(), is_negative, [words[0], &Word::constant(0)])
+            }
             _ => Literal::FALSE,
         };
         let overflows = if image == image.finite() { Literal::FALSE } else { self.fresh() };
-        self.require([!overflows, !self.no_float_overflow]);
+        self.atom(overflows, Relation::Overflows(operation), words);
+        self.gates.require([!overflows, !self.no_float_overflow]);
         let result = self.float(image.finite(), 0);
         if operation == Operation::Float(Arithmetic::Subtract) {
             // No difference rounds to zero, so it has the sign of its operands' order.
@@ -123,10 +130,10 @@ impl Solver {
             let [left, right] = words.map(|word| self.gates.in_float_order(word));
             let is_less = self.gates.compare(Comparison::Less, &left, &right);
             for disagree in [self.xor(is_zero, are_equal), self.xor(result.sign(), is_less)] {
-                self.require([is_void, overflows, !disagree]);
+                self.gates.require([is_void, overflows, !disagree]);
             }
         }
-        (result, self.any([is_undefined, overflows]))
+        (Word::wide(result), [self.any([is_undefined, overflows]), overflows])
     }
 
     /// At most `most` of a word's cases. An integer that has none gets its ends and small values.
@@ -135,7 +142,7 @@ impl Solver {
             let stride = word.cases.len().div_ceil(most).max(1);
             return Word {
                 cases: word.cases.iter().copied().step_by(stride).collect(),
-                bits: None,
+                ..Word::default()
             };
         };
         let third = (most as i128 / 3).clamp(1, 128);
@@ -149,58 +156,24 @@ impl Solver {
         self.gates.gather(cases)
     }
 
-    /// Teaches the solver each result that its model got wrong, and says whether there was one.
+    /// Teaches the solver each result on strings that its model got wrong, and says whether there was one.
     pub(super) fn refine(&mut self) -> bool {
         let mut lessons = Vec::new();
         for opaque in self.opaque.iter().filter(|opaque| !self.is_true(opaque.is_void)) {
+            let Function::Text(operation) = &opaque.function else { continue };
             let operands = opaque.operands.each_ref().map(|side| self.gates.value(side));
-            let real = opaque.function.apply(operands[0], operands[1], &self.texts);
-            let claimed =
-                (!self.is_true(opaque.faults)).then(|| self.gates.word_value(&opaque.result));
-            if real != claimed {
-                lessons.push(Lesson { opaque: opaque.clone(), operands, claimed, real });
+            let real = operation.apply(operands[0], operands[1], &self.texts);
+            if real != self.gates.word_value(&opaque.result) {
+                lessons.push((opaque.clone(), operands, real));
             }
         }
-        for lesson @ Lesson { opaque, operands, real, .. } in &lessons {
+        for (opaque, operands, real) in &lessons {
             let [left, right] = [0, 1].map(|side| {
                 self.gates.equal(&opaque.operands[side], &Bits::constant(operands[side]))
             });
-            self.require([opaque.is_void, !left, !right, opaque.faults.is(real.is_none())]);
-            if let Some(word) = *real {
-                let is_right = self.gates.has_word(&opaque.result, word);
-                self.require([opaque.is_void, !left, !right, is_right]);
-            }
-            self.learn_bounds(lesson);
+            let is_right = self.gates.has_word(&opaque.result, *real);
+            self.gates.require([opaque.is_void, !left, !right, is_right]);
         }
         !lessons.is_empty()
-    }
-
-    /// Bounds the result on whole sides of a lesson's operands, where that refutes the claim too.
-    fn learn_bounds(&mut self, Lesson { opaque, operands, claimed, .. }: &Lesson) {
-        let (Function::Arithmetic(operation), Some(claimed)) = (&opaque.function, claimed) else {
-            return;
-        };
-        if *operation == Operation::ToFloat {
-            return;
-        }
-        let float = |word: i64| f64::from_bits(word as u64);
-        let words = opaque.operands.clone().map(Word::wide);
-        let [lefts, rights] = [0, 1].map(|side| {
-            let (bits, number) = (&opaque.operands[side], float(operands[side]));
-            let is_constant = bits.low == bits.high;
-            let whole =
-                if is_constant { Interval::around([number]) } else { self.interval(&words[side]) };
-            let mut parts = whole.parts(number).to_vec();
-            parts.dedup();
-            parts
-        });
-        for (left, right) in lefts.iter().flat_map(|&x| rights.iter().map(move |&y| (x, y))) {
-            let image = Interval::image(*operation, left, right).finite();
-            if !image.contains(float(*claimed)) {
-                let is_inside = [self.lies_in(&words[0], left), self.lies_in(&words[1], right)];
-                let is_bounded = self.lies_in(&opaque.result, image);
-                self.require([opaque.is_void, !is_inside[0], !is_inside[1], is_bounded]);
-            }
-        }
     }
 }

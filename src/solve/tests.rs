@@ -117,3 +117,93 @@ fn what_samples_do_not_settle_is_unknown() {
     assert_eq!(solver.solve(&[four]), Answer::Unknown);
     assert_eq!(solver.solve(&[three, four]), Answer::None(vec![0, 1]));
 }
+
+fn float(number: f64) -> Node {
+    Node::Constant(number.to_bits() as i64)
+}
+
+fn calculate(operator: Arithmetic, left: Node, right: Node) -> Node {
+    apply(Operation::Float(operator), left, right)
+}
+
+fn compare_floats(comparison: Comparison, left: Node, right: Node) -> Node {
+    Node::CompareFloats(comparison, Box::new(left), Box::new(right))
+}
+
+fn floats(low: f64, high: f64) -> Values {
+    Values::Floats { low, high, samples: vec![low.to_bits() as i64] }
+}
+
+#[test]
+fn a_filter_step_stays_within_its_interval() {
+    use Arithmetic::{Add, Multiply, Subtract};
+    use Comparison::{Greater, Less};
+    for (low, high, gain) in [(0.0, 100.0, 0.1), (-40.0, 125.0, 0.01), (2.5, 4.25, 0.75)] {
+        let mut solver = Solver::new(Texts::default(), Effort::Normal);
+        let [s, x] = [(); 2].map(|()| Node::Slot(solver.declare(&floats(low, high), None)));
+        let next =
+            calculate(Add, s.clone(), calculate(Multiply, float(gain), calculate(Subtract, x, s)));
+        for (side, end, inward) in [(Greater, high, -1e-6), (Less, low, 1e-6)] {
+            let [leaves, nears] = [end, end + inward]
+                .map(|bound| solver.holds(&compare_floats(side, next.clone(), float(bound))));
+            assert_eq!(solver.solve(&[leaves]), Answer::None(vec![0]), "{end}, {gain}");
+            assert!(matches!(solver.solve(&[nears]), Answer::Witness(_)), "{end}, {gain}");
+        }
+    }
+}
+
+/// Over a float in slot 0 and an integer in slot 1.
+fn real_number(random: &mut Rng, depth: u32) -> Node {
+    use Arithmetic::{Add, Divide, Multiply, Remainder, Subtract};
+    let operation = match if depth == 0 { random.u32(9..13) } else { random.u32(..13) } {
+        index @ 0..4 => Operation::Float([Add, Subtract, Multiply, Divide][index as usize]),
+        4 => Operation::FloatMin,
+        5 => Operation::FloatMax,
+        index @ (6 | 7) => {
+            let operation = if index == 6 { Operation::FloatAbs } else { Operation::Sqrt };
+            return apply(operation, real_number(random, depth - 1), Node::Constant(0));
+        }
+        8 => {
+            let [then, otherwise] = [(); 2].map(|()| Box::new(real_number(random, depth - 1)));
+            return Node::If(Box::new(real_condition(random, depth - 1)), then, otherwise);
+        }
+        9 => return float([0.0, 0.1, -2.5, 3.0, 1e300][random.usize(..5)]),
+        10 => {
+            let operator =
+                Operation::Integer([Add, Multiply, Divide, Remainder][random.usize(..4)]);
+            let integer = apply(operator, Node::Slot(1), Node::Constant(random.i64(1..5)));
+            return apply(Operation::ToFloat, integer, Node::Constant(10));
+        }
+        _ => return Node::Slot(0),
+    };
+    apply(operation, real_number(random, depth - 1), real_number(random, depth - 1))
+}
+
+fn real_condition(random: &mut Rng, depth: u32) -> Node {
+    use Comparison::*;
+    let comparison =
+        [Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual][random.usize(..6)];
+    compare_floats(comparison, real_number(random, depth), real_number(random, depth))
+}
+
+/// Each question is made true of a known point, so that "none" is always wrong.
+#[test]
+fn float_arithmetic_is_never_refuted_wrongly_and_nearly_always_solved() {
+    let (mut random, mut unknown) = (Rng::with_seed(2), 0);
+    for _ in 0..300 {
+        let mut solver = Solver::new(Texts::default(), Effort::Quick);
+        solver.declare(&floats(-50.0, 50.0), None);
+        solver.declare(&Values::Range { low: -90, high: 900, step: 3 }, None);
+        let x = [0.0, 3.0, -2.5, random.f64() * 100.0 - 50.0][random.usize(..4)];
+        let point = [x.to_bits() as i64, random.i64(-30..=300) * 3];
+        let conditions = [(); 3].map(|()| real_condition(&mut random, 2));
+        let asked = conditions.each_ref().map(|it| match interpret(it, &point, &solver.texts) {
+            Ok(holds) => solver.holds(it).is(holds == 1),
+            Err(_) => solver.faults(it),
+        });
+        let answer = solver.solve(&asked);
+        assert!(!matches!(answer, Answer::None(_)), "{conditions:?} at {x}, {}", point[1]);
+        unknown += usize::from(answer == Answer::Unknown);
+    }
+    assert!(unknown <= 6, "{unknown} are unknown");
+}

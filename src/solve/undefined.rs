@@ -59,11 +59,11 @@ impl Solver {
         if operation == Operation::Integer(Arithmetic::Multiply) {
             // The solver would take long to learn that a product is zero only if a factor is.
             let [left, right, product] = [left, right, &word].map(|it| self.gates.has_word(it, 0));
-            self.require([faults, left, right, !product]);
+            self.gates.require([faults, left, right, !product]);
         }
         let is_undefined = match operation {
             Operation::Integer(Divide | Remainder) | Operation::Float(Divide) => {
-                self.gates.has_word(right, 0)
+                self.has_word(right, 0)
             }
             Operation::Integer(ShiftLeft | ShiftRight) => {
                 let sides = [(Comparison::Less, 0), (Comparison::Greater, 63)]

@@ -6,31 +6,37 @@ use std::collections::BTreeMap;
 
 use super::bits::Bits;
 use super::gates::{Gates, Literal};
+use super::terms::TermId;
 use crate::model::{Arithmetic, Comparison, Lack, Operation};
 
 /// The most entries in one operation's table.
 pub(super) const TABLE: usize = 4096;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Word {
     /// Words in ascending order, each with a literal that implies it. Without `bits`, exactly one
     /// holds wherever there was no fault; with them, these are only samples.
     pub cases: Vec<(i64, Literal)>,
     pub bits: Option<Bits>,
+    pub term: Option<TermId>,
 }
 
 impl Word {
     pub fn constant(word: i64) -> Self {
-        Self { cases: vec![(word, Literal::TRUE)], bits: None }
+        Self { cases: vec![(word, Literal::TRUE)], bits: None, term: None }
     }
 
     pub fn truth(holds: Literal) -> Self {
         let cases = [(0, !holds), (1, holds)].into_iter();
-        Self { cases: cases.filter(|case| case.1 != Literal::FALSE).collect(), bits: None }
+        Self {
+            cases: cases.filter(|case| case.1 != Literal::FALSE).collect(),
+            bits: None,
+            term: None,
+        }
     }
 
     pub fn wide(bits: Bits) -> Self {
-        Self { cases: Vec::new(), bits: Some(bits) }
+        Self { cases: Vec::new(), bits: Some(bits), term: None }
     }
 
     pub fn is_listed(&self) -> bool {
@@ -51,7 +57,7 @@ impl Gates {
             ways.entry(word).or_default().push(literal);
         }
         let cases = ways.into_iter().map(|(word, literals)| (word, self.any(literals))).collect();
-        Word { cases, bits: None }
+        Word { cases, bits: None, term: None }
     }
 
     pub fn bits(&mut self, word: &Word) -> Bits {

@@ -73,14 +73,17 @@ fn free_strings_are_built_to_meet_their_conditions() {
 
 #[test]
 fn what_the_solver_cannot_decide_is_open_and_not_impossible() {
-    let run = support::Scratch::with_spec(&deciding("x: Float", "x * x == 2.0 or x > 1000.0"));
+    let run = support::Scratch::with_spec(&deciding(
+        "x: String",
+        r#"x matches "^[a-z]+$" and contains(x, "_")"#,
+    ));
     let coverage = &run.tspec(&["gen", "spec.tspec", "--emit", "json"]).exits(3).json()["suites"]
         [0]["coverage"];
     assert_eq!(coverage["impossible"], json!([]));
     assert!(
         items(&coverage["open"])
             .iter()
-            .any(|open| open["goal"] == "#R: `x * x == 2.0` decides the result")
+            .any(|open| open["goal"] == "#R: `contains(x, \"_\")` decides the result")
     );
     run.tspec(&["gen", "spec.tspec", "--strict"]).exits(1);
 }

@@ -1,18 +1,20 @@
 //! Calls that come close to the boundary of a comparison between computed floats.
 //!
-//! The solver knows float arithmetic only at samples, so its witness may lie anywhere on the right
-//! side. Each input in turn is moved as far toward the boundary as bisection can take it, and the
-//! solver is then asked for a closer call, which may need several inputs to move at once.
+//! Where an input is a float, the solver is asked for a call in a narrow band beside the boundary.
+//! Where there is none, as when the inputs are stepped, each input in turn is moved as far toward
+//! the boundary as bisection can take it, and the solver is then asked for a closer call.
 
 use super::goals::Goals;
 use crate::engine::interpret;
 use crate::ir::Node;
-use crate::model::{Comparison, Expression, Scalar};
-use crate::solve::Values;
+use crate::model::{Arithmetic, Comparison, Expression, Operation, Place, Scalar, Site};
+use crate::solve::{Values, is_round};
 use crate::space::requirements::{Found, Row, Signal};
 
 /// The part of the limit by which a call keeps clear of it, so that a system may round otherwise.
 const MARGIN: f64 = 1e-9;
+/// Where both sides vary, the margin is a part of at least this.
+const LEAST_SIZE: f64 = 1e-3;
 const MOST_ROUNDS: usize = 32;
 
 /// One side of a comparison's boundary.
@@ -20,7 +22,13 @@ struct Side {
     /// The lesser operand, then the greater.
     operands: [Node; 2],
     wanted: Signal,
-    margin: f64,
+}
+
+fn is_computed(sides: [&Expression; 2]) -> bool {
+    let calculates = |part: &Expression| {
+        part.application().is_some() || matches!(part.place(), Some(Place::Output(_)))
+    };
+    sides.into_iter().flat_map(Expression::walk).any(calculates)
 }
 
 impl Goals<'_> {
@@ -34,7 +42,13 @@ impl Goals<'_> {
         let Found::Some(found) = found else { return found };
         let (wanted, mut row) = self.visibly(found);
         let operands = [lesser, greater].map(|operand| self.behaviour.lower(operand));
-        let side = Side { operands, wanted, margin: MARGIN };
+        if is_computed([lesser, greater]) && !self.float_slots([lesser, greater]).is_empty() {
+            let is_in_band = self.is_in_band(&operands);
+            if let found @ Found::Some(_) = self.find(&[wanted, is_in_band]) {
+                return found;
+            }
+        }
+        let side = Side { operands, wanted };
         for _ in 0..MOST_ROUNDS {
             row = self.climb(&side, row);
             let Some(closer) = self.closer(&side, &row) else { break };
@@ -47,21 +61,67 @@ impl Goals<'_> {
         Found::Some((signal, row))
     }
 
-    /// A call on the boundary itself, for when the solver's samples have none.
+    /// A call on the boundary itself. Unless round inputs reach it, whether a call is on it turns on how
+    /// the system rounds, and so it is no goal.
     pub(super) fn reach(
         &mut self,
-        [value, limit]: [&Expression; 2],
+        sides: [&Expression; 2],
         context: Signal,
     ) -> Found<(Signal, Row)> {
-        let [is_equal, is_below] = [Comparison::Equal, Comparison::LessOrEqual].map(|comparison| {
-            let comparison = Expression::compare(comparison, value.clone(), limit.clone());
-            let holds = self.behaviour.truth(&comparison).holds;
-            self.behaviour.signals.all([context, holds])
+        let found = self.find_comparison(Comparison::Equal, sides[0], sides[1], context);
+        if !is_computed(sides) {
+            return found;
+        }
+        let Found::Some(found) = found else { return Found::None };
+        let (signal, mut row) = self.visibly(found);
+        let slots = self.float_slots(sides);
+        if !slots.iter().all(|&slot| is_round(f64::from_bits(row.0[slot] as u64))) {
+            return Found::None;
+        }
+        let pins: Vec<_> =
+            slots.iter().map(|&at| self.has_word(Node::Slot(at), row.0[at])).collect();
+        let signal = self.behaviour.signals.all(pins.into_iter().chain([signal]));
+        self.behaviour.signals.complete(&mut row);
+        Found::Some((signal, row))
+    }
+
+    /// The slots of the inputs that are floats, and that the sides may depend on.
+    fn float_slots(&self, sides: [&Expression; 2]) -> Vec<usize> {
+        let places = || sides.into_iter().flat_map(Expression::places);
+        let is_read =
+            |input| places().any(|it| it == Place::Input(input) || matches!(it, Place::Output(_)));
+        let is_float = |input: usize| {
+            matches!(self.behaviour.subject.variables[input].values, Values::Floats { .. })
+        };
+        let each =
+            self.behaviour.inputs.iter().filter(|(input, _)| is_float(**input) && is_read(**input));
+        each.map(|(_, &slot)| slot).collect()
+    }
+
+    /// That the greater operand exceeds the lesser by a few times the margin.
+    fn is_in_band(&mut self, [lesser, greater]: &[Node; 2]) -> Signal {
+        let float = |number: f64| Node::Constant(number.to_bits() as i64);
+        let apply = |operation, left, right| {
+            Node::Apply(operation, Box::new(left), Box::new(right), Site::nowhere())
+        };
+        let size = match (lesser, greater) {
+            (Node::Constant(0), _) | (_, Node::Constant(0)) => float(1.0),
+            (&Node::Constant(word), _) | (_, &Node::Constant(word)) => {
+                Node::Constant(word & i64::MAX)
+            }
+            _ => apply(
+                Operation::FloatMax,
+                apply(Operation::FloatAbs, lesser.clone(), float(0.0)),
+                float(LEAST_SIZE),
+            ),
+        };
+        let gap = apply(Operation::Float(Arithmetic::Subtract), greater.clone(), lesser.clone());
+        let ends = [(Comparison::GreaterOrEqual, MARGIN), (Comparison::LessOrEqual, 4.0 * MARGIN)];
+        let [wide, narrow] = ends.map(|(side, part)| {
+            let end = apply(Operation::Float(Arithmetic::Multiply), size.clone(), float(part));
+            Node::CompareFloats(side, Box::new(gap.clone()), Box::new(end))
         });
-        let operands = [value, limit].map(|operand| self.behaviour.lower(operand));
-        let Found::Some((wanted, row)) = self.find(&[is_below]) else { return Found::Unknown };
-        let row = self.climb(&Side { operands, wanted, margin: 0.0 }, row);
-        if row.has(is_equal) { Found::Some((is_equal, row)) } else { Found::Unknown }
+        self.behaviour.signals.holds(Node::and(wide, narrow))
     }
 
     fn words(&self, side: &Side, row: &Row) -> [i64; 2] {
@@ -73,7 +133,7 @@ impl Goals<'_> {
     fn gap(&self, side: &Side, row: &Row) -> (f64, f64) {
         let [lesser, greater] = self.words(side, row).map(|word| f64::from_bits(word as u64));
         let size = lesser.abs().min(greater.abs());
-        (greater - lesser, side.margin * if size == 0.0 { 1.0 } else { size })
+        (greater - lesser, MARGIN * if size == 0.0 { 1.0 } else { size })
     }
 
     fn climb(&self, side: &Side, mut row: Row) -> Row {

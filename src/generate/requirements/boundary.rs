@@ -147,14 +147,8 @@ impl Goals<'_> {
         ] {
             let in_order = if direction < 0 { [value, limit] } else { [limit, value] };
             let found = match (value.scalar, limit.value()) {
-                _ if direction == 0 => {
-                    match self.find_comparison(comparison, value, limit, decides) {
-                        Found::Unknown if value.scalar == Scalar::Float => {
-                            self.reach([value, limit], decides)
-                        }
-                        found => found,
-                    }
-                }
+                (Scalar::Float, _) if direction == 0 => self.reach([value, limit], decides),
+                _ if direction == 0 => self.find_comparison(comparison, value, limit, decides),
                 (Scalar::Float, Some(&Value::Float(bits))) if value.place().is_some() => {
                     let number = f64::from_bits(bits);
                     let next = if direction < 0 { number.next_down() } else { number.next_up() };

@@ -10,7 +10,8 @@ use crate::space::requirements::{
     Behaviour, Formula, Found, Influence, Instance, Query, Row, Signal,
 };
 
-pub(super) const UNDECIDED: &str = "the solver could not decide it: it turns on float arithmetic or a free string, or needs more effort";
+pub(super) const UNDECIDED: &str =
+    "the solver could not decide it: it turns on a free string, or needs more effort";
 
 pub(super) struct Goals<'a> {
     pub behaviour: Behaviour<'a>,

@@ -447,18 +447,10 @@ impl<'a> Lister<'a> {
 /// Rounding decides whether a computed float is ever exactly at a bound, so that is left alone.
 fn comparisons(own: Comparison, left: &Expression, right: &Expression) -> Vec<Comparison> {
     use Comparison::*;
-    let opposite = match own {
-        Equal => NotEqual,
-        NotEqual => Equal,
-        Less => GreaterOrEqual,
-        LessOrEqual => Greater,
-        Greater => LessOrEqual,
-        GreaterOrEqual => Less,
-    };
     let is_ordered =
         !own.is_equality() || left.scalar.is_number() || left.scalar == Scalar::Duration;
     if !is_ordered || is_computed_float(left) || is_computed_float(right) {
-        return vec![opposite];
+        return vec![own.opposite()];
     }
     let all = [Less, LessOrEqual, Equal, NotEqual, GreaterOrEqual, Greater];
     all.into_iter().filter(|&other| other != own).collect()
