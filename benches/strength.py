@@ -15,6 +15,7 @@ from faults.battery import Battery
 from faults.python import PythonSystem
 from faults.scores import Peer, Suite, System
 from measure import table
+from strength_mealy import mealy
 
 SYSTEMS: dict[str, Callable[[], System]] = {
     "cache": lambda: PythonSystem(libraries.CACHE),
@@ -29,7 +30,7 @@ HELD_OUT: dict[str, Callable[[], System]] = {
     "pygtrie": lambda: PythonSystem(libraries.PYGTRIE),
 }
 #: Parts that print tables of their own.
-OTHER_PARTS: dict[str, Callable[[], None]] = {}
+OTHER_PARTS: dict[str, Callable[[], None]] = {"mealy": mealy}
 
 PEERS = ("Hypothesis", "Random walk")
 HEADER = ["System", "Faults", "Any method", "tspec", "Tests/steps", "CPU seconds"]

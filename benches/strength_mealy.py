@@ -96,10 +96,10 @@ class Suite:
     run: Measurement
 
     @staticmethod
-    def of(path: Path, criterion: str) -> "Suite":
-        """Leaves the suite in the file that `calls` reads."""
-        flags = ["--cover", criterion, "--allow", "open", "--jobs", "1", "--emit", "json"]
-        run = measure([TSPEC, "gen", path, *flags, "-o", WORK / "mealy.json"])
+    def of(path: Path, criterion: str, form: str) -> "Suite":
+        """Leaves the suite in a file, which `calls` reads if it is JSON."""
+        flags = ["--cover", criterion, "--allow", "open", "--jobs", "1", "--emit", form]
+        run = measure([TSPEC, "gen", path, *flags, "-o", WORK / f"mealy.{form}"])
         size = SIZE.search(run.stderr)
         if run.status != 0 or size is None:
             sys.exit(f"{path} failed:\n{run.stderr}")
@@ -126,11 +126,13 @@ def mealy() -> None:
     for each in machines:
         path = folder / each["file"]
         machine = Mealy.read(path, each["initial"])
-        wp, own = Suite.of(path, "conformance"), Suite.of(path, "faults")
+        is_largest = each is machines[-1]
+        # The Wp method runs past the limit on a suite's steps for the largest.
+        wp = None if is_largest else Suite.of(path, "conformance", "csv")
+        own = Suite.of(path, "faults", "json")
         missed = [(key, wrong) for key, left in machine.missed(calls()).items() for wrong in left]
         faults = len(machine.table) * (len(machine.states()) - 1)
-        is_largest = each is machines[-1]
-        ratios += [] if is_largest else [own.steps / wp.steps]
+        ratios += [own.steps / wp.steps] if wp else []
         catchable = "" if is_largest else sum(machine.can_catch(*fault) for fault in missed)
         rows.append(
             [
@@ -139,8 +141,8 @@ def mealy() -> None:
                 f"{faults - len(missed):,}",
                 catchable,
                 f"{own.tests:,}/{own.steps:,}",
-                f"{wp.tests:,}/{wp.steps:,}",
-                "" if is_largest else f"{ratios[-1]:.2f}",
+                f"{wp.tests:,}/{wp.steps:,}" if wp else "",
+                f"{ratios[-1]:.2f}" if wp else "",
                 f"{own.run.seconds:.1f}",
                 f"{own.run.megabytes:,.0f}",
             ]

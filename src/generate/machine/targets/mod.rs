@@ -11,6 +11,8 @@ mod prospects;
 mod reading;
 mod search;
 mod table;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod words;
 

@@ -96,7 +96,9 @@ impl<'a> Prospects<'a> {
         let Some(entrance) = table.edges.get(self.entrances[fault.site as usize] as usize) else {
             return Prospect::Hidden;
         };
-        if self.plain_way(fault).is_some() {
+        if table.promises.are_empty() {
+            return Prospect::Hidden;
+        } else if self.plain_way(fault).is_some() {
             return Prospect::Catchable;
         }
         // The system jumps to the wrong target only on this call. Wherever the test then is, it may
@@ -108,9 +110,7 @@ impl<'a> Prospects<'a> {
                 && checks.iter().all(|&check| !table.promises.clash(check, landing.promise))
         };
         let is_auto = !entrance.sites.contains(&fault.site);
-        if table.promises.are_empty()
-            || !is_auto && by_symbol.of(entrance.symbol).iter().all(is_blind)
-        {
+        if !is_auto && by_symbol.of(entrance.symbol).iter().all(is_blind) {
             return Prospect::Hidden;
         }
         self.any_way(fault, work).map_or_else(|prospect| prospect, |_| Prospect::Catchable)

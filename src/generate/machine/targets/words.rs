@@ -31,7 +31,8 @@ pub(super) fn change(reach: &Reach, reading: &Reading, fault: Fault) -> Change {
 /// The name after a transition's arrow.
 fn target_span(reach: &Reach, transition: Span) -> Option<Span> {
     let text = &reach.job.sources.get(transition.source).text[transition.range()];
-    let is_outside_names = |&(at, _): &(usize, _)| text[..at].matches('`').count() % 2 == 0;
+    let is_outside_names =
+        |&(at, _): &(usize, _)| text[..at].matches('`').count().is_multiple_of(2);
     let (arrow, _) = text.match_indices("->").find(is_outside_names)?;
     let rest = text[arrow + 2..].trim_start();
     let length = match rest.strip_prefix('`') {
