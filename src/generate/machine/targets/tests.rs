@@ -35,7 +35,7 @@ fn counts(score: &Score) -> [usize; 3] {
 #[test]
 fn a_generated_suite_scores_the_same_when_it_is_given() {
     with_ring("call next", |reach, _| {
-        let suite = generate(reach, &[], &[]).unwrap();
+        let suite = generate(reach, &[]).unwrap();
         assert_eq!(counts(&suite.score.unwrap()), [12, 12, 0]);
         assert_eq!(counts(&score(reach, &suite.tests)), [12, 12, 0]);
     });
