@@ -41,6 +41,8 @@ impl fmt::Display for Suite {
                     HumanCount(coverage.size),
                     HumanCount(bound)
                 )?,
+                // No least size is known for a suite that catches faults.
+                None if self.score.is_some() => {}
                 None => write!(formatter, ", not proved optimal")?,
             }
         }

@@ -52,6 +52,8 @@ pub(super) struct Effect {
 #[derive(Clone, Copy)]
 pub(super) struct Node {
     pub state: StateId,
+    /// Its index among the graph's nodes.
+    origin: u32,
     pub memory: u32,
     pub is_end: bool,
     /// The last arc of a shortest way from the start.
@@ -185,7 +187,13 @@ impl Network {
 
         let nodes = keys.iter().map(|&((source, memory), _)| {
             let state = graph.states[source as usize];
-            Node { state, memory, is_end: graph.ends[source as usize], parent: NONE }
+            Node {
+                state,
+                origin: source,
+                memory,
+                is_end: graph.ends[source as usize],
+                parent: NONE,
+            }
         });
         let is_cut_by_limit = horizon.zip(limit).is_some_and(|(depth, limit)| depth >= limit);
         let mut network = Self {
@@ -309,21 +317,39 @@ impl Network {
 
     /// The same transitions with the earliest inputs that still allow them all, since a value on a
     /// boundary tests more than one that a search came upon. Backtracking spends the `budget`.
-    pub fn with_first_inputs(&self, walk: Walk, budget: &mut u64) -> Walk {
+    ///
+    /// If `is_varied`, inputs that change the configuration come first: to store what is already there
+    /// shows nothing.
+    pub fn with_first_inputs(&self, walk: Walk, is_varied: bool, budget: &mut u64) -> Walk {
         let kind = |arc: u32| self.arcs[arc as usize].kind;
+        let options = |node: u32, original: u32| {
+            let mut arcs: Vec<_> =
+                self.leaving(node).filter(|&arc| kind(arc) == kind(original)).rev().collect();
+            let origin = self.nodes[node as usize].origin;
+            arcs.sort_by_key(|&arc| {
+                is_varied && self.nodes[self.target(arc) as usize].origin != origin
+            });
+            arcs
+        };
         let (mut better, mut dead_ends) = (Walk::new(), FxHashSet::default());
-        let mut untried = self.leaving(0);
-        while let Some(&original) = walk.get(better.len()) {
-            let is_open = |arc| !dead_ends.contains(&(better.len() + 1, self.target(arc)));
-            if let Some(arc) = untried.find(|&arc| kind(arc) == kind(original) && is_open(arc)) {
-                better.push(arc);
-                untried = self.leaving(self.target(arc));
-            } else if let Some(arc) = better.pop().filter(|_| *budget > 0) {
-                *budget -= 1;
-                dead_ends.insert((better.len() + 1, self.target(arc)));
-                untried = arc + 1..self.leaving(self.source(arc)).end;
-            } else {
-                return walk;
+        // For each step so far and the next, the arcs that are left to try, the best last.
+        let mut untried = Vec::from_iter(walk.first().map(|&first| options(0, first)));
+        while better.len() < walk.len() {
+            let Some(arcs) = untried.last_mut() else { return walk };
+            match arcs.pop() {
+                Some(arc) if dead_ends.contains(&(better.len() + 1, self.target(arc))) => {}
+                Some(arc) => {
+                    better.push(arc);
+                    untried.extend(
+                        walk.get(better.len()).map(|&next| options(self.target(arc), next)),
+                    );
+                }
+                None => {
+                    let Some(arc) = better.pop().filter(|_| *budget > 0) else { return walk };
+                    *budget -= 1;
+                    dead_ends.insert((better.len() + 1, self.target(arc)));
+                    untried.pop();
+                }
             }
         }
         better

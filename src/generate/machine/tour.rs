@@ -76,7 +76,7 @@ impl<'a> Tour<'a> {
             }
             steps += walk.len();
             let mut replay = Replay::new(reach)?;
-            for arc in network.with_first_inputs(walk, &mut budget) {
+            for arc in network.with_first_inputs(walk, goals.have_memory(), &mut budget) {
                 let arc = unfolding.graph.arcs[network.arcs[arc as usize].origin as usize];
                 let (from, step) =
                     (unfolding.tree.configuration(arc.from), unfolding.tree.step(arc));

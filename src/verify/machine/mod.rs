@@ -50,16 +50,17 @@ pub(crate) struct Examined<'a> {
     open_ends: Vec<Doubt>,
 }
 
-/// Reports all that is wrong with a machine; `None` after an error.
+/// Reports all that is wrong with a machine, and compiles it to follow any test; `None` after an error.
 pub(crate) fn reach<'a>(
     job: Job<'a>,
     machine: &'a Machine,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Reach<'a>> {
-    Some(examine(job, machine, diagnostics)?.reach)
+    let reach = examine(job, machine, diagnostics)?.reach;
+    if reach.simulated.is_some() { Some(reach) } else { reach.for_simulation().ok() }
 }
 
-/// The same, with what a summary says of it.
+/// Reports all that is wrong with a machine; `None` after an error.
 pub(crate) fn examine<'a>(
     job: Job<'a>,
     machine: &'a Machine,

@@ -323,6 +323,12 @@ impl Claimant<'_, '_> {
             Term::Logic(Logic::And, left, right) => {
                 [left, right].into_iter().for_each(|it| self.claim(it, gate))
             }
+            Term::Not(denied)
+                if !self.knows(check)
+                    && let Some(plain) = without_not(denied) =>
+            {
+                self.claim(&Expression { span: check.span, ..plain }, gate);
+            }
             Term::Logic(logic, test, rest) if self.knows(test) => {
                 let gates = self.branch(test, gate);
                 self.claim(rest, &gates[usize::from(*logic == Logic::Or)]);
@@ -593,14 +599,38 @@ impl Claimant<'_, '_> {
                 .into_iter()
                 .flat_map(|it| [[claim.ends[0], it.ends[1]], [it.ends[0], claim.ends[1]]]);
             // The solver could not show that one tolerance around a float leaves room.
-            let is_alone = claim.is_float && demands.iter().flat_map(|it| it.claim).any(|it| it.ends == claim.ends);
-            for [low, high] in pairs.chain((!is_alone).then_some(claim.ends)).map(|ends| ends.map(Node::Slot)) {
+            let is_alone = claim.is_float
+                && demands.iter().flat_map(|it| it.claim).any(|it| it.ends == claim.ends);
+            for [low, high] in
+                pairs.chain((!is_alone).then_some(claim.ends)).map(|ends| ends.map(Node::Slot))
+            {
                 hopeless.push(composer.compare(claim.is_float, Comparison::Greater, low, high));
             }
         }
         let is_hopeless = composer.slot(Node::any(hopeless));
         (claims.into_values().collect(), is_hopeless, types.into_values().chain(demands).collect())
     }
+}
+
+/// The negation of a condition, if that can be put without a `not` around it.
+fn without_not(condition: &Expression) -> Option<Expression> {
+    let denied = |part: &Expression| part.clone().negated();
+    Some(match &condition.term {
+        Term::Not(operand) => (**operand).clone(),
+        Term::Compare(comparison, left, right) => {
+            Expression::compare(comparison.negated(), (**left).clone(), (**right).clone())
+        }
+        Term::Logic(Logic::And, left, right) => {
+            Expression::logic(Logic::Or, denied(left), denied(right))
+        }
+        Term::Logic(Logic::Or, left, right) => {
+            Expression::logic(Logic::And, denied(left), denied(right))
+        }
+        Term::Logic(Logic::Implies, left, right) => {
+            Expression::logic(Logic::And, (**left).clone(), denied(right))
+        }
+        _ => return None,
+    })
 }
 
 fn widest(is_float: bool) -> [Node; 2] {

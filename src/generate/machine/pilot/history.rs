@@ -28,12 +28,17 @@ const LONG_WAY: usize = 40;
 const WORTHWHILE: f64 = 1.5;
 const MOST_GAUGES: usize = 4;
 const MOST_KEYS: usize = 8;
+/// Collections with more members than this count as equally large.
+const MOST_MEMBERS: i64 = 12;
 
 /// A number that fills and drains: a collection's size, or a counter.
 struct Gauge {
     /// It is the sum of these.
     slots: Vec<usize>,
     ends: [i64; 2],
+    is_size: bool,
+    /// The slots of a collection's members and values.
+    members: Vec<usize>,
 }
 
 impl Gauge {
@@ -66,6 +71,8 @@ struct Past {
     keys: SmallVec<[(i64, [u64; 2], u8); MOST_KEYS]>,
     /// For each gauge: the end that it was last at, and how often it has come to the other.
     swings: [(u8, u8); MOST_GAUGES],
+    /// The kind and the size of the last step that took nothing out, and how many have since.
+    draining: (u64, i64, u8),
     /// The moves since a gauge was last full.
     since_full: SmallVec<[u32; 16]>,
     /// The latest call of each cue.
@@ -96,7 +103,12 @@ impl Chronicle {
                     .leaf(at)
                     .is_some_and(|it| it.kind != LeafKind::Scalar && it.needs.is_empty())
             };
-            let mut slots: Vec<_> = leaves.filter(is_size).collect();
+            let mut slots: Vec<_> = leaves.clone().filter(is_size).collect();
+            let members: Vec<_> = leaves
+                .filter(|at| {
+                    stage.flat.spread.leaf(*at).is_some_and(|it| it.kind == LeafKind::Scalar)
+                })
+                .collect();
             slots.extend(matches!(variable.declared.domain, Domain::Range { .. }).then_some(index));
             let ends = slots.iter().filter_map(|&slot| stage.flat.variables[slot].declared.ends());
             let add =
@@ -105,7 +117,12 @@ impl Chronicle {
                     [low + own_low.word().unwrap_or(0), high + own_high.word().unwrap_or(0)]
                 };
             let ends = ends.fold([0, 0], add);
-            gauges.extend((ends[0] < ends[1]).then_some(Gauge { slots, ends }));
+            gauges.extend((ends[0] < ends[1]).then_some(Gauge {
+                slots,
+                ends,
+                is_size: variable.declared.scalar.shape().is_some(),
+                members,
+            }));
         }
         gauges.sort_by_key(|gauge| gauge.slots[0] < stage.machine.variables.len());
         gauges.truncate(MOST_GAUGES);
@@ -153,6 +170,7 @@ impl Chronicle {
             parts(&mut hasher);
             traits.push((std::hash::Hasher::finish(&hasher), weight));
         };
+        let variables_of = |index: usize| &explorer.simulation.stage.flat.variables[index].declared;
         let (label, gauges) = (simulator.chain[0], self.gauges.iter());
         let levels: SmallVec<[_; MOST_GAUGES]> =
             gauges.clone().map(|it| it.level(&before)).collect();
@@ -171,6 +189,32 @@ impl Chronicle {
         add(2, 2, &|it| (last, kind, order.map(|it| it.is_eq()), levels.first()).hash(it));
         add(1, 3, &|it| (earlier, last, kind, key == last_key, key == earlier_key).hash(it));
         add(2, 4, &|it| (kind, (past.repeats + 1).ilog2().min(3)).hash(it));
+        if let Some(gauge) = self.gauges.first().filter(|it| it.is_size) {
+            // A structure has more shapes the larger it is, and shows a wrong one only as it is emptied.
+            let size = gauge.read(&before).min(MOST_MEMBERS);
+            add(4, 13, &|it| (kind, size).hash(it));
+            add(1, 14, &|it| (last, kind, size).hash(it));
+            for (input, &word) in call.inputs.iter().enumerate().take(2) {
+                let declared = &explorer.menu.ports(simulator.spot)[input].declared;
+                let leaves = gauge.members.iter().filter(|&&at| {
+                    variables_of(at) == declared
+                        && before[at] != variables_of(at).first().word().unwrap_or(0)
+                });
+                let rank = leaves.filter(|&&at| before[at] < word).count();
+                add(2, 15, &|it| (kind, size, input, rank).hash(it));
+            }
+            match changes[0] {
+                std::cmp::Ordering::Less => {
+                    past.draining.2 = (past.draining.2 + 1).min(MOST_MEMBERS as u8);
+                    add(4, 16, &|it| (past.draining, kind).hash(it));
+                }
+                _ if before != *variables => past.draining = (kind, size, 0),
+                _ => {}
+            }
+            if before != *variables && 2 * size > gauge.ends[1].min(MOST_MEMBERS) {
+                add(1, 17, &|it| (kind, &before).hash(it));
+            }
+        }
         if let Some(key) = key {
             let (kinds, waits) = known.map_or(([0; 2], 0), |at| (past.keys[at].1, past.keys[at].2));
             add(4, 5, &|it| (kind, kinds[0], waits).hash(it));

@@ -10,9 +10,8 @@ use super::induction::Listing;
 use super::unrolling::Unrolling;
 use super::{
     Budget, Call, Event, Induction, Lens, Menu, Outcome, Plan, Quest, Simulation, Simulator, Spot,
-    Stride, Survey, Variables,
+    Stride, Survey, Variables, Watch,
 };
-use crate::engine::interpret;
 use crate::engine::machine::Problem;
 use crate::ir::Node;
 use crate::options::Effort;
@@ -40,45 +39,6 @@ pub(crate) enum Standing {
     /// Proved: no run that is short enough for a test has it.
     TooFar,
     Unknown,
-}
-
-/// Tells which aims a step meets.
-pub(crate) struct Watch {
-    /// For each spot, the conditions and their aims.
-    conditions: Vec<Vec<(usize, Node)>>,
-    pub hits: Vec<usize>,
-}
-
-impl Watch {
-    pub fn new<'m>(simulation: &Simulation, aims: impl Iterator<Item = (usize, &'m Aim)>) -> Self {
-        let mut conditions = vec![Vec::new(); simulation.offers.len()];
-        for (number, aim) in aims {
-            for (spot, event) in &aim.events {
-                if let Event::Meets(condition) = event {
-                    conditions[*spot].push((number, condition.clone()));
-                }
-            }
-        }
-        Self { conditions, hits: Vec::new() }
-    }
-
-    /// Adds to `hits` those of the aims that are wanted and met in a routine's slots.
-    #[inline]
-    pub fn look(
-        &mut self,
-        simulation: &Simulation,
-        spot: Spot,
-        slots: &[i64],
-        is_wanted: impl Fn(usize) -> bool,
-    ) {
-        for (aim, condition) in &self.conditions[spot] {
-            if is_wanted(*aim)
-                && interpret(condition, slots, &simulation.automaton.texts).is_ok_and(|it| it != 0)
-            {
-                self.hits.push(*aim);
-            }
-        }
-    }
 }
 
 /// A configuration that a search went on from, and the way there.

@@ -18,6 +18,8 @@ use crate::model::{Arithmetic, Comparison, Operation, Scalar, Site, StateId};
 
 /// With more modes than this, only the states count as modes.
 const MOST_MODES: u128 = 48;
+/// The most combinations of modes that are followed exactly.
+const MOST_COMBINATIONS: usize = 600;
 /// Among more numbers than this, no order between two is guessed.
 const MOST_ORDERED: usize = 12;
 
@@ -38,6 +40,8 @@ pub(super) struct Facts {
     modal: Vec<usize>,
     /// For each mode that was seen, the extent of each of the variables.
     extents: IndexMap<Mode, Vec<Extent>>,
+    /// The words that the modal variables have had together, unless those are too many.
+    combinations: Option<BTreeSet<Vec<i64>>>,
     /// Conditions that have held so far: orders and equalities.
     relations: Vec<Node>,
     /// For each number, its first word and the greatest divisor of all its differences from that.
@@ -90,9 +94,17 @@ impl Facts {
             simulation.automaton.layout.unpack(&simulation.automaton.initial).collect();
         let strides =
             numbers.iter().filter(|&&it| !has_few(it)).map(|&it| (it, initial[it], 0)).collect();
+        let combinations = (modal.len() > 2).then(BTreeSet::new);
         let invariants = Vec::from_iter(0..simulation.automaton.invariants.len());
-        let mut facts =
-            Self { variables, modal, extents: IndexMap::new(), relations, strides, invariants };
+        let mut facts = Self {
+            variables,
+            modal,
+            extents: IndexMap::new(),
+            combinations,
+            relations,
+            strides,
+            invariants,
+        };
         facts.include(simulation, &initial, &has_few, false);
         seen.for_each(|state| facts.include(simulation, state, &has_few, false));
         facts
@@ -106,6 +118,10 @@ impl Facts {
         has_few: &dyn Fn(usize) -> bool,
         jumps: bool,
     ) {
+        if let Some(combinations) = &mut self.combinations {
+            combinations.insert(self.modal.iter().map(|&modal| state[modal]).collect());
+        }
+        self.combinations.take_if(|combinations| combinations.len() > MOST_COMBINATIONS);
         for &modal in &self.modal {
             let fresh = |&index: &usize| match has_few(index) {
                 true => Extent::Words(BTreeSet::new()),
@@ -157,6 +173,9 @@ impl Facts {
         let is_possible =
             |&(modal, word): &Mode| modal != root || states.contains(&StateId(word as usize));
         let mut conditions = self.relations.clone();
+        conditions.extend(
+            self.combinations.iter().map(|all| is_among(&self.modal, &Vec::from_iter(all))),
+        );
         for &modal in &self.modal {
             let seen =
                 self.extents.keys().filter(|it| it.0 == modal && is_possible(it)).map(|it| it.1);
@@ -210,4 +229,16 @@ fn within(simulation: &Simulation, index: usize, extent: &Extent) -> Vec<Node> {
                 .collect()
         }
     }
+}
+
+/// Whether the last of some variables have the last words of one of the rows, which are in order and
+/// agree on those before.
+fn is_among(variables: &[usize], rows: &[&Vec<i64>]) -> Node {
+    let Some((&first, rest)) = variables.split_first() else { return Node::TRUE };
+    let word = |row: &Vec<i64>| row[row.len() - variables.len()];
+    Node::any(rows.chunk_by(|one, next| word(one) == word(next)).map(|rows| {
+        let has_it =
+            Node::compare(Comparison::Equal, Node::Slot(first), Node::Constant(word(rows[0])));
+        Node::all([has_it, is_among(rest, rows)])
+    }))
 }

@@ -16,14 +16,16 @@ mod simulator;
 mod survey;
 mod trim;
 mod unrolling;
+mod watch;
 mod zones;
 
-pub(crate) use explorer::{Aim, Explorer, Standing, Watch};
+pub(crate) use explorer::{Aim, Explorer, Standing};
 pub(crate) use induction::{Event, Induction};
 pub(crate) use menu::Menu;
 pub(crate) use plan::{Call, Leg, Plan};
 pub(crate) use simulator::{Mutant, Outcome, Simulator, Variables};
 pub(crate) use survey::{Budget, Quest, Stride, Survey};
+pub(crate) use watch::Watch;
 pub(crate) use zones::Lens;
 
 use crate::engine::machine::{Automaton, Label, Offer, Packed, Routine, Stage};
