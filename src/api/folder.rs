@@ -36,6 +36,19 @@ pub(super) fn read_lock(
     audience.located(lock, &sources)
 }
 
+/// The same, of a folder that must have one.
+pub(super) fn existing_lock(
+    path: &Path,
+    options: &Options,
+    audience: &mut impl Audience,
+) -> Outcome<Lock> {
+    if !options.world.is_file(path) {
+        let file = path.join(FILE_NAME);
+        options.world.kind(&file).map_err(|error| unreadable(&file, &error, options))?;
+    }
+    read_lock(path, options, audience)
+}
+
 /// The lock in `folder`, which must have one, or by default any that is beside the first spec.
 pub(super) fn lock_beside(
     folder: Option<&Path>,
@@ -44,14 +57,14 @@ pub(super) fn lock_beside(
     audience: &mut impl Audience,
 ) -> Outcome<Lock> {
     let world = &options.world;
-    if let Some(path) = folder.filter(|path| !world.is_file(path)).map(|it| it.join(FILE_NAME)) {
-        world.kind(&path).map_err(|error| unreadable(&path, &error, options))?;
+    if let Some(folder) = folder {
+        return existing_lock(folder, options, audience);
     }
     let beside = match world.is_folder(&specs[0]) {
         true => &specs[0],
         false => specs[0].parent().unwrap_or(Path::new(".")),
     };
-    read_lock(folder.unwrap_or(beside), options, audience)
+    read_lock(beside, options, audience)
 }
 
 /// The suites as that lock keeps them.

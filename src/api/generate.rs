@@ -16,7 +16,7 @@ use crate::options::{Options, Word};
 use crate::suite::{StepKind, Suite};
 use crate::text::Input;
 
-const MISUSE: Code = Code::failure("E0008");
+pub(super) const MISUSE: Code = Code::failure("E0008");
 const NO_TESTS: Code = Code::error("E1304");
 
 pub(crate) struct Request<'a> {

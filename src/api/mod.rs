@@ -16,6 +16,7 @@ mod library;
 pub(crate) mod report;
 pub(crate) mod run;
 mod spec;
+pub(crate) mod strength;
 pub(crate) mod validate;
 
 pub(crate) use audience::{Audience, Outcome, Stop};

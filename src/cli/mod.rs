@@ -15,6 +15,7 @@ mod init;
 mod interruption;
 mod report;
 mod run;
+mod strength;
 mod validate;
 
 use std::path::PathBuf;
@@ -47,6 +48,8 @@ enum Command {
     Gen(generate::Arguments),
     /// Find the mistakes in specs, and write nothing
     Check(check::Arguments),
+    /// List the spec faults that the tests miss
+    Strength(strength::Arguments),
     /// Judge logs against a spec's rules
     Validate(validate::Arguments),
     /// Run the tests against a live system, then judge its log
@@ -102,6 +105,7 @@ pub fn main() -> ExitCode {
         match command {
             Command::Gen(arguments) => generate::run(arguments, options, console),
             Command::Check(arguments) => check::run(arguments, options, console),
+            Command::Strength(arguments) => strength::run(arguments, options, console),
             Command::Validate(arguments) => validate::run(arguments, options, console),
             Command::Run(arguments) => run::run(arguments, options, console),
             Command::Report(arguments) => report::run(arguments, options, console),

@@ -13,4 +13,5 @@ pub(crate) mod owl;
 pub(crate) mod prose;
 pub(crate) mod report;
 pub(crate) mod results;
+pub(crate) mod strength;
 pub(crate) mod verdicts;

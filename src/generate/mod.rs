@@ -4,7 +4,10 @@ pub(crate) mod builder;
 pub(crate) mod factors;
 pub(crate) mod machine;
 pub(crate) mod requirements;
+mod score;
 mod written;
+
+pub(crate) use score::{Tests, score};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Block, Expression, Header, Job, Model, Place};

@@ -16,6 +16,30 @@ struct Known<'a> {
     requirements: FxHashMap<&'a str, RequirementId>,
 }
 
+impl<'a> Known<'a> {
+    fn of(model: &'a Model) -> Self {
+        let actions = model.actions.iter().map(|action| action.header.name.as_str());
+        let requirements = model.requirements.iter().map(|each| each.header.name.as_str());
+        Self {
+            actions: actions.zip((0..).map(ActionId)).collect(),
+            requirements: requirements.zip((0..).map(RequirementId)).collect(),
+        }
+    }
+
+    fn kept(&self, model: &Model, tests: &[Test]) -> Vec<Kept> {
+        let replayed = tests.iter().filter(|test| test.row.is_empty());
+        replayed.filter_map(|test| kept(model, test, self)).collect()
+    }
+}
+
+impl Lock {
+    /// By the name of each suite, its tests that can still be read.
+    pub fn kept_tests(&self, model: &Model) -> FxHashMap<&str, Vec<Kept>> {
+        let known = Known::of(model);
+        self.suites.iter().map(|(name, tests)| (name.as_str(), known.kept(model, tests))).collect()
+    }
+}
+
 /// `is_fresh` says which suites are to be minimised again.
 pub(crate) fn generate(
     job: Job,
@@ -24,20 +48,7 @@ pub(crate) fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Suite> {
     let model = job.model;
-    let known = Known {
-        actions: model
-            .actions
-            .iter()
-            .map(|action| action.header.name.as_str())
-            .zip((0..).map(ActionId))
-            .collect(),
-        requirements: model
-            .requirements
-            .iter()
-            .map(|each| each.header.name.as_str())
-            .zip((0..).map(RequirementId))
-            .collect(),
-    };
+    let known = Known::of(model);
     let stored = |suite: &Suite| {
         lock.suites.get(&suite.header.name).filter(|_| !is_fresh(&suite.header.name))
     };
@@ -45,10 +56,7 @@ pub(crate) fn generate(
         let ids = || fresh.tests.iter().map(|test| &test.id);
         stored(fresh).filter(|tests| ids().ne(tests.iter().map(|test| &test.id)))
     };
-    let keeper = |fresh: &Suite| {
-        let replayed = differing(fresh)?.iter().filter(|test| test.row.is_empty());
-        Some(replayed.filter_map(|test| kept(model, test, &known)).collect())
-    };
+    let keeper = |fresh: &Suite| Some(known.kept(model, differing(fresh)?));
     let mut suites = generate::generate_keeping(job, &keeper, diagnostics);
     if has_errors(diagnostics) {
         return suites;

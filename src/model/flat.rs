@@ -164,6 +164,13 @@ impl Model {
         self.flat.get_or_init(|| Box::new(self.flattened()))
     }
 
+    /// A check on a call of this action, as it reads in the flat model.
+    pub fn flatten_check(&self, action: ActionId, check: &Expression) -> Expression {
+        let mut copy = check.clone();
+        Flattening { flat: self.flat(), written: self, action, probes: false }.rewrite(&mut copy);
+        copy
+    }
+
     fn flattened(&self) -> Self {
         let mut flat = self.clone();
         let results = Some(Room::AtMost(self.result_cells()));
@@ -263,6 +270,16 @@ impl Model {
             call.arguments = flat[call.action].input_spread.scatter_expressions(arguments);
         }
         Cow::Owned(copy)
+    }
+}
+
+impl Expression {
+    /// What it is called, if it is a structure that the flat model reads as its leaves.
+    pub fn leaves_name(&self) -> Option<&Arc<str>> {
+        match &self.term {
+            Term::Data(DataOperation::Assemble(_, name), _) => Some(name),
+            _ => None,
+        }
     }
 }
 

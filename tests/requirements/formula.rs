@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+#[derive(Clone)]
 pub enum Formula {
     Condition(usize),
     Not(Box<Formula>),

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod faults;
 mod formula;
 mod mcdc;
 mod mistakes;
@@ -21,6 +22,12 @@ fn suite(spec: &str) -> Value {
     let suite = support::generate(spec, &[])[0].take();
     assert_eq!(suite["coverage"]["open"], serde_json::json!([]), "{spec}");
     suite
+}
+
+/// The same with the fewest tests for MC/DC.
+#[track_caller]
+fn least(spec: &str) -> Value {
+    suite(&format!("cover mcdc\n{spec}"))
 }
 
 /// Each test's last step.

@@ -13,12 +13,12 @@ fn requirement(index: usize, inputs: &str, when: &str) -> String {
     )
 }
 
-fn over_flags(index: usize, formula: &Formula, names: &[String]) -> String {
+pub fn over_flags(index: usize, formula: &Formula, names: &[String]) -> String {
     let inputs: Vec<_> = names.iter().map(|name| format!("{name}: Bool")).collect();
     requirement(index, &inputs.join(", "), &formula.spell(names))
 }
 
-fn flags(names: &[String]) -> impl Fn(&Value) -> Vec<bool> {
+pub fn flags(names: &[String]) -> impl Fn(&Value) -> Vec<bool> {
     |inputs| names.iter().map(|name| inputs[name].as_bool().unwrap()).collect()
 }
 
@@ -32,7 +32,7 @@ fn is_pair(formula: &Formula, condition: usize, [yes, no]: [&[bool]; 2], is_uniq
 }
 
 /// Confirms each pair and each expected result. Returns each condition's form, if it has a pair.
-fn confirm(
+pub fn confirm(
     suite: &Value,
     formula: &Formula,
     conditions: &[String],
@@ -57,7 +57,7 @@ fn confirm(
     forms
 }
 
-fn names(count: usize) -> Vec<String> {
+pub fn names(count: usize) -> Vec<String> {
     (0..count).map(|index| format!("c{index}")).collect()
 }
 
@@ -69,7 +69,7 @@ fn conditions_written_once_take_one_test_more_than_their_number() {
         sizes.map(|n| (Formula::random(&mut random, &Vec::from_iter(0..n)), names(n))).collect();
     let spec: String =
         formulas.iter().enumerate().map(|(at, (f, names))| over_flags(at, f, names)).collect();
-    let suites = support::generate(&spec, &[]);
+    let suites = support::generate(&spec, &["--cover", "mcdc"]);
     assert_eq!(items(&suites).len(), formulas.len());
     for (suite, (formula, names)) in items(&suites).iter().zip(&formulas) {
         assert_eq!(confirm(suite, formula, names, flags(names)), vec![Some(true); names.len()]);
@@ -96,7 +96,7 @@ fn coupled_conditions_get_the_best_form_and_the_fewest_tests() {
         requirement(at, "a: Bool, b: Bool, m: M", &f.spell(&conditions))
     };
     let spec: String = formulas.iter().enumerate().map(spell).collect();
-    let suites = support::generate(&format!("enum M {{ P, Q, R }}\n{spec}"), &[]);
+    let suites = support::generate(&format!("enum M {{ P, Q, R }}\n{spec}"), &["--cover", "mcdc"]);
     let mut seen = std::collections::BTreeSet::new();
     for (suite, formula) in items(&suites).iter().zip(&formulas) {
         let forms = confirm(suite, formula, &conditions, |inputs| {
@@ -131,7 +131,7 @@ fn coupled_conditions_get_the_best_form_and_the_fewest_tests() {
 
 #[test]
 fn a_condition_is_one_however_it_is_written() {
-    let suite = crate::suite(&requirement(
+    let suite = crate::least(&requirement(
         0,
         "x: 0..=9, a: Bool, b: Bool",
         "(x > 5 and a) or (5 >= x and b)",
@@ -142,7 +142,7 @@ fn a_condition_is_one_however_it_is_written() {
 
 #[test]
 fn an_intermediate_effect_is_steered_through_the_inputs() {
-    let suite = crate::suite(
+    let suite = crate::least(
         "action check(open: Bool, key: Bool, night: Bool) -> (alarm: Bool = false, police: Bool = false)
          requirement #B for check { when alarm and night then police }
          requirement #A for check { when open and not key then alarm }",
@@ -170,7 +170,7 @@ fn unrelated_requirements_share_their_tests() {
     let inputs: String = (0..100).map(|at| format!("a{at}: Bool, b{at}: Bool, ")).collect();
     let outputs: String = (0..100).map(|at| format!("y{at}: Bool = false, ")).collect();
     let each = |at| format!("requirement #R{at} for f {{ when a{at} and b{at} then y{at} }}\n");
-    let suite = crate::suite(&format!(
+    let suite = crate::least(&format!(
         "action f({inputs}) -> ({outputs})\n{}",
         String::from_iter((0..100).map(each))
     ));
@@ -194,7 +194,7 @@ fn the_tcas_decisions_take_the_exact_minimum() {
         let decision: Value = serde_json::from_str(line).unwrap();
         let names: Vec<String> = serde_json::from_value(decision["variables"].clone()).unwrap();
         let formula = Formula::parse(decision["formula"].as_str().unwrap(), &names);
-        let suite = crate::suite(&over_flags(0, &formula, &names));
+        let suite = crate::least(&over_flags(0, &formula, &names));
         for (name, form) in names.iter().zip(confirm(&suite, &formula, &names, flags(&names))) {
             let has_effect = !items(&decision["no_effect"]).iter().any(|idle| idle == name);
             assert_eq!(form, has_effect.then_some(true), "{name} in {}", decision["id"]);
@@ -213,7 +213,7 @@ fn the_tcas_decisions_take_the_exact_minimum() {
 
 #[test]
 fn one_requirement_does_not_hide_another_with_the_same_effect() {
-    let suite = crate::suite(
+    let suite = crate::least(
         "action f(smoke: Bool, heat: Bool = true, gas: 0..=99 = 70) -> (alarm: Bool = false)
          requirement #A for f { when smoke then alarm }
          requirement #B for f { when heat then alarm }

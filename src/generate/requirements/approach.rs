@@ -7,7 +7,7 @@
 use super::goals::Goals;
 use crate::engine::interpret;
 use crate::ir::Node;
-use crate::model::{Arithmetic, Comparison, Expression, Operation, Place, Scalar, Site};
+use crate::model::{Arithmetic, Comparison, Expression, Operation, Place, Scalar, Site, Term};
 use crate::solve::{Values, is_round};
 use crate::space::requirements::{Found, Row, Signal};
 
@@ -43,7 +43,7 @@ impl Goals<'_> {
         let (wanted, mut row) = self.visibly(found);
         let operands = [lesser, greater].map(|operand| self.behaviour.lower(operand));
         if is_computed([lesser, greater]) && !self.float_slots([lesser, greater]).is_empty() {
-            let is_in_band = self.is_in_band(&operands);
+            let is_in_band = self.is_in_band(&operands, [MARGIN, 4.0 * MARGIN]);
             if let found @ Found::Some(_) = self.find(&[wanted, is_in_band]) {
                 return found;
             }
@@ -98,8 +98,29 @@ impl Goals<'_> {
         each.map(|(_, &slot)| slot).collect()
     }
 
-    /// That the greater operand exceeds the lesser by a few times the margin.
-    fn is_in_band(&mut self, [lesser, greater]: &[Node; 2]) -> Signal {
+    /// That no computed float in these decisions' `when`s is a mere rounding away from its boundary.
+    pub(super) fn is_clear(&mut self, decisions: &[usize]) -> Signal {
+        let graph = &self.behaviour.subject.graph;
+        let mut parts = Vec::new();
+        for condition in decisions.iter().flat_map(|&at| &graph.decisions[at].written) {
+            let is_comparison = matches!(condition.term, Term::Compare(..) | Term::InRange { .. });
+            let operands = condition.operands();
+            for &limit in
+                operands.iter().skip(1).filter(|it| is_comparison && it.scalar == Scalar::Float)
+            {
+                let sides = [operands[0], limit];
+                for sides in [sides, [limit, operands[0]]].into_iter().filter(|it| is_computed(*it))
+                {
+                    let nodes = sides.map(|side| self.behaviour.lower(side));
+                    parts.push(!self.is_in_band(&nodes, [1e-30, MARGIN / 2.0]));
+                }
+            }
+        }
+        self.behaviour.signals.all(parts)
+    }
+
+    /// That the greater operand exceeds the lesser by between these parts of their size.
+    fn is_in_band(&mut self, [lesser, greater]: &[Node; 2], [least, most]: [f64; 2]) -> Signal {
         let float = |number: f64| Node::Constant(number.to_bits() as i64);
         let apply = |operation, left, right| {
             Node::Apply(operation, Box::new(left), Box::new(right), Site::nowhere())
@@ -116,7 +137,7 @@ impl Goals<'_> {
             ),
         };
         let gap = apply(Operation::Float(Arithmetic::Subtract), greater.clone(), lesser.clone());
-        let ends = [(Comparison::GreaterOrEqual, MARGIN), (Comparison::LessOrEqual, 4.0 * MARGIN)];
+        let ends = [(Comparison::GreaterOrEqual, least), (Comparison::LessOrEqual, most)];
         let [wide, narrow] = ends.map(|(side, part)| {
             let end = apply(Operation::Float(Arithmetic::Multiply), size.clone(), float(part));
             Node::CompareFloats(side, Box::new(gap.clone()), Box::new(end))

@@ -22,7 +22,7 @@ impl Goals<'_> {
         self.add_quantifiers(decision, condition, decides);
     }
 
-    fn add_comparisons(&mut self, decision: usize, condition: &Expression, decides: Signal) {
+    pub fn add_comparisons(&mut self, decision: usize, condition: &Expression, decides: Signal) {
         match &condition.term {
             // `limit == 5` has the same boundary whether or not `limit` may be `none`.
             Term::Compare(comparison, left, right)

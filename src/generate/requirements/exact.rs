@@ -6,7 +6,7 @@
 use super::goal::{Demand, Goal, Pair};
 use crate::options::Effort;
 use crate::solve::{Answer, Literal, Solver};
-use crate::space::requirements::{Behaviour, Found, Instance, Query, Row, Signal};
+use crate::space::requirements::{Behaviour, Found, Instance, Query, Row, Signal, Subject};
 
 /// What some calls of every solution must be.
 enum Anchors {
@@ -26,6 +26,31 @@ impl Anchors {
     }
 }
 
+/// How large one attempt may be.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub conflicts: u64,
+    pub clauses: usize,
+}
+
+impl Limits {
+    pub fn of(effort: Effort) -> Self {
+        let (conflicts, clauses) = match effort {
+            Effort::Quick => (300, 5_000),
+            Effort::Normal => (5_000, 50_000),
+            Effort::Deep => (500_000, 2_000_000),
+        };
+        Self { conflicts, clauses }
+    }
+
+    /// In a large spec, normal effort sinks toward quick.
+    pub fn for_subject(subject: &Subject) -> Self {
+        let (own, least) = (Self::of(subject.job.options.effort), Self::of(Effort::Quick));
+        let conflicts = (own.conflicts / subject.thrift() as u64).max(least.conflicts);
+        Self { conflicts, clauses: (own.clauses / subject.thrift()).max(least.clauses) }
+    }
+}
+
 /// Calls that meet the goals and number less than `size`, if any are found, and a lower bound.
 /// `known` are some that meet them.
 pub(super) fn minimise(
@@ -34,6 +59,7 @@ pub(super) fn minimise(
     goals: &[&Goal],
     known: &[Row],
     mut size: usize,
+    Limits { conflicts, clauses: most_clauses }: Limits,
 ) -> (Option<Vec<Row>>, usize) {
     let anchors = match forest(goals) {
         Some(forest) if forest.bound() >= size => forest,
@@ -41,11 +67,6 @@ pub(super) fn minimise(
             let apart = apart(behaviour, query, goals, known);
             forest.filter(|forest| forest.bound() > apart.bound()).unwrap_or(apart)
         }
-    };
-    let (conflicts, most_clauses) = match behaviour.subject.job.options.effort {
-        Effort::Quick => (300, 5_000),
-        Effort::Normal => (5_000, 50_000),
-        Effort::Deep => (500_000, 2_000_000),
     };
     let clauses_for_each_call: usize = (goals.iter())
         .map(

@@ -35,6 +35,8 @@ pub(super) enum Kind {
         strategy: StrategyId,
     },
     Boundary,
+    /// Of a condition or an input in what is expected.
+    Expected,
     Outcome,
     /// One call of a pair whose other needs different `given` steps: the cause's value and the result.
     Half {

@@ -19,6 +19,8 @@ pub(super) struct Goals<'a> {
     pub feasible: Vec<Goal>,
     pub impossible: Vec<(Purpose, &'static str)>,
     pub open: Vec<Purpose>,
+    /// Whether conditions outside the formulas of the `when`s are goals too.
+    is_thorough: bool,
     /// Where the decision at hand shows in the result. Its goals are met there if they can be.
     is_visible: Signal,
     /// A solver with two calls in it, made when a pair first needs it.
@@ -26,10 +28,19 @@ pub(super) struct Goals<'a> {
 }
 
 impl<'a> Goals<'a> {
-    pub fn new(behaviour: Behaviour<'a>) -> Self {
+    pub fn new(behaviour: Behaviour<'a>, is_thorough: bool) -> Self {
         let query = Query::new(&behaviour.signals, behaviour.subject.job.options.effort);
         let (feasible, impossible, open) = Default::default();
-        Self { behaviour, query, feasible, impossible, open, is_visible: Signal::TRUE, twins: None }
+        Self {
+            behaviour,
+            query,
+            feasible,
+            impossible,
+            open,
+            is_thorough,
+            is_visible: Signal::TRUE,
+            twins: None,
+        }
     }
 
     /// A legal call that has all these signals, and the signal that joins them.
@@ -119,6 +130,9 @@ impl<'a> Goals<'a> {
             }
             let decides = self.behaviour.signals.any(influence.halves);
             self.add_boundaries(decision, written, decides);
+            if self.is_thorough {
+                self.add_inner_choices(decision, written, decides);
+            }
         }
         let requirement = subject.requirement(decision);
         // A pair already shows the `when` both holding and not, unless it may lie in another scenario.
@@ -140,6 +154,9 @@ impl<'a> Goals<'a> {
         }
         self.add_guarded_consequences(decision);
         self.add_validated(decision);
+        if self.is_thorough {
+            self.add_expected_values(decision);
+        }
     }
 
     /// The boundaries of a `when` may leave no room for the calls that `then x == 333 implies y` asks for.

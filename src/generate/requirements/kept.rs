@@ -31,12 +31,20 @@ pub(super) fn still_valid(subject: &mut Subject, kept: &[Kept]) -> KeptCalls {
         let KeptKind::Call { action, arguments } = &step.kind else { continue };
         if *action == subject.id {
             let own = test.covers.iter().find_map(|id| owners.get(id).copied());
-            let values = values(subject, arguments);
-            let words: Vec<_> =
-                subject.scatter(&values).iter().map(|value| subject.texts.word(value)).collect();
-            calls.push((Call { own, values }, words));
+            calls.push(Call { own, values: values(subject, arguments) });
         }
     }
+    judged(subject, calls)
+}
+
+/// Those of the calls that may be made.
+pub(super) fn judged(subject: &mut Subject, calls: Vec<Call>) -> KeptCalls {
+    let with_words = |call: Call| {
+        let words: Vec<_> =
+            subject.scatter(&call.values).iter().map(|it| subject.texts.word(it)).collect();
+        (call, words)
+    };
+    let calls: Vec<_> = calls.into_iter().map(with_words).collect();
     let (subject, mut scenarios) = (&*subject, FxHashMap::default());
     let judge = |(call, words): (Call, Vec<i64>)| {
         let behaviour = (scenarios.entry(call.own))

@@ -1,11 +1,15 @@
-//! An action's requirements to the fewest tests that give MC/DC, with boundary and bad values.
+//! An action's requirements to few tests that give MC/DC, with boundary and bad values, and that catch
+//! the spec's faults.
 //!
-//! `goals` and `boundary` say what must be shown, `search` and `exact` find calls that show it,
-//! `plan` puts the parts of an action together, and `steps` makes each call a test.
+//! `goals`, `boundary` and `expected` say what must be shown. `search` and `exact` find calls that show
+//! it, or `faults` finds calls that also catch the faults. `plan` puts the parts of an action together,
+//! and `steps` makes each call a test.
 
 mod approach;
 mod boundary;
 mod exact;
+mod expected;
+mod faults;
 mod goal;
 mod goals;
 mod kept;
@@ -18,13 +22,18 @@ mod table;
 
 use std::collections::BTreeSet;
 
-use super::{Keeper, fresh_or_kept};
+use super::{Keeper, Tests, fresh_or_kept};
 use crate::diagnostic::{Diagnostic, counted};
-use crate::model::{ActionId, Job};
-use crate::space::requirements::Subject;
-use crate::suite::{Coverage, Evidence, Kept, Suite, SuiteKind, Test, Uncovered, Untriggered};
+use crate::model::{ActionId, Change, Job, Place};
+use crate::options::{Criterion, Word};
+use crate::space::requirements::{Claim, Subject};
+use crate::suite::{
+    Coverage, Evidence, Kept, KeptKind, KeptStep, Score, StepKind, Suite, SuiteKind, Test,
+    Uncovered, Untriggered,
+};
 use crate::syntax::identifier;
 use crate::verify::requirements::{Analysed, analyse};
+use faults::{Faults, Verdict};
 use goal::{Kind, Purpose};
 use plan::{Call, Plan};
 
@@ -41,17 +50,81 @@ pub(crate) fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Suite> {
     let Analysed { mut subject, notes, .. } = analyse(job, id, diagnostics)?;
-    let made = fresh_or_kept(job.model, keeper, |kept| extend(&mut subject, kept));
+    let faults = (job.requirement_criterion(id) == Criterion::Faults).then(|| {
+        subject.tie_for_faults();
+        Faults::of(&subject)
+    });
+    let mut calls = Vec::new();
+    let made = fresh_or_kept(job.model, keeper, |kept| {
+        extend(&mut subject, kept, faults.as_ref(), &mut calls)
+    });
     let mut suite = made.map_err(|problem| diagnostics.push(problem)).ok()?;
+    if faults.is_none() {
+        subject.tie_for_faults();
+        let calls = kept::judged(&mut subject, calls);
+        suite.score = Some(faults::score_calls(&subject, &calls));
+    }
     suite.notes.extend(notes);
     Some(suite)
 }
 
+/// `None` only after an error.
+pub(crate) fn score(
+    job: Job,
+    id: ActionId,
+    tests: Tests,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Score> {
+    let mut subject = analyse(job, id, diagnostics)?.subject;
+    subject.tie_for_faults();
+    let tests = match tests {
+        Tests::Kept(kept) => {
+            let calls = kept::still_valid(&mut subject, kept);
+            return Some(faults::score_calls(&subject, &calls));
+        }
+        Tests::Written(tests) => tests,
+    };
+    let (mut calls, mut checks) = (kept::KeptCalls::new(), faults::Written::new());
+    for step in tests.iter().flat_map(|test| &test.steps).filter(|step| step.action() == Some(id)) {
+        let StepKind::Call { arguments, .. } = &step.kind else { continue };
+        let arguments: Vec<_> = arguments.iter().map(|it| it.value().cloned()).collect();
+        // Nothing is known of a call whose result turns on an earlier output.
+        if arguments.iter().enumerate().any(|(at, it)| it.is_none() && !subject.passes_on(at)) {
+            continue;
+        }
+        let steps = vec![KeptStep { kind: KeptKind::Call { action: id, arguments }, to: None }];
+        for (call, words) in kept::still_valid(&mut subject, &[Kept { covers: Vec::new(), steps }])
+        {
+            let (position, _) = calls.insert_full(call, words);
+            checks.resize(calls.len(), Vec::new());
+            let is_earlier = |place| matches!(place, Place::StepOutput { .. } | Place::Held { .. });
+            let own = step.expect.iter().filter(|check| !check.condition.places().any(is_earlier));
+            checks[position]
+                .extend(own.map(|it| Claim::new(job.model.flatten_check(id, &it.condition))));
+        }
+    }
+    Some(faults::score_written(&subject, &calls, &checks))
+}
+
 /// The kept tests that are still valid, in order, and new ones for the goals that they leave.
-fn extend(subject: &mut Subject, kept: &[Kept]) -> Result<Suite, Diagnostic> {
+/// Their calls are left in `made`.
+fn extend(
+    subject: &mut Subject,
+    kept: &[Kept],
+    faults: Option<&Faults>,
+    made: &mut Vec<Call>,
+) -> Result<Suite, Diagnostic> {
     let kept = kept::still_valid(subject, kept);
     let subject = &*subject;
-    let plan = Plan::of(subject, &kept);
+    let mut plan = Plan::of(subject, &kept, faults);
+    *made = plan.calls.iter().cloned().collect();
+    let verdicts = Faults::settle(std::mem::take(&mut plan.verdicts));
+    let mut catches = vec![Vec::new(); plan.calls.len()];
+    for (fault, verdict) in &verdicts {
+        if let (Some(faults), &Verdict::Caught { is_shared: false, call }) = (faults, verdict) {
+            catches[call].push(faults.change(*fault));
+        }
+    }
     let mut purposes = vec![Vec::new(); plan.calls.len()];
     for (purpose, calls) in &plan.covered {
         purposes[calls[0]].push((purpose, true));
@@ -59,12 +132,13 @@ fn extend(subject: &mut Subject, kept: &[Kept]) -> Result<Suite, Diagnostic> {
     }
     let tests =
         subject.job.options.in_parallel(purposes.into_iter().enumerate(), |(at, served)| {
-            test(subject, &plan.calls[at], served)
+            test(subject, &plan.calls[at], served, &catches[at])
         });
     let tests = tests.into_iter().collect::<Result<_, _>>()?;
 
     let header = subject.action.header.clone();
     let mut suite = Suite::new(header, SuiteKind::Requirements, coverage(subject, &plan), tests);
+    suite.score = faults.map(|faults| faults.score(&verdicts));
     suite.untriggered = untriggered(subject, &plan);
     suite.decisions = table::table(subject, &plan);
     if suite.decisions.is_none() {
@@ -125,7 +199,7 @@ fn coverage(subject: &Subject, plan: &Plan) -> Coverage {
         plan.open.is_empty() && !subject.decisions().any(|at| subject.hangs_on_given(at));
     let undecided = plan.open.iter().map(|goal| uncovered(goal, goals::UNDECIDED));
     Coverage {
-        criterion: "mcdc".to_owned(),
+        criterion: subject.job.requirement_criterion(subject.id).word().to_owned(),
         goal_noun: "goal",
         goals: plan.covered.len() + plan.impossible.len() + plan.open.len(),
         covered: plan.covered.len(),
@@ -141,10 +215,12 @@ fn coverage(subject: &Subject, plan: &Plan) -> Coverage {
 }
 
 /// `served` are the goals that the call meets, each with whether a pair's cause is true in it.
+/// `catches` are the faults that no other call catches.
 fn test(
     subject: &Subject,
     call: &Call,
     mut served: Vec<(&Purpose, bool)>,
+    catches: &[&Change],
 ) -> Result<Test, Diagnostic> {
     served.sort_by_key(|(purpose, _)| purpose.kind);
     let trial = served.iter().find_map(|(purpose, _)| match purpose.kind {
@@ -168,14 +244,22 @@ fn test(
     if described.len() > MOST_DESCRIBED {
         words.push(format!("and {} more", described.len() - MOST_DESCRIBED));
     }
+    let sources = subject.job.sources;
     let name = match (served.first(), decisions.first()) {
         (Some((purpose, _)), _) if !purpose.name.is_empty() => purpose.name.clone(),
         (Some(first @ (purpose, _)), _) if purpose.kind != Kind::Outcome => describe(first),
         (_, Some(&decision)) => subject.name(decision),
+        _ if let Some(change) = catches.first() => format!("catches {}", change.sides(sources)[1]),
         _ => "kept".to_owned(),
     };
     let mut test = steps::build(subject, call, trial, span)?.finish(test_name(name));
-    test.doc = (!words.is_empty()).then(|| format!("Tries {}.", words.join("; ")));
+    let tries = (!words.is_empty()).then(|| format!("Tries {}.", words.join("; ")));
+    let alone = catches.split_first().map(|(first, rest)| {
+        let more =
+            if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+        format!("Only this test catches the fault in which {}{more}.", first.spell(sources))
+    });
+    test.doc = tries.into_iter().chain(alone).reduce(|first, second| format!("{first} {second}"));
     test.covers = decisions.into_iter().map(|at| subject.action.requirements[at]).collect();
     Ok(test)
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::faults::{self, Faults, Verdict};
 use super::goal::{Kind, Purpose};
 use super::goals::Goals;
 use super::kept::{KeptCalls, Standing};
@@ -16,7 +17,7 @@ use crate::space::Inquiry;
 use crate::space::requirements::{Behaviour, Found, Row, Signal, Subject};
 
 /// How many requirements have their tests minimised together.
-const BATCH: usize = 32;
+pub(super) const BATCH: usize = 32;
 /// Among more requirements than this, only those of its batch are kept from hiding one's effect.
 const NEIGHBOURS: usize = 256;
 /// How many of the latest calls a batch starts from.
@@ -38,6 +39,8 @@ pub(super) struct Plan {
     pub impossible: Vec<(Purpose, &'static str)>,
     pub open: Vec<Purpose>,
     pub lower_bound: usize,
+    /// Of the spec faults, if the calls were chosen for them.
+    pub verdicts: Vec<(usize, Verdict)>,
 }
 
 /// The tests that begin with the same `given` steps.
@@ -48,6 +51,7 @@ struct Scenario<'a> {
     is_unconditional: bool,
     /// Goals that it shares with earlier scenarios, and that they have met.
     met: &'a [Purpose],
+    faults: Option<&'a Faults>,
 }
 
 /// The plan of one component. Its calls hold words, of the component's inputs only.
@@ -65,12 +69,12 @@ struct Part {
 
 impl Plan {
     /// The kept calls come first, and others are added only for the goals that they leave.
-    pub fn of(subject: &Subject, kept: &KeptCalls) -> Self {
+    pub fn of(subject: &Subject, kept: &KeptCalls, faults: Option<&Faults>) -> Self {
         let mut plan = Self { calls: kept.keys().cloned().collect(), ..Self::default() };
-        let base = plan.add_scenario(subject, kept, None);
+        let base = plan.add_scenario(subject, kept, None, faults);
         plan.add_trials(subject, base);
         for own in subject.decisions().filter(|&decision| subject.has_given(decision)) {
-            plan.add_scenario(subject, kept, Some(own));
+            plan.add_scenario(subject, kept, Some(own), faults);
         }
         plan.join_scenarios(subject);
         plan
@@ -115,19 +119,14 @@ impl Plan {
         subject: &Subject,
         kept: &KeptCalls,
         own: Option<usize>,
+        faults: Option<&Faults>,
     ) -> Option<Vec<Value>> {
-        let is_in_scenario = |&decision: &usize| match own {
-            _ if subject.has_given(decision) => own == Some(decision),
-            Some(own) => {
-                subject.hangs_on_given(decision) && subject.causing(decision).any(|at| at == own)
-            }
-            None => true,
-        };
+        let is_in_scenario = |&decision: &usize| subject.is_in_scenario(decision, own);
         let is_shared =
             |goal: &&Purpose| goal.decision.is_some_and(|at| subject.hangs_on_given(at));
         let met: Vec<_> =
             self.covered.iter().map(|(goal, _)| goal).filter(is_shared).cloned().collect();
-        let scenario = |is_unconditional| Scenario { own, is_unconditional, met: &met };
+        let scenario = |is_unconditional| Scenario { own, is_unconditional, met: &met, faults };
         let is_unconditional = (subject.decisions().filter(is_in_scenario))
             .any(|decision| subject.requirement(decision).when.is_none());
         let components = subject.components.iter().enumerate();
@@ -159,13 +158,21 @@ impl Plan {
                 [kept.len(); 2],
             ));
         }
+        let (mut verdicts, mut random) =
+            (Vec::new(), fastrand::Rng::with_seed(subject.job.options.seed));
+        let (mut order, is_shuffled) =
+            (Vec::from_iter(0..good), faults.is_some() && parts.len() > 1);
         for (index, part) in parts.into_iter().enumerate() {
+            // Parts that are alike would get the same values, and a system that mixed them up would pass.
+            if is_shuffled && !part.calls.is_empty() {
+                random.shuffle(&mut order[usize::from(is_unconditional)..]);
+            }
             let mut goods = 0;
             let positions: Vec<_> = (part.calls.iter())
                 .map(|(call, is_bad)| {
                     words.extend(is_bad.then(|| base.clone()));
                     goods += usize::from(!is_bad);
-                    let position = if *is_bad { words.len() } else { goods } - 1;
+                    let position = if *is_bad { words.len() - 1 } else { order[goods - 1] };
                     fill(&mut words[position], index, call);
                     position
                 })
@@ -178,6 +185,7 @@ impl Plan {
             covered.extend(
                 part.goals.covered.into_iter().map(|(goal, calls)| (goal, calls.map(moved))),
             );
+            verdicts.extend(part.goals.verdicts.into_iter().map(|(at, it)| (at, it.moved(moved))));
             self.impossible.extend(part.goals.impossible);
             self.open.extend(part.goals.open);
         }
@@ -196,6 +204,7 @@ impl Plan {
             .collect();
         let moved = |at: usize| at.checked_sub(kept.len()).map_or(at, |new| positions[new]);
         self.covered.extend(covered.into_iter().map(|(goal, calls)| (goal, calls.map(moved))));
+        self.verdicts.extend(verdicts.into_iter().map(|(at, it)| (at, it.moved(moved))));
         self.lower_bound += bounds[1].max(bad_values + bounds[0]);
         Some(values(&base))
     }
@@ -241,7 +250,7 @@ impl Part {
         kept: &KeptCalls,
         index: usize,
         decisions: &[usize],
-        Scenario { own, is_unconditional, met }: Scenario,
+        Scenario { own, is_unconditional, met, faults }: Scenario,
     ) -> Self {
         let component = &subject.components[index];
         let nominal = component.inputs.iter().map(|&input| subject.variables[input].nominal);
@@ -267,7 +276,7 @@ impl Part {
         for (number, batch) in
             batches.enumerate().take_while(|_| !subject.job.options.is_cancelled())
         {
-            let mut goals = Goals::new(Behaviour::new(subject, [index], own));
+            let mut goals = Goals::new(Behaviour::new(subject, [index], own), faults.is_some());
             let words = |goals: &Goals, row: &Row| -> Vec<_> {
                 component.inputs.iter().map(|input| row.0[goals.behaviour.inputs[input]]).collect()
             };
@@ -299,11 +308,17 @@ impl Part {
                         (at, goals.behaviour.call(slots.iter().copied().zip(call.iter().copied())))
                     })
                     .unzip();
-            let solution = search(&mut goals, given);
+            let exposed = faults.map_or(Vec::new(), |it| it.expose(&mut goals.behaviour, batch));
+            let (solution, verdicts) = match exposed.is_empty() {
+                true => (search(&mut goals, given), Vec::new()),
+                false => faults::cover(&mut goals, batch, &exposed, given),
+            };
             for row in &solution.rows[positions.len()..] {
                 let call = (words(&goals, row), row.has(goals.behaviour.any_bad));
                 positions.push(kept.len() + part.calls.insert_full(call).0);
             }
+            let placed = verdicts.into_iter().map(|(at, it)| (at, it.moved(|row| positions[row])));
+            part.goals.verdicts.extend(placed);
             part.record(goals, &solution.rows, &positions);
             part.goals.lower_bound = part.goals.lower_bound.max(solution.lower_bound);
         }

@@ -29,19 +29,24 @@ pub(super) fn search(goals: &mut Goals, given: Vec<Row>) -> Solution {
     greedy.cover(&unmet);
     let mut rows = greedy.rows;
     prune(&unmet, &mut rows, kept);
-    let (fewer, lower_bound) = exact::minimise(behaviour, query, &unmet, &rows, rows.len() - kept);
+    let (size, limits) = (rows.len() - kept, exact::Limits::for_subject(behaviour.subject));
+    let (fewer, lower_bound) = exact::minimise(behaviour, query, &unmet, &rows, size, limits);
     if let Some(fewer) = fewer {
         rows.splice(kept.., fewer);
     }
     polish(behaviour, &unmet, &mut rows, kept);
     prune(&unmet, &mut rows, kept);
-    // In the order of the goals that they are named for.
-    rows[kept..].sort_by_cached_key(|row| {
+    in_order(&unmet, &mut rows[kept..]);
+    Solution { rows, lower_bound }
+}
+
+/// Puts calls in the order of the goals that they are named for.
+pub(super) fn in_order(goals: &[&Goal], rows: &mut [Row]) {
+    rows.sort_by_cached_key(|row| {
         let is_met = |goal: &&Goal| matches!(goal.demand, Demand::Call(signal) if row.has(signal));
-        let met = unmet.iter().enumerate().filter(|(_, goal)| is_met(goal));
+        let met = goals.iter().enumerate().filter(|(_, goal)| is_met(goal));
         met.map(|(index, goal)| (goal.purpose.kind, index)).min()
     });
-    Solution { rows, lower_bound }
 }
 
 struct Greedy<'a> {

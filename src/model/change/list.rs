@@ -113,6 +113,8 @@ impl<'a> Lister<'a> {
     fn check(&mut self, check: &Expression) {
         if !reads_system(check) {
             return self.value(check);
+        } else if check.raised(self.model).is_some() {
+            return;
         }
         self.texts.at(check.origin);
         match &check.term {
@@ -138,8 +140,6 @@ impl<'a> Lister<'a> {
                     }
                     _ => return self.negate(check, check.span),
                 };
-                let is_plain = |side: &&Expression| !side.scalar.is_exception(self.model);
-                let sides: Vec<_> = sides.into_iter().filter(is_plain).collect();
                 sides.into_iter().filter(|it| !reads_system(it)).for_each(|it| self.value(it));
             }
             _ if check.scalar == Scalar::Bool => self.negate(check, check.span),
@@ -206,7 +206,9 @@ impl<'a> Lister<'a> {
     fn descend(&mut self, node: &Expression) {
         let is_inside = |part: &&Expression| node.origin.to(part.span) == node.origin;
         let operands = match (&node.term, node.scalar.shape()) {
-            (Term::Valid(..) | Term::Has(_), _) => Vec::new(),
+            (Term::Valid(..) | Term::Has(_) | Term::Data(DataOperation::Assemble(..), _), _) => {
+                Vec::new()
+            }
             // The checker makes `d * 25 / 10` of `d * 2.5`.
             (Term::Arithmetic(Arithmetic::Divide, product, _), _)
                 if product.span == node.origin =>
@@ -309,17 +311,29 @@ impl<'a> Lister<'a> {
             let name = Printed::atom(other.spell(self.model));
             for (text, other) in [(negation(&name), other.clone().negated()), (name, other.clone())]
             {
-                let new = binary(&own, Operator::Logic(Logic::And), &text);
-                self.add(span, written, &new, Edit::Join(Logic::And, other));
+                for logic in [Logic::And, Logic::Or] {
+                    let new = binary(&own, Operator::Logic(logic), &text);
+                    self.add(span, written, &new, Edit::Join(logic, other.clone()));
+                }
             }
         }
     }
 
     fn variable(&mut self, node: &Expression, span: Span, written: &Written) {
-        if matches!(&node.term, Term::Read(_, name) if **name == *self.texts.text(span)) {
+        let name =
+            if let Term::Read(_, name) = &node.term { Some(name) } else { node.leaves_name() };
+        if name.is_some_and(|name| **name == *self.texts.text(span)) {
             for other in self.others(node, span) {
                 let name = Printed::atom(other.spell(self.model));
                 self.add(span, written, &name, Edit::Become(other.clone()));
+                if node.scalar == Scalar::Bool {
+                    self.add(
+                        span,
+                        written,
+                        &negation(&name),
+                        Edit::Become(other.clone().negated()),
+                    );
+                }
             }
         }
     }
@@ -433,7 +447,8 @@ impl<'a> Lister<'a> {
         }
         // Alone, an operand that was widened would be of another type.
         for (index, operand) in node.operands().into_iter().enumerate().take(kept) {
-            let is_widened = operand.operands().iter().any(|it| it.span == operand.origin);
+            let is_widened = operand.leaves_name().is_none()
+                && operand.operands().iter().any(|it| it.span == operand.origin);
             let is_literal =
                 matches!(operand.term, Term::Constant(_) | Term::Data(DataOperation::Build, _));
             if operand.scalar == node.scalar && !is_widened && !is_literal {

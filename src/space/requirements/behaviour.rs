@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::graph::{Formula, outputs};
-use super::signals::{Row, Signal, Signals};
+use super::signals::{Definition, Row, Signal, Signals};
 use super::subject::{Clause, Subject, inputs, reads_only_inputs};
 use super::variable::Variable;
 use crate::ir::{Frame, Node, lower};
@@ -65,7 +65,7 @@ pub(crate) struct Behaviour<'a> {
     pub subject: &'a Subject<'a>,
     pub signals: Signals,
     /// The requirement with `given` whose tests these are.
-    own: Option<usize>,
+    pub(super) own: Option<usize>,
     /// The slot of each input in view. The others are valid, and nothing here reads them.
     pub inputs: IndexMap<usize, usize>,
     /// For each input that may be bad, whether it is.
@@ -166,6 +166,27 @@ impl<'a> Behaviour<'a> {
         });
         let each: Vec<_> = each.collect();
         self.signals.all(each)
+    }
+
+    /// Lets the solvers that are made from now on give each input any value of its type. The few that
+    /// stand for the rest in the spec as it is need not do so in a changed one.
+    pub fn widen(&mut self) {
+        for (&input, &slot) in &self.inputs {
+            let variable = &self.subject.variables[input];
+            if let Some(wide) = variable.wide.clone() {
+                self.signals.definitions[slot] = Definition::Free(wide, variable.nominal);
+            }
+        }
+    }
+
+    /// The words and the step of the input at this position among those in view, if it is a range.
+    pub fn range_of(&self, position: usize) -> Option<(std::ops::RangeInclusive<i64>, i128)> {
+        match self.signals.definitions[self.inputs[position]] {
+            Definition::Free(Values::Range { low, high, step }, _) => {
+                Some((low..=high, step.into()))
+            }
+            _ => None,
+        }
     }
 
     pub fn has_in_view(&self, expression: &Expression) -> bool {

@@ -11,8 +11,8 @@ use crate::solve::{Literal, Solver, Values};
 /// A slot that holds a truth, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Signal {
-    slot: usize,
-    is_negated: bool,
+    pub(super) slot: usize,
+    pub(super) is_negated: bool,
 }
 
 impl Signal {
@@ -49,7 +49,7 @@ impl Row {
 }
 
 #[derive(Clone, Debug)]
-enum Definition {
+pub(super) enum Definition {
     /// With the word that it holds unless something calls for another.
     Free(Values, i64),
     /// Zero where it faults.
@@ -59,10 +59,31 @@ enum Definition {
     All(Vec<Signal>),
 }
 
+impl Definition {
+    pub fn node(&self) -> Option<&Node> {
+        match self {
+            Self::Value(node) | Self::Holds(node) | Self::Faults(node) => Some(node),
+            Self::Free(..) | Self::All(_) => None,
+        }
+    }
+
+    /// Visits the slots that it reads.
+    pub fn each_source(&self, mut visit: impl FnMut(usize)) {
+        if let Self::All(parts) = self {
+            parts.iter().for_each(|part| visit(part.slot));
+        }
+        for part in self.node().into_iter().flat_map(Node::walk) {
+            if let Node::Slot(slot) = part {
+                visit(*slot);
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Signals {
     pub texts: Texts,
-    definitions: Vec<Definition>,
+    pub(super) definitions: Vec<Definition>,
     conjunctions: FxHashMap<Vec<Signal>, Signal>,
 }
 
@@ -138,6 +159,19 @@ impl Signals {
             return then;
         }
         Node::If(Box::new(is_early.node()), Box::new(then), Box::new(self.first(late, otherwise)))
+    }
+
+    /// For each signal, the free slots that bear on it: the bit of each one's number among them, modulo 64.
+    pub fn supports(&self, signals: impl Iterator<Item = Signal>) -> Vec<u64> {
+        let (mut supports, mut free) = (Vec::<u64>::new(), 0);
+        for definition in &self.definitions {
+            let is_free = matches!(definition, Definition::Free(..));
+            let mut own = u64::from(is_free) << (free % 64);
+            definition.each_source(|source| own |= supports[source]);
+            free += usize::from(is_free);
+            supports.push(own);
+        }
+        signals.map(|signal| supports[signal.slot]).collect()
     }
 
     /// The row in which each free slot has the word that `chosen` gives it, or else its preferred one.

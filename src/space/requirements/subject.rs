@@ -13,6 +13,21 @@ use crate::model::{
 };
 use crate::solve::Values;
 
+/// An action of at most so many inputs, and so many requirements, is one component when faults are tried.
+const SMALL: usize = 32;
+/// In a spec with more requirements than this, the searches for a small suite share their effort.
+const UNHURRIED: usize = 300;
+const MOST_THRIFT: usize = 16;
+
+/// What joins inputs into one component, beyond what must.
+#[derive(Clone, Copy, PartialEq)]
+enum Ties {
+    Few,
+    /// Requirements that speak of the same output or observation.
+    Results,
+    All,
+}
+
 /// One thing that a consequence asks for.
 pub(crate) struct Clause<'a> {
     pub decision: usize,
@@ -52,6 +67,8 @@ pub(crate) struct Subject<'a> {
     pub variables: Vec<Variable>,
     /// Inputs that keep their default, an earlier call's output, because no condition reads them.
     pub is_passed_on: Vec<bool>,
+    /// Inputs that some requirement or `require` reads.
+    pub is_read: Vec<bool>,
     pub clauses: Vec<Clause<'a>>,
     /// For each decision.
     pub clauses_of: Vec<std::ops::Range<usize>>,
@@ -92,6 +109,7 @@ impl<'a> Subject<'a> {
             texts: Texts::default(),
             variables: Vec::new(),
             is_passed_on: Vec::new(),
+            is_read: Vec::new(),
             clauses: Vec::new(),
             clauses_of: Vec::new(),
             speakers: BTreeMap::new(),
@@ -101,7 +119,7 @@ impl<'a> Subject<'a> {
         };
         subject.split_clauses();
         subject.choose_variables();
-        subject.find_components();
+        subject.find_components(Ties::Few);
         subject
     }
 
@@ -159,6 +177,35 @@ impl<'a> Subject<'a> {
             next += 1;
         }
         found.into_iter().skip(1)
+    }
+
+    /// Whether its goals are sought in the tests that begin with the `given` steps of `own`, or with none.
+    pub fn is_in_scenario(&self, decision: usize, own: Option<usize>) -> bool {
+        match own {
+            _ if self.has_given(decision) => own == Some(decision),
+            Some(own) => {
+                self.hangs_on_given(decision) && self.causing(decision).any(|at| at == own)
+            }
+            None => true,
+        }
+    }
+
+    /// The searches for a small suite take one part in so many of their usual effort.
+    pub fn thrift(&self) -> usize {
+        self.job.model.requirements.len().div_ceil(UNHURRIED).clamp(1, MOST_THRIFT)
+    }
+
+    /// Joins components as spec faults need it: a changed requirement meets all others on its outputs,
+    /// and in a small action it may read any input.
+    pub fn tie_for_faults(&mut self) {
+        let old = std::mem::take(&mut self.components);
+        let is_small = self.action.inputs.len().max(self.decisions().len()) <= SMALL;
+        // Each `given` would have the shapes of every structure drawn again.
+        let redraws = self.has_any_given && self.action.input_spread.wholes().next().is_some();
+        self.find_components(if is_small && !redraws { Ties::All } else { Ties::Results });
+        for decision in old.into_iter().flat_map(|component| component.hazardous) {
+            self.components[self.component_of[decision]].hazardous.push(decision);
+        }
     }
 
     /// Runs of at most `size` decisions, then each that has `given` on its own.
@@ -267,6 +314,7 @@ impl<'a> Subject<'a> {
         for decision in self.decisions() {
             self.requirement(decision).validated().for_each(|input| may_be_bad[input] = true);
         }
+        self.is_read = readers.iter().map(|own| !own.is_empty()).collect();
         // Inputs that are compared with one another need the same samples.
         let members = |port: &Port| match &port.declared.domain {
             Domain::List(values) => {
@@ -315,7 +363,7 @@ impl<'a> Subject<'a> {
             {
                 let overfull = most as i64 + 1;
                 variable.values = Values::Range { low: 0, high: overfull, step: 1 };
-                variable.outside = [None, Some(overfull), None];
+                (variable.wide, variable.outside) = (None, [None, Some(overfull), None]);
             }
             self.variables.push(variable);
         }
@@ -338,7 +386,7 @@ impl<'a> Subject<'a> {
 
     /// Inputs that may be bad are joined, since only one is bad at a time. So are requirements
     /// with the same effect, since one can hide the other.
-    fn find_components(&mut self) {
+    fn find_components(&mut self, ties: Ties) {
         let is_intermediate = self.intermediate_outputs();
         let first_output = self.action.inputs.len();
         let rest = first_output + is_intermediate.len();
@@ -377,6 +425,12 @@ impl<'a> Subject<'a> {
         for input in (0..first_output).filter(|&input| self.variables[input].may_be_bad()) {
             sets.union(rest, input);
         }
+        for speakers in self.speakers.values().filter(|_| ties != Ties::Few) {
+            let member = |clause: &usize| decisions[self.clauses[*clause].decision];
+            speakers.iter().for_each(|other| _ = sets.union(member(&speakers[0]), member(other)));
+        }
+        (0..rest).filter(|_| ties == Ties::All).for_each(|member| _ = sets.union(rest, member));
+        (self.component_of, self.component_of_input) = Default::default();
         let mut components = indexmap::IndexMap::<usize, Component>::new();
         for input in 0..first_output {
             let entry = components.entry(sets.find_mut(input));

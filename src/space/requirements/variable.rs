@@ -14,6 +14,8 @@ pub(crate) const MODEST: i64 = 30_000;
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
     pub values: Values,
+    /// Its whole range, if `values` are only a few that stand for that.
+    pub wide: Option<Values>,
     pub nominal: i64,
     /// Below the minimum, above the maximum and far outside, as far as 64 bits allow. Only for an
     /// input that a requirement asks to be `valid`.
@@ -86,7 +88,7 @@ impl Variable {
             (&Domain::Range { low, high, step }, _) => Values::Range { low, high, step },
             _ => Values::Range { low: i64::MIN, high: i64::MAX, step: 1 },
         };
-        Self { values, nominal, outside }
+        Self { values, wide: None, nominal, outside }
     }
 
     /// A number that is only ever compared with constants behaves alike between them. So a few
@@ -122,7 +124,8 @@ impl Variable {
         let extras = self.outside.into_iter().flatten().chain([self.nominal]);
         let words: BTreeSet<_> = beside.chain(extras).collect();
         if words.len() <= MOST {
-            self.values = Values::Listed(words.into_iter().collect());
+            let few = Values::Listed(words.into_iter().collect());
+            self.wide = Some(std::mem::replace(&mut self.values, few));
         }
     }
 
