@@ -1,15 +1,19 @@
-"""How `check` and `gen` grow from 5,000 to 50,000 requirements, in four shapes of spec."""
+"""How `check` and `gen` grow from 5,000 to 50,000 requirements, in four shapes of spec; and
+how long floats and many wide actions take."""
 
+import json
 import random
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import TSPEC, WORK, Measurement, measure, table
+from measure import ROOT, TSPEC, WORK, Measurement, measure, table
 
 SIZES = (5_000, 50_000)
 #: Ten times the requirements may take at most this many times as long.
 MOST_GROWTH = 15
+#: The default suites of 500 actions may take this many times as long as quick MC/DC.
+MOST_OVER_QUICK = 3
 #: Noise only ever adds time, so each size is judged by the best of this many runs.
 RUNS = 3
 
@@ -66,6 +70,22 @@ def thresholds(count: int) -> Iterator[str]:
         yield f"requirement #T{n} for rate {{ when load > {7 * n} and enabled then level >= {n} }}"
 
 
+def limits(actions: int) -> Iterator[str]:
+    """Ten requirements to an action, each with three comparisons among eight 16-bit inputs."""
+    draw = random.Random(1)
+    inputs = ", ".join(f"x{n}: 0..=65535" for n in range(8))
+    outputs = ", ".join(f"o{n}: Bool = false" for n in range(10))
+    for action in range(actions):
+        yield f"action f{action}({inputs}, m: Bool) -> ({outputs})"
+        for n in range(10):
+            a, b, c = draw.sample(range(8), 3)
+            when = (
+                f"x{a} > {draw.randrange(65535)} and (x{b} <= {draw.randrange(65535)} or m)"
+                f" and x{c} != {draw.randrange(4096)}"
+            )
+            yield f"requirement #R{action}-{n} for f{action} {{ when {when} then o{n} }}"
+
+
 OUTPUT = WORK / "requirements.json"
 CHECK = ["check"]
 GEN = ["gen", "--emit", "json", "-o", str(OUTPUT)]
@@ -89,8 +109,36 @@ def best(command: list[str], spec: Path, enough: float = 0) -> Measurement:
     return min(runs, key=lambda run: run.seconds)
 
 
+def wide() -> bool:
+    """Whether every goal is decided, and one of many actions costs about what quick MC/DC does."""
+    many = WORK / "requirements-limits-500.tspec"
+    many.write_text("\n".join(limits(500)), encoding="utf-8")
+    folder = ROOT / "tests/specs/wide"
+    rows, seconds, is_decided = [], {}, True
+    for spec in [*(folder / f"{name}.tspec" for name in ("float2", "float10", "req10")), many]:
+        for flags in ("", "--cover mcdc", "--cover mcdc --effort quick"):
+            run = measure([TSPEC, *GEN, *flags.split(), "--jobs", "1", spec])
+            suites = json.loads(OUTPUT.read_text(encoding="utf-8"))["suites"]
+            is_decided &= run.status == 0
+            seconds[spec, flags] = run.seconds
+            tests = sum(len(suite["tests"]) for suite in suites)
+            counts = [
+                "{} of {}".format(*(sum(suite[part][key] for suite in suites) for key in keys))
+                for part, keys in (
+                    ("coverage", ("covered", "goals")),
+                    ("strength", ("caught", "faults")),
+                )
+            ]
+            rows.append([spec.stem, flags, tests, *counts, f"{run.seconds:.2f} s"])
+    table(["Spec", "Flags", "Tests", "Goals covered", "Faults caught", "Time"], rows)
+    quick = seconds[many, "--cover mcdc --effort quick"]
+    return is_decided and seconds[many, ""] <= MOST_OVER_QUICK * quick
+
+
 def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
+    if not wide():
+        sys.exit("a goal is open, or many actions take too long")
     rows, is_linear = [], True
     for shape, commands in SHAPES:
         specs = [WORK / f"requirements-{shape.__name__}-{size}.tspec" for size in SIZES]

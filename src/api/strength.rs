@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::folder::existing_lock;
+use rustc_hash::FxHashMap;
+
+use super::folder::locked_suites;
 use super::generate::MISUSE;
 use super::{Audience, Conclusion, Outcome, Spec};
 use crate::diagnostic::{Diagnostic, Undecided};
@@ -10,7 +12,7 @@ use crate::emit;
 use crate::generate::{self, Tests};
 use crate::model::{Block, Job};
 use crate::options::{Options, words};
-use crate::suite::Score;
+use crate::suite::{Suite, Test};
 
 words! {
     pub(crate) enum Format {
@@ -40,39 +42,27 @@ pub(crate) fn strength(
     let job = spec.selection(options)?;
     let mut blocks = job.blocks();
     blocks.retain(|block| matches!(block, Block::Machine(_) | Block::Requirements(_)));
-    let named = |block: Block, score: Score| (block.header(job.model).name.clone(), score);
-    let scores: Vec<_> = match scored {
-        Scored::Generated => {
-            let suites = spec.suites(options, audience)?.into_iter();
-            suites.filter_map(|suite| Some((suite.header.name, suite.score?))).collect()
-        }
-        Scored::Locked(folder) => {
-            let lock = existing_lock(folder, options, audience)?;
-            let kept = lock.kept_tests(job.model);
-            audience.stage(job, |job, diagnostics| {
-                job.each_block(&blocks, diagnostics, |block, diagnostics| {
-                    let tests = kept
-                        .get(block.header(job.model).name.as_str())
-                        .map_or(&[][..], Vec::as_slice);
-                    Some(named(
-                        block,
-                        generate::score(job, block, Tests::Kept(tests), diagnostics)?,
-                    ))
-                })
-            })?
-        }
-        Scored::Written => {
-            let tests = written_tests(job, audience)?;
-            audience.stage(job, |job, diagnostics| {
-                job.each_block(&blocks, diagnostics, |block, diagnostics| {
-                    Some(named(
-                        block,
-                        generate::score(job, block, Tests::Written(&tests), diagnostics)?,
-                    ))
-                })
-            })?
-        }
+    let (suites, written) = match scored {
+        Scored::Generated => (spec.suites(options, audience)?, None),
+        Scored::Locked(folder) => (locked_tests(job, folder, audience)?, None),
+        Scored::Written => (Vec::new(), Some(written_tests(job, audience)?)),
     };
+    let suites: FxHashMap<_, _> =
+        suites.into_iter().map(|it| (it.header.name.clone(), it)).collect();
+    let score = |block: Block, diagnostics: &mut Vec<Diagnostic>| {
+        let name = &block.header(job.model).name;
+        let score = match (&written, suites.get(name)) {
+            (Some(tests), _) => generate::score(job, block, Tests::Written(tests), diagnostics)?,
+            (_, Some(Suite { score: Some(score), .. })) => score.clone(),
+            // Generation has already said what is wrong with the block.
+            (_, suite) => {
+                generate::score(job, block, Tests::Generated(&suite?.tests), &mut Vec::new())?
+            }
+        };
+        Some((name.clone(), score))
+    };
+    let scores =
+        audience.stage(job, |job, diagnostics| job.each_block(&blocks, diagnostics, score))?;
     if scores.iter().all(|(_, score)| score.total() == 0) {
         return Err(nothing(
             "the spec has no spec faults to catch",
@@ -97,7 +87,18 @@ fn nothing(message: &str, hint: &str) -> Diagnostic {
     MISUSE.message(message).hint(hint)
 }
 
-fn written_tests(job: Job, audience: &mut impl Audience) -> Outcome<Vec<crate::suite::Test>> {
+/// Each suite with only those of the lock's tests that are still valid.
+fn locked_tests(job: Job, folder: &Path, audience: &mut impl Audience) -> Outcome<Vec<Suite>> {
+    let (mut suites, lock) = locked_suites(Some(folder), &[folder.to_owned()], job, audience)?;
+    for suite in &mut suites {
+        let (stored, count) = (lock.test_ids(&suite.header.name), suite.tests.len());
+        suite.tests.retain(|test| stored.contains(test.id.as_str()));
+        suite.score.take_if(|_| suite.tests.len() < count);
+    }
+    Ok(suites)
+}
+
+fn written_tests(job: Job, audience: &mut impl Audience) -> Outcome<Vec<Test>> {
     let only: Vec<_> = job.model.suites.iter().map(|suite| suite.header.name.clone()).collect();
     if only.is_empty() {
         return Err(nothing(

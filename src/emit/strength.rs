@@ -36,6 +36,9 @@ pub(crate) fn text(sources: &Sources, scores: &[(String, Score)]) -> String {
                 line(format!("    {}:{row}:{column}: {}", source.name, change.spell(sources)));
             }
         }
+        if let more @ 1.. = score.more_catchable + score.more_unobserved {
+            line(format!("  Not listed: {} more.", counted(more, "fault")));
+        }
         if score.untried > 0 {
             line(format!(
                 "  Not tried: {} past the budget; `--effort deep` tries more.",

@@ -1,17 +1,17 @@
 //! How many of a block's spec faults some given tests catch.
 
-use super::requirements;
+use super::{machine, requirements, sequences};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Block, Job};
-use crate::suite::{Kept, Score, Test};
+use crate::suite::{Score, Test};
 
-/// Tests that were not made just now, and so have no score yet.
+/// Finished tests.
 #[derive(Clone, Copy)]
 pub(crate) enum Tests<'a> {
-    /// Finished tests, of which only the checks that they hold count.
+    /// Of `suite` blocks, whose steps may have checks of their own.
     Written(&'a [Test]),
-    /// A lock's, whose checks are whatever the spec expects of their steps.
-    Kept(&'a [Kept]),
+    /// Of the block's own suite, which check all that the spec expects.
+    Generated(&'a [Test]),
 }
 
 /// `None` for a block that has no spec faults, and after an error.
@@ -21,9 +21,13 @@ pub(crate) fn score(
     tests: Tests,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Score> {
+    let (Tests::Written(all) | Tests::Generated(all)) = tests;
     match block {
+        Block::Requirements(action) if job.model[action].remembers => {
+            sequences::score(job, action, all, diagnostics)
+        }
         Block::Requirements(action) => requirements::score(job, action, tests, diagnostics),
-        Block::Machine(_) => None,
+        Block::Machine(block) => machine::score(job, block, all, diagnostics),
         Block::Factors(_) | Block::Written(_) => None,
     }
 }

@@ -260,3 +260,12 @@ fn a_spec_that_leaves_a_result_open_is_told_what_to_observe() {
     assert!(run.stdout.contains("observe `alarm`"), "{run:?}");
     scratch.tspec(&["gen", "spec.tspec"]).succeeds().says("reach no check");
 }
+
+#[test]
+fn the_manual_shows_what_its_written_suite_misses() {
+    let page = std::fs::read_to_string(support::root().join("docs/strength.md")).unwrap();
+    let block = |language| page.split(language).nth(1).unwrap().split("```").next().unwrap();
+    let run =
+        Scratch::with_spec(block("```tspec\n")).tspec(&["strength", "spec.tspec", "--written"]);
+    assert_eq!(run.exits(1).stdout, block("```text\n"));
+}

@@ -95,8 +95,12 @@ fn a_fault_made_in_the_text_is_caught_or_harmless_as_the_score_says() {
         assert_eq!(score.caught + score.harmless, score.total(), "{text}\n{:?}", score.missed);
 
         // No tests miss just the faults that can be caught.
-        let none =
-            generate::score(job, Block::Requirements(ACTION), Tests::Kept(&[]), &mut Vec::new());
+        let none = generate::score(
+            job,
+            Block::Requirements(ACTION),
+            Tests::Generated(&[]),
+            &mut Vec::new(),
+        );
         let catchable: Vec<_> = none.unwrap().missed.into_iter().map(|it| it.change).collect();
         assert!(catchable.len() == score.caught && score.caught > 15, "{text}");
         let inputs = model[ACTION]

@@ -26,6 +26,8 @@ impl Anchors {
     }
 }
 
+const FLOAT_COST: usize = 50;
+
 /// How large one attempt may be.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -68,6 +70,8 @@ pub(super) fn minimise(
             forest.filter(|forest| forest.bound() > apart.bound()).unwrap_or(apart)
         }
     };
+    // Each copy of a float operation is dozens of free bits, of which nothing learnt carries over.
+    let most_clauses = most_clauses / if query.solver.has_floats() { FLOAT_COST } else { 1 };
     let clauses_for_each_call: usize = (goals.iter())
         .map(
             |goal| {

@@ -22,7 +22,7 @@ mod table;
 
 use std::collections::BTreeSet;
 
-use super::{Keeper, Tests, fresh_or_kept};
+use super::{Tests, test_name};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::model::{ActionId, Change, Job, Place};
 use crate::options::{Criterion, Word};
@@ -31,8 +31,7 @@ use crate::suite::{
     Coverage, Evidence, Kept, KeptKind, KeptStep, Score, StepKind, Suite, SuiteKind, Test,
     Uncovered, Untriggered,
 };
-use crate::syntax::identifier;
-use crate::verify::requirements::{Analysed, analyse};
+use crate::verify::requirements::analyse;
 use faults::{Faults, Verdict};
 use goal::{Kind, Purpose};
 use plan::{Call, Plan};
@@ -42,44 +41,19 @@ const MOST_DESCRIBED: usize = 4;
 
 const UNSTEERED: &str = "it may need the `given` steps of two requirements in one test";
 
-/// Reports all that `verify` would; `None` only after an error.
-pub(crate) fn generate(
-    job: Job,
-    id: ActionId,
-    keeper: &Keeper,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Suite> {
-    let Analysed { mut subject, notes, .. } = analyse(job, id, diagnostics)?;
-    let faults = (job.requirement_criterion(id) == Criterion::Faults).then(|| {
-        subject.tie_for_faults();
-        Faults::of(&subject)
-    });
-    let mut calls = Vec::new();
-    let made = fresh_or_kept(job.model, keeper, |kept| {
-        extend(&mut subject, kept, faults.as_ref(), &mut calls)
-    });
-    let mut suite = made.map_err(|problem| diagnostics.push(problem)).ok()?;
-    if faults.is_none() {
-        subject.tie_for_faults();
-        let calls = kept::judged(&mut subject, calls);
-        suite.score = Some(faults::score_calls(&subject, &calls));
-    }
-    suite.notes.extend(notes);
-    Some(suite)
-}
-
 /// `None` only after an error.
-pub(crate) fn score(
+pub(super) fn score(
     job: Job,
     id: ActionId,
     tests: Tests,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Score> {
     let mut subject = analyse(job, id, diagnostics)?.subject;
-    subject.tie_for_faults();
+    subject.tie_for_faults(true);
     let tests = match tests {
-        Tests::Kept(kept) => {
-            let calls = kept::still_valid(&mut subject, kept);
+        Tests::Generated(tests) => {
+            let calls =
+                kept::still_valid(&mut subject, &Vec::from_iter(tests.iter().map(Kept::of)));
             return Some(faults::score_calls(&subject, &calls));
         }
         Tests::Written(tests) => tests,
@@ -107,17 +81,26 @@ pub(crate) fn score(
 }
 
 /// The kept tests that are still valid, in order, and new ones for the goals that they leave.
-/// Their calls are left in `made`.
-fn extend(
-    subject: &mut Subject,
-    kept: &[Kept],
-    faults: Option<&Faults>,
-    made: &mut Vec<Call>,
-) -> Result<Suite, Diagnostic> {
-    let kept = kept::still_valid(subject, kept);
-    let subject = &*subject;
-    let mut plan = Plan::of(subject, &kept, faults);
-    *made = plan.calls.iter().cloned().collect();
+pub(super) fn extend(subject: &mut Subject, kept: &[Kept]) -> Result<Suite, Diagnostic> {
+    // The faults of an action that remembers are for its sequences to catch.
+    let has_faults = !subject.action.remembers;
+    let seeks_faults =
+        has_faults && subject.job.requirement_criterion(subject.id) == Criterion::Faults;
+    subject.tie_for_faults(seeks_faults);
+    let (faults, kept) =
+        (seeks_faults.then(|| Faults::of(subject)), kept::still_valid(subject, kept));
+    let plan = Plan::of(subject, &kept, faults.as_ref());
+    let calls = plan.calls.iter().cloned().collect();
+    let mut suite = suite(subject, plan, faults.as_ref())?;
+    if has_faults && !seeks_faults {
+        subject.tie_for_faults(true);
+        let calls = kept::judged(subject, calls);
+        suite.score = Some(faults::score_calls(subject, &calls));
+    }
+    Ok(suite)
+}
+
+fn suite(subject: &Subject, mut plan: Plan, faults: Option<&Faults>) -> Result<Suite, Diagnostic> {
     let verdicts = Faults::settle(std::mem::take(&mut plan.verdicts));
     let mut catches = vec![Vec::new(); plan.calls.len()];
     for (fault, verdict) in &verdicts {
@@ -252,7 +235,7 @@ fn test(
         _ if let Some(change) = catches.first() => format!("catches {}", change.sides(sources)[1]),
         _ => "kept".to_owned(),
     };
-    let mut test = steps::build(subject, call, trial, span)?.finish(test_name(name));
+    let mut test = steps::build(subject, call, trial, span)?.finish(test_name(&name));
     let tries = (!words.is_empty()).then(|| format!("Tries {}.", words.join("; ")));
     let alone = catches.split_first().map(|(first, rest)| {
         let more =
@@ -262,20 +245,4 @@ fn test(
     test.doc = tries.into_iter().chain(alone).reduce(|first, second| format!("{first} {second}"));
     test.covers = decisions.into_iter().map(|at| subject.action.requirements[at]).collect();
     Ok(test)
-}
-
-/// `x >= -1` as `x_at_least_minus_1`.
-fn test_name(words: String) -> String {
-    const SYMBOLS: [(&str, &str); 8] = [
-        (" == ", " is "),
-        (" != ", " is not "),
-        (" <= ", " at most "),
-        (" >= ", " at least "),
-        (" < ", " below "),
-        (" > ", " above "),
-        (" + ", " plus "),
-        (" -", " minus "),
-    ];
-    let words = SYMBOLS.iter().fold(words, |words, (symbol, word)| words.replace(symbol, word));
-    identifier(&words.chars().take(60).collect::<String>(), "case_")
 }

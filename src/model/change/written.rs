@@ -124,7 +124,21 @@ impl<'a> Texts<'a> {
             || ["when", "where", "if", "then", "else", "expect"].contains(&previous);
         let is_closed = !after.starts_with(|sign| "=!<>|^&+-*/%.[".contains(sign))
             && !["and", "or", "implies", "in", "not", "is", "matches"].contains(&next);
+        // Beside one of these, whatever binds more tightly is safe.
+        let yields = |word: &str, has_sign: &dyn Fn(&str) -> bool| {
+            let level = match word {
+                "or" => Precedence::Or,
+                "and" => Precedence::And,
+                _ if [" == ", " != ", " <= ", " >= ", " < ", " > "].into_iter().any(has_sign) => {
+                    Precedence::Range
+                }
+                _ => return false,
+            };
+            new.binding > level as u8
+        };
+        let is_free = (is_open || yields(previous, &|sign| before.ends_with(sign.trim_end())))
+            && (is_closed || yields(next, &|sign| after.starts_with(sign.trim_start())));
         let is_safe = new.binding >= old && !(before.ends_with('-') && new.text.starts_with('-'));
-        if is_safe || is_open && is_closed { new.text.clone() } else { format!("({})", new.text) }
+        if is_safe || is_free { new.text.clone() } else { format!("({})", new.text) }
     }
 }

@@ -196,13 +196,17 @@ impl<'a> Subject<'a> {
     }
 
     /// Joins components as spec faults need it: a changed requirement meets all others on its outputs,
-    /// and in a small action it may read any input.
-    pub fn tie_for_faults(&mut self) {
+    /// and in a small action it may read any input. Given false, it parts them again.
+    pub fn tie_for_faults(&mut self, is_tied: bool) {
         let old = std::mem::take(&mut self.components);
         let is_small = self.action.inputs.len().max(self.decisions().len()) <= SMALL;
         // Each `given` would have the shapes of every structure drawn again.
         let redraws = self.has_any_given && self.action.input_spread.wholes().next().is_some();
-        self.find_components(if is_small && !redraws { Ties::All } else { Ties::Results });
+        self.find_components(match is_tied {
+            true if is_small && !redraws => Ties::All,
+            true => Ties::Results,
+            false => Ties::Few,
+        });
         for decision in old.into_iter().flat_map(|component| component.hazardous) {
             self.components[self.component_of[decision]].hazardous.push(decision);
         }
