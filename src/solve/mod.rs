@@ -169,6 +169,11 @@ impl Solver {
         self.has_word(&self.slots[slot].clone(), word)
     }
 
+    /// Whether any float arithmetic has been encoded.
+    pub fn has_floats(&self) -> bool {
+        self.has_floats
+    }
+
     pub fn fresh(&mut self) -> Literal {
         self.gates.fresh(None)
     }
