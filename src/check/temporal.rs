@@ -107,6 +107,21 @@ fn up_to(high: i64) -> Type {
     Type { scalar: Scalar::Int, domain: Domain::Range { low: 0, high, step: 1 } }
 }
 
+/// A type that holds zero, and any sum of up to so many values of another. With it, the solver sees
+/// at once that a window cannot overflow.
+fn sum_of(member: &Type, count: i64) -> Type {
+    let range = member.ends().filter(|_| member.scalar != Scalar::Float).and_then(|(low, high)| {
+        let (low, high) = (low.word()?.min(0), high.word()?.max(0));
+        Some(Domain::Range {
+            low: low.checked_mul(count)?,
+            high: high.checked_mul(count)?,
+            step: 1,
+        })
+    });
+    range
+        .map_or_else(|| Type::whole(member.scalar), |domain| Type { scalar: member.scalar, domain })
+}
+
 impl Checker<'_> {
     pub(super) fn temporal(
         &mut self,
@@ -246,7 +261,10 @@ impl Circuit<'_, '_> {
             }
             _ => (self.window(function, sample, &rest[0])?, SignalOrigin::Working),
         };
-        let declared = Type::whole(value.scalar);
+        let declared = match value.place() {
+            Some(Place::Signal(id)) => self.checker.model[id].declared.clone(),
+            _ => Type::whole(value.scalar),
+        };
         let id = self.add(self.header.name.clone(), declared, origin, |_| value);
         Some(self.now(id))
     }
@@ -496,15 +514,18 @@ impl Circuit<'_, '_> {
         });
         let (count, latest) = (self.now(count), self.now(sample));
         let has_more_than = |calls| compare(Comparison::Greater, count.clone(), integer(calls));
-        let mut whole = self.working(Type::whole(scalar), |_| latest.clone());
-        for _ in 0..earlier.calls {
+        let member = self.checker.model[sample].declared.clone();
+        let mut whole = self.working(sum_of(&member, 1), |_| latest.clone());
+        for calls in 2..=earlier.calls + 1 {
             let (shorter, latest) = (self.old(whole), latest.clone());
             let longer = match function {
                 Temporal::Lowest => builtin(Builtin::Min, vec![shorter, latest.clone()]),
                 Temporal::Highest => builtin(Builtin::Max, vec![shorter, latest.clone()]),
                 _ => apply(Arithmetic::Add, shorter, latest.clone()),
             };
-            whole = self.working(Type::whole(scalar), |_| choose(has_more_than(1), longer, latest));
+            let is_sum = !matches!(function, Temporal::Lowest | Temporal::Highest);
+            let declared = sum_of(&member, if is_sum { calls } else { 1 });
+            whole = self.working(declared, |_| choose(has_more_than(1), longer, latest));
         }
         let per_call = |sum| apply(Arithmetic::Divide, as_float(sum), as_float(count.clone()));
         let mean = match function {

@@ -133,7 +133,9 @@ fn inputs_are_picked_so_that_a_check_asks_something() {
         "when volts > 5 expect not key or volts < 900 or closed",
         "do v = volts % 2 expect key and volts > 900 implies closed",
     ] {
-        assert_eq!(passed(&suite(&spec(body), &["--strict"]), "key"), [true], "{body}");
+        let least = suite(&spec(body), &["--strict", "--cover", "transitions"]);
+        assert_eq!(passed(&least, "key"), [true], "{body}");
+        assert!(passed(&suite(&spec(body), &["--strict"]), "key").contains(&true.into()), "{body}");
     }
 
     // A stored test gives way once its inputs no longer make the check.

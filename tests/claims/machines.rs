@@ -87,7 +87,7 @@ fn a_shortcut_that_only_one_input_gives_is_taken() {
          machine M { var n: 0..=9 initial state A final state B
              A -> A on add when n < 9 do n = if x * x == 1102500 then 9 else n + 1
              A -> B when n == 9 }",
-        &[],
+        &["--cover", "transitions"],
     );
     assert_eq!(passed(&suite, "x"), [1050]);
     assert_eq!(suite["coverage"]["lower_bound"], 2);

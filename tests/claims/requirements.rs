@@ -35,7 +35,7 @@ fn a_goal_that_the_solver_cannot_decide_is_undecided_until_it_is_waived() {
         )
     };
     check(&spec("")).exits(3).says("W0605");
-    generate(&spec(""), &[]).exits(3).says("not proved optimal");
+    generate(&spec(""), &[]).exits(3).says("3 open");
     for run in [check(&spec("waive \"by review\"")), generate(&spec("waive \"by review\""), &[])] {
         run.succeeds().says("waived: ").says(": by review");
     }

@@ -95,7 +95,10 @@ fn whether_a_held_value_is_valid_is_found_as_the_test_runs() {
 
 #[test]
 fn naming_a_held_value_keeps_the_id_of_the_first_release() {
-    assert_eq!(generate(CLOSING, &[])[0]["tests"][0]["id"], "M-bef1f1ba495c");
+    assert_eq!(
+        generate(CLOSING, &["--cover", "transitions"])[0]["tests"][0]["id"],
+        "M-bef1f1ba495c"
+    );
 }
 
 #[test]

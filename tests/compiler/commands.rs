@@ -13,7 +13,8 @@ fn init_writes_a_spec_that_generates_and_never_replaces_one() {
     scratch
         .tspec(&["gen", "spec.tspec", "--strict"])
         .succeeds()
-        .says("4 of 4 transitions covered, proved optimal");
+        .says("goals covered")
+        .says("spec faults");
     scratch.write("spec.tspec", "mine").tspec(&["init"]).exits(2);
     assert_eq!(scratch.read("spec.tspec"), "mine");
 }

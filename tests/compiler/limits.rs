@@ -162,18 +162,20 @@ fn designs_that_explode_are_refused_and_huge_ranges_are_sampled() {
 }
 
 #[test]
-fn configurations_are_limited_by_their_number_and_their_width() {
+fn configurations_are_listed_up_to_a_number_and_a_width() {
     let counter =
         "machine M { var n: 0..=999 = 0  initial state A  A -> A when n < 999 do n += 1 }";
-    generate(counter, &["--limit=configurations=1000"]).succeeds();
-    generate(counter, &["--limit=configurations=999"]).exits(2).says("--limit configurations=N");
+    let run = |spec, limit| generate(spec, &["--cover=transitions", limit]).succeeds();
+    run(counter, "--limit=configurations=1000").says("proved optimal");
+    run(counter, "--limit=configurations=999").says("too many to list");
 
     let variables = numbered(400, |n| format!("var v{n}: Int = 0"));
     let steps = numbered(400, |n| format!(", v{n} += 1"));
     let wide = format!(
         "machine M {{ var n: Int = 0 {variables} initial state A  A -> A do n += 1 {steps} }}"
     );
-    generate(&wide, &["--limit=configurations=1000000"]).exits(2).says("so wide");
+    let flags = ["--cover=transitions", "--limit=configurations=1000000", "--allow=open"];
+    generate(&wide, &flags).succeeds().says("too many to list");
 }
 
 #[test]

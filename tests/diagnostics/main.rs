@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
-/// Failures of the host, which no input file can cause.
-const HOST_FAILURES: [&str; 2] = ["E0003", "E0004"];
+/// Failures of the host or of tspec itself, which no input file is known to cause.
+const HOST_FAILURES: [&str; 3] = ["E0003", "E0004", "E0412"];
 
 fn cases() -> Vec<PathBuf> {
     let pattern = support::root().join("tests/diagnostics/*/[EW][0-9][0-9][0-9][0-9]_*");

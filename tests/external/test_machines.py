@@ -1,5 +1,6 @@
 """The machine examples pass against their systems, and fail by name when a system is broken."""
 
+import shutil
 import sys
 
 import pytest
@@ -25,3 +26,18 @@ def test_fault_names_its_requirement(generated, run, name, file, right, wrong, r
     system.write_text(system.read_text().replace(right, wrong))
     failed = run(sys.executable, "-m", "pytest", "--tb=line", cwd=system.parent, status=1)
     assert f"#{requirement}" in failed.stdout
+
+
+def test_battery_suite_passes_and_catches_a_short_debounce(root, tmp_path, tspec, run):
+    shutil.copytree(root / "examples" / "battery", tmp_path, dirs_exist_ok=True)
+    tspec("gen", "battery.tspec", "--emit", "c", "-o", "./", cwd=tmp_path)
+    sources = [path.name for path in sorted(tmp_path.glob("*.c"))]
+    build = ["cc", "-std=c99", *sources, "-lm", "-o", "tests"]
+    run(*build, cwd=tmp_path)
+    assert "not ok" not in run(tmp_path / "tests").stdout
+
+    system = tmp_path / "bms.c"
+    assert "s.ov_cnt >= 50" in system.read_text()
+    system.write_text(system.read_text().replace("s.ov_cnt >= 50", "s.ov_cnt >= 49"))
+    run(*build, cwd=tmp_path)
+    assert "not ok" in run(tmp_path / "tests", status=1).stdout

@@ -7,9 +7,13 @@ mod conformance;
 mod engines;
 mod graphs;
 mod language;
+mod memory;
+mod naive;
 mod random;
+mod strength;
 mod targets;
 mod toy;
+mod wide;
 
 use serde_json::Value;
 

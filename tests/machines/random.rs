@@ -266,3 +266,42 @@ fn mistakes_and_suites_agree_with_brute_force() {
     }
     assert!(mistaken >= 20 && solved >= 30, "{mistaken} had mistakes and {solved} were solved");
 }
+
+/// A limit of one configuration leaves every machine to the simulation.
+#[test]
+fn the_search_past_enumeration_agrees_with_brute_force() {
+    let (mut coverable, mut covered, mut mistaken) = (0, 0, 0);
+    for seed in seeds(150) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let toy = Toy::new(&mut random);
+        let name = ["transitions", "transitions", "faults", "states", "pairs"][random.usize(..5)];
+        let flags = ["--emit", "json", "--allow", "open", "--limit", "configurations=1", "--cover"];
+        let run = Scratch::with_spec(&toy.spec())
+            .tspec(&[&["gen", "spec.tspec"][..], &flags, &[name]].concat());
+        let context = format!("seed {seed}, {name}:\n{}{}", toy.spec(), run.stderr);
+        let meaning = match toy.meaning() {
+            Ok(meaning) => meaning,
+            Err(mistakes) => {
+                assert!(mistakes.iter().any(|it| run.stderr.contains(it.0)), "{context}");
+                mistaken += 1;
+                continue;
+            }
+        };
+        let criterion = Criterion::new(&name.replace("faults", "transitions"), &toy, &meaning);
+        if suites(&toy, &meaning, &criterion, 0).unwrap().is_empty() {
+            assert_ne!(run.status, 0, "{context}");
+            continue;
+        }
+        assert_eq!(run.status, 0, "{context}");
+        let suite = run.json()["suites"][0].take();
+        let (met, _) = replay(&toy, &meaning, &criterion, &suite);
+        let others = suites(&toy, &meaning, &criterion, !met).unwrap();
+        let left = others.iter().fold(0, |all, &(more, _)| all | more).count_ones() as usize;
+        assert!(left <= list(&suite["coverage"]["open"]).len(), "{context}");
+        assert!(name == "faults" || suite["coverage"]["covered"] == met.count_ones(), "{context}");
+        covered += met.count_ones() as usize;
+        coverable += met.count_ones() as usize + left;
+    }
+    assert!(mistaken >= 20 && coverable >= 300, "{mistaken} had mistakes; {coverable} goals");
+    assert!(100 * covered >= 99 * coverable, "{covered} of {coverable}");
+}

@@ -16,7 +16,7 @@ use crate::model::{Domain, LeafKind, Role, Scalar, Trigger};
 use crate::space::machine::simulation::{Call, Explorer, Leg, Plan, Simulation, Variables};
 
 /// The most steps in all the walks for histories, at normal effort.
-const MOST_STEPS: u64 = 1500;
+const MOST_STEPS: u64 = 1800;
 /// The most steps in one test: enough to fill and drain again and again, and few enough to review.
 const LONGEST_TEST: u32 = 150;
 const LONGEST_WALK: u32 = 1000;
@@ -206,7 +206,7 @@ impl Chronicle {
             match changes[0] {
                 std::cmp::Ordering::Less => {
                     past.draining.2 = (past.draining.2 + 1).min(MOST_MEMBERS as u8);
-                    add(4, 16, &|it| (past.draining, kind).hash(it));
+                    add(16, 16, &|it| (past.draining, kind).hash(it));
                 }
                 _ if before != *variables => past.draining = (kind, size, 0),
                 _ => {}

@@ -19,6 +19,8 @@ const INFECTIONS: usize = 6;
 const ENDS: usize = 8;
 /// A test is made longer by at most so many steps, before a new one is looked for.
 const SHORT_WAY: u64 = 64;
+/// Of how many flags and states the values are compared between landmarks.
+const MOST_MODES: usize = 24;
 
 pub(super) struct Quarry {
     pub kind: FaultKind,
@@ -264,8 +266,28 @@ impl Pilot<'_> {
         Ok((seeds[seed], from[seeds[seed]].clone().then(&way)))
     }
 
+    /// The landmarks by their positions. A scout seldom gets through all, so those come first in which
+    /// a flag or a state has a new value, and then those in which two have new values together.
+    fn landmarks_by_novelty(&self) -> Vec<usize> {
+        let Explorer { simulation, landmarks, .. } = &self.explorer;
+        let has_few = |&index: &usize| simulation.zones.scales[index].marks.is_empty();
+        let modes: Vec<_> = (0..simulation.width()).filter(has_few).take(MOST_MODES).collect();
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut rank = |variables: &[i64]| {
+            let pairs =
+                (0..modes.len()).flat_map(|one| (one..modes.len()).map(move |it| [one, it]));
+            let new = pairs.filter(|pair| seen.insert(pair.map(|it| (it, variables[modes[it]]))));
+            new.map(|[one, other]| u8::from(one != other)).min().unwrap_or(2)
+        };
+        let ranks: Vec<_> = landmarks.iter().map(|landmark| rank(&landmark.variables)).collect();
+        // Among the rest, the far ones are few, and would be the last to be reached.
+        let (mut order, stride) = (Vec::from_iter(0..ranks.len()), ranks.len().div_ceil(512));
+        order.sort_by_key(|&at| (ranks[at], at % stride));
+        order
+    }
+
     /// Looks for steps that infect a fault, from the landmarks. One that catches it at once is returned.
-    fn scout(&mut self, fault: usize) -> Option<Plan> {
+    fn scout(&mut self, fault: usize, order: &[usize]) -> Option<Plan> {
         let Self {
             explorer: Explorer { simulation, simulator, menu, landmarks, .. },
             wrong,
@@ -275,10 +297,7 @@ impl Pilot<'_> {
         let (quarry, mut calls, mut budget) =
             (&mut quarries[fault], Vec::new(), simulation.work(1 << 16));
         let mut found = None;
-        // The far ones are few, and would be the last to be reached.
-        let stride = landmarks.len().div_ceil(512);
-        let order = (0..stride).flat_map(|first| landmarks.iter().skip(first).step_by(stride));
-        'landmarks: for landmark in order {
+        'landmarks: for landmark in order.iter().map(|&at| &landmarks[at]) {
             if !simulation
                 .spots(simulation.state(&landmark.variables))
                 .any(|it| quarry.mutant.may_differ(simulation, it))
@@ -381,15 +400,30 @@ impl Pilot<'_> {
         });
         let lens = Lens::new(simulation, &is_checked).doubled(simulation.width());
         let mut induction = self.explorer.induction.past_bounds(&is_checked);
+        let order = self.landmarks_by_novelty();
+        // The cheap ways come first for all, so that a few hard faults cannot use up the work.
+        self.try_each(|pilot, fault| {
+            let is_scored = matches!(pilot.quarries[fault].kind, FaultKind::OfSpec(_));
+            if is_scored && pilot.is_harmless(fault, &mut induction) {
+                return Fate::Harmless;
+            }
+            let is_caught = !pilot.is_full()
+                && (pilot.append(fault, &lens)
+                    || pilot.scout(fault, &order).is_some_and(|run| pilot.adopt(fault, run)));
+            if is_caught { Fate::Caught } else { Fate::Live }
+        });
+        self.try_each(|pilot, fault| match pilot.is_full() {
+            true => Fate::Live,
+            false => pilot.track_down(fault, &lens, &is_checked),
+        });
+    }
+
+    fn try_each(&mut self, mut way: impl FnMut(&mut Self, usize) -> Fate) {
         for fault in 0..self.quarries.len() {
-            if self.quarries[fault].fate == Fate::Live {
-                let is_scored = matches!(self.quarries[fault].kind, FaultKind::OfSpec(_));
-                let fate = match () {
-                    () if self.work == 0 || simulation.job.options.is_cancelled() => Fate::Live,
-                    () if is_scored && self.is_harmless(fault, &mut induction) => Fate::Harmless,
-                    () => self.track_down(fault, &lens, &is_checked),
-                };
-                self.quarries[fault].fate = fate;
+            if self.work == 0 || self.reach.job.options.is_cancelled() {
+                return;
+            } else if self.quarries[fault].fate == Fate::Live {
+                self.quarries[fault].fate = way(self, fault);
                 self.quarries[fault].mutant.rest();
             }
         }
@@ -397,13 +431,6 @@ impl Pilot<'_> {
 
     /// `Fate::Live` if it was neither caught nor shown to be past catching.
     fn track_down(&mut self, fault: usize, lens: &Lens, is_checked: &[bool]) -> Fate {
-        if self.is_full() {
-            return Fate::Live;
-        } else if self.append(fault, lens)
-            || self.scout(fault).is_some_and(|run| self.adopt(fault, run))
-        {
-            return Fate::Caught;
-        }
         let mut budget = self.explorer.budget(1 << 13);
         let longest = self.drafts.iter().map(|draft| draft.body.steps()).max().unwrap_or(0);
         budget.looping = budget.looping.max(4 * u64::from(longest));
