@@ -19,6 +19,8 @@ use crate::space::requirements::{LANES, Row, each_lane};
 
 /// So many calls of the pool are weighed in one step.
 const WEIGHED: u32 = 512;
+/// The nodes that shrinking may evaluate for a block of calls, at normal effort.
+const WORK: u64 = 1 << 21;
 /// How often the best call so far is bred from, in the greedy cover and in a later step.
 const GREEDY_ROUNDS: usize = 8;
 const LATER_ROUNDS: usize = 2;
@@ -97,17 +99,7 @@ pub(in crate::generate::requirements) fn cover(
     search.add_all(&of_rows(&given));
     let wanted = search.tally.unmet();
     search.greedy();
-    let (steps, work) = match options.effort {
-        Effort::Quick => (4, 1 << 20),
-        Effort::Normal => (if survey.is_complete { 200 } else { 40 }, 1 << 24),
-        Effort::Deep => (2000, 1 << 28),
-    };
-    let step_cost = if survey.is_complete {
-        1 + search.tally.goals() as u64 / 8
-    } else {
-        search.bench.lanes.cost
-    };
-    search.shrink((steps * search.size() as u64).min(work / step_cost) / thrift as u64);
+    search.shrink(search.steps(options.effort) / thrift as u64);
 
     // What few calls meet is enough for a bound, and a smaller suite is taken only if it meets the rest.
     let rare = search.tally.reliances().map(|(goal, _)| goal);
@@ -147,6 +139,21 @@ pub(in crate::generate::requirements) fn cover(
 impl Search<'_> {
     fn size(&self) -> usize {
         self.tally.calls().count() - self.given
+    }
+
+    /// How long to shrink. A small suite is soon as small as it gets, and to breed costs more than to look up.
+    fn steps(&self, effort: Effort) -> u64 {
+        let size = self.size() as u64;
+        let (wanted, cost) = match self.is_complete {
+            true => (size * size.min(25) * 8, 1 + self.tally.goals() as u64 / 32),
+            false => (size * size.min(25), self.bench.lanes.cost),
+        };
+        let normal = wanted.min(WORK / cost);
+        match effort {
+            Effort::Quick => normal / 16,
+            Effort::Normal => normal,
+            Effort::Deep => normal * 32,
+        }
     }
 
     fn rows(&self) -> Vec<Row> {
