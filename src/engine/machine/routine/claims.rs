@@ -323,6 +323,12 @@ impl Claimant<'_, '_> {
             Term::Logic(Logic::And, left, right) => {
                 [left, right].into_iter().for_each(|it| self.claim(it, gate))
             }
+            Term::Not(denied)
+                if !self.knows(check)
+                    && let Some(plain) = without_not(denied) =>
+            {
+                self.claim(&Expression { span: check.span, ..plain }, gate);
+            }
             Term::Logic(logic, test, rest) if self.knows(test) => {
                 let gates = self.branch(test, gate);
                 self.claim(rest, &gates[usize::from(*logic == Logic::Or)]);
@@ -604,6 +610,27 @@ impl Claimant<'_, '_> {
         let is_hopeless = composer.slot(Node::any(hopeless));
         (claims.into_values().collect(), is_hopeless, types.into_values().chain(demands).collect())
     }
+}
+
+/// The negation of a condition, if that can be put without a `not` around it.
+fn without_not(condition: &Expression) -> Option<Expression> {
+    let denied = |part: &Expression| part.clone().negated();
+    Some(match &condition.term {
+        Term::Not(operand) => (**operand).clone(),
+        Term::Compare(comparison, left, right) => {
+            Expression::compare(comparison.negated(), (**left).clone(), (**right).clone())
+        }
+        Term::Logic(Logic::And, left, right) => {
+            Expression::logic(Logic::Or, denied(left), denied(right))
+        }
+        Term::Logic(Logic::Or, left, right) => {
+            Expression::logic(Logic::And, denied(left), denied(right))
+        }
+        Term::Logic(Logic::Implies, left, right) => {
+            Expression::logic(Logic::And, (**left).clone(), denied(right))
+        }
+        _ => return None,
+    })
 }
 
 fn widest(is_float: bool) -> [Node; 2] {
