@@ -49,8 +49,8 @@ fn a_problem_has_its_code_and_place() {
 
 #[test]
 fn open_goals_leave_suites_incomplete() {
-    let text = "action f(x: Float) -> (y: Bool)
-        requirement #R for f { when x * x * x == 12345.678 then y }";
+    let text = r#"action f(x: String) -> (y: Bool)
+        requirement #R for f { when x matches "^[a-z]+$" and contains(x, "_") then y }"#;
     let options = Options::default();
     let spec = Spec::parse("spec.tspec", text, &options).unwrap();
     assert!(!spec.generate(&options).unwrap().is_complete());

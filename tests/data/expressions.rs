@@ -88,7 +88,10 @@ fn the_names_of_a_released_spec_hide_the_new_ones() {
     "#;
     let calls = calls(&suite(spec, "raises"));
     assert!(
-        calls.iter().any(|call| call.expects("sum == 2"))
+        calls
+            .iter()
+            .any(|call| call
+                .expects(&format!("sum == {}", call.inputs["take"].as_i64().unwrap() + 2)))
             && calls.iter().any(|call| call.expects("raised"))
     );
 }

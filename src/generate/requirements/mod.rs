@@ -170,11 +170,7 @@ fn coverage(subject: &Subject, plan: &Plan) -> Coverage {
             ..Uncovered::new(goal, reason.to_owned(), 1)
         }
     };
-    // Each `given` has been tried with the requirements that have none, but not with another.
-    let needs_two = |decision: usize| {
-        let involved = subject.causing(decision).chain([decision]);
-        subject.hangs_on_given(decision) && involved.filter(|&at| subject.has_given(at)).count() > 1
-    };
+    let needs_two = |decision| subject.may_need_two_givens(decision);
     let (unsteered, impossible): (Vec<_>, Vec<_>) =
         plan.impossible.iter().partition(|(goal, _)| goal.decision.is_some_and(needs_two));
     // A goal that several scenarios could meet, or that none is known to, is in no bound.
@@ -198,7 +194,7 @@ fn coverage(subject: &Subject, plan: &Plan) -> Coverage {
 }
 
 /// `served` are the goals that the call meets, each with whether a pair's cause is true in it.
-/// `catches` are the faults that no other call catches.
+/// `catches` are the faults that the call is there for.
 fn test(
     subject: &Subject,
     call: &Call,
@@ -240,7 +236,7 @@ fn test(
     let alone = catches.split_first().map(|(first, rest)| {
         let more =
             if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
-        format!("Only this test catches the fault in which {}{more}.", first.spell(sources))
+        format!("Catches the fault in which {}{more}.", first.spell(sources))
     });
     test.doc = tries.into_iter().chain(alone).reduce(|first, second| format!("{first} {second}"));
     test.covers = decisions.into_iter().map(|at| subject.action.requirements[at]).collect();

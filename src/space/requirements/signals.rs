@@ -83,6 +83,8 @@ impl Definition {
 #[derive(Clone, Debug)]
 pub(crate) struct Signals {
     pub texts: Texts,
+    /// How many nodes and gates the definitions have.
+    pub weight: usize,
     pub(super) definitions: Vec<Definition>,
     conjunctions: FxHashMap<Vec<Signal>, Signal>,
 }
@@ -90,10 +92,11 @@ pub(crate) struct Signals {
 impl Signals {
     pub fn new(texts: Texts) -> Self {
         let definitions = vec![Definition::All(Vec::new())];
-        Self { texts: texts.shared(), definitions, conjunctions: FxHashMap::default() }
+        Self { texts: texts.shared(), weight: 0, definitions, conjunctions: FxHashMap::default() }
     }
 
     fn push(&mut self, definition: Definition) -> Signal {
+        self.weight += definition.node().map_or(1, |node| node.walk().count());
         self.definitions.push(definition);
         Signal { slot: self.definitions.len() - 1, is_negated: false }
     }

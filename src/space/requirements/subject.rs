@@ -166,6 +166,12 @@ impl<'a> Subject<'a> {
         self.has_any_given && self.causing(decision).any(|at| self.has_given(at))
     }
 
+    /// Each `given` is tried with the requirements that have none, but not with another.
+    pub fn may_need_two_givens(&self, decision: usize) -> bool {
+        let involved = || self.causing(decision).chain([decision]);
+        self.hangs_on_given(decision) && involved().filter(|&at| self.has_given(at)).count() > 1
+    }
+
     /// The requirements that speak of the outputs which its `when` reads, and so on from theirs.
     pub fn causing(&self, decision: usize) -> impl Iterator<Item = usize> {
         let mut found = indexmap::IndexSet::from([decision]);

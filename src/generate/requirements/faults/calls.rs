@@ -32,16 +32,21 @@ impl Block {
 /// Works out some signals for blocks of calls.
 pub(super) struct Bench<'a> {
     pub behaviour: &'a Behaviour<'a>,
-    pub lanes: Lanes<'a>,
+    lanes: Lanes<'a>,
+    /// What one block costs, and all have so far, in nodes.
+    pub cost: u64,
+    pub spent: u64,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(behaviour: &'a Behaviour<'a>, watched: Vec<Signal>) -> Self {
-        Self { behaviour, lanes: Lanes::new(&behaviour.signals, watched) }
+        let lanes = Lanes::new(&behaviour.signals, watched);
+        Self { behaviour, cost: lanes.cost + 2 * behaviour.inputs.len() as u64, lanes, spent: 0 }
     }
 
     /// Of one to 64 calls. The lanes that are left have no signal.
     pub fn block(&mut self, calls: &[Words]) -> Block {
+        self.spent += self.cost;
         let column =
             |input: usize| std::array::from_fn(|lane| calls[lane.min(calls.len() - 1)][input]);
         let columns: Vec<Column> = (0..self.behaviour.inputs.len()).map(column).collect();

@@ -19,8 +19,8 @@ use crate::space::requirements::{LANES, Row, each_lane};
 
 /// So many calls of the pool are weighed in one step.
 const WEIGHED: u32 = 512;
-/// The nodes that shrinking may evaluate for a block of calls, at normal effort.
-const WORK: u64 = 1 << 21;
+/// The nodes that each stage may evaluate for blocks of calls, at normal effort.
+pub(super) const WORK: u64 = 1 << 21;
 /// How often the best call so far is bred from, in the greedy cover and in a later step.
 const GREEDY_ROUNDS: usize = 8;
 const LATER_ROUNDS: usize = 2;
@@ -146,7 +146,7 @@ impl Search<'_> {
         let size = self.size() as u64;
         let (wanted, cost) = match self.is_complete {
             true => (size * size.min(25) * 8, 1 + self.tally.goals() as u64 / 32),
-            false => (size * size.min(25), self.bench.lanes.cost),
+            false => (size * size.min(25), self.bench.cost),
         };
         let normal = wanted.min(WORK / cost);
         match effort {
@@ -202,8 +202,9 @@ impl Search<'_> {
         let mut unmet = self.tally.unmet();
         let mut opened = None;
         while let Some(&goal) = unmet.iter().min_by_key(|&&goal| rarities[goal]) {
+            let rounds = if self.bench.spent < WORK { GREEDY_ROUNDS } else { 1 };
             let may_open = opened.replace(goal) != Some(goal);
-            match self.best_call(goal, &unmet, None, (GREEDY_ROUNDS, may_open)) {
+            match self.best_call(goal, &unmet, None, (rounds, may_open)) {
                 Some(call) => _ = self.tally.add(call),
                 None => {
                     self.add_all(&self.witnesses[goal].clone());

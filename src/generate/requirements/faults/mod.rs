@@ -19,10 +19,11 @@ pub(super) use cover::cover;
 pub(super) use score::{Written, score_calls, score_written};
 pub(super) use survey::Exposed;
 
+use super::plan::BATCH;
 use crate::diagnostic::Span;
 use crate::model::{Change, Expression, Place, Term, changes, changes_of_checks};
 use crate::options::Effort;
-use crate::space::requirements::{Behaviour, Exposer, Exposure, Subject, inputs};
+use crate::space::requirements::{Behaviour, Exposer, Exposure, Signal, Subject, inputs};
 use crate::suite::{Miss, Missed, Score};
 use crate::syntax::{NameRole, spell_name};
 
@@ -31,6 +32,10 @@ const STRANGERS: usize = 24;
 /// A requirement has at most so many faults tried, at normal effort, and a spec so many.
 const FOR_A_REQUIREMENT: usize = 10_000;
 const FOR_A_SPEC: usize = 500_000;
+/// The faults of one batch of requirements add at most so many nodes and gates to its signals.
+const HEAVIEST: usize = 200_000;
+/// No fault is tried in a batch in which a `when` has more conditions than this.
+const MOST_CAUSES: usize = 128;
 
 struct Fault {
     change: Change,
@@ -175,18 +180,31 @@ impl Faults {
     /// The faults of some decisions of one component, each with where it shows.
     pub fn expose(&self, behaviour: &mut Behaviour, batch: &[usize]) -> Vec<Exposed> {
         let subject = behaviour.subject;
-        let mut exposer = Exposer::new(behaviour);
-        let faults: BTreeSet<_> = batch.iter().flat_map(|&at| &self.of_decision[at]).collect();
-        let each = faults.into_iter().filter_map(|&fault| {
-            let holders = self.holders(fault, subject, subject.component_of[batch[0]]);
-            let is_few = holders.len() <= batch.len().max(STRANGERS);
-            let exposure = is_few.then(|| exposer.expose(self.change(fault), &holders, None));
-            // One that is harmless in another component must not pass for harmless in this one.
-            let is_shared = self.tried[fault].decisions.len() > holders.len();
-            let exposure = exposure.flatten().or_else(|| is_shared.then(Exposure::unknown))?;
-            Some(Exposed { fault, exposure })
-        });
-        each.collect()
+        let (start, mut exposer) = (behaviour.signals.weight, Exposer::new(behaviour));
+        let (mut seen, mut exposed) = (BTreeSet::new(), Vec::new());
+        let is_hard = |&at: &usize| subject.graph.decisions[at].causes.len() > MOST_CAUSES;
+        let is_hard = batch.iter().any(is_hard);
+        for (number, &decision) in batch.iter().enumerate() {
+            let most = start + HEAVIEST * (number + 1) / batch.len();
+            for &fault in self.of_decision[decision].iter().filter(|&&fault| seen.insert(fault)) {
+                let holders = self.holders(fault, subject, subject.component_of[decision]);
+                let is_tried =
+                    !is_hard && holders.len() <= BATCH && exposer.behaviour.signals.weight < most;
+                let exposure = is_tried.then(|| exposer.expose(self.change(fault), &holders, None));
+                // One that is harmless in another component must not pass for harmless in this one.
+                let is_shared = self.tried[fault].decisions.len() > holders.len();
+                let Some(mut exposure) =
+                    exposure.flatten().or_else(|| is_shared.then(Exposure::unknown))
+                else {
+                    continue;
+                };
+                if holders.iter().any(|&at| subject.may_need_two_givens(at)) {
+                    exposure.unsure = Signal::TRUE;
+                }
+                exposed.push(Exposed { fault, exposure });
+            }
+        }
+        exposed
     }
 
     /// One verdict for each fault that has any.

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::calls::{Block, Words};
-use super::cover::Search;
+use super::cover::{Search, WORK};
 use super::tally::Member;
 use crate::space::requirements::{LANES, each_lane};
 
@@ -18,13 +18,15 @@ pub(super) fn vary(search: &mut Search) {
     };
     search.tally.calls().for_each(|(_, call)| count(&mut uses, &call.words, 1));
     let places: Vec<_> = search.tally.calls().skip(search.given).map(|(place, _)| place).collect();
+    let share = WORK / places.len().max(1) as u64;
     for place in places {
+        let limit = search.bench.spent + share;
         let old = search.tally.remove(place);
         count(&mut uses, &old.words, -1);
         let needs = search.tally.unmet();
-        let mut call = search.spread(old, &needs, &uses);
+        let mut call = search.spread(old, &needs, &uses, limit);
         if call.words.iter().zip(&search.palette.0).any(|(word, plain)| !plain.contains(word)) {
-            call = search.nearer(call, &needs);
+            call = search.nearer(call, &needs, limit);
         }
         count(&mut uses, &call.words, 1);
         search.tally.add(call);
@@ -46,9 +48,13 @@ impl Search<'_> {
         mut call: Member,
         needs: &[usize],
         uses: &[FxHashMap<i64, usize>],
+        limit: u64,
     ) -> Member {
         let (palette, inputs) = (self.palette, Vec::from_iter(0..call.words.len()));
         for chunk in inputs.chunks(LANES / 4) {
+            if self.bench.spent > limit {
+                break;
+            }
             let mut moves = Vec::new();
             for &input in chunk {
                 let rank = |word: i64| {
@@ -106,7 +112,7 @@ impl Search<'_> {
     }
 
     /// The solver's numbers may be huge, and those that are compared can only shrink together.
-    fn nearer(&mut self, call: Member, needs: &[usize]) -> Member {
+    fn nearer(&mut self, call: Member, needs: &[usize], limit: u64) -> Member {
         let behaviour = self.bench.behaviour;
         let is_odd = |input: usize| !self.palette.0[input].contains(&call.words[input]);
         let odd: Vec<_> = (0..call.words.len()).filter(|&input| is_odd(input)).collect();
@@ -115,8 +121,10 @@ impl Search<'_> {
         let sets = [odd.clone()]
             .into_iter()
             .chain(odd.iter().map(|&input| vec![input]).filter(|_| odd.len() > 1));
+        let is_free = |input: usize| self.palette.0[input].len() > 1;
+        let free: Vec<_> = (0..nominal.len()).filter(|&input| is_free(input)).collect();
         let pairs = odd.iter().flat_map(|&one| {
-            (0..nominal.len()).filter(move |&it| it != one).map(move |other| vec![one, other])
+            free.iter().filter(move |&&it| it != one).map(move |&other| vec![one, other])
         });
         for set in pairs.take(8).chain(sets) {
             let Some(steps): Option<Vec<_>> =
@@ -128,7 +136,7 @@ impl Search<'_> {
             let lead = set[0];
             let distance = (i128::from(nominal[lead]) - i128::from(best.words[lead])) / step;
             let (start, mut reach, mut moved) = (best.words.clone(), distance, 0);
-            while reach != 0 {
+            while reach != 0 && self.bench.spent <= limit {
                 // One step first: most values cannot move at all.
                 let shifts: Vec<_> = (0..LANES as i128)
                     .map(|lane| moved + (reach * lane / 63).abs().max(1) * reach.signum())
