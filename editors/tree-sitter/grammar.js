@@ -27,7 +27,7 @@ module.exports = grammar({
       repeat(choice(
         $.use, $.type_definition, $.constant, $.function, $.enum, $.record, $.action, $.observation,
         $.tag, $.requirement, $.strategy, $.machine, $.factors, $.log, $.event, $.rule, $.suite,
-        $.cover,
+        $.cover, $.signal,
       )),
 
     use: ($) => seq("use", choice($._path, $.string)),
@@ -40,8 +40,9 @@ module.exports = grammar({
     record: ($) => seq("record", name($), enclosed("{", $.field, "}")),
     action: ($) =>
       seq("action", name($), optional($.fields), clause("->", $.fields),
-        clause("raises", separated(field("exception", $.identifier))), clause("is", names($)),
-        clause("needs", names($)), repeat($.require)),
+        clause("raises", separated(field("exception", $.identifier))), clause("every", $._term),
+        clause("is", names($)), clause("needs", names($)), repeat($.require)),
+    signal: ($) => seq("signal", name($), ":", $._type, "for", action($), "=", $._expression),
     require: ($) => seq("require", $._expression),
     observation: ($) => seq("observe", name($), ":", $._type),
     tag: ($) => seq("tag", name($), clause("is", names($))),
@@ -97,7 +98,7 @@ module.exports = grammar({
         seq("then", "tag", $.identifier, $.identifier),
       ),
 
-    machine: ($) => seq("machine", name($), body($, $._machine_members)),
+    machine: ($) => seq(optional("parallel"), "machine", name($), body($, $._machine_members)),
     _machine_members: ($) =>
       block(
         $.variable, $.state, $.transition, seq(choice("always", "invariant"), $._expression),
@@ -105,8 +106,8 @@ module.exports = grammar({
       ),
     variable: ($) => seq(optional("bounded"), "var", name($), ":", $._type, clause("=", $._expression)),
     state: ($) =>
-      seq(optional("initial"), optional("final"), "state", name($), clause("expect", $._expression),
-        optional(body($, $._machine_members))),
+      seq(optional("initial"), optional("final"), optional("parallel"), "state", name($),
+        clause("expect", $._expression), optional(body($, $._machine_members))),
     transition: ($) =>
       seq(
         choice("any", separated(field("state", $.identifier))), "->", choice("same", field("state", $.identifier)),

@@ -18,7 +18,8 @@ pub(super) fn render(drawing: &Drawing) -> String {
             Part::Open(index) => {
                 let cluster = &drawing.clusters[index];
                 let label = quoted(&with_meaning(&cluster.label, cluster.mark), WIDE);
-                let looks = format!("style=rounded, color=\"{}\"", cluster.mark.style().line);
+                let style = if cluster.is_region { "dashed" } else { "rounded" };
+                let looks = format!("style={style}, color=\"{}\"", cluster.mark.style().line);
                 format!("subgraph cluster_{index} {{ graph [label={label}, {looks}];")
             }
             Part::Close => "}".to_owned(),
@@ -39,6 +40,10 @@ fn quoted(label: &str, columns: usize) -> String {
 fn node(node: &Node) -> String {
     let (shape, corners) = match node.shape {
         Shape::Start => return "shape=point, width=0.15".to_owned(),
+        Shape::Bar => {
+            let looks = format!("style=filled, color=\"{}\"", node.mark.style().line);
+            return format!("label=\"\", shape=box, width=0.9, height=0.08, {looks}");
+        }
         Shape::Box => ("box", ""),
         Shape::Rounded => ("box", ",rounded"),
         Shape::Final => ("box, peripheries=2", ",rounded"),

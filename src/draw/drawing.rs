@@ -27,6 +27,8 @@ pub(crate) enum Shape {
     Final,
     /// A dot with no label.
     Start,
+    /// A fork with no label. It stands for its cluster, all of whose regions are entered at once.
+    Bar,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,6 +94,8 @@ pub(crate) struct Edge {
     pub dashed: bool,
     /// A cluster around `from` but not `to`, at whose border the edge starts.
     pub from_cluster: Option<usize>,
+    /// The region to whose first state it leads, from a bar.
+    pub starts: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -100,6 +104,8 @@ pub(crate) struct Cluster {
     /// An earlier cluster.
     pub parent: Option<usize>,
     pub mark: Mark,
+    /// Whether it is active beside the other clusters of its parent.
+    pub is_region: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -119,7 +125,7 @@ impl Drawing {
     }
 
     pub fn cluster(&mut self, label: impl Into<String>, parent: Option<usize>) -> usize {
-        self.clusters.push(Cluster { label: label.into(), parent, mark: Mark::Plain });
+        self.clusters.push(Cluster { label: label.into(), parent, mark: Mark::Plain, is_region: false });
         self.clusters.len() - 1
     }
 
@@ -130,9 +136,9 @@ impl Drawing {
     }
 
     pub fn edge(&mut self, from: usize, to: usize, label: impl Into<String>) -> &mut Edge {
-        let (mark, dashed, from_cluster) = Default::default();
+        let (mark, dashed, from_cluster, starts) = Default::default();
         let label = label.into();
-        self.edges.push_mut(Edge { from, to, label, mark, head: Head::Arrow, dashed, from_cluster })
+        self.edges.push_mut(Edge { from, to, label, mark, head: Head::Arrow, dashed, from_cluster, starts })
     }
 
     /// Only SVG can fail, since only it is laid out here.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::text::{NARROW, WIDE, with_meaning, wrap};
-use super::{Direction, Drawing, Edge, Head, Mark, Part, Shape};
+use super::{Direction, Drawing, Edge, Head, Mark, Node, Part, Shape};
 
 pub(super) fn render(drawing: &Drawing) -> String {
     let direction = if drawing.direction == Direction::Down { "TB" } else { "LR" };
@@ -13,9 +13,8 @@ pub(super) fn render(drawing: &Drawing) -> String {
         flowchart(drawing, direction)
     };
     let mut marked: BTreeMap<Mark, Vec<String>> = BTreeMap::new();
-    for (index, node) in
-        drawing.nodes.iter().enumerate().filter(|(_, node)| node.mark != Mark::Plain)
-    {
+    let is_marked = |node: &Node| node.mark != Mark::Plain && node.shape != Shape::Bar;
+    for (index, node) in drawing.nodes.iter().enumerate().filter(|(_, node)| is_marked(node)) {
         marked.entry(node.mark).or_default().push(format!("n{index}"));
     }
     for (mark, nodes) in marked {
@@ -58,54 +57,92 @@ fn escaped(label: &str, mark: Mark, columns: usize) -> String {
     wrap(&with_meaning(label, mark), columns).iter().map(escape).collect::<Vec<_>>().join("<br>")
 }
 
-fn source(edge: &Edge) -> String {
-    edge.from_cluster.map_or_else(|| format!("n{}", edge.from), |cluster| format!("c{cluster}"))
+/// Mermaid has arrows to and from a state with regions, so there a bar is its cluster.
+fn name(drawing: &Drawing, node: usize) -> String {
+    match drawing.nodes[node] {
+        Node { shape: Shape::Bar, cluster: Some(cluster), .. } => format!("c{cluster}"),
+        _ => format!("n{node}"),
+    }
+}
+
+fn source(drawing: &Drawing, edge: &Edge) -> String {
+    edge.from_cluster.map_or_else(|| name(drawing, edge.from), |cluster| format!("c{cluster}"))
+}
+
+fn is_start(drawing: &Drawing, edge: &Edge) -> bool {
+    edge.starts.is_some() || drawing.nodes[edge.from].shape == Shape::Start
+}
+
+/// `[*]` belongs to the block that it is written in, so each block on the way to a first state has one.
+fn starts(drawing: &Drawing) -> BTreeMap<Option<usize>, String> {
+    let mut starts = BTreeMap::new();
+    for edge in drawing.edges.iter().filter(|edge| is_start(drawing, edge)) {
+        let (node, mut target) = (&drawing.nodes[edge.to], name(drawing, edge.to));
+        for block in drawing.around(node.cluster).map(Some).chain([None]) {
+            if node.shape != Shape::Bar || block != node.cluster {
+                starts.insert(block, target.clone());
+            }
+            let Some(cluster) = block.filter(|_| block != edge.starts) else { break };
+            target = format!("c{cluster}");
+        }
+    }
+    starts
 }
 
 fn state_diagram(drawing: &Drawing, direction: &str) -> Vec<String> {
     let mut lines = vec!["stateDiagram-v2".to_owned(), format!("    direction {direction}")];
-    // `[*]` belongs to the block that it is written in.
-    let starts_in = |cluster: Option<usize>, depth: usize| {
-        let is_start = move |edge: &&Edge| {
-            let from = &drawing.nodes[edge.from];
-            from.shape == Shape::Start && from.cluster == cluster
-        };
-        let line = move |edge: &Edge| {
-            let around = drawing.around(drawing.nodes[edge.to].cluster);
-            let outermost = around.take_while(|&outer| Some(outer) != cluster).last();
-            let target = outermost.map_or(format!("n{}", edge.to), |outer| format!("c{outer}"));
-            format!("{}[*] --> {target}", "    ".repeat(depth))
-        };
-        drawing.edges.iter().filter(is_start).map(line)
+    let starts = starts(drawing);
+    let start_in = |block: Option<usize>, depth: usize| {
+        starts.get(&block).map(|target| format!("{}[*] --> {target}", "    ".repeat(depth)))
     };
-    let mut open = Vec::new();
+    // A final state ends the region that it lies in, or else the whole.
+    let end_of = |node: usize| {
+        let Node { shape, cluster, .. } = drawing.nodes[node];
+        let is_region = |outer: &usize| drawing.clusters[*outer].is_region;
+        (shape == Shape::Final).then(|| drawing.around(cluster).find(is_region).and(cluster))
+    };
+    let (mut open, mut follows_cluster) = (Vec::new(), false);
     for (depth, part) in drawing.outline() {
+        let indent = "    ".repeat(depth);
         let line = match part {
-            Part::Node(index) if drawing.nodes[index].shape == Shape::Start => continue,
-            Part::Node(index) => {
-                let node = &drawing.nodes[index];
-                format!("state \"{}\" as n{index}", escaped(&node.label, node.mark, NARROW))
-            }
+            Part::Node(index) => match &drawing.nodes[index] {
+                Node { shape: Shape::Start | Shape::Bar, .. } => continue,
+                node => {
+                    let label = escaped(&node.label, node.mark, NARROW);
+                    let end = end_of(index).flatten().map(|_| format!("\n{indent}n{index} --> [*]"));
+                    format!("state \"{label}\" as n{index}{}", end.unwrap_or_default())
+                }
+            },
             Part::Open(index) => {
                 open.push(index);
                 let cluster = &drawing.clusters[index];
+                if cluster.is_region {
+                    lines.extend(follows_cluster.then(|| format!("{indent}--")));
+                }
                 format!("state \"{}\" as c{index} {{", escaped(&cluster.label, cluster.mark, WIDE))
             }
             Part::Close => {
-                lines.extend(starts_in(open.pop(), depth + 1));
-                "}".to_owned()
+                let closed = open.pop();
+                lines.extend(start_in(closed, depth + 1));
+                lines.push(format!("{indent}}}"));
+                let region = closed.filter(|&cluster| drawing.clusters[cluster].is_region);
+                lines.extend(region.map(|cluster| format!("{indent}[*] --> c{cluster}")));
+                follows_cluster = true;
+                continue;
             }
         };
-        lines.push("    ".repeat(depth) + &line);
+        follows_cluster = false;
+        lines.push(indent + &line);
     }
-    lines.extend(starts_in(None, 1));
-    for edge in drawing.edges.iter().filter(|edge| drawing.nodes[edge.from].shape != Shape::Start) {
+    lines.extend(start_in(None, 1));
+    for edge in drawing.edges.iter().filter(|edge| !is_start(drawing, edge)) {
         let label = escaped(&edge.label, edge.mark, NARROW);
         let colon = if label.is_empty() { "" } else { " : " };
-        lines.push(format!("    {} --> n{}{colon}{label}", source(edge), edge.to));
+        let (from, to) = (source(drawing, edge), name(drawing, edge.to));
+        lines.push(format!("    {from} --> {to}{colon}{label}"));
     }
-    let ends = drawing.nodes.iter().enumerate().filter(|(_, node)| node.shape == Shape::Final);
-    lines.extend(ends.map(|(index, _)| format!("    n{index} --> [*]")));
+    let ends = (0..drawing.nodes.len()).filter(|&node| end_of(node) == Some(None));
+    lines.extend(ends.map(|node| format!("    n{node} --> [*]")));
     lines
 }
 
@@ -116,7 +153,7 @@ fn flowchart(drawing: &Drawing, direction: &str) -> Vec<String> {
             Part::Node(index) => {
                 let node = &drawing.nodes[index];
                 let (open, close) = match node.shape {
-                    Shape::Box => ("[", "]"),
+                    Shape::Box | Shape::Bar => ("[", "]"),
                     Shape::Rounded => ("(", ")"),
                     Shape::Circle | Shape::Start => ("((", "))"),
                     Shape::Final => ("(((", ")))"),
@@ -141,7 +178,7 @@ fn flowchart(drawing: &Drawing, direction: &str) -> Vec<String> {
         };
         let label = escaped(&edge.label, edge.mark, NARROW);
         let label = if label.is_empty() { label } else { format!("|\"{label}\"|") };
-        lines.push(format!("    {} {shaft}{head}{label} n{}", source(edge), edge.to));
+        lines.push(format!("    {} {shaft}{head}{label} n{}", source(drawing, edge), edge.to));
     }
     lines
 }

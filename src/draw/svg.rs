@@ -36,12 +36,13 @@ pub(super) fn render(written: &Drawing) -> Result<String, Diagnostic> {
     let mut body = Vec::new();
     for ((cluster, lines), area) in drawing.clusters.iter().zip(&clusters).zip(&placed.clusters) {
         let Some(area) = area else { continue };
-        let looks = stroke(cluster.mark, false).replace(Mark::Plain.style().line, "#94a3b8");
+        let looks = stroke(cluster.mark, cluster.is_region).replace(Mark::Plain.style().line, "#94a3b8");
         let frame =
             rectangle(*area, 10.0, &format!(r##"fill="#64748b" fill-opacity="0.06" {looks}"##));
         let title =
             text(lines, [area.corner[0] + 10.0, area.corner[1] + 6.0], "start", cluster.mark);
-        body.push(format!(r#"<g class="cluster">{frame}{title}</g>"#));
+        let class = if cluster.is_region { "cluster region" } else { "cluster" };
+        body.push(format!(r#"<g class="{class}">{frame}{title}</g>"#));
     }
     for (index, route) in placed.edges.iter().enumerate() {
         body.push(edge(&drawing.edges[index], route, &edges[index], &tooltips[index]));
@@ -96,6 +97,7 @@ fn size(shape: Shape, lines: &[String]) -> Point {
     let [width, height] = measure(lines);
     match shape {
         Shape::Start => [12.0, 12.0],
+        Shape::Bar => [72.0, 8.0],
         Shape::Circle => [libm::hypot(width, height).max(22.0) + 8.0; 2],
         Shape::Final => [width.max(28.0) + 32.0, height + 24.0],
         Shape::Box | Shape::Rounded => [width.max(28.0) + 24.0, height + 16.0],
@@ -143,11 +145,11 @@ fn group(kind: &str, mark: Mark, tooltip: &str, content: &str) -> String {
 
 fn node(node: &Node, area: Area, lines: &[String]) -> String {
     let style = node.mark.style();
-    let fill = if node.shape == Shape::Start { style.line } else { style.fill };
+    let fill = if matches!(node.shape, Shape::Start | Shape::Bar) { style.line } else { style.fill };
     let looks = format!(r#"fill="{fill}" {}"#, stroke(node.mark, false));
     let [x, y] = area.centre();
     let outline = match node.shape {
-        Shape::Box => rectangle(area, 2.0, &looks),
+        Shape::Box | Shape::Bar => rectangle(area, 2.0, &looks),
         Shape::Rounded => rectangle(area, 10.0, &looks),
         Shape::Final => rectangle(area, 12.0, &looks) + &rectangle(area.grown(-4.0), 8.0, &looks),
         Shape::Circle | Shape::Start => {

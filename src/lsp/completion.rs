@@ -94,6 +94,9 @@ impl<'a> Context<'a> {
         if callee == Some("raised") && owner(Kind::Function).is_none() {
             return self.within(self.action(), &[Kind::Exception]);
         }
+        if callee == Some("active") && owner(Kind::Function).is_none() {
+            return self.within(self.item, &[Kind::State]);
+        }
         // After `on` and `call` it is the action, and elsewhere a record of the same name.
         let is_called = matches!(self.before, [.., (_, On | Call, _), _, _]);
         let record = owner(Kind::Record).filter(|_| !is_called);
@@ -114,7 +117,9 @@ impl<'a> Context<'a> {
             [.., (_, Raises, _)] => self.all(&[Kind::Exception]),
             [.., (_, Call | Needs | For, _)] => self.all(&[Kind::Action]),
             [.., (_, Is, _)] if !in_machine => self.all(&[Kind::Tag]),
-            [.., (_, Cover, _)] => {
+            [.., (_, Parallel, _)] => with(&["state", "machine"], Choices::default()),
+            [.., (_, Walk | Limit, _), _] if in_machine => with(&["steps"], Choices::default()),
+            _ if self.lists_criteria() => {
                 Choices { words: Criterion::words().collect(), ..Choices::default() }
             }
             [.., (_, Design, _)] => {
@@ -136,6 +141,15 @@ impl<'a> Context<'a> {
             }
             _ => self.anything(),
         }
+    }
+
+    /// Whether the cursor follows `cover`, or `cover a, b,`.
+    fn lists_criteria(&self) -> bool {
+        let mut before = self.before;
+        while let [earlier @ .., _, (_, Token::Comma, _)] = before {
+            before = earlier;
+        }
+        matches!(before, [.., (_, Token::Cover, _)])
     }
 
     fn all(&self, kinds: &[Kind]) -> Choices<'a> {

@@ -98,7 +98,7 @@ pub(super) struct Declaration {
     /// Its doc comment and, of a requirement, its text.
     pub prose: Vec<String>,
     pub parent: Option<usize>,
-    /// A binding's event, or the action that a requirement or a `factors` block is for.
+    /// A binding's event, or the action that a requirement, a signal or a `factors` block is for.
     pub subject: Option<String>,
     /// Of a rule: the ids that it covers.
     pub covers: Vec<String>,
@@ -186,7 +186,10 @@ impl Outline {
                     }
                 }
             }
-            Item::Signal(signal) => _ = add(&signal.name, Kind::Signal),
+            Item::Signal(signal) => {
+                let index = add(&signal.name, Kind::Signal);
+                self.0[index].subject = Some(signal.action.text.clone());
+            }
             Item::Machine { name, members, .. } => {
                 let index = add(name, Kind::Machine);
                 self.machine(members, index);

@@ -174,6 +174,8 @@ words! {
 pub(crate) struct Movement {
     pub from: String,
     pub to: String,
+    /// The moves that it takes, numbered through the sources of the machine's transitions.
+    pub moves: smallvec::SmallVec<[u32; 4]>,
 }
 
 /// One condition that the system must meet; a conjunction is split into several.

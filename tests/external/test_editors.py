@@ -85,14 +85,28 @@ def test_queries_match(root, grammar, programs, run):
         assert "capture" in found.stdout, query
 
 
-def test_structured_data_is_highlighted(root, grammar, programs, run):
-    spec = root / "tests/format/data.tspec"
+def highlights(spec, grammar, programs, run):
+    """Each token's text, with its capture."""
     query = [programs / "tree-sitter", "query", "--captures", "queries/highlights.scm", spec]
     found = re.findall(
         r"- ([\w.]+), start: (.*?), end: .*?, text: `(.*)`", run(*query, cwd=grammar).stdout
     )
     # Of several captures of one token, editors take the last.
-    looks = set({start: (text, capture) for capture, start, text in found}.values())
+    return set({start: (text, capture) for capture, start, text in found}.values())
+
+
+def test_a_controller_is_parsed_and_highlighted(root, grammar, programs, run):
+    spec = root / "tests/lsp/battery.tspec"
+    run(programs / "tree-sitter", "parse", "--quiet", spec, cwd=grammar)
+    assert highlights(spec, grammar, programs, run) >= {
+        *((word, "keyword") for word in ["signal", "parallel", "every", "cover", "walk"]),
+        *((word, "function") for word in ["active", "lasted", "rose", "step"]),
+        ("heat", "property"),
+    }
+
+
+def test_structured_data_is_highlighted(root, grammar, programs, run):
+    looks = highlights(root / "tests/format/data.tspec", grammar, programs, run)
     assert looks >= {
         ("record", "keyword"),
         ("raises", "keyword"),

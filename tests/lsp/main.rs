@@ -3,6 +3,7 @@
 mod client;
 mod commands;
 mod data;
+mod memory;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;

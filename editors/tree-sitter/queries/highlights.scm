@@ -29,6 +29,7 @@
 (field name: (identifier) @variable.parameter)
 (argument name: (identifier) @variable.parameter)
 (generator name: (identifier) @variable.parameter)
+(signal name: (identifier) @property)
 (member_expression name: (identifier) @property)
 (assignment part: (identifier) @property)
 (record (field name: (identifier) @property))
@@ -44,7 +45,7 @@
   "refines" "reorder" "require" "requirement" "reset" "rule" "same" "state" "step" "steps"
   "strategy" "strength" "suite" "tag" "test" "then" "time" "tolerance" "try" "type" "until" "use"
   "var" "wait" "when" "where" "within" "encoding" "optional" "restarts" "waive" "raises" "record"
-  "walk"
+  "walk" "parallel" "signal"
 ] @keyword
 
 ["->" "..=" "=" "+=" "-=" "==" "!=" "<" "<=" ">" ">=" "|" "^" "&" "<<" ">>" "+" "-" "*" "/" "%" "?"] @operator

@@ -16,70 +16,108 @@ pub(crate) fn draw(
     suite: Option<&Suite>,
 ) -> Drawing {
     let steps = suite.iter().flat_map(|suite| &suite.tests).flat_map(|test| &test.steps);
-    let taken = steps.filter_map(|step| Some((step.span, step.movement.as_ref()?)));
-    let covered: FxHashSet<_> = taken.map(|(span, moved)| (span, moved.from.as_str())).collect();
-    let mark = |index: usize, leaf: StateId| {
-        let transition = &machine.transitions[index];
-        // An `auto` transition is no step, so a suite does not record it.
+    let covered: FxHashSet<_> = steps.flat_map(|it| &it.movement).flat_map(|it| &it.moves).collect();
+    let marks = moves(machine).map(|(number, transition)| {
+        // An `auto` transition is no step, and may fire before the first.
         let is_step = suite.is_some() && !matches!(transition.trigger, Trigger::Auto);
-        if reach.is_some_and(|reach| !reach.has_transition(index, leaf)) {
+        if reach.is_some_and(|reach| !reach.has_move(number)) {
             Mark::Unreachable
-        } else if is_step
-            && !covered.contains(&(transition.span, machine[leaf].header.name.as_str()))
-        {
+        } else if is_step && !covered.contains(&number) {
             Mark::Uncovered
         } else {
             Mark::Plain
         }
-    };
+    });
+    draw_marked(job, machine, reach, &marks.collect::<Vec<_>>())
+}
 
+/// Each transition once for each of its sources, with the number by which a step knows that move.
+pub(crate) fn moves(machine: &Machine) -> impl Iterator<Item = (u32, &Transition)> {
+    (0..).zip(machine.transitions.iter().flat_map(|it| it.sources.iter().map(move |_| it)))
+}
+
+/// There is a mark for each of the [`moves`].
+pub(crate) fn draw_marked(
+    job: Job,
+    machine: &Machine,
+    reach: Option<&Reach>,
+    marks: &[Mark],
+) -> Drawing {
     let mut drawing = Drawing::new(&machine.header.name, Direction::Down);
     let start = drawing.node("", Shape::Start);
-    // The node of each leaf, and the cluster of each other state.
-    let mut drawn: Vec<usize> = Vec::new();
-    for (index, state) in machine.states.iter().enumerate() {
-        let is_dead = reach.is_some_and(|reach| !reach.has_state(StateId(index)));
-        let mark = if is_dead { Mark::Unreachable } else { Mark::Plain };
-        let around = state.parent.map(|parent| drawn[parent.0]);
-        if state.children.is_empty() {
-            let node = drawing.node(
-                &state.header.name,
-                if state.is_final { Shape::Final } else { Shape::Rounded },
-            );
-            drawn.push(node);
-            let node = &mut drawing.nodes[node];
-            (node.mark, node.cluster) = (mark, around);
-            node.tooltip = state.header.doc.clone().unwrap_or_default();
-        } else {
-            let cluster = drawing.cluster(&state.header.name, around);
-            drawing.clusters[cluster].mark = mark;
-            drawn.push(cluster);
+    let Figures { nodes, frames } = draw_states(&mut drawing, machine, reach);
+    drawing.edge(start, nodes[machine.initial.0], "");
+    for (index, state) in machine.states.iter().enumerate().filter(|(_, it)| it.is_parallel) {
+        for &region in &state.children {
+            let first = machine.entered(region);
+            drawing.edge(nodes[index], nodes[first.0], "").starts = frames[region.0];
         }
     }
-    drawing.edge(start, drawn[machine.initial.0], "");
 
-    for (index, transition) in machine.transitions.iter().enumerate() {
+    let mut marks = marks.iter().copied();
+    for transition in &machine.transitions {
         let label = label(job, machine, transition);
+        let is_left = |parent: &StateId| {
+            let is_outside = |to| machine.lineage(to).all(|it| it != *parent);
+            !machine[*parent].children.is_empty() && transition.target.is_some_and(is_outside)
+        };
         for sources in transition.sources.chunk_by(|first, second| first.written == second.written)
         {
+            let marked: Vec<_> = sources.iter().map(|it| it.leaf).zip(&mut marks).collect();
             // One arrow from a parent's border stands for all its leaves, if they fare alike.
-            let first = mark(index, sources[0].leaf);
-            let is_left = |parent: &StateId| {
-                transition.target.is_some_and(|to| machine.lineage(to).all(|it| it != *parent))
-            };
-            let parent =
-                sources[0].written.filter(|parent| *parent != sources[0].leaf).filter(is_left);
-            let parent =
-                parent.filter(|_| sources.iter().all(|source| mark(index, source.leaf) == first));
-            for source in if parent.is_some() { &sources[sources.len() - 1..] } else { sources } {
-                let target = transition.target.unwrap_or(source.leaf);
-                let edge = drawing.edge(drawn[source.leaf.0], drawn[target.0], &label);
-                edge.mark = mark(index, source.leaf);
-                edge.from_cluster = parent.map(|parent| drawn[parent.0]);
+            let parent = sources[0].written.filter(is_left);
+            let parent = parent.filter(|_| marked.iter().all(|&(_, mark)| mark == marked[0].1));
+            for &(stop, mark) in &marked[if parent.is_some() { marked.len() - 1 } else { 0 }..] {
+                // A loop on a parallel state would say that its regions start again.
+                let label = match transition.target {
+                    None if machine[stop].is_parallel => format!("{label} (internal)"),
+                    _ => label.clone(),
+                };
+                let target = transition.target.unwrap_or(stop);
+                let edge = drawing.edge(nodes[stop.0], nodes[target.0], label.trim_start());
+                edge.mark = mark;
+                edge.from_cluster = parent.or(Some(stop).filter(is_left)).and_then(|it| frames[it.0]);
             }
         }
     }
     drawing
+}
+
+/// How each state is drawn.
+#[derive(Default)]
+struct Figures {
+    /// It has a meaning only for a stop.
+    nodes: Vec<usize>,
+    frames: Vec<Option<usize>>,
+}
+
+fn draw_states(drawing: &mut Drawing, machine: &Machine, reach: Option<&Reach>) -> Figures {
+    let mut figures = Figures::default();
+    for (index, state) in machine.states.iter().enumerate() {
+        let is_dead = reach.is_some_and(|reach| !reach.has_state(StateId(index)));
+        let mark = if is_dead { Mark::Unreachable } else { Mark::Plain };
+        let (name, around) = (&state.header.name, state.parent.and_then(|it| figures.frames[it.0]));
+        let is_region = state.parent.is_some_and(|parent| machine[parent].is_parallel);
+        let frame = (is_region || !state.children.is_empty()).then(|| {
+            let title = if state.is_parallel { format!("{name} (parallel)") } else { name.clone() };
+            let frame = drawing.cluster(title, around);
+            (drawing.clusters[frame].mark, drawing.clusters[frame].is_region) = (mark, is_region);
+            frame
+        });
+        figures.frames.push(frame);
+        figures.nodes.push(drawing.nodes.len());
+        if machine.is_stop(StateId(index)) {
+            let node = match (state.is_parallel, state.is_final) {
+                (true, _) => drawing.node("", Shape::Bar),
+                (false, true) => drawing.node(name, Shape::Final),
+                (false, false) => drawing.node(name, Shape::Rounded),
+            };
+            let node = &mut drawing.nodes[node];
+            (node.mark, node.cluster) = (mark, frame.or(around));
+            node.tooltip = state.header.doc.clone().unwrap_or_default();
+        }
+    }
+    figures
 }
 
 /// `trigger [guard] / assignments`, as in UML.

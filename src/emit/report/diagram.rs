@@ -75,8 +75,8 @@ fn machine(job: Job, machine: &Machine, results: &[TestResult]) -> Drawing {
                 (_, Some(stop)) if index == stop => Finding::Failed,
                 _ => Finding::Nothing,
             };
-            if let Some(movement) = &step.movement {
-                let known = findings.entry((step.span, &movement.from)).or_insert(finding);
+            for &number in step.movement.iter().flat_map(|movement| &movement.moves) {
+                let known = findings.entry(number).or_insert(finding);
                 *known = finding.max(*known);
             }
         }
@@ -85,20 +85,16 @@ fn machine(job: Job, machine: &Machine, results: &[TestResult]) -> Drawing {
     let mut flat = machine.clone();
     let sources = flat.transitions.iter_mut().flat_map(|transition| &mut transition.sources);
     sources.for_each(|source| source.written = Some(source.leaf));
-    let marks = machine.transitions.iter().flat_map(|transition| {
-        transition.sources.iter().map(|source| {
-            match findings.get(&(transition.span, &machine[source.leaf].header.name)) {
-                Some(Finding::Passed) => Mark::Passed,
-                Some(Finding::Failed | Finding::Implicated) => Mark::Failed,
-                None if !matches!(transition.trigger, Trigger::Auto) => Mark::Uncovered,
-                _ => Mark::Plain,
-            }
-        })
+    let marks = graph::machine::moves(machine).map(|(number, transition)| {
+        match findings.get(&number) {
+            _ if matches!(transition.trigger, Trigger::Auto) => Mark::Plain,
+            Some(Finding::Passed) => Mark::Passed,
+            Some(Finding::Failed | Finding::Implicated) => Mark::Failed,
+            Some(Finding::Nothing) => Mark::Plain,
+            None => Mark::Uncovered,
+        }
     });
-    let mut drawing = graph::machine::draw(job, &flat, None, None);
-    // The first arrow leads to the initial state, and the rest are in the transitions' order.
-    drawing.edges.iter_mut().skip(1).zip(marks).for_each(|(edge, mark)| edge.mark = mark);
-    drawing
+    graph::machine::draw_marked(job, &flat, None, &marks.collect::<Vec<_>>())
 }
 
 fn causes(job: Job, action: ActionId, trace: &Trace) -> Drawing {

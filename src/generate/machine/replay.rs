@@ -177,9 +177,13 @@ impl<'a> Replay<'a> {
             let interpreter = Interpreter { automaton, texts: &self.texts };
             let step = interpreter.call(&self.run.configuration, offer, &inputs).ok()??;
             let arguments = self.run.arguments(offer, &inputs, &self.texts).ok()?;
-            let arrival = || machine.spell_stops(&automaton.stops(machine, &step.target));
+            // A stored step may be older than the machine's further regions.
+            let is_arrival = |name: &str| {
+                let stops = automaton.stops(machine, &step.target);
+                (1..=stops.len()).any(|count| name == machine.spell_stops(&stops[..count]))
+            };
             let is_meant = match kind {
-                KeptKind::Edge => to.is_none_or(|name| name == arrival()),
+                KeptKind::Edge => to.is_none_or(is_arrival),
                 KeptKind::Wait(_) => true,
                 KeptKind::Call { arguments: passed, .. } => (arguments.iter().zip(passed))
                     .all(|(own, passed)| passed.is_none() || own.value() == passed.as_ref()),
@@ -253,7 +257,7 @@ impl<'a> Replay<'a> {
                     .map(|each| check(Expectation { condition: each.condition, ..expectation })),
             );
         }
-        let movement = Movement { from, to: run.place() };
+        let movement = Movement { from, to: run.place(), moves: step.chain.clone() };
         let named = run.named.iter_mut().map(|named| &mut named.value);
         let remembered = run.memory.unknowns().map(|(_, value)| value);
         for value in run.values.iter_mut().flatten().chain(named).chain(remembered) {

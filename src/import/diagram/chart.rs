@@ -176,6 +176,25 @@ impl Chart {
         self.lineage(inner).find(|&state| state != ROOT && self.states[state].parent == outer)
     }
 
+    /// Whether two states lie in different regions of one parallel state.
+    pub fn are_concurrent(&self, first: usize, second: usize) -> bool {
+        let common = self.lineage(first).find(|&outer| self.holds(outer, second));
+        common.is_some_and(|outer| {
+            self.states[outer].kind == Kind::Parallel && outer != first && outer != second
+        })
+    }
+
+    /// The innermost state that an edge stays inside; none if it leaves no state.
+    pub fn domain(&self, edge: usize) -> Option<usize> {
+        let edge = &self.edges[edge];
+        let encloses = |outer: &usize| {
+            let is_inside = |&target: &usize| target != *outer && self.holds(*outer, target);
+            self.states[*outer].kind != Kind::Parallel && edge.targets.iter().all(is_inside)
+        };
+        let mut around = self.lineage(edge.source).skip(usize::from(!edge.is_local));
+        (!edge.targets.is_empty()).then(|| around.find(encloses).unwrap_or(ROOT))
+    }
+
     pub fn children(&self) -> Vec<Vec<usize>> {
         let mut children = vec![Vec::new(); self.states.len()];
         for (index, state) in self.states.iter().enumerate().skip(1) {

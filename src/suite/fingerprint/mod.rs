@@ -136,7 +136,7 @@ impl<'a> Fingerprints<'a> {
             }
             // A state's name means something to the system only where there is no call.
             StepKind::Edge => digest.text("edge").each(movement, |digest, movement| {
-                let Movement { from, to } = movement;
+                let Movement { from, to, .. } = movement;
                 digest.text(from).text(to);
             }),
             StepKind::Wait(nanoseconds) => _ = digest.text("wait").number(*nanoseconds),

@@ -37,14 +37,8 @@ pub(super) fn resolve(chart: &mut Chart) {
 
 /// Whether each two of the states can be active together.
 fn are_concurrent(chart: &Chart, states: &[usize]) -> bool {
-    let meet_in_parallel = |first: usize, second: usize| {
-        let common = chart.lineage(first).find(|&outer| chart.holds(outer, second));
-        common.is_some_and(|outer| {
-            chart.states[outer].kind == Kind::Parallel && outer != first && outer != second
-        })
-    };
     (0..states.len())
-        .all(|index| states[..index].iter().all(|&other| meet_in_parallel(states[index], other)))
+        .all(|index| states[..index].iter().all(|&other| chart.are_concurrent(states[index], other)))
 }
 
 fn fork(chart: &mut Chart, bar: usize) -> bool {

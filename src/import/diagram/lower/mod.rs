@@ -1,12 +1,16 @@
 //! A chart to a machine.
 //!
-//! A machine is in one state at a time, so each further region of a parallel state and each history
-//! becomes a variable (`regions`). The chart is then run for one step from each state, on each
-//! event, splitting into cases wherever it needs a variable's value (`step`). Cases with one outcome
-//! are merged into transitions (`rules`), and those are written as a syntax tree (`write`).
+//! The chart is run for one step from each state, on each event, splitting into cases wherever it
+//! needs a variable's value (`step`). That resolves choices, entry and exit actions, history and raised
+//! events. Cases with one outcome are merged into transitions (`rules`), and those are written as a
+//! syntax tree (`write`). Regions stay regions. Where a machine would run them in another order than
+//! the chart does (`interplay`), or one step moves several (`route`), `auto` transitions bridge that (`orders`).
 
 mod forks;
+mod interplay;
+mod orders;
 mod regions;
+mod route;
 mod rules;
 mod step;
 mod tidy;
@@ -39,7 +43,8 @@ pub(super) fn lower(chart: &mut Chart, options: &Options) -> Result<Module, Diag
             super::MALFORMED.at(chart.states[ROOT].span, "the diagram has no way to start");
         return Err(problem.hint("draw an arrow from the start marker to a state"));
     };
-    let rules = rules::all(chart, &regions, &variables, &mut budget)?;
+    let router = route::Router { chart, regions: &regions, start: &start.moves };
+    let rules = rules::all(&router, &variables, &mut budget)?;
     rules::report_untaken(chart, &start, &rules);
     rules::report_races(chart, &rules);
     Ok(write::module(chart, &regions, &variables, &start, &rules))

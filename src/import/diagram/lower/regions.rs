@@ -1,20 +1,20 @@
-//! Which states stay states, and which become the values of variables.
+//! What says where a chart is: the active state of each region, and the memory of each history.
 //!
-//! A *track* is a tree of states of which one leaf is active. The first region of a parallel state
-//! continues its parent's track; each other region starts one. Track 0 gives the machine's states.
+//! As in a machine, the top level is a *track*, and so is each region. A track that is active rests
+//! at one *stop*: a leaf or a parallel state.
 
 use crate::import::diagram::chart::{Chart, Kind, ROOT};
 
 pub(super) const MAIN: usize = 0;
 
-/// What holds one state: the active leaf of a track, or a history's memory of one track.
+/// What holds one state: the stop of a track, or a history's memory of one track.
 pub(super) struct Slot {
     /// The region that starts the track, or the history state.
     pub owner: usize,
     pub track: usize,
-    /// The root stands for "nothing remembered".
+    /// The root stands for "not active" and for "nothing remembered".
     pub values: Vec<usize>,
-    /// Its value while its track is not active, or before anything is remembered.
+    /// Its value before the chart starts.
     pub resting: usize,
 }
 
@@ -49,9 +49,6 @@ impl Regions {
         };
         regions.assign_tracks(chart, ROOT);
         regions.track_count = regions.slots.len();
-        for track in 0..regions.track_count {
-            regions.slots[track].resting = regions.first_leaf(chart, regions.slots[track].owner);
-        }
         for (index, state) in chart.states.iter().enumerate() {
             if let Kind::History { is_deep } = state.kind {
                 regions.add_memories(chart, index, is_deep);
@@ -77,37 +74,45 @@ impl Regions {
             if !kind.is_real() {
                 continue;
             }
-            if chart.states[state].kind == Kind::Parallel && !real.is_empty() {
+            if chart.states[state].kind == Kind::Parallel {
                 let track = self.slots.len();
                 self.track[child] = track;
-                self.slots.push(Slot { owner: child, track, values: Vec::new(), resting: child });
+                self.slots.push(Slot { owner: child, track, values: Vec::new(), resting: ROOT });
             }
             real.push(child);
             self.assign_tracks(chart, child);
         }
-        if real.is_empty() {
+        if real.is_empty() || chart.states[state].kind == Kind::Parallel {
             self.slots[track].values.push(state);
         }
         self.children[state] = real;
     }
 
-    /// The children of `state` on its own track.
-    pub fn inner<'a>(&'a self, chart: &Chart, state: usize) -> &'a [usize] {
-        let children = &self.children[state];
-        let is_parallel = chart.states[state].kind == Kind::Parallel;
-        &children[..if is_parallel { children.len().min(1) } else { children.len() }]
+    pub fn is_stop(&self, state: usize) -> bool {
+        self.children[state].first().is_none_or(|&child| self.track[child] != self.track[state])
+    }
+
+    /// The track of the parallel state that a track is a region of.
+    pub fn outer_track(&self, chart: &Chart, track: usize) -> Option<usize> {
+        (track != MAIN).then(|| self.track[chart.states[self.slots[track].owner].parent])
+    }
+
+    /// The stop of the top level that is a stop or a region, or holds it.
+    pub fn outermost(&self, chart: &Chart, state: usize) -> usize {
+        chart.lineage(state).find(|&outer| self.track[outer] == MAIN).unwrap_or(ROOT)
+    }
+
+    /// A state, and each around it in its own track.
+    pub fn lineage(&self, chart: &Chart, state: usize) -> impl Iterator<Item = usize> {
+        chart.lineage(state).take_while(move |&outer| self.track[outer] == self.track[state])
     }
 
     /// The child that is entered with `state`, or the first if that depends on anything.
     pub fn first_child(&self, chart: &Chart, state: usize) -> Option<usize> {
-        let inner = self.inner(chart, state);
+        let inner = if self.is_stop(state) { &[] } else { &self.children[state][..] };
         let target = self.initial[state].and_then(|marker| self.sole_target(chart, marker));
         let marked = target.and_then(|target| chart.child_toward(state, target));
         marked.filter(|child| inner.contains(child)).or(inner.first().copied())
-    }
-
-    pub fn first_leaf(&self, chart: &Chart, state: usize) -> usize {
-        self.first_child(chart, state).map_or(state, |child| self.first_leaf(chart, child))
     }
 
     /// Where a marker leads, if it has one arrow, which does nothing else.
@@ -121,7 +126,10 @@ impl Regions {
     fn add_memories(&mut self, chart: &Chart, history: usize, is_deep: bool) {
         let parent = chart.states[history].parent;
         let own = self.track[parent];
-        let inside = |track: &usize| *track == own || chart.holds(parent, self.slots[*track].owner);
+        let inside = |&track: &usize| match track == own {
+            true => !self.is_stop(parent) || self.children[parent].is_empty(),
+            false => chart.holds(parent, self.slots[track].owner),
+        };
         let tracks: Vec<_> = match chart.states[parent].kind {
             _ if is_deep => (0..self.track_count).filter(inside).collect(),
             Kind::Parallel => Vec::new(),

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::regions::{MAIN, Regions};
+use super::interplay::{self, Footprint, Interplay};
+use super::regions::Regions;
+use super::route::{Route, Router};
 use super::step::{Context, Event, Outcome, Question, Run, Stop};
 use super::variables::Variables;
 use crate::diagnostic::{Diagnostic, Span};
@@ -17,10 +19,20 @@ use crate::options::{Limit, Options};
 pub(super) type Conditions = Vec<(Question, BTreeSet<usize>)>;
 
 pub(super) struct Rule {
-    pub leaves: Vec<usize>,
+    /// Its sources, all of one track.
+    pub stops: Vec<usize>,
     pub conditions: Conditions,
     pub outcome: Outcome,
+    pub route: Route,
+    /// Whether it acts only once every region has chosen its transition.
+    pub is_postponed: bool,
 }
+
+/// Each outcome, with the lists of answers that lead to it.
+type Cases = IndexMap<Outcome, Vec<Conditions>, FxBuildHasher>;
+
+/// For each edge that begins a step, what such steps do.
+type Footprints = IndexMap<usize, Footprint>;
 
 /// What is left of the limit on expansion. Each question of each case counts.
 pub(super) struct Budget(u64);
@@ -33,7 +45,7 @@ impl Budget {
     fn spend(&mut self, amount: usize, span: Span) -> Result<(), Diagnostic> {
         self.0 = self.0.checked_sub(amount as u64).ok_or_else(|| {
             let problem = TOO_INTRICATE.at(span, "the diagram splits into too many cases");
-            problem.note("regions that react to one event multiply").hint(Limit::Expansion.hint())
+            problem.note("conditions multiply, and so do regions that affect each other in one step").hint(Limit::Expansion.hint())
         })?;
         Ok(())
     }
@@ -59,7 +71,8 @@ pub(super) fn start(
     variables: &Variables,
     budget: &mut Budget,
 ) -> Result<Option<Outcome>, Diagnostic> {
-    let mut cases = cases(&context(chart, regions, variables), ROOT, None, budget)?;
+    let context = context(chart, regions, variables);
+    let mut cases = cases(&context, ROOT, None, &mut Footprints::new(), budget)?;
     let only =
         cases.pop().filter(|(_, conditions)| cases.is_empty() && conditions == &[Vec::new()]);
     Ok(only.map(|(outcome, _)| outcome))
@@ -67,73 +80,95 @@ pub(super) fn start(
 
 /// In the order of the chart's edges.
 pub(super) fn all(
-    chart: &Chart,
-    regions: &Regions,
+    router: &Router,
     variables: &Variables,
     budget: &mut Budget,
 ) -> Result<Vec<Rule>, Diagnostic> {
+    let Router { chart, regions, .. } = *router;
     let context = context(chart, regions, variables);
-    // An edge in a further region is open wherever the parallel state around it is active.
-    let mut anchored = vec![Vec::new(); chart.states.len()];
-    for (index, edge) in chart.edges.iter().enumerate() {
-        let anchor = chart.lineage(edge.source).find(|&outer| regions.track[outer] == MAIN);
-        if chart.states[edge.source].kind.is_real() {
-            anchored[anchor.unwrap_or(ROOT)].push(index);
-        }
-    }
-    let mut rules: IndexMap<_, Vec<usize>, FxBuildHasher> = IndexMap::default();
-    for &leaf in &regions.slots[MAIN].values {
-        let mut tried = FxHashSet::default();
-        for &index in chart.lineage(leaf).flat_map(|outer| &anchored[outer]) {
+    // The stops that have an edge for each event, by the stop of the top level that they lie in.
+    let mut occasions: IndexMap<_, IndexSet<usize>, FxBuildHasher> = IndexMap::default();
+    for &stop in regions.slots[..regions.track_count].iter().flat_map(|track| &track.values) {
+        for &index in regions.lineage(chart, stop).flat_map(|outer| &regions.outgoing[outer]) {
             let edge = &chart.edges[index];
-            budget.spend(usize::from(edge.source != leaf), edge.span)?;
+            budget.spend(usize::from(edge.source != stop), edge.span)?;
             let event = match &edge.trigger {
                 Trigger::Plain => Event::Edge(index),
                 Trigger::Raised(_) => continue,
-                trigger if tried.insert(trigger) => Event::Trigger(trigger),
-                _ => continue,
+                trigger => Event::Own(trigger),
             };
-            for (outcome, alternatives) in cases(&context, leaf, Some(&event), budget)? {
+            occasions.entry((regions.outermost(chart, stop), event)).or_default().insert(stop);
+        }
+    }
+    let mut rules: IndexMap<_, Vec<usize>, FxBuildHasher> = IndexMap::default();
+    let mut postponed = FxHashSet::default();
+    for ((outermost, event), stops) in occasions {
+        let (mut found, mut footprints) = (Vec::new(), Footprints::new());
+        for stop in stops {
+            let cases = cases(&context, stop, Some(&event), &mut footprints, budget)?;
+            for outcome in cases.keys() {
+                let orders = router.route(stop, &outcome.moves).orders;
+                footprints[&outcome.edges[0]].has_orders |= !orders.is_empty();
+            }
+            found.push((stop, cases));
+        }
+        if let Event::Own(trigger) = event
+            && !regions.children[outermost].is_empty()
+        {
+            match interplay::of(chart, regions, &footprints) {
+                Interplay::Separate { postponed: edges } => postponed.extend(edges),
+                Interplay::Joint => {
+                    let event = Some(&Event::Joint(trigger));
+                    found = vec![(outermost, cases(&context, outermost, event, &mut footprints, budget)?)];
+                }
+            }
+        }
+        for (stop, cases) in found {
+            for (outcome, alternatives) in cases {
                 for conditions in merged(alternatives, regions) {
-                    rules.entry((outcome.clone(), conditions)).or_default().push(leaf);
+                    rules.entry((outcome.clone(), conditions)).or_default().push(stop);
                 }
             }
         }
     }
-    let rule = |((outcome, conditions), leaves)| Rule { leaves, conditions, outcome };
+    let rule = |((outcome, conditions), stops): ((Outcome, _), Vec<_>)| {
+        let route = router.route(stops[0], &outcome.moves);
+        let is_postponed = postponed.contains(&outcome.edges[0]);
+        Rule { stops, conditions, outcome, route, is_postponed }
+    };
     let mut rules: Vec<_> = rules.into_iter().map(rule).collect();
     rules.sort_by_key(|rule| rule.outcome.edges[0]);
     Ok(rules)
 }
 
-/// Each outcome of an event, or else of starting, with the lists of answers that lead to it.
+/// Those of an event, or else of starting.
 fn cases(
     context: &Context,
-    leaf: usize,
+    stop: usize,
     event: Option<&Event>,
+    footprints: &mut Footprints,
     budget: &mut Budget,
-) -> Result<IndexMap<Outcome, Vec<Conditions>, FxBuildHasher>, Diagnostic> {
-    let mut cases: IndexMap<_, Vec<_>, _> = IndexMap::default();
+) -> Result<Cases, Diagnostic> {
+    let mut cases = Cases::default();
     let mut choices = Vec::new();
     loop {
-        let mut run = Run::new(context, leaf, choices);
+        let mut run = Run::new(context, stop, choices);
         let result = match event {
             Some(event) => run.step(event),
             None => run.start(),
         };
         let first = run.outcome.edges.first().map(|&edge| context.chart.edges[edge].span);
-        let span = first.unwrap_or(context.chart.states[leaf].span);
+        let span = first.unwrap_or(context.chart.states[stop].span);
         budget.spend(run.answers.len(), span)?;
-        match result {
-            Ok(()) if first.is_some() => {
-                let needed =
-                    run.answers.into_iter().filter(|(question, _)| !run.implied.contains(question));
+        match (result, run.conditions()) {
+            (Ok(()), Some(needed)) if first.is_some() => {
+                footprints.entry(run.outcome.edges[0]).or_default().add(run.footprint);
                 let conditions =
-                    needed.map(|(question, answer)| (question, BTreeSet::from([answer])));
+                    needed.into_iter().map(|(question, answer)| (question, BTreeSet::from([answer])));
                 cases.entry(run.outcome).or_default().push(conditions.collect());
             }
-            Ok(()) | Err(Stop::Stuck) => {}
-            Err(Stop::Endless) => {
+            (Ok(()) | Err(Stop::Stuck), _) => {}
+            (Err(Stop::Endless), _) => {
                 let problem = TOO_INTRICATE.at(span, "what this sets off does not come to rest");
                 return Err(problem.hint("put a state into each loop of choices or raised events"));
             }
@@ -174,13 +209,19 @@ fn merged(mut alternatives: Vec<Conditions>, regions: &Regions) -> Vec<Condition
 
 /// A test waits for one timeout at a time, and knows nothing of another that runs out meanwhile.
 pub(super) fn report_races(chart: &mut Chart, rules: &[Rule]) {
-    let (mut delays, mut races) = (FxHashMap::default(), IndexSet::new());
+    let (mut delays, mut races) = (IndexMap::<_, IndexSet<_>>::new(), IndexSet::new());
     for rule in rules {
         let edge = &chart.edges[rule.outcome.edges[0]];
         let Trigger::After(delay) = edge.trigger else { continue };
-        if rule.leaves.iter().any(|leaf| *delays.entry(leaf).or_insert(delay) != delay) {
+        let is_beside = |other: &usize| {
+            rule.stops.iter().any(|&own| {
+                chart.holds(own, *other) || chart.holds(*other, own) || chart.are_concurrent(own, *other)
+            })
+        };
+        if delays.iter().any(|(&other, stops)| other != delay && stops.iter().any(is_beside)) {
             races.insert(edge.span);
         }
+        delays.entry(delay).or_default().extend(&rule.stops);
     }
     for span in races {
         let message = "another timeout runs beside this one, and each is tested as if it ran alone";

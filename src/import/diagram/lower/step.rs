@@ -2,11 +2,13 @@
 //! left symbolic. Where it needs a value that it does not know, it takes the next of the given
 //! choices, so that running it for every list of choices finds every case.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use indexmap::IndexMap;
 
+use super::interplay::{Footprint, Phase, Place};
 use super::regions::{MAIN, Regions};
+use super::route::Moves;
 use super::variables::Variables;
 use crate::import::diagram::chart::{Chart, Effect, Kind, ROOT, Rivals, Statement, Trigger};
 use crate::import::diagram::term::Term;
@@ -30,8 +32,7 @@ pub(super) struct Outcome {
     /// The edges taken, in order.
     pub edges: Vec<usize>,
     pub assignments: Vec<(String, Term)>,
-    /// New values of slots.
-    pub moves: BTreeMap<usize, usize>,
+    pub moves: Moves,
 }
 
 pub(super) enum Stop {
@@ -41,10 +42,14 @@ pub(super) enum Stop {
 }
 
 /// The edges that one event may take.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Event<'a> {
     /// A plain edge, which is an event of its own.
     Edge(usize),
-    Trigger(&'a Trigger),
+    /// One from the stop itself, or from a state around it in its track.
+    Own(&'a Trigger),
+    /// Those of all regions.
+    Joint(&'a Trigger),
 }
 
 /// What every run of one chart shares.
@@ -62,15 +67,17 @@ pub(super) struct Run<'a> {
     context: &'a Context<'a>,
     chart: &'a Chart,
     regions: &'a Regions,
-    /// The main track's leaf before the step; the root before the chart has started.
-    leaf: usize,
+    /// A stop that is active before the step; the root before the chart has started.
+    stop: usize,
     /// Each choice made, and how many there were to choose from.
     pub choices: Vec<(usize, usize)>,
     made: usize,
     pub answers: IndexMap<Question, usize>,
     /// The answers that a guard which was met is trusted to imply.
-    pub implied: Vec<Question>,
+    implied: Vec<Question>,
     pub outcome: Outcome,
+    pub footprint: Footprint,
+    phase: Phase,
     values: rustc_hash::FxHashMap<String, Term>,
     /// Choices that have been entered, and must be left before the step ends.
     passing: VecDeque<usize>,
@@ -84,17 +91,19 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(context: &'a Context<'a>, leaf: usize, choices: Vec<(usize, usize)>) -> Self {
+    pub fn new(context: &'a Context<'a>, stop: usize, choices: Vec<(usize, usize)>) -> Self {
         Self {
             context,
             chart: context.chart,
             regions: context.regions,
-            leaf,
+            stop,
             choices,
             made: 0,
             answers: IndexMap::new(),
             implied: Vec::new(),
             outcome: Outcome::default(),
+            footprint: Footprint::default(),
+            phase: Phase::Guards,
             values: Default::default(),
             passing: VecDeque::new(),
             raised: VecDeque::new(),
@@ -119,19 +128,45 @@ impl<'a> Run<'a> {
     }
 
     pub fn step(&mut self, event: &Event) -> Result<(), Stop> {
+        let Context { chart, regions, candidates, .. } = self.context;
         let edges = match *event {
-            Event::Trigger(trigger) => self.select(trigger),
-            Event::Edge(edge) if self.is_active(self.chart.edges[edge].source) => {
-                Vec::from_iter(self.first_open(&[edge]))
+            Event::Joint(trigger) => self.select(trigger),
+            Event::Own(trigger) => {
+                let around = regions.lineage(chart, self.stop);
+                let mut levels = around.filter_map(|state| candidates.get(&(state, trigger)));
+                Vec::from_iter(levels.find_map(|edges| self.first_open(edges)))
             }
-            Event::Edge(_) => Vec::new(),
+            Event::Edge(edge) => Vec::from_iter(self.first_open(&[edge])),
         };
+        // Even an edge that leaves no state needs its source to be there still.
+        self.footprint.reads.insert((Phase::Exits, Place::Track(regions.track[self.stop])));
         self.take(&edges);
+        self.phase = Phase::Sequel;
         self.settle()?;
         let mut moves = std::mem::take(&mut self.outcome.moves);
-        moves.retain(|&slot, state| slot == MAIN || self.known_before(slot) != Some(*state));
+        moves.retain(|&slot, state| {
+            slot < regions.track_count || self.known_before(slot) != Some(*state)
+        });
         self.outcome.moves = moves;
         Ok(())
+    }
+
+    /// The answers that a transition's guard must ask for, unless they contradict each other.
+    pub fn conditions(&self) -> Option<Vec<(Question, usize)>> {
+        let mut needed = Vec::new();
+        for (question, &answer) in &self.answers {
+            if let Question::Holds(term) = question
+                && let Term::Bool(holds) = term.replaced(&mut |leaf| match *leaf {
+                    Term::In(state) => self.lies_at(state, self.known_before(self.regions.track[state])),
+                    _ => None,
+                })
+            {
+                (holds == (answer == 1)).then_some(())?;
+            } else if !self.implied.contains(question) {
+                needed.push((question.clone(), answer));
+            }
+        }
+        Some(needed)
     }
 
     /// Passes choices, and handles the events that the chart has raised. With none of those left,
@@ -174,23 +209,47 @@ impl<'a> Run<'a> {
     }
 
     fn known_before(&self, slot: usize) -> Option<usize> {
-        let held = &self.regions.slots[slot];
-        let is_resting = || {
-            let on_main =
-                self.chart.lineage(held.owner).find(|&outer| self.regions.track[outer] == MAIN);
-            slot < self.regions.track_count
-                && on_main.is_some_and(|outer| !self.chart.holds(outer, self.leaf))
-        };
-        match held.values[..] {
-            _ if slot == MAIN => Some(self.leaf),
-            [] | [_] => Some(held.resting),
-            _ if self.leaf == ROOT || is_resting() => Some(held.resting),
+        let (chart, regions, held) = (self.chart, self.regions, &self.regions.slots[slot]);
+        let answer = || match held.values[..] {
+            [] => Some(held.resting),
+            [only] => Some(only),
             _ => self.answers.get(&Question::Slot(slot)).copied(),
+        };
+        if self.stop == ROOT {
+            Some(held.resting)
+        } else if slot >= regions.track_count {
+            answer()
+        } else if chart.holds(held.owner, self.stop) {
+            chart.lineage(self.stop).find(|&outer| regions.track[outer] == slot)
+        } else if self.known_before(regions.outer_track(chart, slot)?)?
+            == chart.states[held.owner].parent
+        {
+            answer()
+        } else {
+            Some(ROOT)
         }
     }
 
+    fn known(&self, slot: usize) -> Option<usize> {
+        self.outcome.moves.get(&slot).copied().or_else(|| self.known_before(slot))
+    }
+
+    /// Whether a state is active, if it is known where its track is.
+    fn lies_at(&self, state: usize, stop: Option<usize>) -> Option<Term> {
+        stop.map(|stop| Term::Bool(self.chart.holds(state, stop)))
+    }
+
+    fn begin(&mut self, phase: Phase) {
+        self.phase = self.phase.max(phase);
+    }
+
+    fn move_track(&mut self, track: usize, state: usize) {
+        self.outcome.moves.insert(track, state);
+        self.footprint.writes.insert((self.phase, Place::Track(track)));
+    }
+
     fn current(&mut self, slot: usize) -> usize {
-        let known = self.outcome.moves.get(&slot).copied().or_else(|| self.known_before(slot));
+        let known = self.known(slot);
         known.unwrap_or_else(|| self.ask(Question::Slot(slot), &self.regions.slots[slot].values))
     }
 
@@ -201,12 +260,18 @@ impl<'a> Run<'a> {
             && (state == region || self.chart.holds(state, self.current(track)))
     }
 
-    /// The term with the states that it asks about looked up.
+    /// The term with the states that it asks about looked up. Any that is left is as it was before the step.
     fn located(&mut self, term: &Term) -> Term {
-        term.replaced(&mut |leaf| match leaf {
-            &Term::In(state) => {
+        term.replaced(&mut |leaf| match *leaf {
+            Term::In(state) => {
+                let track = self.regions.track[state];
+                self.footprint.reads.insert((self.phase, Place::Track(track)));
                 let is_absent = self.absent.iter().any(|&outer| self.chart.holds(outer, state));
-                Some(Term::Bool(!is_absent && self.is_active(state)))
+                self.lies_at(state, if is_absent { Some(ROOT) } else { self.known(track) })
+            }
+            Term::Variable(ref name) => {
+                self.footprint.reads.insert((self.phase, Place::Variable(name.clone())));
+                None
             }
             _ => None,
         })
@@ -267,10 +332,9 @@ impl<'a> Run<'a> {
             let leaves = |first: usize, second: usize| {
                 // In SCXML, an edge that leaves no state conflicts with none.
                 let is_exempt =
-                    self.chart.rivals == Rivals::InOrder && self.domain(second).is_none();
+                    self.chart.rivals == Rivals::InOrder && self.chart.domain(second).is_none();
                 !is_exempt
-                    && self
-                        .domain(first)
+                    && self.chart.domain(first)
                         .is_some_and(|domain| self.chart.holds(domain, source(second)))
             };
             let conflicts = |other: &usize| leaves(edge, *other) || leaves(*other, edge);
@@ -316,24 +380,16 @@ impl<'a> Run<'a> {
         Vec::from_iter(self.chart.child_toward(state, self.current(self.regions.track[state])))
     }
 
-    /// The innermost state that an edge stays inside; none if it leaves no state.
-    fn domain(&self, edge: usize) -> Option<usize> {
-        let edge = &self.chart.edges[edge];
-        let encloses = |outer: &usize| {
-            let is_inside = |&target: &usize| target != *outer && self.chart.holds(*outer, target);
-            self.chart.states[*outer].kind != Kind::Parallel && edge.targets.iter().all(is_inside)
-        };
-        let mut around = self.chart.lineage(edge.source).skip(usize::from(!edge.is_local));
-        (!edge.targets.is_empty()).then(|| around.find(encloses).unwrap_or(ROOT))
-    }
-
     /// All exits, then all effects, then all entries.
     fn take(&mut self, edges: &[usize]) {
-        let domains: Vec<_> = edges.iter().map(|&edge| self.domain(edge)).collect();
+        let domains: Vec<_> = edges.iter().map(|&edge| self.chart.domain(edge)).collect();
+        self.begin(Phase::Exits);
         domains.iter().rev().flatten().for_each(|&domain| self.leave_below(domain));
         let mut as_written = edges.to_vec();
         as_written.sort_by_key(|&edge| self.chart.edges[edge].span);
+        self.begin(Phase::Effects);
         as_written.into_iter().for_each(|edge| self.perform(edge));
+        self.begin(Phase::Entries);
         for (&edge, domain) in edges.iter().zip(domains) {
             if let Some(domain) = domain {
                 let targets = self.targets(edge);
@@ -400,9 +456,10 @@ impl<'a> Run<'a> {
                 self.execute(&self.chart.states[child].exit);
             }
             self.absent.push(child);
+            self.footprint.writes.insert((self.phase, Place::Track(track)));
             let tracks = self.regions.slots[..self.regions.track_count].iter();
             for inner in tracks.filter(|inner| is_region && self.chart.holds(child, inner.owner)) {
-                self.outcome.moves.insert(inner.track, inner.resting);
+                self.move_track(inner.track, ROOT);
             }
         }
     }
@@ -421,7 +478,7 @@ impl<'a> Run<'a> {
 
     fn enter(&mut self, index: usize, targets: &[usize]) {
         let state = &self.chart.states[index];
-        self.outcome.moves.insert(self.regions.track[index], index);
+        self.move_track(self.regions.track[index], index);
         self.absent.retain(|&other| other != index);
         if state.kind == Kind::Parallel {
             self.absent.extend(&self.regions.children[index]);
@@ -447,7 +504,7 @@ impl<'a> Run<'a> {
             self.enter(child, targets);
         } else if let Some(marker) = self.regions.initial[state] {
             let [edge] = self.regions.outgoing[marker][..] else { return self.enter(marker, &[]) };
-            if self.chart.edges[edge].guard.is_some() || self.domain(edge) != Some(state) {
+            if self.chart.edges[edge].guard.is_some() || self.chart.domain(edge) != Some(state) {
                 return self.enter(marker, &[]);
             }
             self.perform(edge);
@@ -490,6 +547,7 @@ impl<'a> Run<'a> {
     fn raise(&mut self, event: Trigger) {
         if self.context.listening.contains(&(ROOT, &event)) {
             self.raised.push_back(event);
+            self.footprint.raises = true;
         }
     }
 
@@ -500,6 +558,7 @@ impl<'a> Run<'a> {
                     let (located, value) = (self.located(term), self.value(term));
                     self.outcome.assignments.push((name.clone(), located));
                     self.values.insert(name.clone(), value);
+                    self.footprint.writes.insert((self.phase, Place::Variable(name.clone())));
                 }
                 Effect::If(condition, then, otherwise) => {
                     let taken = if self.holds(condition) { then } else { otherwise };
@@ -510,6 +569,7 @@ impl<'a> Run<'a> {
                     let event = Trigger::Raised(event.clone());
                     if self.context.listening.contains(&(ROOT, &event)) {
                         self.sent.push_back(event);
+                        self.footprint.raises = true;
                     }
                 }
                 Effect::Opaque(_) => {}

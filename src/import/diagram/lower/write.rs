@@ -3,7 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::regions::{MAIN, Regions};
+use super::orders::Orders;
+use super::regions::Regions;
+use super::route::Router;
 use super::rules::Rule;
 use super::step::{Outcome, Question};
 use super::variables::{Sort, Variable, Variables};
@@ -32,16 +34,19 @@ struct Signature {
     span: Span,
 }
 
-struct Writer<'a> {
-    chart: &'a Chart,
-    regions: &'a Regions,
+pub(super) struct Writer<'a> {
+    pub chart: &'a Chart,
+    pub regions: &'a Regions,
+    router: Router<'a>,
     variables: &'a Variables,
     /// Of all but states and requirements.
-    names: Names,
-    state_names: Vec<String>,
-    leaf_counts: Vec<usize>,
-    /// Where the machine starts.
-    first_leaf: usize,
+    pub names: Names,
+    pub state_names: Vec<String>,
+    /// The states that a transition names.
+    named: IndexSet<usize>,
+    /// How many stops of its own track each state holds.
+    stop_counts: Vec<usize>,
+    pub orders: Orders,
     actions: IndexMap<String, Signature>,
     observations: IndexMap<String, Span>,
     requirement_ids: Names,
@@ -56,10 +61,13 @@ pub(super) fn module(
     start: &Outcome,
     rules: &[Rule],
 ) -> Module {
-    let mut writer = Writer::new(chart, regions, variables, start.moves[&MAIN]);
-    let transitions: Vec<_> = rules.iter().map(|rule| writer.transition(rule)).collect();
+    let mut writer = Writer::new(Router { chart, regions, start: &start.moves }, variables, rules);
+    let mut transitions: Vec<_> = rules.iter().map(|rule| writer.transition(rule)).collect();
     let mut members = writer.declare_variables(start);
-    members.extend(writer.states(ROOT));
+    members.extend(writer.order_variables());
+    transitions.extend(writer.followers());
+    let whole = writer.sole_parallel_state();
+    members.extend(writer.states(whole.unwrap_or(ROOT)));
     members.extend(transitions);
     let root = &chart.states[ROOT];
     let cover = |criterion: crate::options::Criterion| {
@@ -73,7 +81,7 @@ pub(super) fn module(
     notes.extend(remarks("At the start", chart.setup.iter().chain(on_start)));
     let mut items = writer.declarations();
     items.push(documented(
-        Item::Machine { name, is_parallel: false, members },
+        Item::Machine { name, is_parallel: whole.is_some(), members },
         doc(notes),
         root.span,
     ));
@@ -105,12 +113,8 @@ fn remarks<'a>(
 }
 
 impl<'a> Writer<'a> {
-    fn new(
-        chart: &'a Chart,
-        regions: &'a Regions,
-        variables: &'a Variables,
-        first_leaf: usize,
-    ) -> Self {
+    fn new(router: Router<'a>, variables: &'a Variables, rules: &[Rule]) -> Self {
+        let Router { chart, regions, .. } = router;
         let mut states = Names::default();
         let mut state_names = vec![NOTHING.to_owned(); chart.states.len()];
         for (name, state) in state_names.iter_mut().zip(&chart.states).skip(1) {
@@ -118,9 +122,10 @@ impl<'a> Writer<'a> {
                 *name = states.fresh(identifier(&state.name, "s"));
             }
         }
-        let mut leaf_counts = vec![0; chart.states.len()];
-        for outer in regions.slots[MAIN].values.iter().flat_map(|&leaf| chart.lineage(leaf)) {
-            leaf_counts[outer] += 1;
+        let mut stop_counts = vec![0; chart.states.len()];
+        let stops = regions.slots[..regions.track_count].iter().flat_map(|track| &track.values);
+        for outer in stops.flat_map(|&stop| regions.lineage(chart, stop)) {
+            stop_counts[outer] += 1;
         }
         let mut names = Names::default();
         ["Bool", "Int", "Float", "String", "Duration"].iter().for_each(|name| names.reserve(name));
@@ -130,8 +135,10 @@ impl<'a> Writer<'a> {
             variables,
             names,
             state_names,
-            leaf_counts,
-            first_leaf,
+            named: IndexSet::new(),
+            stop_counts,
+            orders: Orders::new(&router, rules),
+            router,
             actions: IndexMap::new(),
             observations: IndexMap::new(),
             requirement_ids: Names::default(),
@@ -145,13 +152,34 @@ impl<'a> Writer<'a> {
         Name::new(self.names.of(&format!("variable {variable}"), wanted), span)
     }
 
-    fn slot_name(&mut self, slot: usize, span: Span) -> Name {
+    pub fn slot_name(&mut self, slot: usize, span: Span) -> Name {
         let wanted =
-            || identifier(&self.chart.states[self.regions.slots[slot].owner].name, "region");
+            || identifier(&self.chart.states[self.regions.slots[slot].owner].name, "history");
         Name::new(self.names.of(&format!("slot {slot}"), wanted), span)
     }
 
-    fn state_value(&self, state: usize, span: Span) -> Expression {
+    pub fn state_name(&mut self, state: usize, span: Span) -> Name {
+        self.named.insert(state);
+        Name::new(&self.state_names[state], span)
+    }
+
+    /// A parallel state that is the whole chart, and has no need of a name.
+    fn sole_parallel_state(&self) -> Option<usize> {
+        let [only] = self.regions.children[ROOT][..] else { return None };
+        let is_bare = !self.named.contains(&only) && self.state_notes(only).is_empty();
+        (is_bare && self.is_parallel(only)).then_some(only)
+    }
+
+    fn is_parallel(&self, state: usize) -> bool {
+        self.regions.is_stop(state) && !self.regions.children[state].is_empty()
+    }
+
+    fn active(&mut self, state: usize, span: Span) -> Expression {
+        let arguments = vec![Expression::name(self.state_name(state, span))];
+        build::call("active", arguments, span)
+    }
+
+    pub fn state_value(&self, state: usize, span: Span) -> Expression {
         build::string(&self.state_names[state], span)
     }
 
@@ -212,23 +240,12 @@ impl<'a> Writer<'a> {
                 span,
             ));
         }
-        for (index, slot) in
-            self.regions.slots.iter().enumerate().skip(1).filter(|(_, slot)| slot.values.len() > 1)
-        {
-            let owner = &self.chart.states[slot.owner];
-            let (span, outer) = (owner.span, &self.chart.states[owner.parent].name);
-            let mut notes = vec![match owner.kind {
-                Kind::History { .. } => format!("Where {outer} was when it was last left."),
-                _ => format!("The state of a region of {outer}."),
-            }];
-            let of_track =
-                (1..self.chart.states.len()).filter(|&state| self.regions.track[state] == index);
-            for state in of_track {
-                let name = &self.chart.states[state].name;
-                notes.extend(
-                    self.state_notes(state).into_iter().map(|note| format!("{name}: {note}")),
-                );
-            }
+        let memories = self.regions.slots.iter().enumerate().skip(self.regions.track_count);
+        for (index, slot) in memories.filter(|(_, slot)| slot.values.len() > 1) {
+            let history = &self.chart.states[slot.owner];
+            let (span, region) = (history.span, self.regions.slots[slot.track].owner);
+            let whose = if self.chart.holds(history.parent, region) { region } else { history.parent };
+            let note = format!("Where {} was when it was last left.", self.chart.states[whose].name);
             let values = slot.values.iter().map(|&state| self.state_value(state, span)).collect();
             let variable = MachineMember::Variable {
                 name: self.slot_name(index, span),
@@ -238,7 +255,7 @@ impl<'a> Writer<'a> {
                     self.state_value(*start.moves.get(&index).unwrap_or(&slot.resting), span),
                 ),
             };
-            members.push(documented(variable, doc(notes), span));
+            members.push(documented(variable, Some(note), span));
         }
         members
     }
@@ -249,17 +266,10 @@ impl<'a> Writer<'a> {
         state.notes.iter().cloned().chain(code.into_iter().flatten()).collect()
     }
 
-    /// The child that the machine enters with `state`: toward the first leaf, or the chart's own.
-    fn initial_child(&self, state: usize) -> Option<usize> {
-        self.chart
-            .child_toward(state, self.first_leaf)
-            .or_else(|| self.regions.first_child(self.chart, state))
-    }
-
     fn states(&mut self, outer: usize) -> Vec<Node<MachineMember>> {
-        let initial = self.initial_child(outer);
+        let initial = self.router.initial_child(outer);
         let mut members = Vec::new();
-        for &index in self.regions.inner(self.chart, outer) {
+        for &index in &self.regions.children[outer] {
             let chart::State { kind, checks, span, .. } = &self.chart.states[index];
             let observe = |check: &String| {
                 let name = self.names.of(&format!("check {check}"), || identifier(check, "v"));
@@ -271,7 +281,7 @@ impl<'a> Writer<'a> {
                 name: Name::new(&self.state_names[index], *span),
                 is_initial: initial == Some(index),
                 is_final: *kind == Kind::Final && outer == ROOT,
-                is_parallel: false,
+                is_parallel: self.is_parallel(index),
                 members: self.states(index),
             };
             members.push(documented(
@@ -283,45 +293,26 @@ impl<'a> Writer<'a> {
         members
     }
 
-    /// The leaves, with a state in place of all the leaves in it, up to the edge's own source.
-    fn sources(&self, leaves: &[usize], written: usize) -> IndexSet<usize> {
+    /// The stops, with a state in place of all the stops in it, up to the edge's own source.
+    fn sources(&self, stops: &[usize], written: usize) -> IndexSet<usize> {
+        let lineage = |stop: usize| self.regions.lineage(self.chart, stop);
         let mut counts: FxHashMap<usize, usize> = FxHashMap::default();
-        for outer in leaves.iter().flat_map(|&leaf| self.chart.lineage(leaf)) {
+        for outer in stops.iter().flat_map(|&stop| lineage(stop)) {
             *counts.entry(outer).or_default() += 1;
         }
-        let limit = self
-            .chart
-            .lineage(written)
-            .find(|&outer| self.regions.track[outer] == MAIN)
-            .unwrap_or(ROOT);
         let is_whole = |outer: &usize| {
             *outer != ROOT
-                && counts[outer] == self.leaf_counts[*outer]
-                && self.chart.holds(limit, *outer)
+                && counts[outer] == self.stop_counts[*outer]
+                && self.chart.holds(written, *outer)
         };
-        leaves
-            .iter()
-            .map(|&leaf| self.chart.lineage(leaf).take_while(is_whole).last().unwrap_or(leaf))
-            .collect()
+        stops.iter().map(|&stop| lineage(stop).take_while(is_whole).last().unwrap_or(stop)).collect()
     }
 
     fn transition(&mut self, rule: &Rule) -> Node<MachineMember> {
         let edges: Vec<_> =
             rule.outcome.edges.iter().map(|&edge| &self.chart.edges[edge]).collect();
         let (first, span) = (edges[0], edges[0].span);
-        let mut assignments = Vec::new();
-        for (variable, value) in &rule.outcome.assignments {
-            assignments.push(self.assignment(variable, value, span));
-        }
-        for (&slot, &state) in rule.outcome.moves.iter().filter(|(slot, _)| **slot != MAIN) {
-            let (variable, value) = (self.slot_name(slot, span), self.state_value(state, span));
-            assignments.push(Assignment {
-                variable,
-                path: Vec::new(),
-                operator: AssignmentOperator::Set,
-                value,
-            });
-        }
+        let assignments = self.work(rule, span);
         let ids: IndexSet<_> = edges.iter().flat_map(|edge| &edge.covers).collect();
         let cover = |id: &String| {
             let id = self.requirement_ids.of(id, || requirement_id(id));
@@ -329,15 +320,19 @@ impl<'a> Writer<'a> {
             Name::new(id, span)
         };
         let covers = ids.into_iter().map(cover).collect();
-        let state = |state: usize| Name::new(&self.state_names[state], span);
+        let sources = self.sources(&rule.stops, first.source);
+        let target = rule.route.target.filter(|_| !rule.is_postponed);
+        let target = target.map(|stop| self.target(stop, &edges));
+        let trigger = self.trigger(rule, first);
+        let at_rest = if trigger == Trigger::Auto { self.at_rest(rule, span) } else { None };
         let is_output =
             |text: &String| build::equals(build::name(OUTPUT, span), build::string(text, span));
         let transition = Transition {
             waiver: None,
-            sources: self.sources(&rule.leaves, first.source).into_iter().map(state).collect(),
-            target: rule.outcome.moves.get(&MAIN).map(|&leaf| state(self.target(leaf, &edges))),
-            trigger: self.trigger(rule, first),
-            guard: self.guard(rule, span),
+            sources: sources.into_iter().map(|state| self.state_name(state, span)).collect(),
+            target: target.map(|state| self.state_name(state, span)),
+            trigger,
+            guard: build::all(at_rest.into_iter().chain(self.conditions(rule, span))),
             assignments,
             expect: first.output.as_ref().map(is_output),
             covers,
@@ -347,17 +342,12 @@ impl<'a> Writer<'a> {
         documented(MachineMember::Transition(Box::new(transition)), effects, span)
     }
 
-    /// The state that the diagram names, if entering that leads to `leaf`.
-    fn target(&self, leaf: usize, edges: &[&chart::Edge]) -> usize {
-        let leads_to_leaf = |&state: &usize| {
-            let path = std::iter::successors(Some(state), |&outer| self.initial_child(outer));
-            self.chart.states[state].kind.is_real() && path.last() == Some(leaf)
+    /// The state that the diagram names, if entering that leads to `stop`.
+    fn target(&self, stop: usize, edges: &[&chart::Edge]) -> usize {
+        let leads_there = |&state: &usize| {
+            self.chart.states[state].kind.is_real() && self.router.entered(state) == stop
         };
-        edges
-            .iter()
-            .flat_map(|edge| edge.targets.iter().copied())
-            .find(leads_to_leaf)
-            .unwrap_or(leaf)
+        edges.iter().flat_map(|edge| edge.targets.iter().copied()).find(leads_there).unwrap_or(stop)
     }
 
     /// Only a call has inputs, so a step that needs some becomes one.
@@ -411,7 +401,7 @@ impl<'a> Writer<'a> {
         Trigger::Call { action: Name::new(name, span), arguments: Vec::new() }
     }
 
-    fn guard(&mut self, rule: &Rule, span: Span) -> Option<Expression> {
+    fn conditions(&mut self, rule: &Rule, span: Span) -> Vec<Expression> {
         // `x == 2` says all that `x != 1 and x == 2` does.
         fn equated(question: &Question) -> Option<&Term> {
             match question {
@@ -431,6 +421,15 @@ impl<'a> Writer<'a> {
                 Question::Holds(term) if answers.contains(&1) => self.expression(term, span),
                 _ if equated(question).is_some_and(|term| fixed.contains(&term)) => continue,
                 Question::Holds(term) => self.expression(&term.clone().negated(), span),
+                Question::Slot(track) if *track < self.regions.track_count => {
+                    let stops = self.regions.slots[*track].values.iter().copied();
+                    let (these, others): (Vec<_>, _) = stops.partition(|it| answers.contains(it));
+                    let term = match others.len() < these.len() {
+                        true => Term::any(others.into_iter().map(Term::In)).negated(),
+                        false => Term::any(these.into_iter().map(Term::In)),
+                    };
+                    self.expression(&term, span)
+                }
                 Question::Slot(slot) => {
                     let name = Expression::name(self.slot_name(*slot, span));
                     let mut values: Vec<_> =
@@ -446,10 +445,10 @@ impl<'a> Writer<'a> {
                 }
             });
         }
-        build::all(conditions)
+        conditions
     }
 
-    fn assignment(&mut self, variable: &str, value: &Term, span: Span) -> Assignment {
+    pub fn assignment(&mut self, variable: &str, value: &Term, span: Span) -> Assignment {
         let is_itself = |term: &Term| matches!(term, Term::Variable(name) if name == variable);
         let (operator, value) = match value {
             Term::Binary(Operator::Arithmetic(Arithmetic::Add), old, amount) if is_itself(old) => {
@@ -477,7 +476,7 @@ impl<'a> Writer<'a> {
             Term::Int(value) => return build::integer(*value, span),
             Term::Text(text) => return build::string(text, span),
             Term::Variable(name) => ExpressionKind::Name(self.variable_name(name, span)),
-            Term::In(_) => unreachable!("a step looks up each state that its terms ask about"),
+            Term::In(state) => return self.active(*state, span),
             Term::Not(operand) => ExpressionKind::Not(part(operand)),
             Term::Binary(operator, left, right) => {
                 ExpressionKind::Binary(*operator, part(left), part(right))
@@ -488,6 +487,10 @@ impl<'a> Writer<'a> {
         };
         Expression::new(kind, span)
     }
+}
+
+pub(super) fn set(variable: Name, value: Expression) -> Assignment {
+    Assignment { variable, path: Vec::new(), operator: AssignmentOperator::Set, value }
 }
 
 /// A condition that becomes a name keeps the sense of its signs.
