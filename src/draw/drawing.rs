@@ -125,7 +125,12 @@ impl Drawing {
     }
 
     pub fn cluster(&mut self, label: impl Into<String>, parent: Option<usize>) -> usize {
-        self.clusters.push(Cluster { label: label.into(), parent, mark: Mark::Plain, is_region: false });
+        self.clusters.push(Cluster {
+            label: label.into(),
+            parent,
+            mark: Mark::Plain,
+            is_region: false,
+        });
         self.clusters.len() - 1
     }
 
@@ -138,7 +143,16 @@ impl Drawing {
     pub fn edge(&mut self, from: usize, to: usize, label: impl Into<String>) -> &mut Edge {
         let (mark, dashed, from_cluster, starts) = Default::default();
         let label = label.into();
-        self.edges.push_mut(Edge { from, to, label, mark, head: Head::Arrow, dashed, from_cluster, starts })
+        self.edges.push_mut(Edge {
+            from,
+            to,
+            label,
+            mark,
+            head: Head::Arrow,
+            dashed,
+            from_cluster,
+            starts,
+        })
     }
 
     /// Only SVG can fail, since only it is laid out here.

@@ -109,7 +109,8 @@ fn state_diagram(drawing: &Drawing, direction: &str) -> Vec<String> {
                 Node { shape: Shape::Start | Shape::Bar, .. } => continue,
                 node => {
                     let label = escaped(&node.label, node.mark, NARROW);
-                    let end = end_of(index).flatten().map(|_| format!("\n{indent}n{index} --> [*]"));
+                    let end =
+                        end_of(index).flatten().map(|_| format!("\n{indent}n{index} --> [*]"));
                     format!("state \"{label}\" as n{index}{}", end.unwrap_or_default())
                 }
             },

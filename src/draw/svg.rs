@@ -36,7 +36,8 @@ pub(super) fn render(written: &Drawing) -> Result<String, Diagnostic> {
     let mut body = Vec::new();
     for ((cluster, lines), area) in drawing.clusters.iter().zip(&clusters).zip(&placed.clusters) {
         let Some(area) = area else { continue };
-        let looks = stroke(cluster.mark, cluster.is_region).replace(Mark::Plain.style().line, "#94a3b8");
+        let looks =
+            stroke(cluster.mark, cluster.is_region).replace(Mark::Plain.style().line, "#94a3b8");
         let frame =
             rectangle(*area, 10.0, &format!(r##"fill="#64748b" fill-opacity="0.06" {looks}"##));
         let title =
@@ -145,7 +146,8 @@ fn group(kind: &str, mark: Mark, tooltip: &str, content: &str) -> String {
 
 fn node(node: &Node, area: Area, lines: &[String]) -> String {
     let style = node.mark.style();
-    let fill = if matches!(node.shape, Shape::Start | Shape::Bar) { style.line } else { style.fill };
+    let fill =
+        if matches!(node.shape, Shape::Start | Shape::Bar) { style.line } else { style.fill };
     let looks = format!(r#"fill="{fill}" {}"#, stroke(node.mark, false));
     let [x, y] = area.centre();
     let outline = match node.shape {

@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod regions;
+
 use support::Scratch;
 
 /// The imported spec holds each of `parts`, is formatted, and gives tests.
@@ -15,7 +17,7 @@ fn assert_imports(name: &str, text: &str, parts: &[&str]) {
         assert!(words.contains(part), "`{part}` is not in\n{spec}");
     }
     scratch.write("spec.tspec", &spec).tspec(&["fmt", "--check", "spec.tspec"]).succeeds();
-    scratch.tspec(&["gen", "spec.tspec"]).succeeds();
+    scratch.tspec(&["gen", "spec.tspec", "--cover", "transitions"]).succeeds();
 }
 
 #[test]
@@ -30,22 +32,6 @@ fn a_choice_sees_the_effects_before_it() {
     let text = "state c <<choice>>\n[*] --> A : / n = 0\nA --> c : try / n++\nc --> B : [n > 2]\nc --> A : [else]";
     let parts = ["A -> B on try when n + 1 > 2 do n += 1", "A -> A on try when n + 1 <= 2"];
     assert_imports("m.puml", text, &parts);
-}
-
-#[test]
-fn regions_react_together() {
-    let text = "stateDiagram-v2\n[*] --> P\nstate P {\n[*] --> A\nA --> B : go\n--\n[*] --> C\nC --> D : go\n}";
-    assert_imports("m.mmd", text, &[r#"A -> B on go when P_2 == "C" do P_2 = "D""#]);
-}
-
-#[test]
-fn a_fork_and_a_join_make_regions() {
-    let text = "state f <<fork>>\nstate j <<join>>\n[*] --> S\nS --> f : go\nf --> A\nf --> B\nA --> j : a\nB --> j : b\nj --> [*]";
-    assert_imports(
-        "m.puml",
-        text,
-        &[r#"A_branch_done -> End auto when B_branch == "B_branch_done""#],
-    );
 }
 
 #[test]
@@ -83,11 +69,17 @@ fn scxml_steps_follow_the_recommendation() {
                 &format!("<onexit>#2</onexit>{}", go(to_b, "#3")),
                 &format!("<onexit>#1</onexit>{}", go(to_d, "#4")),
             ),
-            "do x = 1, x = 2, x = 3, x = 4",
+            "P -> same on go when active(A) and active(C) do x = 1, x = 2, x = 3, x = 4",
         ),
         // The region that has no transition finds the outer one.
-        (parallel(&go("target='Z'", "#2"), &go("", "#1"), ""), "A -> Z on go do x = 2, x = 1"),
-        (parallel(&go("", "#2"), &go(to_b, "#1"), ""), "A -> B on go do x = 2, x = 1"),
+        (
+            parallel(&go("target='Z'", "#2"), &go("", "#1"), ""),
+            "P -> Z on go when active(A) do x = 2, x = 1",
+        ),
+        (
+            parallel(&go("", "#2"), &go(to_b, "#1"), ""),
+            r#"P -> same on go when active(A) do x = 2, x = 1, L_next = "B""#,
+        ),
         // A transition's source has been left when its effects run.
         (
             parallel("", &go(to_b, "<if cond=\"In('A')\">#1<else/>#2</if>"), ""),
@@ -176,7 +168,10 @@ fn pictures_mark_what_is_missed_and_keep_text_as_text() {
     };
     assert_eq!(["node unreachable", "edge uncovered", "cluster"].map(count), [2, 2, 1]);
     assert!(document.descendants().any(|node| node.text() == Some("<b>")));
-    let mermaid = scratch.tspec(&["graph", "spec.tspec", "--emit", "mermaid"]).succeeds().stdout;
+    let mermaid = scratch
+        .tspec(&["graph", "spec.tspec", "--emit", "mermaid", "--cover", "transitions"])
+        .succeeds()
+        .stdout;
     assert!(
         mermaid.contains("#60;b#62;")
             && mermaid.contains("#45; #95;a#95;")
@@ -204,7 +199,7 @@ fn real_models_import_compile_and_are_covered() {
         assert!(!paths.is_empty());
         for path in paths {
             let spec = support::tspec(&["import", path.to_str().unwrap()]).succeeds().stdout;
-            let suites = support::generate(&spec, &[]);
+            let suites = support::generate(&spec, &["--cover", "transitions"]);
             let coverage = &suites[0]["coverage"];
             assert!(coverage["covered"].as_u64() > Some(0), "{path:?}");
             assert_eq!(coverage["open"], serde_json::json!([]), "{path:?}");
@@ -241,7 +236,10 @@ fn an_input_reaches_the_value_at_which_its_guard_turns() {
 fn python_s_remainder_has_the_sign_of_its_divisor() {
     let text = r#"<scxml datamodel="python"><datamodel><data id="n" expr="0"/></datamodel>
         <state id="A"><transition event="down" cond="(n - 1) % 3 == 2" target="B"/></state><state id="B"/></scxml>"#;
-    Scratch::new().write("m.scxml", text).tspec(&["gen", "m.scxml"]).says("1 of 1 transition");
+    Scratch::new()
+        .write("m.scxml", text)
+        .tspec(&["gen", "m.scxml", "--cover", "transitions"])
+        .says("1 of 1 transition");
 }
 
 #[test]

@@ -1,7 +1,14 @@
-// Runs lists of events on SCXML charts. Prints the active states and `x` at the start of each run
-// and after each event.
+// Runs lists of events on SCXML charts. Prints the active leaves, the data and whether a transition
+// was taken, at the start of each run and after each event.
 const scxml = require("@scion-scxml/scxml");
 const { promisify } = require("node:util");
+
+// SCION works out what a transition leaves from its first target, and the recommendation from all.
+function widen(transition) {
+  const holdsAll = (state) =>
+    state.$type !== "parallel" && transition.targets.every((it) => it.ancestors.includes(state));
+  if (transition.targets?.length > 1) transition.scope = transition.source.ancestors.find(holdsAll);
+}
 
 function play(model, events) {
   const sent = [];
@@ -11,13 +18,19 @@ function play(model, events) {
   Object.defineProperty(options, "legacySemantics", { get: () => true, set() {} });
   const chart = new scxml.core.Statechart(model, options);
   // SCION enters and leaves states by depth, and the recommendation in document order.
-  for (const state of chart._model.$idToStateMap.values()) state.depth = 0;
+  for (const state of chart._model.$idToStateMap.values()) {
+    state.depth = 0;
+    state.transitions.forEach(widen);
+  }
   // SCION would also halt in a final state that lies inside another.
   chart._exitInterpreter = () => {};
+  let moved = false;
+  chart.registerListener({ onTransition: () => (moved = true) });
   return [null, ...events].map((name) => {
+    moved = false;
     name === null ? chart.start() : chart.gen({ name });
     while (sent.length > 0) chart.gen(sent.shift());
-    return { active: chart.getFullConfiguration(), x: chart.getSnapshot()[3].x };
+    return { leaves: chart.getConfiguration(), data: chart.getSnapshot()[3], moved };
   });
 }
 

@@ -1,11 +1,10 @@
 """Suites made from random SCXML charts are replayed on the SCION interpreter."""
 
-import json
 import os
 import random
-import re
 
 import pytest
+from interpreter import Case, assert_agrees, replay
 
 CHARTS = int(os.environ.get("TSPEC_CHARTS", "30"))
 EVENTS = ["a", "b", "c"]
@@ -81,54 +80,100 @@ class Chart:
         return "\n".join([f'<{kind} id="{name}">', *lines, f"</{kind}>"])
 
 
-def with_probes(spec):
-    """Has each step tell what the machine takes x and the other regions' states to be."""
-    regions = re.findall(r"^    var (S\d+):", spec, re.MULTILINE)
-    probes = [("x", "Int"), *((region, "String") for region in regions)]
-    declarations = "".join(f"observe seen_{name}: {kind}\n" for name, kind in probes)
-    checks = "".join(f"always seen_{name} == {name}\n" for name, _ in probes)
-    return f"{declarations}{spec.rstrip().removesuffix('}')}{checks}}}\n"
+class Regions(Chart):
+    """Regions that mostly keep to their own data, and watch each other's states."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.ids, self.leaves, self.targets, self.parents = [], [], [], {}
+        states = [self.grow(0, "parallel"), self.grow(3, "state")]
+        self.parallels = [state for state in self.walk(states) if state[1] == "parallel"]
+        self.rarity = self.random.choice([0.02, 0.06, 0.15])
+        data = "".join(f'<data id="{name}" expr="0"/>' for name in ["x", "y", "z", "fuel"])
+        body = "\n".join([f"<datamodel>{data}</datamodel>", *map(self.write, states)])
+        self.text = f'<scxml xmlns="http://www.w3.org/2005/07/scxml">{body}</scxml>'
+
+    def walk(self, states):
+        return [inner for state in states for inner in [state, *self.walk(state[2])]]
+
+    def grow(self, depth, kind, parent=None):
+        name = f"S{len(self.ids)}"
+        self.ids.append(name)
+        self.parents[name] = parent
+        if depth == 3 or (kind == "state" and depth == 2):
+            return name, kind, [], None
+        children = []
+        for _ in range(self.random.choice([2, 2, 3])):
+            is_nested = depth == 1 and kind == "state" and len(self.ids) < 9 and self.chance(0.15)
+            inner = (0.5, "parallel") if is_nested else (int(depth) + 1, "state")
+            children.append(self.grow(*inner, name))
+        return name, kind, children, None
+
+    def variable(self, name):
+        while self.parents[name] not in (None, "S0"):
+            name = self.parents[name]
+        regions = [state for state in self.ids if self.parents[state] == "S0"]
+        is_own = name in regions and not self.chance(2 * self.rarity)
+        return "xyz"[regions.index(name) if is_own else self.random.randrange(3)]
+
+    def assignment(self, name):
+        value = f"({self.variable(name)} * 2 + {self.random.randint(1, 2)}) % 3"
+        assign = f'<assign location="{self.variable(name)}" expr="{value}"/>'
+        if self.chance(self.rarity):
+            return f"<if cond=\"In('{self.random.choice(self.ids)}')\">{assign}</if>"
+        return assign
+
+    def target(self, name):
+        if self.chance(self.rarity):
+            regions = self.random.choice(self.parallels)[2][:2]
+            return " ".join(self.random.choice(self.walk([region]))[0] for region in regions)
+        siblings = [state for state in self.ids if self.parents[state] == self.parents[name]]
+        return self.random.choice(self.ids if self.chance(self.rarity) else siblings)
+
+    def transition(self, name):
+        conditions = [f"In('{self.random.choice(self.ids)}')"] * self.chance(0.25)
+        conditions += [f"{self.variable(name)} != {self.random.randrange(3)}"] * self.chance(0.2)
+        code = self.assignment(name) * self.chance(0.4)
+        if self.chance(0.1):
+            # Each eventless transition burns fuel, so that they come to rest.
+            fuel = self.random.randint(1, 2)
+            parts, code = [], f'{code}<assign location="fuel" expr="{fuel - 1}"/>'
+            conditions.append(f"fuel == {fuel}")
+        elif self.chance(self.rarity):
+            parts = ['event="i"']
+        else:
+            parts = [f'event="{self.random.choice(EVENTS)}"']
+            code += '<raise event="i"/>' * self.chance(self.rarity)
+            code += '<assign location="fuel" expr="2"/>' * self.chance(0.2)
+        parts += [f'cond="{" &amp;&amp; ".join(conditions)}"'] * bool(conditions)
+        parts += [f'target="{self.target(name)}"'] * self.chance(0.9)
+        return f"<transition {' '.join(parts)}>{code}</transition>"
+
+    def write(self, state):
+        name, kind, children, _ = state
+        tags = [tag for tag in ("onentry", "onexit") if self.chance(0.12)]
+        lines = [f"<{tag}>{self.assignment(name)}</{tag}>" for tag in tags]
+        count = self.chance(0.25) if children else self.random.randint(1, 2)
+        lines += [self.transition(name) for _ in range(count)]
+        return "\n".join([f'<{kind} id="{name}">', *lines, *map(self.write, children), f"</{kind}>"])
+
+
+KINDS = [(kind, seed) for kind in (Chart, Regions) for seed in range(CHARTS)]
 
 
 @pytest.fixture(scope="module")
-def replays(tspec, run, root, npm_packages, tmp_path_factory):
-    """For each chart: itself, its tests, a random walk, and what SCION makes of those."""
-    folder, cases, jobs = tmp_path_factory.mktemp("charts"), [], []
-    for seed in range(CHARTS):
-        chart = Chart(seed)
-        (folder / f"{seed}.scxml").write_text(chart.text)
-        spec = tspec("import", f"{seed}.scxml", cwd=folder).stdout
-        (folder / f"{seed}.tspec").write_text(with_probes(spec))
-        made = tspec("gen", f"{seed}.tspec", "--emit", "json", "--effort", "quick", cwd=folder)
-        tests = [test["steps"] for test in json.loads(made.stdout)["suites"][0]["tests"]]
-        runs = [[step["action"].replace("_", ".") for step in steps] for steps in tests]
-        walk = chart.random.choices(EVENTS, k=60)
-        cases.append((chart, tests, walk))
-        jobs.append({"text": chart.text, "runs": [*runs, walk]})
-    env = {"NODE_PATH": str(npm_packages("scion", ["@scion-scxml/scxml@4.3.27"]))}
-    done = run("node", root / "tests/external/scion.js", stdin=json.dumps(jobs), env=env)
-    return [(*case, seen) for case, seen in zip(cases, json.loads(done.stdout), strict=True)]
+def cases(tspec, run, npm_packages, tmp_path_factory):
+    """Each chart with its tests, a random walk, and what SCION makes of those."""
+    made = {}
+    for kind, seed in KINDS:
+        chart = kind(seed)
+        path = tmp_path_factory.mktemp(f"{kind.__name__}{seed}_") / "chart.scxml"
+        path.write_text(chart.text)
+        made[kind, seed] = Case(tspec, path, chart.text, chart.random.choices(EVENTS, k=100))
+    replay(made.values(), run, npm_packages)
+    return made
 
 
-@pytest.mark.parametrize("seed", range(CHARTS))
-def test_suite_runs_on_an_interpreter(seed, replays):
-    chart, tests, walk, (*runs, walked) = replays[seed]
-
-    def leaf(situation):
-        return next(leaf for leaf in chart.leaves if leaf in situation["active"])
-
-    for steps, situations in zip(tests, runs, strict=True):
-        for step, after in zip(steps, situations[1:], strict=True):
-            assert step["to"] == leaf(after), step
-            for check in step["expect"]:
-                name, value = check["text"].removeprefix("seen_").split(" == ")
-                if name == "x":
-                    assert int(value) == after["x"], step
-                elif name in after["active"]:
-                    assert json.loads(value) in after["active"], step
-
-    # Nothing that the interpreter does is missing from the suite.
-    tested = {(step["from"], step["action"]) for steps in tests for step in steps}
-    for event, before, after in zip(walk, walked, walked[1:], strict=False):
-        is_same = before["x"] == after["x"] and set(before["active"]) == set(after["active"])
-        assert is_same or (leaf(before), event) in tested
+@pytest.mark.parametrize(("kind", "seed"), KINDS)
+def test_suite_runs_on_an_interpreter(kind, seed, cases, tspec):
+    assert_agrees(cases[kind, seed], tspec)

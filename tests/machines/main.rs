@@ -8,6 +8,7 @@ mod engines;
 mod graphs;
 mod language;
 mod random;
+mod regions;
 mod targets;
 mod toy;
 

@@ -16,7 +16,8 @@ pub(crate) fn draw(
     suite: Option<&Suite>,
 ) -> Drawing {
     let steps = suite.iter().flat_map(|suite| &suite.tests).flat_map(|test| &test.steps);
-    let covered: FxHashSet<_> = steps.flat_map(|it| &it.movement).flat_map(|it| &it.moves).collect();
+    let covered: FxHashSet<_> =
+        steps.flat_map(|it| &it.movement).flat_map(|it| &it.moves).collect();
     let marks = moves(machine).map(|(number, transition)| {
         // An `auto` transition is no step, and may fire before the first.
         let is_step = suite.is_some() && !matches!(transition.trigger, Trigger::Auto);
@@ -76,7 +77,8 @@ pub(crate) fn draw_marked(
                 let target = transition.target.unwrap_or(stop);
                 let edge = drawing.edge(nodes[stop.0], nodes[target.0], label.trim_start());
                 edge.mark = mark;
-                edge.from_cluster = parent.or(Some(stop).filter(is_left)).and_then(|it| frames[it.0]);
+                edge.from_cluster =
+                    parent.or(Some(stop).filter(is_left)).and_then(|it| frames[it.0]);
             }
         }
     }

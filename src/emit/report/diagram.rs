@@ -85,15 +85,14 @@ fn machine(job: Job, machine: &Machine, results: &[TestResult]) -> Drawing {
     let mut flat = machine.clone();
     let sources = flat.transitions.iter_mut().flat_map(|transition| &mut transition.sources);
     sources.for_each(|source| source.written = Some(source.leaf));
-    let marks = graph::machine::moves(machine).map(|(number, transition)| {
-        match findings.get(&number) {
+    let marks =
+        graph::machine::moves(machine).map(|(number, transition)| match findings.get(&number) {
             _ if matches!(transition.trigger, Trigger::Auto) => Mark::Plain,
             Some(Finding::Passed) => Mark::Passed,
             Some(Finding::Failed | Finding::Implicated) => Mark::Failed,
             Some(Finding::Nothing) => Mark::Plain,
             None => Mark::Uncovered,
-        }
-    });
+        });
     graph::machine::draw_marked(job, &flat, None, &marks.collect::<Vec<_>>())
 }
 

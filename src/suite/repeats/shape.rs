@@ -118,7 +118,8 @@ fn is_alike(one: &Step, other: &Step) -> bool {
     let mut pairs = one.expressions().zip(other.expressions());
     is_same_deed
         && (phase, label) == (&other.phase, &other.label)
-        && movement.as_ref().map(|it| (&it.from, &it.to)) == other.movement.as_ref().map(|it| (&it.from, &it.to))
+        && movement.as_ref().map(|it| (&it.from, &it.to))
+            == other.movement.as_ref().map(|it| (&it.from, &it.to))
         && (covers, strategy) == (&other.covers, &other.strategy)
         && names.eq(other.held.iter().map(|held| &held.name))
         && grounds.eq(other.expect.iter().map(|check| (&check.covers, check.origin)))

@@ -593,8 +593,11 @@ impl Claimant<'_, '_> {
                 .into_iter()
                 .flat_map(|it| [[claim.ends[0], it.ends[1]], [it.ends[0], claim.ends[1]]]);
             // The solver could not show that one tolerance around a float leaves room.
-            let is_alone = claim.is_float && demands.iter().flat_map(|it| it.claim).any(|it| it.ends == claim.ends);
-            for [low, high] in pairs.chain((!is_alone).then_some(claim.ends)).map(|ends| ends.map(Node::Slot)) {
+            let is_alone = claim.is_float
+                && demands.iter().flat_map(|it| it.claim).any(|it| it.ends == claim.ends);
+            for [low, high] in
+                pairs.chain((!is_alone).then_some(claim.ends)).map(|ends| ends.map(Node::Slot))
+            {
                 hopeless.push(composer.compare(claim.is_float, Comparison::Greater, low, high));
             }
         }

@@ -37,8 +37,9 @@ pub(super) fn resolve(chart: &mut Chart) {
 
 /// Whether each two of the states can be active together.
 fn are_concurrent(chart: &Chart, states: &[usize]) -> bool {
-    (0..states.len())
-        .all(|index| states[..index].iter().all(|&other| chart.are_concurrent(states[index], other)))
+    (0..states.len()).all(|index| {
+        states[..index].iter().all(|&other| chart.are_concurrent(states[index], other))
+    })
 }
 
 fn fork(chart: &mut Chart, bar: usize) -> bool {

@@ -19,12 +19,14 @@ use crate::text::names::Names;
 const NO_ORDER: &str = "";
 
 /// What a region is told to do. Only a postponed step has work left for it.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Task {
     track: usize,
     route: Route,
     assignments: Vec<(String, Term)>,
     memories: Vec<(usize, usize)>,
+    /// Whether it is left to it to hold back the chart's own `auto` transitions.
+    raises_flag: bool,
 }
 
 struct Follower {
@@ -50,7 +52,7 @@ impl Orders {
         let with_autos: IndexSet<_> = of_autos.map(|&it| regions.outermost(chart, it)).collect();
         let ordered = rules.iter().flat_map(|rule| {
             let regions = rule.route.orders.iter().map(|order| regions.slots[order.track].owner);
-            regions.chain(rule.is_postponed.then_some(rule.stops[0]))
+            regions.chain(rule.turn.is_postponed.then_some(rule.stops[0]))
         });
         let ordered = ordered.map(|state| regions.outermost(chart, state));
         let guarded = ordered.filter(|stop| with_autos.contains(stop)).collect();
@@ -72,24 +74,37 @@ impl Writer<'_> {
         self.orders.guarded.contains(&self.regions.outermost(self.chart, state))
     }
 
-    /// What keeps one of the chart's own `auto` transitions from firing amid a step.
-    pub(super) fn at_rest(&mut self, rule: &Rule, span: Span) -> Option<Expression> {
-        let is_guarded = rule.stops.iter().any(|&stop| self.is_guarded(stop));
-        is_guarded.then(|| build::not(Expression::name(self.flag_name(span)), span))
+    /// What keeps a transition from firing amid a step that orders have yet to finish.
+    pub(super) fn waits(&mut self, rule: &Rule, is_auto: bool, span: Span) -> Vec<Expression> {
+        let mut conditions = Vec::new();
+        if is_auto && rule.stops.iter().any(|&stop| self.is_guarded(stop)) {
+            conditions.push(build::not(Expression::name(self.flag_name(span)), span));
+        }
+        for &track in &rule.turn.yields_to {
+            let order = Expression::name(self.order_name(track, span));
+            conditions.push(build::equals(order, build::string(NO_ORDER, span)));
+        }
+        conditions
     }
 
     /// All that a rule's transition assigns.
     pub(super) fn work(&mut self, rule: &Rule, span: Span) -> Vec<Assignment> {
         let memories = rule.outcome.moves.range(self.regions.track_count..);
+        let is_auto = self.chart.edges[rule.outcome.edges[0]].trigger == chart::Trigger::Auto;
         let task = Task {
             track: self.regions.track[rule.stops[0]],
             route: rule.route.clone(),
             assignments: rule.outcome.assignments.clone(),
             memories: memories.map(|(&slot, &state)| (slot, state)).collect(),
+            // The `auto` transitions of later regions have yet to choose.
+            raises_flag: is_auto && rule.turn.is_postponed,
         };
         let ordered = rule.route.orders.first().map(|order| self.regions.slots[order.track].owner);
-        let (mut work, ordered) = match rule.is_postponed {
-            true => (vec![self.give(task, &rule.stops, rule, span)], Some(rule.stops[0])),
+        let (mut work, ordered) = match rule.turn.is_postponed {
+            true => (
+                vec![self.give(task, &rule.stops, rule, span)],
+                (!is_auto).then_some(rule.stops[0]),
+            ),
             false => (self.perform(&task, rule, span), ordered),
         };
         if ordered.is_some_and(|state| self.is_guarded(state)) {
@@ -115,14 +130,18 @@ impl Writer<'_> {
             };
             let mut edges = rule.outcome.edges.iter().rev().map(|&edge| &self.chart.edges[edge]);
             let own = edges.find(|edge| from.is_none() && self.regions.track[edge.source] == track);
-            let task = Task { track, route, assignments: Vec::new(), memories: Vec::new() };
+            let task = Task { track, route, ..Task::default() };
             work.push(self.give(task, &sources, rule, own.map_or(span, |edge| edge.span)));
+        }
+        if task.raises_flag {
+            work.push(set(self.flag_name(span), build::boolean(true, span)));
         }
         work
     }
 
     fn give(&mut self, task: Task, sources: &[usize], rule: &Rule, span: Span) -> Assignment {
-        let (name, assignments) = (self.order_name(task.track, span), self.perform(&task, rule, span));
+        let (name, assignments) =
+            (self.order_name(task.track, span), self.perform(&task, rule, span));
         let wanted = task.route.target.map_or("same", |stop| &self.state_names[stop]);
         let values = self.orders.values.entry(task.track).or_default();
         let follower = self.orders.followers.entry(task).or_insert_with(|| {

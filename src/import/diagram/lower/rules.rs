@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::interplay::{self, Footprint, Interplay};
+use super::interplay::{self, Footprint, Turn};
 use super::regions::Regions;
 use super::route::{Route, Router};
 use super::step::{Context, Event, Outcome, Question, Run, Stop};
@@ -24,8 +24,7 @@ pub(super) struct Rule {
     pub conditions: Conditions,
     pub outcome: Outcome,
     pub route: Route,
-    /// Whether it acts only once every region has chosen its transition.
-    pub is_postponed: bool,
+    pub turn: Turn,
 }
 
 /// Each outcome, with the lists of answers that lead to it.
@@ -45,7 +44,9 @@ impl Budget {
     fn spend(&mut self, amount: usize, span: Span) -> Result<(), Diagnostic> {
         self.0 = self.0.checked_sub(amount as u64).ok_or_else(|| {
             let problem = TOO_INTRICATE.at(span, "the diagram splits into too many cases");
-            problem.note("conditions multiply, and so do regions that affect each other in one step").hint(Limit::Expansion.hint())
+            problem
+                .note("conditions multiply, and so do regions that affect each other in one step")
+                .hint(Limit::Expansion.hint())
         })?;
         Ok(())
     }
@@ -101,7 +102,7 @@ pub(super) fn all(
         }
     }
     let mut rules: IndexMap<_, Vec<usize>, FxBuildHasher> = IndexMap::default();
-    let mut postponed = FxHashSet::default();
+    let mut turns = FxHashMap::default();
     for ((outermost, event), stops) in occasions {
         let (mut found, mut footprints) = (Vec::new(), Footprints::new());
         for stop in stops {
@@ -115,11 +116,14 @@ pub(super) fn all(
         if let Event::Own(trigger) = event
             && !regions.children[outermost].is_empty()
         {
-            match interplay::of(chart, regions, &footprints) {
-                Interplay::Separate { postponed: edges } => postponed.extend(edges),
-                Interplay::Joint => {
+            match interplay::turns(chart, regions, &footprints) {
+                Some(own) => turns.extend(own),
+                None => {
                     let event = Some(&Event::Joint(trigger));
-                    found = vec![(outermost, cases(&context, outermost, event, &mut footprints, budget)?)];
+                    found = vec![(
+                        outermost,
+                        cases(&context, outermost, event, &mut footprints, budget)?,
+                    )];
                 }
             }
         }
@@ -133,8 +137,8 @@ pub(super) fn all(
     }
     let rule = |((outcome, conditions), stops): ((Outcome, _), Vec<_>)| {
         let route = router.route(stops[0], &outcome.moves);
-        let is_postponed = postponed.contains(&outcome.edges[0]);
-        Rule { stops, conditions, outcome, route, is_postponed }
+        let turn = turns.get(&outcome.edges[0]).cloned().unwrap_or_default();
+        Rule { stops, conditions, outcome, route, turn }
     };
     let mut rules: Vec<_> = rules.into_iter().map(rule).collect();
     rules.sort_by_key(|rule| rule.outcome.edges[0]);
@@ -163,8 +167,9 @@ fn cases(
         match (result, run.conditions()) {
             (Ok(()), Some(needed)) if first.is_some() => {
                 footprints.entry(run.outcome.edges[0]).or_default().add(run.footprint);
-                let conditions =
-                    needed.into_iter().map(|(question, answer)| (question, BTreeSet::from([answer])));
+                let conditions = needed
+                    .into_iter()
+                    .map(|(question, answer)| (question, BTreeSet::from([answer])));
                 cases.entry(run.outcome).or_default().push(conditions.collect());
             }
             (Ok(()) | Err(Stop::Stuck), _) => {}
@@ -215,7 +220,9 @@ pub(super) fn report_races(chart: &mut Chart, rules: &[Rule]) {
         let Trigger::After(delay) = edge.trigger else { continue };
         let is_beside = |other: &usize| {
             rule.stops.iter().any(|&own| {
-                chart.holds(own, *other) || chart.holds(*other, own) || chart.are_concurrent(own, *other)
+                chart.holds(own, *other)
+                    || chart.holds(*other, own)
+                    || chart.are_concurrent(own, *other)
             })
         };
         if delays.iter().any(|(&other, stops)| other != delay && stops.iter().any(is_beside)) {

@@ -157,7 +157,9 @@ impl<'a> Run<'a> {
         for (question, &answer) in &self.answers {
             if let Question::Holds(term) = question
                 && let Term::Bool(holds) = term.replaced(&mut |leaf| match *leaf {
-                    Term::In(state) => self.lies_at(state, self.known_before(self.regions.track[state])),
+                    Term::In(state) => {
+                        self.lies_at(state, self.known_before(self.regions.track[state]))
+                    }
                     _ => None,
                 })
             {
@@ -334,7 +336,9 @@ impl<'a> Run<'a> {
                 let is_exempt =
                     self.chart.rivals == Rivals::InOrder && self.chart.domain(second).is_none();
                 !is_exempt
-                    && self.chart.domain(first)
+                    && self
+                        .chart
+                        .domain(first)
                         .is_some_and(|domain| self.chart.holds(domain, source(second)))
             };
             let conflicts = |other: &usize| leaves(edge, *other) || leaves(*other, edge);

@@ -244,8 +244,10 @@ impl<'a> Writer<'a> {
         for (index, slot) in memories.filter(|(_, slot)| slot.values.len() > 1) {
             let history = &self.chart.states[slot.owner];
             let (span, region) = (history.span, self.regions.slots[slot.track].owner);
-            let whose = if self.chart.holds(history.parent, region) { region } else { history.parent };
-            let note = format!("Where {} was when it was last left.", self.chart.states[whose].name);
+            let whose =
+                if self.chart.holds(history.parent, region) { region } else { history.parent };
+            let note =
+                format!("Where {} was when it was last left.", self.chart.states[whose].name);
             let values = slot.values.iter().map(|&state| self.state_value(state, span)).collect();
             let variable = MachineMember::Variable {
                 name: self.slot_name(index, span),
@@ -305,7 +307,10 @@ impl<'a> Writer<'a> {
                 && counts[outer] == self.stop_counts[*outer]
                 && self.chart.holds(written, *outer)
         };
-        stops.iter().map(|&stop| lineage(stop).take_while(is_whole).last().unwrap_or(stop)).collect()
+        stops
+            .iter()
+            .map(|&stop| lineage(stop).take_while(is_whole).last().unwrap_or(stop))
+            .collect()
     }
 
     fn transition(&mut self, rule: &Rule) -> Node<MachineMember> {
@@ -321,10 +326,10 @@ impl<'a> Writer<'a> {
         };
         let covers = ids.into_iter().map(cover).collect();
         let sources = self.sources(&rule.stops, first.source);
-        let target = rule.route.target.filter(|_| !rule.is_postponed);
+        let target = rule.route.target.filter(|_| !rule.turn.is_postponed);
         let target = target.map(|stop| self.target(stop, &edges));
         let trigger = self.trigger(rule, first);
-        let at_rest = if trigger == Trigger::Auto { self.at_rest(rule, span) } else { None };
+        let waits = self.waits(rule, trigger == Trigger::Auto, span);
         let is_output =
             |text: &String| build::equals(build::name(OUTPUT, span), build::string(text, span));
         let transition = Transition {
@@ -332,7 +337,7 @@ impl<'a> Writer<'a> {
             sources: sources.into_iter().map(|state| self.state_name(state, span)).collect(),
             target: target.map(|state| self.state_name(state, span)),
             trigger,
-            guard: build::all(at_rest.into_iter().chain(self.conditions(rule, span))),
+            guard: build::all(waits.into_iter().chain(self.conditions(rule, span))),
             assignments,
             expect: first.output.as_ref().map(is_output),
             covers,
