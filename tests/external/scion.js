@@ -10,6 +10,25 @@ function widen(transition) {
   if (transition.targets?.length > 1) transition.scope = transition.source.ancestors.find(holdsAll);
 }
 
+// For SCION's `In`, a state is active while a leaf in it is. In the recommendation it is active from
+// before its `onentry` until after its `onexit`.
+let active = new Set();
+scxml.core.Statechart.prototype.isIn = (id) => active.has(id);
+
+function watch(chart) {
+  let leaving;
+  active = new Set();
+  const finishExit = (next) => {
+    active.delete(leaving);
+    leaving = next;
+  };
+  chart.registerListener({
+    onExit: finishExit,
+    onTransition: () => finishExit(),
+    onEntry: (id) => active.add(id),
+  });
+}
+
 function play(model, events) {
   const sent = [];
   const options = { customSend: (event) => sent.push(event) };
@@ -24,6 +43,7 @@ function play(model, events) {
   }
   // SCION would also halt in a final state that lies inside another.
   chart._exitInterpreter = () => {};
+  watch(chart);
   let moved = false;
   chart.registerListener({ onTransition: () => (moved = true) });
   return [null, ...events].map((name) => {

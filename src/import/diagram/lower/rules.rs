@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::interplay::{self, Footprint, Turn};
 use super::regions::Regions;
-use super::route::{Route, Router};
+use super::route::{Order, Route, Router};
 use super::step::{Context, Event, Outcome, Question, Run, Stop};
 use super::variables::Variables;
 use crate::diagnostic::{Diagnostic, Span};
@@ -135,14 +135,22 @@ pub(super) fn all(
             }
         }
     }
-    let rule = |((outcome, conditions), stops): ((Outcome, _), Vec<_>)| {
-        let route = router.route(stops[0], &outcome.moves);
+    let rule = |((outcome, conditions), stops): ((Outcome, Conditions), Vec<_>)| {
+        let mut route = router.route(stops[0], &outcome.moves);
+        route.orders.retain(|order| !is_met(order, &conditions, regions));
         let turn = turns.get(&outcome.edges[0]).cloned().unwrap_or_default();
         Rule { stops, conditions, outcome, route, turn }
     };
     let mut rules: Vec<_> = rules.into_iter().map(rule).collect();
     rules.sort_by_key(|rule| rule.outcome.edges[0]);
     Ok(rules)
+}
+
+/// Whether an order would take a region to the leaf where it is.
+fn is_met(order: &Order, conditions: &Conditions, regions: &Regions) -> bool {
+    let is_there = |leaf| conditions.contains(&(Question::Slot(order.track), [leaf].into()));
+    let stop = order.route.target.filter(|&stop| regions.track[stop] == order.track);
+    order.from.is_none() && stop.is_some_and(|it| regions.children[it].is_empty() && is_there(it))
 }
 
 /// Those of an event, or else of starting.
