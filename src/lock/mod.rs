@@ -135,6 +135,10 @@ impl Lock {
         self.suites.keys().map(String::as_str)
     }
 
+    pub fn test_ids(&self, suite: &str) -> std::collections::BTreeSet<&str> {
+        self.suites.get(suite).into_iter().flatten().map(|test| test.id.as_str()).collect()
+    }
+
     /// The lock that follows this one, with the same files.
     pub fn updated<'a>(&self, model: &Model, suites: &'a [Suite]) -> Self {
         let mut room = MOST_REPEATED;

@@ -147,9 +147,12 @@ fn pictures_show_regions_and_mark_the_moves_of_each() {
         assert_eq!(classes.map(count), [1, 3, 1, uncovered, 9 - uncovered]);
     }
     let dot = picture("transitions", "dot");
-    for part in
-        ["\"On (parallel)\"", "\"Clock\", style=dashed", "ltail=cluster_0", "poke (internal)"]
-    {
+    for part in [
+        "\"On (parallel)\"",
+        "\"Clock (region 3)\", style=dashed",
+        "ltail=cluster_0",
+        "poke (internal)",
+    ] {
         assert!(dot.contains(part), "{dot}");
     }
 }

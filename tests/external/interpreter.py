@@ -51,7 +51,9 @@ def assert_agrees(case, tspec):
         assert_same_run(case, steps, situations)
 
     # A lock file's test is kept only if the machine takes each of its steps.
-    taken = [(event, after) for event, after in zip(case.walk, walked, strict=True) if after["moved"]]
+    taken = [
+        (event, after) for event, after in zip(case.walk, walked, strict=True) if after["moved"]
+    ]
     if taken:
         calls = [event for event, _ in taken]
         test = {"id": "walk", "name": "walk", "checks": "", "steps": [{"call": it} for it in calls]}

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from interpreter import Case, assert_agrees, replay
 
+DATA = '<data id="cook_time"/><data id="timer"/>'
 # SCION has no JEXL, so it gets the same expressions in JavaScript.
 JAVASCRIPT = {
-    r'datamodel="jexl"(.*?)>': r'\1><datamodel><data id="cook_time"/><data id="timer"/></datamodel>',
+    r'datamodel="jexl"(.*?)>': rf"\1><datamodel>{DATA}</datamodel>",
     r"<cs:var name=": "<assign location=",
     r"empty\((\w+)\)": r"\1 === undefined",
     r" ge ": " &gt;= ",

@@ -155,7 +155,9 @@ class Regions(Chart):
         lines = [f"<{tag}>{self.assignment(name)}</{tag}>" for tag in tags]
         count = self.chance(0.25) if children else self.random.randint(1, 2)
         lines += [self.transition(name) for _ in range(count)]
-        return "\n".join([f'<{kind} id="{name}">', *lines, *map(self.write, children), f"</{kind}>"])
+        return "\n".join(
+            [f'<{kind} id="{name}">', *lines, *map(self.write, children), f"</{kind}>"]
+        )
 
 
 KINDS = [(kind, seed) for kind in (Chart, Regions) for seed in range(CHARTS)]

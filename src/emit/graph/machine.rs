@@ -99,9 +99,17 @@ fn draw_states(drawing: &mut Drawing, machine: &Machine, reach: Option<&Reach>) 
         let is_dead = reach.is_some_and(|reach| !reach.has_state(StateId(index)));
         let mark = if is_dead { Mark::Unreachable } else { Mark::Plain };
         let (name, around) = (&state.header.name, state.parent.and_then(|it| figures.frames[it.0]));
-        let is_region = state.parent.is_some_and(|parent| machine[parent].is_parallel);
+        let outer = state.parent.map(|parent| &machine[parent]).filter(|it| it.is_parallel);
+        let turn = outer.and_then(|it| it.children.iter().position(|child| child.0 == index));
+        let is_region = turn.is_some();
         let frame = (is_region || !state.children.is_empty()).then(|| {
-            let title = if state.is_parallel { format!("{name} (parallel)") } else { name.clone() };
+            // Regions act in their written order, which the layout need not keep.
+            let title = match (turn, state.is_parallel) {
+                (Some(turn), true) => format!("{name} (region {}, parallel)", turn + 1),
+                (Some(turn), false) => format!("{name} (region {})", turn + 1),
+                (None, true) => format!("{name} (parallel)"),
+                (None, false) => name.clone(),
+            };
             let frame = drawing.cluster(title, around);
             (drawing.clusters[frame].mark, drawing.clusters[frame].is_region) = (mark, is_region);
             frame
