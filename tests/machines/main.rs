@@ -10,6 +10,7 @@ mod language;
 mod memory;
 mod naive;
 mod random;
+mod regions;
 mod strength;
 mod targets;
 mod toy;

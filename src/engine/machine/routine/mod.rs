@@ -6,13 +6,14 @@
 //! The slots are the variables, the inputs and the steps; and then, for the checks, the variables as
 //! they are once the `auto` transitions have fired, a flag for each of those, and more steps.
 
+mod checks;
 mod claims;
 mod compose;
 mod mutation;
 mod offers;
 mod scene;
 
-pub(crate) use claims::{Checks, Subject};
+pub(crate) use checks::{Checks, Subject};
 pub(crate) use mutation::Mutation;
 pub(super) use offers::compile;
 pub(crate) use scene::{Registers, Scene, Stage};
