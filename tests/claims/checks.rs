@@ -135,7 +135,10 @@ fn inputs_are_picked_so_that_a_check_asks_something() {
     ] {
         let least = suite(&spec(body), &["--strict", "--cover", "transitions"]);
         assert_eq!(passed(&least, "key"), [true], "{body}");
-        assert!(passed(&suite(&spec(body), &["--strict"]), "key").contains(&true.into()), "{body}");
+        assert!(
+            passed(&suite(&spec(body), &["--strict"]), "key").iter().any(|&it| it == true),
+            "{body}"
+        );
     }
 
     // A stored test gives way once its inputs no longer make the check.

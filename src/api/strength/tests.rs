@@ -46,7 +46,11 @@ const SPECS: [&str; 6] = [
 
 fn compile(text: &str, options: &Options) -> Spec {
     let path = PathBuf::from("spec.tspec");
-    let spec = Spec::compile(&[path.clone()], &[(path, text.to_owned())].into(), options);
+    let spec = Spec::compile(
+        std::slice::from_ref(&path),
+        &[(path.clone(), text.to_owned())].into(),
+        options,
+    );
     assert!(!has_errors(&spec.diagnostics), "{text}\n{:?}", spec.diagnostics);
     spec
 }
@@ -55,7 +59,7 @@ fn every_call(model: &Model) -> Vec<Vec<Value>> {
     model[ACTION].inputs.iter().fold(vec![Vec::new()], |calls, port| {
         let values = port.declared.values(100).unwrap();
         let longer = |call: &Vec<Value>| {
-            Vec::from_iter(values.iter().map(|it| [&call[..], &[it.clone()]].concat()))
+            Vec::from_iter(values.iter().map(|it| [&call[..], std::slice::from_ref(it)].concat()))
         };
         calls.iter().flat_map(longer).collect()
     })

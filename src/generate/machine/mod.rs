@@ -74,7 +74,8 @@ pub(crate) fn score(
 fn retargeted(job: Job, machine: &Machine, transition: &Transition, target: StateId) -> Change {
     let (name, span) = (spell_name(&machine[target].header.name, NameRole::State), transition.span);
     let text = &job.sources.get(span.source).text[span.range()];
-    let is_outside_names = |&(at, _): &(usize, _)| text[..at].matches('`').count() % 2 == 0;
+    let is_outside_names =
+        |&(at, _): &(usize, _)| text[..at].matches('`').count().is_multiple_of(2);
     let rest = text
         .match_indices("->")
         .find(is_outside_names)

@@ -228,12 +228,6 @@ impl<'a> Reach<'a> {
         first as Label..(first + self.machine.transitions[transition].sources.len()) as Label
     }
 
-    /// Whether some run fires the transition at this index from this leaf.
-    pub fn has_transition(&self, transition: usize, leaf: StateId) -> bool {
-        let is_from_leaf = |&label: &Label| self.automaton.moves[label as usize].from == leaf;
-        self.labels_of(transition).find(is_from_leaf).is_some_and(|label| self.has_move(label))
-    }
-
     pub fn has_move(&self, label: Label) -> bool {
         self.exploration.labels[label as usize]
     }

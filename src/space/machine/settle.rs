@@ -47,7 +47,7 @@ impl Reach<'_> {
             return Ok(());
         }
         let has_learnt = self.seek()?;
-        let criterion = self.job.tour_criterion(&self.machine);
+        let criterion = self.job.tour_criterion(self.machine);
         let needs_every_step = !matches!(criterion, Criterion::States | Criterion::Transitions)
             || !self.doubts.is_empty()
             || self.may_fire != self.exploration.labels;

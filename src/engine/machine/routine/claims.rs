@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::checks::{Checks, Claim, Demand, Subject, standing};
 use super::compose::Composer;
 use super::scene::View;
-use super::{Owner, Stage};
+use super::{Block, Owner, Stage};
 use crate::diagnostic::Span;
 use crate::ir::{self, Node};
 use crate::model::{
