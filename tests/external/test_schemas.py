@@ -37,3 +37,12 @@ def test_diagnostics(tspec, validate):
     broken = "tests/diagnostics/language/E0201_did_you_mean.tspec"
     validate(tspec("check", broken, "--emit", "json", status=1).stdout, "diagnostics")
     validate(tspec("gen", "missing", "--diagnostics", "json", status=2).stderr, "diagnostics")
+
+
+def test_strength(tspec, root):
+    run = tspec("strength", "examples/uart", "--cover", "mcdc", "--emit", "json", status=1)
+    definitions = json.loads((root / "docs/schemas/suites.json").read_text())["$defs"]
+    scores = [suite["strength"] for suite in json.loads(run.stdout)["suites"]]
+    assert any(score["missed"] for score in scores)
+    for score in scores:
+        jsonschema.validate(score, {"$defs": definitions, "$ref": "#/$defs/strength"})

@@ -210,12 +210,25 @@ impl<'b, 'a> Exposer<'b, 'a> {
         };
         match &condition.term {
             Term::Not(operand) => self.truth(operand).is(false),
-            Term::Logic(logic, left, right) => {
-                let sides = [
-                    self.truth(left).is(*logic != Logic::Or),
-                    self.truth(right).is(*logic == Logic::And),
-                ];
-                both(self, sides).is(*logic == Logic::And)
+            Term::Logic(Logic::Implies, left, right) => {
+                let sides = [self.truth(left), self.truth(right).is(false)];
+                both(self, sides).is(false)
+            }
+            // A chain is joined as a balanced tree, so that one changed link makes few new signals.
+            Term::Logic(logic, ..) => {
+                let (mut parts, mut rest, is_and) = (Vec::new(), condition, *logic == Logic::And);
+                while let Term::Logic(own, left, right) = &rest.term
+                    && own == logic
+                {
+                    parts.push(self.truth(right).is(is_and));
+                    rest = left;
+                }
+                parts.push(self.truth(rest).is(is_and));
+                while parts.len() > 1 {
+                    let joined = parts.chunks(2).map(|it| both(self, [it[0], it[it.len() - 1]]));
+                    parts = joined.collect();
+                }
+                parts[0].is(is_and)
             }
             Term::If(test, then, otherwise) => {
                 let [test, then, otherwise] = [test, then, otherwise].map(|part| self.truth(part));
