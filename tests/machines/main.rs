@@ -7,10 +7,14 @@ mod conformance;
 mod engines;
 mod graphs;
 mod language;
+mod memory;
+mod naive;
 mod random;
 mod regions;
+mod strength;
 mod targets;
 mod toy;
+mod wide;
 
 use serde_json::Value;
 
