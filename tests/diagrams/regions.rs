@@ -158,6 +158,21 @@ fn pictures_show_regions_and_mark_the_moves_of_each() {
 }
 
 #[test]
+fn the_report_credits_each_region_that_a_step_moves() {
+    let scratch = Scratch::with_spec(&format!("cover transitions\n{PLAYER}"));
+    let suites = scratch.tspec(&["gen", "spec.tspec", "--emit", "json"]).succeeds().json();
+    let case = |test: &Value| {
+        let [id, fingerprint] = ["id", "fingerprint"].map(|key| test[key].as_str().unwrap());
+        format!("<testcase name='{id}@{fingerprint}'/>")
+    };
+    let cases: String = suites["suites"][0]["tests"].as_array().unwrap().iter().map(case).collect();
+    scratch.write("junit.xml", format!("<testsuite>{cases}</testsuite>"));
+    let page = scratch.tspec(&["report", "spec.tspec", "--results", "junit.xml"]).stdout;
+    let count = |class| page.matches(&format!("class=\"{class}\"")).count();
+    assert_eq!(["edge passed", "edge uncovered", "cluster region"].map(count), [5, 0, 3]);
+}
+
+#[test]
 fn a_mermaid_picture_is_read_back_with_its_regions() {
     let parts = [
         "parallel state c0",
