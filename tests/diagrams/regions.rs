@@ -118,7 +118,7 @@ fn a_lock_file_that_names_only_the_first_region_keeps_its_tests() {
     assert_eq!(places, ["B, C", "A, C", "B, C", "A, C", "A, D"]);
 }
 
-const PLAYER: &str = "action go() action stop() action poke()
+const PLAYER: &str = "action go() action stop() action poke() observe is_well: Bool
 machine Player {
     initial state Off
     parallel state On {
@@ -128,6 +128,7 @@ machine Player {
     }
     Off -> On on go  On -> Off on stop  On -> same on poke
     Quiet -> Loud on go  Dark -> Lit on go
+    always is_well
 }";
 
 fn picture(criterion: &str, format: &str) -> String {

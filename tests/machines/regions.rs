@@ -62,7 +62,7 @@ struct Chart {
 
 impl Chart {
     fn new(seed: u64) -> Self {
-        let root = State { is_parallel: seed % 3 == 0, ..State::default() };
+        let root = State { is_parallel: seed.is_multiple_of(3), ..State::default() };
         let mut chart = Self { seed, states: vec![root], transitions: Vec::new() };
         chart.grow(ROOT, 0, seed % 4 == 1);
         let count = chart.states.len() as u64;
