@@ -195,7 +195,7 @@ def tours() -> None:
     learned = [data() / f"machines/mealy/{name}.dot" for name in names]
     # As many states and inputs as `rhapsody_model3`, and then ten times the states.
     for path in [*learned, random_mealy(58, 22), random_mealy(580, 22)]:
-        own, suite = generate(path)
+        own, suite = generate(path, "--cover", "transitions")
         model = graphwalker_model(suite)
         run = measure([peer, "offline", "-m", model, "new_york_street_sweeper()"], runs=3)
         steps = len(re.findall(r'"currentElementName": ?"e_', run.stdout))
@@ -219,7 +219,7 @@ def searches() -> None:
     rows = []
     for name in ("stack", "braille", "microwave", "atm"):
         path = data() / f"machines/paper/{name}.dot"
-        suites = [generate(path, "--search", search)[1] for search in SEARCHES]
+        suites = [generate(path, "--cover", "transitions", "--search", it)[1] for it in SEARCHES]
         rows.append([name, *(f"{size(suite)} ({suite['redundancy']:.0%})" for suite in suites)])
     table(["Graph", *(f"`{search}`" for search in SEARCHES)], rows)
 
@@ -256,7 +256,7 @@ def wide() -> None:
     """Machines with too many configurations to list. Each should take 5 s and 500 MB at most."""
     header = ["Goals covered", "Tests/steps", "CPU seconds", "MB"]
     rows = [
-        [f"`{spec.stem}`", *code(spec, "pytest", "--cover", "transitions")[0]]
+        [f"`{spec.stem}`", *code(spec, "pytest", "--cover", "transitions,mcdc")[0]]
         for spec in sorted((ROOT / "tests/specs/wide").glob("*.tspec"))
     ]
     table(["Machine", *header], rows)
