@@ -118,7 +118,7 @@ fn a_lock_file_that_names_only_the_first_region_keeps_its_tests() {
     assert_eq!(places, ["B, C", "A, C", "B, C", "A, C", "A, D"]);
 }
 
-const PLAYER: &str = "action go() action stop() action poke()
+const PLAYER: &str = "action go() action stop() action poke() observe is_well: Bool
 machine Player {
     initial state Off
     parallel state On {
@@ -128,6 +128,7 @@ machine Player {
     }
     Off -> On on go  On -> Off on stop  On -> same on poke
     Quiet -> Loud on go  Dark -> Lit on go
+    always is_well
 }";
 
 fn picture(criterion: &str, format: &str) -> String {
@@ -155,6 +156,21 @@ fn pictures_show_regions_and_mark_the_moves_of_each() {
     ] {
         assert!(dot.contains(part), "{dot}");
     }
+}
+
+#[test]
+fn the_report_credits_each_region_that_a_step_moves() {
+    let scratch = Scratch::with_spec(&format!("cover transitions\n{PLAYER}"));
+    let suites = scratch.tspec(&["gen", "spec.tspec", "--emit", "json"]).succeeds().json();
+    let case = |test: &Value| {
+        let [id, fingerprint] = ["id", "fingerprint"].map(|key| test[key].as_str().unwrap());
+        format!("<testcase name='{id}@{fingerprint}'/>")
+    };
+    let cases: String = suites["suites"][0]["tests"].as_array().unwrap().iter().map(case).collect();
+    scratch.write("junit.xml", format!("<testsuite>{cases}</testsuite>"));
+    let page = scratch.tspec(&["report", "spec.tspec", "--results", "junit.xml"]).stdout;
+    let count = |class| page.matches(&format!("class=\"{class}\"")).count();
+    assert_eq!(["edge passed", "edge uncovered", "cluster region"].map(count), [5, 0, 3]);
 }
 
 #[test]
