@@ -2,7 +2,7 @@
 
 use super::{ActionId, Job, Machine};
 use crate::diagnostic::Span;
-use crate::options::Criterion;
+use crate::options::{Criterion, Search};
 
 impl Job<'_> {
     fn given_criteria(self) -> Vec<Criterion> {
@@ -22,8 +22,11 @@ impl Job<'_> {
         ];
         let nearest = levels.into_iter().find(|level| !level.is_empty());
         let for_machines = |own| if own == Criterion::Mcdc { Criterion::Transitions } else { own };
+        // The other searches make tours, so naming one asks for a tour.
+        let is_tour = self.options.search != Search::default();
+        let default = if is_tour { Criterion::Transitions } else { Criterion::Faults };
         let mut criteria: Vec<_> =
-            nearest.unwrap_or(vec![Criterion::Faults]).into_iter().map(for_machines).collect();
+            nearest.unwrap_or(vec![default]).into_iter().map(for_machines).collect();
         criteria.sort_unstable();
         criteria.dedup();
         criteria

@@ -56,7 +56,7 @@ fn the_number_of_threads_changes_no_result() {
     for (spec, arguments, status) in [
         (&sound, &["check"][..], 0),
         (&hasty, &["check"], 1),
-        (&sound, &["check", "--limit=configurations=30000"], 2),
+        (&sound, &["check", "--limit=configurations=30000", "--effort=quick", "--allow=open"], 0),
     ] {
         let scratch = Scratch::with_spec(spec);
         let [one, two, five] = ["1", "2", "5"].map(|jobs| {

@@ -237,7 +237,7 @@ fn a_machine_s_test_follows_a_boundary_that_moves() {
     for declared in ["0..=1000", "0..=1000 step 5", "0.0..=1000.0"] {
         let scratch = Scratch::with_spec(&format!(
             "action sample(heat: {declared}) -> (tripped: Bool)
-            machine Trip {{ initial state Normal  final state Tripped
+            machine Trip {{ cover transitions  initial state Normal  final state Tripped
                 Normal -> Tripped on sample when heat > 500 expect tripped }}"
         ));
         settle(&scratch, &[]);

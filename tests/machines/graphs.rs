@@ -57,7 +57,7 @@ const OPTIMA: [(&str, &str, (usize, usize)); 4] = [
 #[test]
 fn the_papers_graphs_get_their_optima() {
     for (_, graph, optimum) in OPTIMA {
-        let suite = suite(&spec(graph), &[]);
+        let suite = suite(&spec(graph), &["--cover", "transitions"]);
         paths(graph, &suite);
         assert_complete_and_optimal(&suite);
         assert_eq!(size(&suite), optimum);
@@ -168,7 +168,8 @@ fn every_learned_protocol_gets_its_optimum() {
     assert_eq!(rows.len(), 23);
     for row in rows {
         let (file, count) = (&row["file"], |column: &str| row[column].parse::<usize>().unwrap());
-        let suite = suite_of(&support::data().join("machines").join(file), &[]);
+        let suite =
+            suite_of(&support::data().join("machines").join(file), &["--cover", "transitions"]);
         assert_complete_and_optimal(&suite);
         assert_eq!(size(&suite), (count("opt_tests"), count("opt_steps")), "{file}");
         let taken = Mealy::read(file, &row["initial"]).run(&exchanges(&suite));
@@ -183,7 +184,7 @@ fn the_papers_files_give_its_optima_and_its_suites() {
     let printed = std::fs::read_to_string(folder.join("paper_suites.tsv")).unwrap();
     for (name, graph, optimum) in OPTIMA {
         let file = folder.join(format!("{name}.dot"));
-        let suite = suite_of(&file, &[]);
+        let suite = suite_of(&file, &["--cover", "transitions"]);
         paths(graph, &suite);
         assert_eq!(size(&suite), optimum);
         if ["stack", "microwave"].contains(&name) {

@@ -3,7 +3,21 @@
 use serde_json::{Value, json};
 
 use crate::support::{self, Scratch};
-use crate::{assert_complete_and_optimal, list, size, suite, suite_of, tests, text};
+use crate::{assert_complete_and_optimal, list, size, tests, text};
+
+/// The shortest tour shows most plainly what a machine means.
+const TOUR: [&str; 2] = ["--cover", "transitions"];
+
+#[track_caller]
+fn suite(spec: &str, flags: &[&str]) -> Value {
+    let tour = if spec.contains("cover ") { &[][..] } else { &TOUR };
+    crate::suite(spec, &[tour, flags].concat())
+}
+
+#[track_caller]
+fn suite_of(path: &std::path::Path, flags: &[&str]) -> Value {
+    crate::suite_of(path, &[&TOUR, flags].concat())
+}
 
 fn steps(suite: &Value) -> Vec<&Value> {
     tests(suite).into_iter().flatten().collect()
@@ -233,5 +247,5 @@ fn pairs_take_a_transition_that_is_in_no_pair() {
     let spec = "action go() action halt() action brake()
         machine M { cover pairs  initial state Idle  state Run  final state Off
             Idle -> Run on go  Run -> Off on halt  Idle -> Off on brake }";
-    assert_eq!(crate::size(&crate::suite(spec, &[])), (2, 3));
+    assert_eq!(size(&suite(spec, &[])), (2, 3));
 }

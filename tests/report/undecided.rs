@@ -175,7 +175,7 @@ fn a_requirement_that_no_test_triggers_does_not_pass() {
         "action f(t: 0..=100, armed: Bool = false) -> (trip: Bool = false) observe up: Bool";
     let machine = |transition: &str| {
         format!(
-            "requirement #A {{ WAIVER }} machine M {{ initial state S  state T  always not up
+            "requirement #A {{ WAIVER }} machine M {{ initial state S  state T  always not up  cover transitions
                  S -> same on f when t <= 100 expect not trip covers #A  {transition} covers #A }}"
         )
     };

@@ -50,7 +50,12 @@ impl<'a> Pilot<'a> {
         for replay in self.replay_kept(kept)? {
             chronicle.record(&chronicle.traits(&mut self.explorer, &replay.plan));
             let (goals, faults) = self.enter(&replay.plan, &mut ledger, &|_, _, _| true);
-            entries.push(Entry { replay, is_walk: false, goals, faults });
+            // It is described as it was when it was new.
+            let is_walk = self.drafts.iter().any(|draft| {
+                draft.is_walk
+                    && draft.body.calls().chain(draft.ending.calls()).eq(replay.plan.calls())
+            });
+            entries.push(Entry { replay, is_walk, goals, faults });
         }
         let is_fresh = entries.is_empty();
         // A goal or a fault that only a kept test meets is no reason for another test.
