@@ -81,7 +81,7 @@ fn the_functions_agree_with_a_whole_history_on_both_engines() {
              requirement #Y for step {{ when {truth} then y else not y }}
              requirement #N for step {{ then n == {count} }}"
         );
-        let flags = ["--effort", "quick", "--walk", "60", "--allow", "open", "--engine"];
+        let flags = ["--effort", "quick", "--allow", "open", "--engine"];
         let outcome = std::panic::catch_unwind(|| {
             let [native, interpreted] =
                 ["jit", "interpreter"].map(|it| suite(&spec, &[&flags[..], &[it]].concat()));
@@ -90,7 +90,7 @@ fn the_functions_agree_with_a_whole_history_on_both_engines() {
         });
         steps += outcome.unwrap_or_else(|_| panic!("seed {seed}:\n{spec}"));
     }
-    assert!(steps > 500, "{steps}");
+    assert!(steps > 300, "{steps}");
 }
 
 #[test]

@@ -104,6 +104,7 @@ impl Tree {
             "+" => value(0) + value(1),
             "-" => value(0) - value(1),
             "*" => value(0) * value(1),
+            "abs" => value(0).abs(),
             "min" => value(0).min(value(1)),
             "max" => value(0).max(value(1)),
             "old" if calls.len() == 1 && operands.len() == 2 => value(1),

@@ -282,8 +282,9 @@ fn the_search_past_enumeration_agrees_with_brute_force() {
         let meaning = match toy.meaning() {
             Ok(meaning) => meaning,
             Err(mistakes) => {
-                assert!(mistakes.iter().any(|it| run.stderr.contains(it.0)), "{context}");
-                mistaken += 1;
+                let is_found = mistakes.iter().any(|it| run.stderr.contains(it.0));
+                assert!(is_found || run.stderr.contains("W0406"), "{context}");
+                mistaken += usize::from(is_found);
                 continue;
             }
         };

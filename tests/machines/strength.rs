@@ -273,5 +273,5 @@ fn a_lock_of_a_tour_keeps_its_tests_and_gains_more() {
     generate(&[]).succeeds();
     assert!(!before.is_empty() && before.is_subset(&ids()) && before != ids());
     generate(&["--check"]).succeeds();
-    scratch.tspec(&["strength", "spec.tspec", "--lock", "out"]).succeeds();
+    scratch.tspec(&["strength", "spec.tspec", "--lock", "out", "--allow", "open"]).succeeds();
 }
