@@ -175,7 +175,7 @@ fn configurations_are_listed_up_to_a_number_and_a_width() {
         "machine M {{ var n: Int = 0 {variables} initial state A  A -> A do n += 1 {steps} }}"
     );
     let flags = ["--cover=transitions", "--limit=configurations=1000000", "--allow=open"];
-    generate(&wide, &flags).succeeds().says("too many to list");
+    generate(&wide, &flags).succeeds().says("W0406");
 }
 
 #[test]

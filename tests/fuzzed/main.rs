@@ -54,13 +54,13 @@ fn long_lists_and_deep_constraints_import_as_specs_that_parse() {
 }
 
 #[test]
-fn both_engines_refuse_a_large_machine_in_the_same_words() {
+fn both_engines_find_a_large_machine_s_overflow_in_the_same_words() {
     let steps: String = (1..40).map(|n| format!("A -> A do n = n * 41 + {n}\n")).collect();
     let scratch =
         Scratch::with_spec(&format!("machine M {{ var n: Int = 0 initial state A {steps} }}"));
     let [native, interpreted] = ["jit", "interpreter"].map(|engine| {
         let flags = ["check", "spec.tspec", "--limit", "configurations=300", "--engine", engine];
-        scratch.tspec(&flags).exits(2).says("has gone from 0 to").stderr
+        scratch.tspec(&flags).exits(1).says("E0301").stderr
     });
     assert_eq!(native, interpreted);
 }

@@ -10,7 +10,7 @@ const TOUR: [&str; 2] = ["--cover", "transitions"];
 
 #[track_caller]
 fn suite(spec: &str, flags: &[&str]) -> Value {
-    let tour = if spec.contains("cover ") { &[][..] } else { &TOUR };
+    let tour = if spec.contains("cover ") || flags.contains(&"--cover") { &[][..] } else { &TOUR };
     crate::suite(spec, &[tour, flags].concat())
 }
 
