@@ -128,7 +128,7 @@ fn both_engines_give_the_same_output() {
             assert_eq!(native, interpreted, "seed {seed}:\n{spec}");
             native
         };
-        let checked = run(&["check", "--allow", "open"]);
+        let checked = run(&["check", "--allow", "open", "--effort", "quick"]);
         if checked.status == 0 && seed % 2 == 0 {
             run(&["gen", "--effort", "quick", "--search", "moth-flame", "--allow", "open"])
                 .succeeds();
