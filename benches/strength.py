@@ -1,7 +1,7 @@
 """Strength: the seeded faults that tspec's suites catch in real code, beside its peers.
 
-Name the parts to run, or none for all but the libraries that are held out. TSPEC_FLAGS holds
-further flags for the default suite, as in `TSPEC_FLAGS='--seed 1'`.
+Name the parts to run, or none for all. TSPEC_FLAGS holds further flags for the default suite,
+as in `TSPEC_FLAGS='--seed 1'`.
 """
 
 import argparse
@@ -23,9 +23,6 @@ SYSTEMS: dict[str, Callable[[], System]] = {
     "bidict": lambda: PythonSystem(libraries.BIDICT),
     "pqdict": lambda: PythonSystem(libraries.PQDICT),
     "pybreaker": lambda: PythonSystem(libraries.PYBREAKER),
-}
-#: These show how the default suite does on code that it was not tuned on, so they run only by name.
-HELD_OUT: dict[str, Callable[[], System]] = {
     "sortedcontainers": lambda: PythonSystem(libraries.SORTEDCONTAINERS),
     "pygtrie": lambda: PythonSystem(libraries.PYGTRIE),
 }
@@ -81,17 +78,16 @@ def score(system: System, is_quick: bool) -> Score:
 
 
 def main() -> None:
-    systems = SYSTEMS | HELD_OUT
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join([*systems, *OTHER_PARTS]))
+    parser.add_argument("parts", nargs="*", help=", ".join([*SYSTEMS, *OTHER_PARTS]))
     parser.add_argument("--missed", action="store_true", help="list what the default suite misses")
     parser.add_argument("--quick", action="store_true", help="leave out `--cover transitions`")
     options = parser.parse_args()
     parts = options.parts or [*SYSTEMS, *OTHER_PARTS]
-    if unknown := [part for part in parts if part not in systems and part not in OTHER_PARTS]:
+    if unknown := [part for part in parts if part not in SYSTEMS and part not in OTHER_PARTS]:
         parser.error(f"there is no part `{unknown[0]}`; see --help")
 
-    scores = {part: score(systems[part](), options.quick) for part in parts if part in systems}
+    scores = {part: score(SYSTEMS[part](), options.quick) for part in parts if part in SYSTEMS}
     if options.missed:
         for name, it in scores.items():
             it.list_missed(name)

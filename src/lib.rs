@@ -1,4 +1,4 @@
-//! A language and compiler for test design: specs in, the smallest covering test suite out.
+//! A language and compiler for test design: specs in, short test suites that catch bugs out.
 //!
 #![doc = include_str!("../docs/library.md")]
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]

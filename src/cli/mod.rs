@@ -29,7 +29,7 @@ use crate::options::Options;
 use arguments::Common;
 use console::Console;
 
-/// Compiles test specs into the smallest covering suites, and judges logs against them.
+/// Compiles test specs into short suites that catch bugs, and judges logs against them.
 #[derive(Parser)]
 #[command(name = "tspec", version, max_term_width = 100)]
 #[command(

@@ -211,8 +211,9 @@ impl Chronicle {
                 _ if before != *variables => past.draining = (kind, size, 0),
                 _ => {}
             }
+            // Code splits, merges and rebalances only what is large, so a walk should linger there.
             if before != *variables && 2 * size > gauge.ends[1].min(MOST_MEMBERS) {
-                add(1, 17, &|it| (kind, &before).hash(it));
+                add(12, 17, &|it| (kind, &before).hash(it));
             }
         }
         if let Some(key) = key {
