@@ -134,16 +134,19 @@ module.exports = grammar({
       block(
         seq("from", separated($.string)), seq("time", $._path, clause("in", $._expression)),
         seq(choice("line", "reorder"), $._expression), seq("columns", names($)), seq(choice("dbc", "encoding"), $.string),
-        "restarts", $.event,
+        "restarts", $.event, seq("call", action($), optional($.arguments), clause("when", $._expression)),
       ),
     event: ($) => seq("event", name($), optional($.fields), clause("when", $._expression)),
     rule: ($) =>
-      seq(optional("optional"), "rule", name($), repeat(choice(seq("group", $.identifier), seq("priority", $._expression), covers($))),
+      seq(optional("optional"), "rule", name($),
+        repeat(choice(
+          $.generator, seq("per", $._path), seq("group", $.identifier), seq("priority", $._expression), covers($),
+        )),
         body($, $._rule_members)),
     _rule_members: ($) =>
       block(
         seq("when", $.pattern), seq("then", $.expectation), seq("then", "check", $._expression),
-        seq("then", "emit", $.identifier, optional($.arguments)),
+        seq("then", "emit", $.identifier, optional($.arguments)), seq("follow", $.identifier),
       ),
     expectation: ($) =>
       seq(
@@ -151,7 +154,7 @@ module.exports = grammar({
         optional(choice("earlier", seq(choice(seq("at", choice("least", "most")), "exactly"), $._expression, "of"))),
         $.pattern,
         optional(choice(
-          seq("within", $._expression), seq("between", $._term, "and", $._expression),
+          seq(choice("within", "after"), $._expression), seq("between", $._term, "and", $._expression),
           seq("every", $._expression, "tolerance", $._expression),
         )),
         clause("until", $.pattern),

@@ -128,7 +128,7 @@ impl Checker<'_> {
                         ),
                     }
                 }
-                LogMember::Event(_) => {}
+                LogMember::Event(_) | LogMember::Call(_) => {}
             }
         }
         let restarts = members.iter().find(|member| matches!(member.kind, LogMember::Restarts));

@@ -296,6 +296,10 @@ impl<'a> Checker<'a> {
                 Window::Between(low, high)
             }
             syntax::Window::Until(end) => Window::Until(self.event_pattern(end, false, bound)?),
+            syntax::Window::After { start, .. } => {
+                self.report(MISPLACED.at(start.span, "`after` is not judged yet"));
+                return None;
+            }
             syntax::Window::Earlier { within } => Window::Earlier {
                 within: within.as_ref().map(|within| self.amount(within, Scalar::Duration, bound)),
             },
@@ -304,7 +308,7 @@ impl<'a> Checker<'a> {
 
     fn consequence(&mut self, written: &RuleMember, bound: &mut Bound) -> Option<ConsequenceKind> {
         Some(match written {
-            RuleMember::When(_) => return None,
+            RuleMember::When(_) | RuleMember::Follow(_) => return None,
             RuleMember::Expect { pattern, window } => {
                 let window = self.window(window, bound);
                 ConsequenceKind::Expect {

@@ -218,6 +218,14 @@ impl Outline {
             Item::Rule(rule) => {
                 let index = add(&rule.name, Kind::Rule);
                 self.0[index].covers = rule.covers.iter().map(|id| id.text.clone()).collect();
+                if let Some(each) = &rule.each {
+                    self.add(
+                        &each.name,
+                        Kind::Binding,
+                        &Node::new((), each.source.span),
+                        Some(index),
+                    );
+                }
                 rule.members.iter().for_each(|member| self.bindings(member, index));
             }
             Item::Suite { name, tests } => {
@@ -260,12 +268,16 @@ impl Outline {
         let (pattern, until) = match &member.kind {
             Expect { pattern, window: Window::Until(end) }
             | Forbid { pattern, window: Window::Until(end) } => (pattern, Some(end)),
-            Periodic { pattern, until, .. } => (pattern, until.as_deref()),
+            Periodic { pattern, until, .. }
+            | Expect { pattern, window: Window::After { until, .. } }
+            | Forbid { pattern, window: Window::After { until, .. } } => {
+                (pattern, until.as_deref())
+            }
             When(pattern)
             | Expect { pattern, .. }
             | Forbid { pattern, .. }
             | Count { pattern, .. } => (pattern, None),
-            Check(_) | Emit { .. } => return,
+            Check(_) | Emit { .. } | Follow(_) => return,
         };
         for Pattern { name, event, .. } in std::iter::once(pattern).chain(until) {
             let Some(name) = name else { continue };

@@ -8,8 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::lexer::{FOREIGN_OPERATOR, Located};
 use super::token::Token;
 use super::{
-    Comparison, Expression, ExpressionKind, Literal, MachineMember, Name, Node, Operator,
-    Precedence, Rule, RuleMember, Text, Type, TypeArgument, literal,
+    Comparison, Expression, ExpressionKind, Generator, Literal, MachineMember, Name, Node,
+    Operator, Precedence, Rule, RuleMember, Text, Type, TypeArgument, literal,
 };
 use crate::diagnostic::{Code, Diagnostic, SourceId, Span};
 
@@ -31,6 +31,8 @@ pub(super) struct Reader<'source> {
 }
 
 pub(super) enum RuleOption {
+    Each(Generator),
+    Per(Name),
     Group(Name),
     Priority(Expression),
     Covers(Vec<Name>),
@@ -231,6 +233,8 @@ impl Reader<'_> {
         let mut rule = Rule {
             name,
             is_optional: false,
+            each: None,
+            per: None,
             group: None,
             priority: None,
             covers: Vec::new(),
@@ -238,6 +242,12 @@ impl Reader<'_> {
         };
         for option in options {
             let replaced = match option {
+                RuleOption::Each(each) => {
+                    rule.each.replace(each).map(|earlier| ("`for`", earlier.name.span))
+                }
+                RuleOption::Per(field) => {
+                    rule.per.replace(field).map(|earlier| ("`per`", earlier.span))
+                }
                 RuleOption::Group(group) => {
                     rule.group.replace(group).map(|earlier| ("group", earlier.span))
                 }

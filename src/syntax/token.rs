@@ -54,6 +54,7 @@ tokens! {
         Until "until"  Use "use"  Var "var"  Wait "wait"  When "when"  Where "where"
         Within "within"  Encoding "encoding"  Optional "optional"  Restarts "restarts"  Waive "waive"
         Parallel "parallel"  Signal "signal"  Raises "raises"  Record "record"  Walk "walk"
+        Follow "follow"  Per "per"
     }
     symbols {
         OpenBrace "{"  CloseBrace "}"  OpenParenthesis "("  CloseParenthesis ")"

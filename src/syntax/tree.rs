@@ -3,7 +3,7 @@
 //! It keeps what was written, in the order written. Whether it means anything is the checker's
 //! business. An imported tree has spans in the original file.
 
-use super::{Expression, Name, Text};
+use super::{Expression, Generator, Name, Text};
 use crate::diagnostic::Span;
 
 /// One file.
@@ -378,6 +378,15 @@ pub(crate) enum LogMember {
     Restarts,
     Encoding(Text),
     Event(Event),
+    Call(LoggedCall),
+}
+
+/// `call action(field: value) when condition`: the records that are calls of an action.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct LoggedCall {
+    pub action: Name,
+    pub arguments: Vec<Argument>,
+    pub condition: Option<Expression>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -391,6 +400,10 @@ pub(crate) struct Event {
 pub(crate) struct Rule {
     pub name: Name,
     pub is_optional: bool,
+    /// `for x in list`
+    pub each: Option<Generator>,
+    /// `per field`. The parts of `a.b` are one name.
+    pub per: Option<Name>,
     pub group: Option<Name>,
     pub priority: Option<Expression>,
     pub covers: Vec<Name>,
@@ -433,6 +446,8 @@ pub(crate) enum RuleMember {
         event: Name,
         arguments: Vec<Argument>,
     },
+    /// `follow Machine` or `follow action`
+    Follow(Name),
 }
 
 /// Where an `expect` or a `forbid` looks.
@@ -442,6 +457,7 @@ pub(crate) enum Window {
     Within(Expression),
     Between(Expression, Expression),
     Until(Pattern),
+    After { start: Expression, until: Option<Box<Pattern>> },
     Earlier { within: Option<Expression> },
 }
 

@@ -45,7 +45,7 @@
   "refines" "reorder" "require" "requirement" "reset" "rule" "same" "state" "step" "steps"
   "strategy" "strength" "suite" "tag" "test" "then" "time" "tolerance" "try" "type" "until" "use"
   "var" "wait" "when" "where" "within" "encoding" "optional" "restarts" "waive" "raises" "record"
-  "walk" "parallel" "signal"
+  "walk" "parallel" "signal" "follow" "per"
 ] @keyword
 
 ["->" "..=" "=" "+=" "-=" "==" "!=" "<" "<=" ">" ">=" "|" "^" "&" "<<" ">>" "+" "-" "*" "/" "%" "?"] @operator

@@ -90,6 +90,8 @@ pub(super) fn items(
                 let rule = Rule {
                     is_optional: false,
                     name,
+                    each: None,
+                    per: None,
                     group: None,
                     priority: None,
                     covers: vec![Name::new(&sentence.id, span)],

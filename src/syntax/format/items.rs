@@ -9,7 +9,8 @@ use super::layout::{Break, WIDTH, When};
 use super::members::Member;
 use super::writer::Writer;
 use crate::syntax::{
-    Action, Clause, Event, Function, Item, Module, NameRole, Node, Requirement, Rule, Use,
+    Action, Clause, Event, Function, Item, Module, NameRole, Node, Requirement, Rule, RuleMember,
+    Use,
 };
 
 impl<'a> Writer<'a> {
@@ -102,11 +103,22 @@ impl<'a> Writer<'a> {
         self.group(|writer| {
             writer.keyword(if rule.is_optional { "optional rule" } else { "rule" });
             writer.name_as(&rule.name, NameRole::Event);
+            if let Some(each) = &rule.each {
+                writer.split(CLAUSE).keyword("for").name(&each.name);
+                writer.space().keyword("in").expression(&each.source);
+                writer.clause("where", each.filter.as_ref());
+            }
+            writer.listed(CLAUSE, "per", rule.per.as_slice(), Self::name);
             writer.listed(CLAUSE, "group", rule.group.as_slice(), Self::name);
             writer.clause("priority", rule.priority.as_ref());
             writer.listed(CLAUSE, "covers", &rule.covers, Self::id);
         });
-        self.block(&rule.members);
+        match &rule.members[..] {
+            [Node { kind: RuleMember::Follow(_), .. }] => {
+                self.block_breaking(&rule.members, When::Together)
+            }
+            members => self.block(members),
+        }
     }
 }
 

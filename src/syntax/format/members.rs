@@ -165,6 +165,15 @@ impl Member for LogMember {
             Self::Restarts => _ = writer.words("restarts"),
             Self::Encoding(name) => _ = writer.keyword("encoding").string(name),
             Self::Event(event) => writer.event(event),
+            Self::Call(call) => {
+                writer.keyword("call").name(&call.action).optional_arguments(&call.arguments);
+                if let Some(condition) = &call.condition {
+                    writer
+                        .split(Break::indented(When::Needed))
+                        .keyword("when")
+                        .expression(condition);
+                }
+            }
         }
     }
 
@@ -206,6 +215,7 @@ impl Member for RuleMember {
                 writer.keyword("then emit").name_as(event, NameRole::Event);
                 writer.optional_arguments(arguments);
             }
+            Self::Follow(subject) => _ = writer.keyword("follow").name(subject),
         }
     }
 }
@@ -306,6 +316,12 @@ impl<'a> Writer<'a> {
                 self.space().keyword("and").expression(high);
             }
             Window::Until(end) => self.split(CLAUSE).keyword("until").pattern(end),
+            Window::After { start, until } => {
+                self.clause("after", Some(start));
+                if let Some(end) = until {
+                    self.split(CLAUSE).keyword("until").pattern(end);
+                }
+            }
         }
     }
 }
