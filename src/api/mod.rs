@@ -7,6 +7,7 @@ pub(crate) mod analyze;
 mod audience;
 pub(crate) mod check;
 mod conclusion;
+pub(crate) mod explore;
 pub(crate) mod folder;
 pub(crate) mod generate;
 pub(crate) mod graph;

@@ -110,13 +110,14 @@ impl Environment<'_> {
     }
 
     pub fn add_ports(&mut self, action: &Action, reads_outputs: bool) {
-        for (index, input) in action.inputs.iter().enumerate() {
+        for (index, input) in action.passed().iter().enumerate() {
             self.add(Local::new("input", &input.header, Place::Input(index), &input.declared));
         }
         for (index, output) in action.outputs.iter().enumerate() {
-            let local =
-                Local::new("output", &output.header, Place::Output(index), &output.declared);
-            let local = Local { is_readable: reads_outputs, ..local };
+            let reply = action.replies.input_of(index).filter(|_| !reads_outputs);
+            let place = reply.map_or(Place::Output(index), Place::Input);
+            let local = Local::new("output", &output.header, place, &output.declared);
+            let local = Local { is_readable: reads_outputs || reply.is_some(), ..local };
             if index < action.results().len() { self.add(local) } else { self.ending = Some(local) }
         }
     }
@@ -276,6 +277,11 @@ impl Checker<'_> {
             );
             let hint = match local.place {
                 Place::Input(_) => "inputs are in scope only where their call is",
+                Place::Variable(_)
+                    if local.held_by.is_some() && environment.reads_fixed_outputs =>
+                {
+                    "to let the system choose that value, say in a `when` of its call which it may give"
+                }
                 _ => "it is known only while a test runs; check it in an `expect` or a `then`",
             };
             let mut problem = problem.label(local.span, "declared here");

@@ -74,16 +74,10 @@ impl Checker<'_> {
             .iter()
             .map(|(&name, &id)| (name.to_owned(), (id, draft.machine[id].header.span)));
         draft.named_states = Rc::new(named.collect());
+        let choices = self.open_choices(&draft);
         self.declare_variables(&mut draft);
-        for member in &draft.members {
-            if let MachineMember::Transition(transition) = &member.kind
-                && let syntax::Trigger::Call { action, .. } = &transition.trigger
-                && let Some(entry) = self.scope().get(Namespace::Action, &action.text)
-                && let Symbol::Action(id) = entry.symbol
-            {
-                draft.actions.insert(id);
-            }
-        }
+        let called = draft.written_transitions().filter_map(|it| self.called_by(&it.trigger));
+        draft.actions = called.collect();
 
         let (mut checks, mut invariants) =
             (Environment::of_system("a check"), Environment::new("an invariant"));
@@ -138,6 +132,7 @@ impl Checker<'_> {
                 .collect();
             machine.idles.push(Transition::idle(&self.model, action, stops.into_iter()));
         }
+        self.close_choices(choices);
         self.model.machines.push(machine);
     }
 
@@ -238,32 +233,25 @@ impl Checker<'_> {
 
     /// The variables assigned, at any remove, from what only a running test knows.
     fn held_variables<'m>(&self, draft: &Draft<'m>) -> FxHashMap<&'m str, Span> {
-        let (mut variables, mut assignments) = (Vec::new(), Vec::new());
-        for member in &draft.members {
-            match &member.kind {
-                MachineMember::Variable { name, .. } => variables.push(name.text.as_str()),
-                MachineMember::Transition(transition) => assignments.extend(
-                    transition
-                        .assignments
-                        .iter()
-                        .map(|assignment| (&transition.trigger, assignment)),
-                ),
-                _ => {}
-            }
-        }
+        let (variables, steering) =
+            (Vec::from_iter(draft.variable_names()), draft.steering_variables());
+        let assignments = draft.written_transitions().flat_map(|transition| {
+            transition.assignments.iter().map(|assignment| (&transition.trigger, assignment))
+        });
+        let assignments: Vec<_> = assignments.collect();
         let symbol =
             |namespace, name: &str| self.scope().get(namespace, name).map(|entry| entry.symbol);
         let mut held = FxHashMap::<&str, Span>::default();
         loop {
-            let is_held = |trigger: &syntax::Trigger, name: &str| {
+            let is_held = |trigger: &syntax::Trigger, name: &str, is_steering: bool| {
                 if variables.contains(&name) {
                     return held.contains_key(name);
                 }
-                if let syntax::Trigger::Call { action, arguments } = trigger
-                    && let Some(Symbol::Action(action)) = symbol(Namespace::Action, &action.text)
+                if let syntax::Trigger::Call { arguments, .. } = trigger
+                    && let Some(action) = self.called_by(trigger)
                 {
                     let named = |port: &&crate::model::Port| port.header.name == name;
-                    if let Some(input) = self.model[action].inputs.iter().find(named) {
+                    if let Some(input) = self.model[action].passed().iter().find(named) {
                         let is_late = |name: &str| {
                             held.contains_key(name)
                                 || !variables.contains(&name)
@@ -277,8 +265,11 @@ impl Checker<'_> {
                                 .is_some_and(|default| default.value().is_none()),
                         };
                     }
-                    if self.model[action].outputs.iter().any(|output| named(&output)) {
-                        return true;
+                    if let Some(output) =
+                        self.model[action].outputs.iter().position(|it| named(&it))
+                    {
+                        return !is_steering
+                            || self.model[action].replies.input_of(output).is_none();
                     }
                 }
                 match symbol(Namespace::Value, name) {
@@ -291,10 +282,11 @@ impl Checker<'_> {
                     syntax::Selector::Index(index) => Some(index),
                     syntax::Selector::Field(_) => None,
                 });
-                !held.contains_key(assignment.variable.text.as_str())
-                    && indexes
-                        .chain([&assignment.value])
-                        .any(|it| mentions(it, &|name| is_held(trigger, name)))
+                let variable = assignment.variable.text.as_str();
+                !held.contains_key(variable)
+                    && indexes.chain([&assignment.value]).any(|it| {
+                        mentions(it, &|name| is_held(trigger, name, steering.contains(variable)))
+                    })
             });
             let Some((_, assignment)) = more else { return held };
             let name = &assignment.variable;
@@ -384,10 +376,10 @@ impl Checker<'_> {
                 )
             }
         };
-        let guard = written
-            .guard
-            .as_ref()
-            .map(|guard| self.condition(guard, &mut environment(self, "a guard", action, false)));
+        let guard = written.guard.as_ref().map(|guard| {
+            let guard = self.condition(guard, &mut environment(self, "a guard", action, false));
+            self.minding_ending(action, guard)
+        });
         let mut assignments = Vec::new();
         for assignment @ syntax::Assignment { variable: name, path, value, .. } in
             &written.assignments

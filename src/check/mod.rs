@@ -5,6 +5,7 @@
 
 mod action;
 mod builtin;
+mod choice;
 mod collection;
 mod comprehension;
 mod definition;
@@ -74,6 +75,8 @@ struct Checker<'a> {
     requirement_ids: FxHashMap<&'a str, RequirementId>,
     /// The inputs of which some requirement asks `valid`.
     probed_inputs: FxHashSet<(ActionId, usize)>,
+    /// For each machine so far.
+    choices: Vec<choice::Choices>,
     /// How deep the checking of expressions has recursed, through definitions too.
     depth: u32,
     /// Operations that inlining has added.
@@ -98,6 +101,7 @@ pub(crate) fn check(
         definitions: Vec::new(),
         requirement_ids: FxHashMap::default(),
         probed_inputs: FxHashSet::default(),
+        choices: Vec::new(),
         depth: 0,
         inlined: 0,
     };
@@ -121,6 +125,7 @@ pub(crate) fn check(
         _ => {}
     });
     checker.finish_signals();
+    checker.finish_choices();
 
     // What was parsed around a syntax error is a guess, and its mistakes are echoes.
     let line = |span: Span| (span.source, loaded.sources.line(span));

@@ -123,8 +123,8 @@ impl Checker<'_> {
         environment: &mut Environment,
     ) -> Call {
         self.require_distinct("the input", written.iter().map(|argument| &argument.name));
-        let inputs = self.model[action].inputs.clone();
-        let mut arguments = vec![None; inputs.len()];
+        let inputs = self.model[action].passed().to_vec();
+        let mut arguments = vec![None; self.model[action].inputs.len()];
         for Argument { name, value } in written {
             let Some(index) = inputs.iter().position(|input| input.header.name == name.text) else {
                 self.report_unknown(

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::arguments::{Generation, format_of, word};
 use super::console::Console;
 use crate::api::run::{self, Endpoint, Operator, Settings, TestResult, Tests, is_invisible};
-use crate::api::{Outcome, ResultFormat, Spec};
+use crate::api::{Outcome, ResultFormat, Spec, explore};
 use crate::options::Options;
 
 #[derive(clap::Args)]
@@ -43,9 +43,15 @@ pub(super) struct Arguments {
     /// Run part I of N
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<(usize, usize)>,
-    /// Further runs to spend on shortening each failing machine test; 0 for none
-    #[arg(long, value_name = "RUNS", default_value_t = 200)]
-    shrink: usize,
+    /// Run no suite, but walk each machine for so many steps, choosing each as the replies come
+    #[arg(long, value_name = "STEPS", conflicts_with_all = ["shard", "lock", "list_configurations"], value_parser = clap::value_parser!(u64).range(1..=1_000_000_000_000))]
+    explore: Option<u64>,
+    /// Further steps that a test may take when the system chooses other replies than it planned
+    #[arg(long, value_name = "STEPS", default_value_t = 1000)]
+    budget: u32,
+    /// Further runs to spend on shortening each failing run of a machine; 0 for none [default: 200, and 1000 with `--explore`]
+    #[arg(long, value_name = "RUNS")]
+    shrink: Option<usize>,
     /// Run the tests that this folder's lock file keeps
     #[arg(long, value_name = "FOLDER")]
     lock: Option<PathBuf>,
@@ -90,11 +96,19 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         Some(Words(words)) => Endpoint::Command(words),
         None => Endpoint::Address(arguments.connect.unwrap_or_default()),
     };
-    let Arguments { timeout, configuration, shard, shrink: shrink_runs, emit, output, .. } =
-        arguments;
+    let Arguments { timeout, configuration, shard, shrink, explore, emit, output, .. } = arguments;
+    // An exploration stops at its first failure, which may have a long history.
+    let shrink_runs = shrink.unwrap_or(if explore.is_some() { 1000 } else { 200 });
     let format = format_of(emit, output.as_deref()).unwrap_or(ResultFormat::Text);
-    let settings = Settings { endpoint, timeout, configuration, shard, shrink_runs };
-    let tests = (!arguments.list_configurations)
+    let settings = Settings {
+        endpoint,
+        timeout,
+        configuration,
+        shard,
+        shrink_runs,
+        budget: arguments.budget.into(),
+    };
+    let tests = (!arguments.list_configurations && explore.is_none())
         .then(|| Tests::of(&spec, &arguments.specs, arguments.lock.as_deref(), &options, console))
         .transpose()?;
 
@@ -104,6 +118,11 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
     let is_streamed = format == ResultFormat::Text && output.is_none();
     let consents = arguments.consent;
     let mut terminal = Terminal { console, spec: &spec, options: &options, consents, is_streamed };
+    if let Some(steps) = explore {
+        let conclusion =
+            explore::explore(&spec, &options, steps, &settings, format, &mut terminal)?;
+        return console.conclude(conclusion, output.as_deref(), &spec);
+    }
     let Some(tests) = tests else {
         let names = run::configurations(&spec, &settings, &options, &mut terminal)?;
         return console.write(output.as_deref(), names);

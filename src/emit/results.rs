@@ -91,14 +91,18 @@ pub(crate) fn junit(job: Job, results: &[TestResult]) -> String {
     junit::document("tspec run", &suites.collect::<Vec<_>>())
 }
 
-fn case<'a>(job: Job<'a>, result: &TestResult<'a>) -> Case<'a> {
-    let (test, Ending { outcome, message, blame }) = (result.test, &result.execution.ending);
-    let element = match outcome {
+/// What JUnit XML has for an outcome that is no pass.
+pub(super) fn element(outcome: Outcome) -> Option<&'static str> {
+    match outcome {
         Outcome::Passed => None,
         Outcome::Failed => Some("failure"),
         Outcome::Error => Some("error"),
         _ => Some("skipped"),
-    };
+    }
+}
+
+fn case<'a>(job: Job<'a>, result: &TestResult<'a>) -> Case<'a> {
+    let (test, Ending { outcome, message, blame }) = (result.test, &result.execution.ending);
     let message = format!("{}: {}", outcome.word(), message.as_deref().unwrap_or_default());
     let message = blame.locators().iter().fold(message, |text, it| format!("{text} {it}"));
     let identity = [(ID_PROPERTY, test.id.as_str()), (FINGERPRINT_PROPERTY, &test.fingerprint)];
@@ -106,7 +110,7 @@ fn case<'a>(job: Job<'a>, result: &TestResult<'a>) -> Case<'a> {
     Case {
         name: &test.name,
         properties: identity.into_iter().chain(covers).collect(),
-        trouble: element.map(|element| (element, message)),
+        trouble: element(*outcome).map(|element| (element, message)),
         output: text(job, result),
     }
 }

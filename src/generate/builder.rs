@@ -50,6 +50,21 @@ impl<'a> TestBuilder<'a> {
         test
     }
 
+    /// All of it but the steps, for [`Self::rewind`].
+    pub fn without_steps(&mut self) -> Self {
+        let steps = std::mem::take(&mut self.test.steps);
+        let copy = self.clone();
+        self.test.steps = steps;
+        copy
+    }
+
+    /// Goes back to where it had so many steps, and was otherwise as `earlier` is.
+    pub fn rewind(&mut self, mut earlier: Self, steps: usize) {
+        self.test.steps.truncate(steps);
+        earlier.test.steps = std::mem::take(&mut self.test.steps);
+        *self = earlier;
+    }
+
     /// The index of the latest step.
     pub fn last_index(&self) -> usize {
         self.test.steps.len() - 1
@@ -108,7 +123,7 @@ impl<'a> TestBuilder<'a> {
         {
             self.prepare_for(expression)?;
         }
-        let mut resolved = arguments.clone();
+        let mut resolved = arguments[..model[action].passed().len()].to_vec();
         for argument in resolved.iter_mut().filter(|argument| argument.value().is_none()) {
             *argument = self.resolve(argument)?;
         }

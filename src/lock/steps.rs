@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
-use crate::model::{ActionId, Model, Place, Port, Scalar, Value, json};
+use crate::model::{Action, ActionId, Model, Place, Port, RAISED, Scalar, Value, json};
 use crate::suite::{self, KeptKind, KeptStep, Passage, Phase, Progression, Repeat, StepKind};
 
 /// The most steps that the repeats of one file may stand for. Each takes memory once it is read,
@@ -22,6 +22,9 @@ pub(super) struct Step {
     /// Those that are constants.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     inputs: Map<String, Json>,
+    /// The outputs that the system chooses, as the plan reckons with them.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    replies: Map<String, Json>,
     /// What each round adds to some of the inputs.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     changes: Map<String, Json>,
@@ -65,6 +68,10 @@ pub(super) fn stored(model: &Model, test: &suite::Test, room: &mut usize) -> Vec
     steps
 }
 
+fn reply_key(action: &Action, output: usize) -> &str {
+    action.results().get(output).map_or(RAISED, |port| &port.header.name)
+}
+
 impl Step {
     fn of(model: &Model, step: &suite::Step) -> Self {
         let plain = Self { to: step.movement.as_ref().map(|it| it.to.clone()), ..Self::default() };
@@ -74,8 +81,11 @@ impl Step {
                 let inputs = inputs.filter_map(|(input, given)| {
                     Some((input.header.name.clone(), json::value(model, given.value()?)))
                 });
+                let replies = step.replies.iter().map(|(output, value)| {
+                    (reply_key(&model[*action], *output).to_owned(), json::value(model, value))
+                });
                 let call = Some(model[*action].header.name.clone());
-                Self { call, inputs: inputs.collect(), ..plain }
+                Self { call, inputs: inputs.collect(), replies: replies.collect(), ..plain }
             }
             StepKind::Wait(nanoseconds) => Self { wait: Some(*nanoseconds), ..plain },
             _ => plain,
@@ -133,6 +143,7 @@ impl Step {
         model: &Model,
         actions: &FxHashMap<&str, ActionId>,
     ) -> Option<KeptStep> {
+        let mut replies = Vec::new();
         let kind = match (&self.call, self.wait) {
             (Some(name), _) => {
                 let action = *actions.get(name.as_str())?;
@@ -141,12 +152,17 @@ impl Step {
                     None => Some(None),
                 };
                 let arguments = model[action].inputs.iter().map(argument).collect::<Option<_>>()?;
+                for (output, port) in model[action].outputs.iter().enumerate() {
+                    if let Some(stored) = self.replies.get(reply_key(&model[action], output)) {
+                        replies.push((output, json::recall(model, port.declared.scalar, stored)?));
+                    }
+                }
                 KeptKind::Call { action, arguments }
             }
             (None, Some(nanoseconds)) => KeptKind::Wait(nanoseconds),
             (None, None) => KeptKind::Edge,
         };
-        Some(KeptStep { kind, to: self.to.clone() })
+        Some(KeptStep { kind, to: self.to.clone(), replies })
     }
 
     fn argument(&self, model: &Model, input: &Port, first: &Json, round: usize) -> Option<Value> {

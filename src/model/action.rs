@@ -28,6 +28,8 @@ pub(crate) struct Action {
     /// Those written, and then the one that `raises` stands for.
     pub outputs: Vec<Port>,
     pub raises: Option<Raises>,
+    /// Empty but in the model of a machine that lets the system choose.
+    pub replies: super::Replies,
     /// These two say where the leaves are, in a flat model.
     pub input_spread: Spread,
     pub output_spread: Spread,

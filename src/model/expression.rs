@@ -284,6 +284,19 @@ impl Expression {
         copy
     }
 
+    /// A copy that reads other places, under the same names.
+    pub fn with_places(&self, replacement: &dyn Fn(Place) -> Option<Place>) -> Self {
+        fn visit(part: &mut Expression, replacement: &dyn Fn(Place) -> Option<Place>) {
+            match &mut part.term {
+                Term::Read(place, _) => *place = replacement(*place).unwrap_or(*place),
+                _ => part.operands_mut().into_iter().for_each(|it| visit(it, replacement)),
+            }
+        }
+        let mut copy = self.clone();
+        visit(&mut copy, replacement);
+        copy
+    }
+
     /// A copy with a call's arguments in place of the inputs. One that is an earlier call's output
     /// is taken to be `valid`.
     pub fn with_arguments(&self, arguments: &[Self]) -> Self {

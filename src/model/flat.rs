@@ -165,6 +165,11 @@ impl Model {
         self.flat.get_or_init(|| Box::new(self.flattened()))
     }
 
+    /// A copy that may be changed, and is flattened anew.
+    pub fn copy(&self) -> Self {
+        Self { flat: Default::default(), ..self.clone() }
+    }
+
     /// A check on a call of this action, as it reads in the flat model.
     pub fn flatten_check(&self, action: ActionId, check: &Expression) -> Expression {
         let mut copy = check.clone();

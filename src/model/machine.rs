@@ -27,6 +27,8 @@ pub(crate) struct Machine {
     pub call_checks: Vec<CallCheck>,
     /// The action whose sequences of calls it stands for, if nobody wrote it.
     pub stands_for: Option<ActionId>,
+    /// If a guard reads a reply that the system chooses, the model in which that is an input.
+    pub choosing: Option<std::sync::Arc<super::Model>>,
     /// Checked on the system after each step. These and a state's `expect` read variables and
     /// observations, old ones too.
     pub always: Vec<Expression>,

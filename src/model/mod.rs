@@ -6,8 +6,10 @@
 mod action;
 mod arithmetic;
 mod change;
+mod choice;
 mod criteria;
 mod data;
+mod ending;
 mod expression;
 mod factors;
 mod flat;
@@ -29,6 +31,7 @@ mod value;
 pub(crate) use action::*;
 pub(crate) use arithmetic::*;
 pub(crate) use change::*;
+pub(crate) use choice::*;
 pub(crate) use data::*;
 pub(crate) use expression::*;
 pub(crate) use factors::*;

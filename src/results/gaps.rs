@@ -113,6 +113,7 @@ impl Trace<'_> {
                 Outcome::Manual => (Undecided::Manual, "manual test"),
                 Outcome::Skipped => (Undecided::Manual, "skipped test"),
                 Outcome::Inconclusive => (Undecided::Manual, "inconclusive test"),
+                Outcome::Open => (Undecided::Open, "open test"),
                 Outcome::Guessed => (Undecided::Guessed, "guessed test"),
                 Outcome::Pending => (Undecided::Pending, "pending test"),
                 Outcome::NotTriggered => (Undecided::Untriggered, "untriggered test"),

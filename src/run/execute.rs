@@ -14,25 +14,26 @@ use crate::log::Source;
 use crate::model::{ActionId, Expression, Job, Opener, Place, RuleId, Value, json};
 use crate::monitor::{self, Verdict, Verdicts};
 use crate::suite::{
-    Blame, Check, Ending, Outcome, Step, StepKind, Subject, Test, Vouch, spell_ids, with_ids,
+    Blame, Check, CheckOrigin, Ending, Outcome, Step, StepKind, Subject, Test, Vouch, spell_ids,
+    with_ids,
 };
 
 /// Why a test stops before its end.
-struct Halt {
+pub(super) struct Halt {
     outcome: Outcome,
     message: String,
 }
 
 impl Halt {
-    fn failure(message: String) -> Self {
+    pub fn failure(message: String) -> Self {
         Self { outcome: Outcome::Failed, message }
     }
 
-    fn error(message: String) -> Self {
+    pub fn error(message: String) -> Self {
         Self { outcome: Outcome::Error, message }
     }
 
-    fn at(self, place: &str) -> Self {
+    pub fn at(self, place: &str) -> Self {
         Self { message: format!("{place}: {}", self.message), ..self }
     }
 }
@@ -64,23 +65,11 @@ pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Execution {
         let ending = Ending::new(Outcome::Skipped, "it makes no call and no check".to_owned());
         return Execution { ending, logs: Vec::new(), lacks_log: false };
     }
-    let (readings, (blame, logs)) = (Readings::new(job.model), Default::default());
-    let mut run = Run { job, driver, readings, blame, logs, lacks_log: false, remark: None };
-    let ran =
-        run.driver.start(&test.id, &test.name).map_err(Halt::from).and_then(|()| run.test(test));
-    let stopped = run.driver.stop().map_err(Halt::from);
-    let Run { blame, logs, lacks_log, remark, .. } = run;
-    let ending = match ran.and(stopped) {
-        Ok(()) => Ending::new(Outcome::Passed, remark),
-        Err(Halt { outcome, message }) => Ending { outcome, message: Some(message), blame },
-    };
-    let judged = logs.iter().flat_map(|log| {
-        let rules = log.rules.iter();
-        rules.map(|rule| (rule.rule, Outcome::from(rule.verdict()).on_log(log.rests_on_guess)))
+    let mut run = Run::new(job, driver);
+    let ran = run.start(&test.id, &test.name, &test.start).and_then(|()| {
+        test.steps.iter().enumerate().try_for_each(|(index, step)| run.take(index, step))
     });
-    let judged: Vec<_> = judged.collect();
-    let ending = ending.credited(job.model, Vouch::Sure, Subject::Test { test, judged: &judged });
-    Execution { ending, logs, lacks_log }
+    run.end(ran, test)
 }
 
 /// What a driver gives as a test's log.
@@ -91,7 +80,7 @@ enum Logs {
     Written(Vec<Source>),
 }
 
-struct Run<'a, 'd> {
+pub(super) struct Run<'a, 'd> {
     job: Job<'a>,
     driver: &'a mut Driver<'d>,
     readings: Readings<'a>,
@@ -103,13 +92,38 @@ struct Run<'a, 'd> {
     remark: Option<String>,
 }
 
-impl Run<'_, '_> {
-    fn test(&mut self, test: &Test) -> Result<(), Halt> {
-        self.check_all(&test.start).map_err(|halt| halt.at("at the start"))?;
-        for (index, step) in test.steps.iter().enumerate() {
-            self.blame.step = Some(index);
-            self.take(index, step).map_err(|halt| halt.at(&step.title(index, self.job.model)))?;
-        }
+impl<'a, 'd> Run<'a, 'd> {
+    pub fn new(job: Job<'a>, driver: &'a mut Driver<'d>) -> Self {
+        let (readings, (blame, logs)) = (Readings::new(job.model), Default::default());
+        Self { job, driver, readings, blame, logs, lacks_log: false, remark: None }
+    }
+
+    /// Has the driver make a fresh system, and checks that.
+    pub fn start(&mut self, id: &str, name: &str, checks: &[Check]) -> Result<(), Halt> {
+        self.driver.start(id, name)?;
+        self.check_all(checks).map_err(|halt| halt.at("at the start"))
+    }
+
+    /// Judges the log if the steps of `test` went well, and stops the system.
+    pub fn end(mut self, ran: Result<(), Halt>, test: &Test) -> Execution {
+        let ran = ran.and_then(|()| self.judge_at_end(test));
+        let stopped = self.driver.stop().map_err(Halt::from);
+        let Self { job, blame, logs, lacks_log, remark, .. } = self;
+        let ending = match ran.and(stopped) {
+            Ok(()) => Ending::new(Outcome::Passed, remark),
+            Err(Halt { outcome, message }) => Ending { outcome, message: Some(message), blame },
+        };
+        let judged = logs.iter().flat_map(|log| {
+            let rules = log.rules.iter();
+            rules.map(|rule| (rule.rule, Outcome::from(rule.verdict()).on_log(log.rests_on_guess)))
+        });
+        let judged: Vec<_> = judged.collect();
+        let ending =
+            ending.credited(job.model, Vouch::Sure, Subject::Test { test, judged: &judged });
+        Execution { ending, logs, lacks_log }
+    }
+
+    fn judge_at_end(&mut self, test: &Test) -> Result<(), Halt> {
         self.blame.step = None;
         let chooses_rules = test.steps.iter().any(|step| matches!(step.kind, StepKind::Check(_)));
         if chooses_rules || self.job.model.rules.is_empty() {
@@ -136,10 +150,27 @@ impl Run<'_, '_> {
         self.remark = Some("the log holds no event, so no rule was judged".to_owned());
     }
 
-    fn take(&mut self, index: usize, step: &Step) -> Result<(), Halt> {
+    pub fn take(&mut self, index: usize, step: &Step) -> Result<(), Halt> {
+        let taken = self.perform(index, step, &[]).and_then(|()| self.check_step(index, step));
+        taken.map_err(|halt| halt.at(&step.title(index, self.job.model)))
+    }
+
+    /// An output of the step at hand, unless its call raised.
+    pub fn output(&self, output: usize) -> Option<Value> {
+        self.readings.known.get(&Place::Output(output)).cloned()
+    }
+
+    /// Does what a step says. First it reads the old observations of its checks, and those of `others`.
+    pub fn perform(
+        &mut self,
+        index: usize,
+        step: &Step,
+        others: &[&Expression],
+    ) -> Result<(), Halt> {
+        self.blame.step = Some(index);
         self.readings.begin_step(step.action());
-        for check in &step.expect {
-            self.observe(&check.condition, true)?;
+        for condition in step.expect.iter().map(|it| &it.condition).chain(others.iter().copied()) {
+            self.observe(condition, true)?;
         }
         match &step.kind {
             StepKind::Call { action, arguments } => self.call(index, *action, arguments)?,
@@ -165,6 +196,10 @@ impl Run<'_, '_> {
                 self.judge(&sources, Some(rules))?;
             }
         }
+        Ok(())
+    }
+
+    pub fn check_step(&mut self, index: usize, step: &Step) -> Result<(), Halt> {
         for (position, held) in step.held.iter().enumerate() {
             let value = self.evaluate(&held.value)?;
             self.readings.known.insert(Place::Held { step: index, index: position }, value);
@@ -233,6 +268,11 @@ impl Run<'_, '_> {
                 Err(Unknown::Missing(what)) => Some(what),
                 Err(Unknown::Fault(fault)) => return Err(fault.diagnostic(model).into()),
             };
+            if check.origin == CheckOrigin::Choice {
+                let message =
+                    format!("the system chose another reply than {}", condition.spell(model));
+                return Err(Halt { outcome: Outcome::Inconclusive, message });
+            }
             let expected =
                 with_ids(format!("expected {}", condition.spell(model)), &spell_ids(covers, model));
             let account = self.readings.account(check).into_iter().chain(missing);

@@ -5,20 +5,30 @@
 
 mod connection;
 mod execute;
+mod explore;
 mod protocol;
+mod pursuit;
 mod reading;
 mod reply;
+mod session;
 mod shrink;
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 pub(crate) use crate::host::Endpoint;
+pub(crate) use explore::Exploration;
 
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
+use crate::generate::machine::{Course, Guide, Replay, Task};
 use crate::model::{Job, Model};
 use crate::monitor::Verdicts;
-use crate::suite::{Ending, Outcome, StepKind, Suite, Test};
+use crate::options::Criterion;
+use crate::space::machine::Reach;
+use crate::suite::{Ending, Outcome, StepKind, Suite, SuiteKind, Test};
+use crate::verify::machine::reach;
 use protocol::{Driver, Trouble};
+use session::Stage;
 
 const NO_DRIVER: Code = Code::failure("E1301");
 const NO_SUCH_CONFIGURATION: Code = Code::failure("E1302");
@@ -32,6 +42,8 @@ pub(crate) struct Settings {
     pub shard: Option<(usize, usize)>,
     /// How many further runs may be spent on shortening each failing machine test.
     pub shrink_runs: usize,
+    /// How many further steps a test may take when the system chooses other replies than it planned.
+    pub budget: u64,
 }
 
 /// The person at the terminal. An answer is `None` if nobody is there.
@@ -105,29 +117,91 @@ pub(crate) fn run<'a>(
     settings: &Settings,
     operator: &mut dyn Operator,
 ) -> Result<Vec<TestResult<'a>>, Diagnostic> {
-    let mut driver = Driver::new(settings, job.options, operator);
-    let offered =
-        driver.configurations().map_err(|trouble| no_driver(&settings.endpoint, &trouble))?;
-    driver.configuration = choose(settings.configuration.as_deref(), &offered)?;
-
+    let mut driver = configured(job, settings, operator)?;
     let (part, parts) = settings.shard.unwrap_or((1, 1));
     let tests = suites.iter().flat_map(|suite| suite.tests.iter().map(move |test| (suite, test)));
     let tests: Vec<_> = tests.skip(part - 1).step_by(parts).collect();
     let mut results = Vec::new();
-    for &(suite, test) in &tests {
-        job.options.report_progress("running", results.len() as u64, Some(tests.len() as u64));
-        let execution = execute::execute(job, test, &mut driver);
-        let mut result = TestResult { suite, test, execution, shrunk: None };
-        if !test.is_idle() {
-            driver.send_verdict(&test.id, &result.execution.ending);
+    for own in tests.chunk_by(|one, next| std::ptr::eq(one.0, next.0)) {
+        // Most suites pass as they were planned, and need none of these.
+        let reach = LazyCell::new(|| reach_of(job, own[0].0));
+        let stage = LazyCell::new(|| Some(Stage::new(job, reach.as_ref()?)));
+        let course =
+            LazyCell::new(|| Some(Course::new(reach.as_ref()?, Task::Cover(Criterion::Faults))));
+        let mut guide = None;
+        for &(suite, test) in own {
+            job.options.report_progress("running", results.len() as u64, Some(tests.len() as u64));
+            let pursued = test.depends_on_choice().then(|| {
+                let guide =
+                    guide.get_or_insert_with(|| Guide::new(course.as_ref()?).ok()).as_mut()?;
+                pursuit::pursue(stage.as_ref()?, guide, test, settings.budget, &mut driver)
+            });
+            let (execution, failed) = pursued
+                .flatten()
+                .unwrap_or_else(|| (execute::execute(job, test, &mut driver), None));
+            if !test.is_idle() {
+                driver.send_verdict(&test.id, &execution.ending);
+            }
+            let mut result = TestResult { suite, test, execution, shrunk: None };
+            if result.execution.ending.outcome == Outcome::Failed
+                && (settings.shrink_runs > 0 || failed.is_some())
+                && let Some(stage) = &*stage
+            {
+                result.shrunk = shortened(stage, &result, failed, settings, &mut driver);
+            }
+            driver.operator.finished(&result);
+            results.push(result);
         }
-        if result.execution.ending.outcome == Outcome::Failed {
-            result.shrunk = shrink::shrink(job, &result, settings.shrink_runs, &mut driver);
-        }
-        driver.operator.finished(&result);
-        results.push(result);
     }
     Ok(results)
+}
+
+/// Explores each machine for so many steps. They are compiled for simulation.
+pub(crate) fn explore(
+    job: Job,
+    machines: &[Reach],
+    steps: u64,
+    settings: &Settings,
+    operator: &mut dyn Operator,
+) -> Result<Vec<Exploration>, Vec<Diagnostic>> {
+    let mut driver = configured(job, settings, operator).map_err(|problem| vec![problem])?;
+    machines
+        .iter()
+        .map(|reach| explore::explore(job, reach, steps, settings, &mut driver))
+        .collect()
+}
+
+fn configured<'a>(
+    job: Job<'a>,
+    settings: &'a Settings,
+    operator: &'a mut dyn Operator,
+) -> Result<Driver<'a>, Diagnostic> {
+    let mut driver = Driver::new(settings, job.options, operator);
+    let offered =
+        driver.configurations().map_err(|trouble| no_driver(&settings.endpoint, &trouble))?;
+    driver.configuration = choose(settings.configuration.as_deref(), &offered)?;
+    Ok(driver)
+}
+
+fn reach_of<'a>(job: Job<'a>, suite: &Suite) -> Option<Reach<'a>> {
+    let mut machines = job.model.machines.iter().filter(|_| suite.kind == SuiteKind::Machine);
+    reach(job, machines.find(|machine| machine.header.name == suite.header.name)?, &mut Vec::new())
+}
+
+/// `failed` is the run that was really made, if that was not the test's own.
+fn shortened<'a>(
+    stage: &Stage<'a>,
+    TestResult { suite, test, execution, .. }: &TestResult,
+    failed: Option<Replay<'a>>,
+    settings: &Settings,
+    driver: &mut Driver,
+) -> Option<Shrunk> {
+    let ending = &execution.ending;
+    let failed = failed.or_else(|| Replay::of(stage.reach, &test.steps[..=ending.blame.step?]))?;
+    let replays = suite.tests.iter().filter_map(|test| Replay::of(stage.reach, &test.steps));
+    let calls: Vec<_> = replays.flat_map(|it| Vec::from_iter(it.plan.calls().cloned())).collect();
+    let title = [&*test.id, &test.name];
+    Some(shrink::shrink(stage, title, failed, ending, &calls, settings.shrink_runs, driver).0)
 }
 
 /// With several on offer, running in whichever is the default could test the wrong system.

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::{
-    CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, Untriggered, raises, ranges,
-    spell_ids,
+    Check, CheckOrigin, Fingerprints, Phase, Step, StepKind, Suite, Test, Untriggered, raises,
+    ranges, spell_ids,
 };
 use crate::model::{Job, Model, Place, RequirementId};
 use crate::text::names::Names;
@@ -37,6 +37,23 @@ impl Suite {
     }
 }
 
+impl Step {
+    /// Those of the types and of how the call ends. They belong to the planned step, and so come after
+    /// the checks of what the system chose.
+    pub fn add_implied_checks(&mut self, model: &Model, fingerprints: &Fingerprints) {
+        let is_first =
+            |it: &mut Check| matches!(it.origin, CheckOrigin::Allowed | CheckOrigin::Choice);
+        let (first, action) = (Vec::from_iter(self.expect.extract_if(.., is_first)), self.action());
+        ranges::add(&mut self.expect, action, model, fingerprints);
+        action.inspect(|&action| raises::add(&mut self.expect, &model[action], model));
+        let allowed = || first.iter().filter(|check| check.origin == CheckOrigin::Allowed);
+        self.expect.retain(|it| {
+            !it.covers.is_empty() || allowed().all(|own| own.condition != it.condition)
+        });
+        self.expect.splice(..0, first);
+    }
+}
+
 impl Test {
     /// Gives it a name that no other in `names` has. A row's name also tells of its invalid levels.
     pub fn take_name(&mut self, stem: &str, names: &mut Names) {
@@ -47,6 +64,17 @@ impl Test {
 
     /// Returns the requirements that it claimed to cover where nothing is checked.
     pub fn finish(&mut self, model: &Model, fingerprints: &Fingerprints) -> Vec<RequirementId> {
+        let unchecked = self.gather_covers();
+        self.name_defaults(model);
+        ranges::add(&mut self.start, None, model, fingerprints);
+        self.steps.iter_mut().for_each(|step| step.add_implied_checks(model, fingerprints));
+        self.settle_held();
+        self.fingerprint = fingerprints.test(self);
+        unchecked
+    }
+
+    /// Takes in what its steps and checks cover, and returns what it has dropped.
+    pub fn gather_covers(&mut self) -> Vec<RequirementId> {
         let unchecked = self.drop_unchecked_covers();
         let of_steps = self.steps.iter().flat_map(|step| &step.covers);
         let of_checks = self.checks().flat_map(|check| &check.covers);
@@ -54,16 +82,6 @@ impl Test {
         self.covers.extend(covered);
         self.covers.sort_unstable();
         self.covers.dedup();
-
-        self.name_defaults(model);
-        ranges::add(&mut self.start, None, model, fingerprints);
-        for step in &mut self.steps {
-            let action = step.action();
-            ranges::add(&mut step.expect, action, model, fingerprints);
-            action.inspect(|&action| raises::add(&mut step.expect, &model[action], model));
-        }
-        self.settle_held();
-        self.fingerprint = fingerprints.test(self);
         unchecked
     }
 

@@ -61,6 +61,7 @@ fn stimuli(model: &Model, test: &Test) -> String {
             StepKind::Confirm(question) => writeln!(text, "confirm {question}"),
             StepKind::Check(_) => writeln!(text, "check"),
         };
+        step.choice().inspect(|it| _ = writeln!(text, "given {}", it.condition.spell(model)));
     }
     text
 }

@@ -16,6 +16,8 @@ pub(crate) struct KeptStep {
     pub kind: KeptKind,
     /// In a machine's test, the state that it led to.
     pub to: Option<String>,
+    /// The outputs that the system chooses, each with the value that the plan reckoned with.
+    pub replies: Vec<(usize, Value)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,21 +33,29 @@ pub(crate) enum KeptKind {
     Wait(i64),
 }
 
+impl KeptStep {
+    pub fn new(kind: KeptKind, to: Option<String>) -> Self {
+        Self { kind, to, replies: Vec::new() }
+    }
+
+    pub fn of(step: &Step) -> Self {
+        let kind = match &step.kind {
+            StepKind::Call { action, arguments } => {
+                let arguments = arguments.iter().map(|it| it.value().cloned()).collect();
+                KeptKind::Call { action: *action, arguments }
+            }
+            StepKind::Wait(duration) => KeptKind::Wait(*duration),
+            _ => KeptKind::Edge,
+        };
+        let to = step.movement.as_ref().map(|movement| movement.to.clone());
+        Self { kind, to, replies: step.replies.clone() }
+    }
+}
+
 impl Kept {
     /// A test of this run, as a later one would read it.
     pub fn of(test: &Test) -> Self {
-        let step = |step: &Step| {
-            let kind = match &step.kind {
-                StepKind::Call { action, arguments } => {
-                    let arguments = arguments.iter().map(|it| it.value().cloned()).collect();
-                    KeptKind::Call { action: *action, arguments }
-                }
-                StepKind::Wait(duration) => KeptKind::Wait(*duration),
-                _ => KeptKind::Edge,
-            };
-            KeptStep { kind, to: step.movement.as_ref().map(|movement| movement.to.clone()) }
-        };
-        let steps = test.steps.iter().filter(|it| Self::has(it)).map(step).collect();
+        let steps = test.steps.iter().filter(|it| Self::has(it)).map(KeptStep::of).collect();
         Self { covers: test.covers.clone(), steps }
     }
 

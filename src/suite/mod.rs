@@ -137,6 +137,8 @@ pub(crate) struct Step {
     pub label: Option<String>,
     /// In a machine's test, the leaf states before the step, and after it and any `auto` transitions.
     pub movement: Option<Movement>,
+    /// Where the system chooses outputs, each with the value that the plan reckons with.
+    pub replies: Vec<(usize, Value)>,
     pub held: Vec<Held>,
     pub expect: Vec<Check>,
     /// The requirements that the step exercises; a failure of any of its checks names them.
@@ -195,6 +197,11 @@ pub(crate) enum CheckOrigin {
     Default { output: usize },
     /// What another check reads must lie in its declared type.
     Range,
+    /// Some transition must take the reply that the system chose. These stand first.
+    Allowed,
+    /// The reply is one that the test goes on from. If it is not, the test is inconclusive, and has
+    /// not failed. This stands before all that is expected of the planned step.
+    Choice,
 }
 
 /// Reads an output of the call at `step`, in a later step.
@@ -223,6 +230,7 @@ impl Step {
             phase: Phase::Procedure,
             label: None,
             movement: None,
+            replies: Vec::new(),
             held: Vec::new(),
             expect: Vec::new(),
             covers: Vec::new(),
@@ -262,7 +270,13 @@ impl Step {
 
     /// Whether a wrong system could fail here.
     pub fn is_checked(&self) -> bool {
-        !self.expect.is_empty() || matches!(self.kind, StepKind::Confirm(_) | StepKind::Check(_))
+        self.expect.iter().any(|check| check.origin != CheckOrigin::Choice)
+            || matches!(self.kind, StepKind::Confirm(_) | StepKind::Check(_))
+    }
+
+    /// What the system must choose for the test to go on.
+    pub fn choice(&self) -> Option<&Check> {
+        self.expect.iter().find(|check| check.origin == CheckOrigin::Choice)
     }
 }
 
@@ -280,6 +294,11 @@ impl Test {
     /// `ID@FINGERPRINT`, for a runner that reports only a test's name.
     pub fn stamp(&self) -> String {
         format!("{}{STAMP_SEPARATOR}{}", self.id, self.fingerprint)
+    }
+
+    /// Whether a right system may leave it inconclusive.
+    pub fn depends_on_choice(&self) -> bool {
+        self.steps.iter().any(|step| step.choice().is_some())
     }
 
     /// Whether it is a row of factors with no action: data for a test that the user writes.

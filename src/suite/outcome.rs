@@ -21,6 +21,8 @@ words! {
         Guessed = "guessed",
         /// Nothing failed, but the result does not show that what the spec asks was checked.
         Inconclusive = "inconclusive",
+        /// Nothing failed, but the system never chose the replies that some of its goals need.
+        Open = "open",
         /// It ran, but it checks nothing.
         Unchecked = "unchecked",
         Skipped = "skipped",

@@ -16,7 +16,7 @@ use super::vocabulary::Vocabulary;
 use super::wording::{Parser, quoted};
 use crate::emit::document::english::English;
 use crate::model::{ActionId, Expression, ObservationId, Place, Printed, RecordId, Scalar, Term};
-use crate::suite::{Check, Held, Passage, Phase, Step, StepKind, spell_ids};
+use crate::suite::{Check, CheckOrigin, Held, Passage, Phase, Step, StepKind, spell_ids};
 use crate::syntax::{identifier, spell_duration};
 use crate::text::is_invisible;
 use crate::text::names::Names;
@@ -65,7 +65,7 @@ pub(super) struct Definition {
     pattern: String,
     /// The code that parses each captured value.
     values: Vec<String>,
-    /// `call`, `note` or `check`.
+    /// `call`, `note`, `choice` or `check`.
     kind: &'static str,
     #[serde(flatten)]
     work: Work,
@@ -257,8 +257,12 @@ impl<'a> Glossary<'a> {
         let mut holes = Vec::new();
         let layout = self.vocabulary.natural(Scalar::Bool);
         let (said, work) = self.abstracted(&check.condition, &layout, site, &mut holes);
-        let sentence =
-            self.define(English(model).condition(&said), "check", work, String::new(), &holes);
+        let words = English(model).condition(&said);
+        if check.origin == CheckOrigin::Choice {
+            let sentence = format!("the test goes on only if {words}");
+            return self.define(sentence, "choice", work, String::new(), &holes);
+        }
+        let sentence = self.define(words, "check", work, String::new(), &holes);
         let mut covers = check.covers.clone();
         covers.sort_unstable();
         covers.dedup();

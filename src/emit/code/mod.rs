@@ -61,6 +61,8 @@ pub(crate) struct Destination<'a> {
 struct Needs {
     wait: bool,
     confirm: bool,
+    /// A test depends on what the system chooses.
+    choice: bool,
     logs: bool,
     /// The spec has rules, by which `run` judges any log that the driver gives.
     rules: bool,
@@ -241,6 +243,7 @@ fn needs(vocabulary: &Vocabulary, suites: &[Suite], automaton: &Automaton) -> Ne
         data: vocabulary.has_data,
         wait: has(|kind| matches!(kind, StepKind::Wait(_))),
         confirm: has(|kind| matches!(kind, StepKind::Confirm(_))),
+        choice: tests().any(|test| test.depends_on_choice()),
         logs: has(|kind| matches!(kind, StepKind::Check(_))),
         matches: !automaton.is_empty(),
     }

@@ -30,6 +30,8 @@ pub(super) struct Test {
     pub steps: Vec<Step>,
     /// It asks the operator something.
     pub is_manual: bool,
+    /// It is inconclusive unless the system chooses as planned.
+    pub depends_on_choice: bool,
     /// It checks nothing, so it must not be reported as passed.
     pub is_idle: bool,
 }
@@ -138,6 +140,8 @@ pub(super) struct Check {
     /// Its requirements as `#A, #B`, or empty.
     pub covers: String,
     pub locator: String,
+    /// If it is of what the system chose, why the test is inconclusive where it does not hold.
+    pub inconclusive: Option<String>,
     /// For `actual == expected`, which most frameworks report better.
     pub equality: Option<Equality>,
     /// In its place for two structures, which no framework compares as the spec does.
@@ -232,6 +236,7 @@ pub(super) fn test(
         doc: pattern.doc.clone(),
         covers: pattern.covers.iter().map(|&id| model[id].header.name.clone()).collect(),
         is_manual: pattern.steps.iter().any(|step| matches!(step.kind, StepKind::Confirm(_))),
+        depends_on_choice: pattern.depends_on_choice(),
         is_idle: pattern.checks_nothing(),
         parameters,
         steps,
@@ -368,7 +373,7 @@ impl<'v> Writer<'_, 'v> {
     fn add_checks(&mut self, step: &mut Step, checks: &[suite::Check]) {
         let model = self.vocabulary.model;
         self.add_observations(step, checks);
-        for (check, suite::Check { condition, covers, .. }) in checks.iter().enumerate() {
+        for (check, suite::Check { condition, covers, origin }) in checks.iter().enumerate() {
             let spelt = rename_reads(condition, &mut |place, name| match place {
                 Place::Column(index) => self.places.columns[index].name.clone(),
                 _ => name.to_owned(),
@@ -397,7 +402,12 @@ impl<'v> Writer<'_, 'v> {
                 }
                 _ => None,
             };
+            let inconclusive = (*origin == suite::CheckOrigin::Choice).then(|| {
+                let spelt = spelt.spell(model);
+                format!("inconclusive: the system chose another allowed reply than {spelt} [tspec inconclusive]")
+            });
             step.checks.push(Check {
+                inconclusive,
                 index: check,
                 code: self.code(|code| code.print(condition)).text,
                 text: with_ids(spelt.spell(model), &covers),

@@ -4,7 +4,7 @@
 use super::english::{English, steps_back, with};
 use super::repeat;
 use crate::model::{Model, RequirementId, Value};
-use crate::suite::{Check, Movement, Passage, Phase, Step, StepKind, Test};
+use crate::suite::{Check, CheckOrigin, Movement, Passage, Phase, Step, StepKind, Test};
 
 pub(crate) struct Case<'a> {
     /// Sentences: how the system starts, then the steps that bring it to where the test begins.
@@ -139,7 +139,14 @@ impl<'a> Line<'a> {
 }
 
 fn statements(model: &Model, checks: &[Check]) -> Vec<String> {
-    checks.iter().map(|check| English(model).condition(&check.condition)).collect()
+    let statement = |check: &Check| match (English(model).condition(&check.condition), check.origin)
+    {
+        (words, CheckOrigin::Choice) => {
+            format!("{words} (if the system chose otherwise, the test is inconclusive)")
+        }
+        (words, _) => words,
+    };
+    checks.iter().map(statement).collect()
 }
 
 /// "#TX-1, #TX-2"

@@ -12,8 +12,8 @@ use crate::model::{
 };
 use crate::options::Word;
 use crate::suite::{
-    Check, Coverage, DecisionRow, DecisionTable, Evidence, Held, Step, StepKind, Suite, SuiteKind,
-    Test, Uncovered,
+    Check, CheckOrigin, Coverage, DecisionRow, DecisionTable, Evidence, Held, Step, StepKind,
+    Suite, SuiteKind, Test, Uncovered,
 };
 use crate::syntax::{Operator, spell_duration};
 
@@ -233,6 +233,7 @@ impl Fields for &Check {
     fn write<M: SerializeMap>(&self, job: Job, object: &mut M) -> Result<(), M::Error> {
         object.serialize_entry("text", &self.condition.spell(job.model))?;
         object.serialize_entry("expr", &Object(job, &self.condition))?;
+        optional(object, "is_choice", (self.origin == CheckOrigin::Choice).then_some(true))?;
         object.serialize_entry("covers", &ids(job, &self.covers))
     }
 }

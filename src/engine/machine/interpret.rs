@@ -149,7 +149,8 @@ impl Interpreter<'_> {
                     .transpose()
                     .is_none_or(|it| visit(&slots[first..], it))
         };
-        _ = self.choose(offer, &mut slots, 0, &mut attempt)
+        let chosen: SmallVec<[_; 8]> = offer.chosen().map(|(position, _)| position).collect();
+        _ = self.choose(offer, &mut slots, &chosen, &mut attempt)
             && offer.learnt.iter().all(|inputs| {
                 offer.chosen().for_each(|(at, _)| slots[first + at] = inputs[at]);
                 attempt(&slots)
@@ -231,29 +232,41 @@ impl Interpreter<'_> {
         Ok(true)
     }
 
+    /// Tries each reply to the call in the slots, for as long as `attempt` says to go on.
+    pub fn each_reply(
+        self,
+        offer: &Offer,
+        slots: &[i64],
+        attempt: &mut dyn FnMut(&[i64]) -> bool,
+    ) -> bool {
+        self.choose(offer, &mut Slots::from_slice(slots), &offer.replies, attempt)
+    }
+
+    /// Tries each combination of the candidates of the inputs at these positions.
     fn choose(
         self,
         offer: &Offer,
         slots: &mut Slots,
-        picked: usize,
+        positions: &[usize],
         attempt: &mut dyn FnMut(&[i64]) -> bool,
     ) -> bool {
         let first = self.automaton.layout.variables.len();
-        let Some((position, candidates)) = offer.chosen().nth(picked) else {
-            return attempt(slots);
+        let Some((&position, rest)) = positions.split_first() else { return attempt(slots) };
+        let Input::Chosen(candidates) = &offer.inputs[position] else {
+            unreachable!("only a chosen input has candidates")
         };
         for node in &candidates.computed {
             let Ok(word) = interpret(node, slots, self.texts) else { continue };
             slots[first + position] = word;
             if self.holds(&candidates.allowed, slots) == Ok(true)
-                && !self.choose(offer, slots, picked + 1, attempt)
+                && !self.choose(offer, slots, rest, attempt)
             {
                 return false;
             }
         }
         candidates.constants.iter().all(|&word| {
             slots[first + position] = word;
-            self.choose(offer, slots, picked + 1, attempt)
+            self.choose(offer, slots, rest, attempt)
         })
     }
 

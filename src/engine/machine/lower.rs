@@ -207,6 +207,15 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The positions of those among the inputs that a search picks which the system supplies.
+    pub fn replies(&self, transition: &Transition, inputs: &[Input]) -> Vec<usize> {
+        let is_reply =
+            |at: usize| transition.action().is_some_and(|it| self.model[it].is_reply(at));
+        (0..inputs.len())
+            .filter(|&at| matches!(inputs[at], Input::Chosen(_)) && is_reply(at))
+            .collect()
+    }
+
     fn pattern(&self, transition: &'a Transition) -> Result<Pattern, Diagnostic> {
         let Trigger::Call(call) = &transition.trigger else { return Ok(Vec::new()) };
         let values = self.tracked(transition).into_iter().map(|assignment| &assignment.value);
@@ -225,7 +234,9 @@ impl<'a> Lowering<'a> {
                         .label(argument.span, "this comes from an output")
                         .hint("read it only in `expect`, or assign it only to a held variable"))
                 }
-                (None, None) => Ok(port.default.clone()),
+                (None, None) if !self.model[call.action].is_reply(index) => {
+                    Ok(port.default.clone())
+                }
                 _ => Ok(argument.clone()),
             }
         });
@@ -355,6 +366,7 @@ impl<'a> Lowering<'a> {
         });
         Offer {
             contenders: contenders.collect(),
+            replies: self.replies(transition, &inputs),
             transition: self.moves[label as usize].transition,
             precondition: precondition.map(|condition| self.node(&condition)),
             inputs,

@@ -70,6 +70,8 @@ pub(crate) struct Offer {
     /// Keeps given arguments from being computed where no guard could hold.
     pub precondition: Option<Node>,
     pub inputs: Vec<Input>,
+    /// The positions of the chosen inputs that stand for outputs.
+    pub replies: Vec<usize>,
     /// The action's `require` lines.
     pub requires: Vec<Node>,
     /// The deepest first.
@@ -226,6 +228,14 @@ impl Offer {
     /// The names of the inputs of which only some values are tried.
     pub fn sampled(&self) -> impl Iterator<Item = &String> {
         self.chosen().filter_map(|(_, candidates)| candidates.sampled.as_ref())
+    }
+
+    /// Every move that might answer its call.
+    pub fn answering(&self) -> Vec<Label> {
+        match &self.routine {
+            Some(routine) => routine.recipe.entries.iter().map(|entry| entry.label).collect(),
+            None => self.contenders.iter().map(|contender| contender.label).collect(),
+        }
     }
 
     /// The contenders of each depth, the deepest first.

@@ -235,7 +235,7 @@ impl<'a> Mealy<'a> {
             Trigger::Plain | Trigger::Auto => KeptKind::Edge,
         };
         self.inputs.extend(is_new.then(|| inputs.to_vec()));
-        self.stimuli.extend(is_new.then_some(KeptStep { kind, to: None }));
+        self.stimuli.extend(is_new.then_some(KeptStep::new(kind, None)));
         let (to, is_new) = self.configurations.insert_full(step.target);
         self.parents.extend(is_new.then_some(self.edges.len() as u32));
         let response = self.responses.insert_full(response).0 as u32;

@@ -24,11 +24,12 @@ mod targets;
 mod tour;
 mod untriggered;
 
-pub(super) use pilot::{Course, Pilot, Task};
+pub(super) use pilot::Pilot;
+pub(crate) use pilot::{Course, Guide, Progress, Task};
 pub(crate) use replay::Replay;
 
 use super::Keeper;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Span, counted};
 use crate::engine::machine::Label;
 use crate::model::{Change, Job, Machine, StateId, Transition};
 use crate::options::{Criterion, Effort, Limit, Options, Word};
@@ -47,6 +48,13 @@ pub(crate) fn generate(
     let Examined { reach, notes, .. } = examine(job, block, diagnostics)?;
     let mut suite = stages::generate(&reach, keeper).map_err(|it| diagnostics.extend(it)).ok()?;
     suite.notes.extend(notes);
+    let hoping = suite.tests.iter().filter(|test| test.depends_on_choice()).count();
+    suite.notes.extend((hoping > 0).then(|| {
+        format!(
+            "{} may be inconclusive, if the system chooses another reply; `tspec run` plans again",
+            counted(hoping, "test")
+        )
+    }));
     for (transition, check) in untriggered::unchecked(&reach, &suite) {
         diagnostics.push(
             NEVER_CHECKED

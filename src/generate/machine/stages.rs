@@ -37,6 +37,7 @@ fn is_tabular(reach: &Reach) -> bool {
         })
     });
     reach.automaton.registers.is_none()
+        && reach.machine.choosing.is_none()
         && (!could_vary || reach.automaton.moves.len() > MANY_MOVES)
         && targets::applies(reach)
 }
@@ -116,7 +117,8 @@ pub(super) fn generate(reach: &Reach, keeper: &Keeper) -> Result<Suite, Vec<Diag
     let mut stages = Vec::new();
     for (&task, course) in tasks.iter().zip(&courses) {
         let listed = match task {
-            _ if reach.simulated.is_some() => None,
+            // Only a pilot minds how many of the system's choices a test depends on.
+            _ if reach.simulated.is_some() || reach.machine.choosing.is_some() => None,
             Task::Cover(Criterion::Faults) => is_tabular(reach).then_some(Stage::Targets),
             Task::Cover(Criterion::Conformance) => Some(Stage::Conformance),
             Task::Cover(criterion) => {

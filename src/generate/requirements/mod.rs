@@ -66,7 +66,7 @@ pub(super) fn score(
         if arguments.iter().enumerate().any(|(at, it)| it.is_none() && !subject.passes_on(at)) {
             continue;
         }
-        let steps = vec![KeptStep { kind: KeptKind::Call { action: id, arguments }, to: None }];
+        let steps = vec![KeptStep::new(KeptKind::Call { action: id, arguments }, None)];
         for (call, words) in kept::still_valid(&mut subject, &[Kept { covers: Vec::new(), steps }])
         {
             let (position, _) = calls.insert_full(call, words);

@@ -2,6 +2,7 @@
 
 mod beyond;
 mod carried;
+mod choice;
 mod clusters;
 mod explore;
 mod graph;
@@ -16,6 +17,7 @@ mod store;
 mod visited;
 
 pub(crate) use beyond::{Simulated, move_aims};
+pub(crate) use choice::{Choice, Conditions, with_open_replies};
 pub(crate) use explore::Mistake;
 pub(crate) use graph::{Arc, Endpoints, Graph, Groups, Tree, Unfolding, WayOut, ways_out};
 pub(crate) use narrator::Narrator;

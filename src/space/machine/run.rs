@@ -80,6 +80,10 @@ impl<'a> Run<'a> {
         self.automaton.layout.state_of(&self.configuration)
     }
 
+    pub fn stops(&self) -> &Stops {
+        &self.stops
+    }
+
     pub fn transition(&self, label: u32) -> &'a Transition {
         self.machine.transition(self.automaton.moves[label as usize].transition)
     }
@@ -186,7 +190,7 @@ impl<'a> Run<'a> {
     }
 
     /// Works out the signals of a call, before any transition fires.
-    fn sample(
+    pub(super) fn sample(
         &mut self,
         action: Option<ActionId>,
         arguments: &[Expression],
@@ -202,7 +206,7 @@ impl<'a> Run<'a> {
         sampled.map_err(|fault| fault.diagnostic(model))
     }
 
-    fn read(
+    pub(super) fn read(
         &self,
         place: Place,
         arguments: &[Expression],
@@ -386,13 +390,19 @@ pub(crate) fn spell_trigger(
         Trigger::Wait(duration) => format!("wait({})", Value::Duration(*duration).spell(model)),
         Trigger::Call(call) => {
             let action = &model[call.action];
-            let given = action.inputs.iter().zip(arguments).filter_map(|(port, argument)| {
-                Some(format!("{}: {}", port.header.name, argument.as_ref()?))
-            });
-            match given.collect::<Vec<_>>().join(", ") {
-                none if none.is_empty() => action.header.name.clone(),
-                given => format!("{}({given})", action.header.name),
-            }
+            let list = |inputs: std::ops::Range<usize>| {
+                let given = inputs.filter_map(|at| {
+                    Some(format!(
+                        "{}: {}",
+                        action.inputs[at].header.name,
+                        arguments.get(at)?.as_ref()?
+                    ))
+                });
+                Some(given.collect::<Vec<_>>().join(", ")).filter(|given| !given.is_empty())
+            };
+            let passed = list(0..action.passed().len()).map(|given| format!("({given})"));
+            let replied = list(action.replies.inputs()).map(|given| format!(" -> ({given})"));
+            [Some(action.header.name.clone()), passed, replied].into_iter().flatten().collect()
         }
     }
 }

@@ -6,7 +6,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::model::{
     ActionId, DataOperation, Domain, Each, Enum, EventId, Expression, Log, Model, Origin, Place,
-    RecordField, Rule, Scalar, Shape, Term, Type, Value, Variant,
+    RecordField, Rule, Scalar, Shape, SignalId, Term, Type, Value, Variant,
 };
 use crate::options::Word;
 use crate::syntax::Operator;
@@ -17,6 +17,8 @@ pub(crate) enum Scope<'a> {
     None,
     Call(ActionId),
     Log(&'a Log),
+    /// With all the signals that are read. Its declarations are written in order, so indices do for names.
+    Machine(&'a [SignalId]),
     /// With the hash of each event.
     Rule(&'a Rule, &'a [u64]),
 }
@@ -223,6 +225,19 @@ impl<'a> Digest<'a> {
                 self.text("step output").index(step).text(output_name(action, output))
             }
             (Place::Held { step, index }, _) => self.text("held").index(step).index(index),
+            (Place::Input(at), Scope::Machine(_)) => self.text("input").index(at),
+            (Place::Output(at), Scope::Machine(_)) => self.text("output").index(at),
+            (Place::Variable(at), Scope::Machine(_)) => self.text("variable").index(at),
+            (Place::OldVariable(at), Scope::Machine(_)) => self.text("old variable").index(at),
+            (Place::Active(state), Scope::Machine(_)) => self.text("active").index(state.0),
+            (Place::Latest { action, output }, Scope::Machine(_)) => self
+                .text("latest")
+                .text(&model[action].header.name)
+                .text(output_name(action, output)),
+            (Place::Signal(id) | Place::OldSignal(id), Scope::Machine(signals)) => {
+                let position = signals.iter().position(|&own| own == id).unwrap_or(usize::MAX);
+                self.text("signal").flag(place == Place::OldSignal(id)).index(position)
+            }
             (Place::Record(field), Scope::Log(log)) => self.text("record").record_field(log, field),
             (Place::Bound { binding, field, optional }, Scope::Rule(rule, _)) => {
                 let field = field_name(rule.bindings[binding].event, field);

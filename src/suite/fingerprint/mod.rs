@@ -10,13 +10,14 @@
 
 mod digest;
 mod format_1;
+mod machine;
 mod rules;
 
 use std::sync::OnceLock;
 
 pub(crate) use digest::{Digest, Scope};
 
-use super::{Check, Held, Movement, Step, StepKind, SuiteKind, Test};
+use super::{Check, CheckOrigin, Held, Movement, Step, StepKind, SuiteKind, Test};
 use crate::model::{Model, RuleId};
 use format_1::{Earlier, Format1};
 
@@ -118,6 +119,7 @@ impl<'a> Fingerprints<'a> {
             movement,
             held,
             expect,
+            replies: _,
             phase: _,
             label: _,
             covers: _,
@@ -162,7 +164,10 @@ fn vouch(stated: Option<&str>, current: &str, earlier: impl FnOnce() -> Earlier)
 }
 
 fn checks(digest: &mut Digest, checks: &[Check], scope: Scope) {
-    digest.each(checks, |digest, Check { condition, covers: _, origin: _ }| {
+    digest.each(checks, |digest, Check { condition, covers: _, origin }| {
+        if *origin == CheckOrigin::Choice {
+            digest.text("choice");
+        }
         digest.expression(condition, scope);
     });
 }

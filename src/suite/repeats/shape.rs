@@ -54,7 +54,7 @@ impl Shapes {
     fn add_slots(&mut self, step: &Step) -> u64 {
         let mut hasher = FxHasher::default();
         let movement = step.movement.as_ref().map(|it| (&it.from, &it.to));
-        (step.action(), &step.label, movement, &step.covers).hash(&mut hasher);
+        (step.action(), &step.label, movement, &step.covers, &step.replies).hash(&mut hasher);
         match &step.kind {
             StepKind::Wait(nanoseconds) => nanoseconds.hash(&mut hasher),
             StepKind::Confirm(question) => question.hash(&mut hasher),
@@ -108,7 +108,8 @@ fn blanked(expression: &Expression) -> Expression {
 }
 
 fn is_alike(one: &Step, other: &Step) -> bool {
-    let Step { kind, phase, label, movement, held, expect, covers, strategy, span: _ } = one;
+    let Step { kind, phase, label, movement, replies, held, expect, covers, strategy, span: _ } =
+        one;
     let is_same_deed = match kind {
         StepKind::Call { action, .. } => other.action() == Some(*action),
         _ => *kind == other.kind,
@@ -117,7 +118,7 @@ fn is_alike(one: &Step, other: &Step) -> bool {
     let grounds = expect.iter().map(|check| (&check.covers, check.origin));
     let mut pairs = one.expressions().zip(other.expressions());
     is_same_deed
-        && (phase, label) == (&other.phase, &other.label)
+        && (phase, label, replies) == (&other.phase, &other.label, &other.replies)
         && movement.as_ref().map(|it| (&it.from, &it.to))
             == other.movement.as_ref().map(|it| (&it.from, &it.to))
         && (covers, strategy) == (&other.covers, &other.strategy)

@@ -66,6 +66,7 @@ pub(crate) fn examine<'a>(
     machine: &'a Machine,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Examined<'a>> {
+    let job = job.of_machine(machine);
     let reach = Reach::new(job, machine)
         .map_err(|obstacle| diagnostics.extend(problem::explain(job.model, machine, obstacle)))
         .ok()?;
@@ -103,6 +104,9 @@ fn obstacle_to_conformance(job: Job, machine: &Machine) -> Option<Diagnostic> {
     let (span, flaw) = match (edge, held) {
         (Some(edge), _) => (edge.span, "this transition has no call"),
         (_, Some(held)) => (held.header.span, "this variable's value is not known in advance"),
+        _ if machine.choosing.is_some() => {
+            (machine.header.span, "it lets the system choose a reply")
+        }
         _ if job.model.remembers(machine.standing_checks()) => {
             (machine.header.span, "its checks look back at earlier calls")
         }

@@ -52,7 +52,7 @@ fn with_runs(narrator: Narrator, start: &[u64], mistakes: &[Mistake]) -> Vec<Dia
 }
 
 /// `call` is the one that meets the problem in the configuration.
-fn diagnostic(
+pub(crate) fn diagnostic(
     narrator: Narrator,
     problem: &Problem,
     configuration: &[u64],

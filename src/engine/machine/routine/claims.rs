@@ -197,23 +197,15 @@ impl Claimant<'_, '_> {
     /// A part of a requirement, with signals for what the requirements have fixed by then.
     fn foreseen(&self, written: &Expression, is_cause: bool) -> Expression {
         let (Stage { model, machine, .. }, recipe) = (self.composer.stage, self.composer.recipe);
-        fn visit(part: &mut Expression, replace: &dyn Fn(Place) -> Option<Place>) {
-            match &mut part.term {
-                Term::Read(place, _) => *place = replace(*place).unwrap_or(*place),
-                _ => part.operands_mut().into_iter().for_each(|it| visit(it, replace)),
-            }
-        }
         let fixed = |place| model[recipe.action?].fixed_signal(place);
-        let mut part = self.composer.changed(written).into_owned();
-        visit(&mut part, &|place| match place {
+        self.composer.changed(written).with_places(&|place| match place {
             Place::Output(_) if is_cause => fixed(place).map(Place::Signal),
             // Between the calls of a machine, another action may change an observation.
             Place::OldObservation(id) if machine.stands_for.is_some() => {
                 fixed(Place::Observation(id)).map(Place::OldSignal)
             }
             _ => None,
-        });
-        part
+        })
     }
 
     /// The gates for where a condition holds, and where it does not.

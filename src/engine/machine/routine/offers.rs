@@ -419,7 +419,8 @@ impl Menu<'_> {
         });
         let routine = Some(Routine::new(stage, &recipe, None, &mut self.lowering.texts).into());
         let (requires, contenders, learnt) = Default::default();
-        Offer { transition, precondition, inputs, requires, contenders, learnt, routine }
+        let replies = self.lowering.replies(flat.transition(transition), &inputs);
+        Offer { transition, precondition, inputs, replies, requires, contenders, learnt, routine }
     }
 
     /// Whether one of the offer's own moves could be enabled, as far as the variables alone tell.

@@ -183,7 +183,7 @@ impl<'a> Pilot<'a> {
     }
 
     /// The requirements that a condition belongs to, and why it may stay open.
-    fn belonging(&self, condition: &Condition) -> (Vec<RequirementId>, Option<String>) {
+    pub(super) fn belonging(&self, condition: &Condition) -> (Vec<RequirementId>, Option<String>) {
         let (model, machine) = (self.reach.job.model, self.reach.machine);
         let reads = |read: &mut dyn Iterator<Item = &Expression>, signal| {
             model.signals_behind(read.flat_map(Expression::places)).contains(&signal)
@@ -211,7 +211,7 @@ impl<'a> Pilot<'a> {
     }
 
     /// "`temp` is 39 on line 12"
-    fn spell(&self, condition: &Condition) -> String {
+    pub(super) fn spell(&self, condition: &Condition) -> String {
         match condition.owner {
             Owner::When(id) | Owner::Effect(id, _) => {
                 format!("#{}: {}", self.reach.job.model[id].header.name, condition.text)

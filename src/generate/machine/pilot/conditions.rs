@@ -135,6 +135,11 @@ impl Finder<'_> {
     }
 
     fn add(&mut self, kind: Kind, text: String, goal: Expression) {
+        // What the system chooses is not for a test to set.
+        if self.site.scene.action.is_some_and(|it| self.stage.model[it].replies.are_read_by(&goal))
+        {
+            return;
+        }
         let whole = self.context.iter().rfold(goal, |goal, context| match context.clone() {
             Context::Holds(condition) => Expression::logic(Logic::And, condition, goal),
             Context::Within(name, source) => {

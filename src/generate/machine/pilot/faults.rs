@@ -73,7 +73,8 @@ impl Lister<'_> {
     /// What a call's expressions could read in place of what they do.
     fn alternatives(&self, action: Option<ActionId>, has_variables: bool) -> Vec<Expression> {
         let Stage { model, machine, .. } = self.stage;
-        let inputs = action.into_iter().flat_map(|action| model[action].inputs.iter().enumerate());
+        let inputs =
+            action.into_iter().flat_map(|action| model[action].passed().iter().enumerate());
         let inputs = inputs.filter(|(_, port)| port.nominal().value().is_some());
         let inputs =
             inputs.map(|(index, port)| (Place::Input(index), &port.header, &port.declared));
@@ -108,7 +109,19 @@ impl Lister<'_> {
         let (job, machine) = (self.job, self.stage.machine);
         let transition = &machine.transitions[index];
         let alternatives = self.alternatives(transition.action(), true);
-        self.add_all(changes(job, &Vec::from_iter(&transition.guard), &alternatives));
+        // No test can make the system choose the reply that would show such a change.
+        let is_chosen = |part: &Expression| {
+            transition.action().is_some_and(|it| job.model[it].replies.are_read_by(part))
+        };
+        let parts = transition
+            .guard
+            .iter()
+            .flat_map(|it| if is_chosen(it) { it.conjuncts() } else { vec![it] });
+        self.add_all(changes(
+            job,
+            &Vec::from_iter(parts.filter(|it| !is_chosen(it))),
+            &alternatives,
+        ));
         for (position, assignment) in transition.assignments.iter().enumerate() {
             let variable = &machine.variables[assignment.variable];
             if variable.role != Role::Held

@@ -18,12 +18,12 @@ use crate::space::machine::simulation::{Call, Explorer, Leg, Plan, Simulation, V
 /// The most steps in all the walks for histories, at normal effort.
 const MOST_STEPS: u64 = 1800;
 /// The most steps in one test: enough to fill and drain again and again, and few enough to review.
-const LONGEST_TEST: u32 = 150;
+pub(super) const LONGEST_TEST: u32 = 150;
 const LONGEST_WALK: u32 = 1000;
 /// How many ways ahead are tried before each choice, and how far.
-const WAYS: usize = 24;
-const SHORT_WAY: usize = 5;
-const LONG_WAY: usize = 40;
+pub(super) const WAYS: usize = 24;
+pub(super) const SHORT_WAY: usize = 5;
+pub(super) const LONG_WAY: usize = 40;
 /// A step must bring at least this weight of new traits, on average, to be worth taking.
 const WORTHWHILE: f64 = 1.5;
 const MOST_GAUGES: usize = 4;
@@ -63,7 +63,7 @@ impl Gauge {
 
 /// What a walk remembers of its own steps.
 #[derive(Clone, Default)]
-struct Past {
+pub(super) struct Past {
     /// The latest first: each step's kind, and its key if it had one.
     steps: [(u64, Option<i64>); 2],
     repeats: u32,
@@ -153,7 +153,7 @@ impl Chronicle {
     }
 
     /// Takes a step if it can, and adds its traits, each with its weight.
-    fn step(
+    pub fn step(
         &self,
         explorer: &mut Explorer,
         (variables, past): (&mut Variables, &mut Past),
@@ -298,16 +298,16 @@ impl Chronicle {
 
     /// The best of some random ways ahead, and what each of its steps brings on average. A trait that
     /// has been met counts for nothing, or `is_endless` for less each time.
-    fn look_ahead(
+    pub fn look_ahead(
         &self,
         explorer: &mut Explorer,
         from: (&Variables, &Past),
-        length: usize,
+        (ways, length): (usize, usize),
         is_endless: bool,
     ) -> (Vec<Call>, f64) {
         let (mut best, mut traits, mut fresh) =
             ((Vec::new(), 0.0), Vec::new(), rustc_hash::FxHashSet::default());
-        for _ in 0..WAYS {
+        for _ in 0..ways {
             let (mut variables, mut past, mut calls, mut gain) =
                 (from.0.clone(), from.1.clone(), Vec::new(), 0.0);
             let (mut spot, stickiness) = (None, explorer.menu.random.u8(..3));
@@ -361,7 +361,7 @@ impl Pilot<'_> {
                     self.chronicle.look_ahead(
                         &mut self.explorer,
                         (&variables, &past),
-                        length.min(room),
+                        (WAYS, length.min(room)),
                         steps.is_some(),
                     )
                 });

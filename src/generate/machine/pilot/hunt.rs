@@ -27,7 +27,7 @@ pub(super) struct Quarry {
     mutant: Mutant,
     pub fate: Fate,
     /// Runs whose last steps infect it, the shortest first.
-    infections: Vec<Plan>,
+    pub infections: Vec<Plan>,
     /// The variables that it has been seen to change.
     infected: Vec<bool>,
     /// It has overfilled a collection, or never come to rest, which no system does.
@@ -61,6 +61,11 @@ impl Quarry {
         let (mutant, infected) =
             (Mutant::new(explorer.simulation, mutation), vec![false; explorer.simulation.width()]);
         Self { kind, mutant, fate: Fate::Live, infections: Vec::new(), infected, is_unreal: false }
+    }
+
+    pub fn fall(&mut self) {
+        self.fate = Fate::Caught;
+        self.mutant.rest();
     }
 
     fn follow(
@@ -156,6 +161,20 @@ pub(super) struct Sweep {
     followed: Vec<(usize, Option<Variables>)>,
 }
 
+impl Sweep {
+    /// Both sets of variables, unless the fault has been caught or lost.
+    pub fn pair(&self, fault: usize) -> Option<Variables> {
+        let (right, (_, wrong)) =
+            (self.end.as_ref()?, self.followed.iter().find(|it| it.0 == fault)?);
+        Some(right.iter().chain(wrong.as_ref().unwrap_or(right)).copied().collect())
+    }
+
+    /// The faults that are followed, each with whether it has infected the variables.
+    pub fn faults(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.followed.iter().map(|(fault, own)| (*fault, own.is_some()))
+    }
+}
+
 impl Pilot<'_> {
     pub(super) fn live(&self) -> Vec<usize> {
         (0..self.quarries.len()).filter(|&it| self.quarries[it].fate == Fate::Live).collect()
@@ -163,67 +182,70 @@ impl Pilot<'_> {
 
     /// Follows a plan with some faults beside the right spec.
     pub(super) fn sweep(&mut self, plan: &Plan, faults: &[usize], sight: &Sight) -> Sweep {
-        let Self {
-            explorer: Explorer { simulation, simulator, start, .. }, wrong, quarries, ..
-        } = self;
-        let (mut state, mut caught, mut followed) = (start.clone(), Vec::new(), Vec::new());
-        for &fault in faults {
-            let own = if simulation.has_autos {
-                wrong.start(Some(&mut quarries[fault].mutant), &mut |_, _| {})
-            } else {
-                Some(state.clone())
+        let mut sweep = self.begin_sweep(faults);
+        _ = plan.calls().enumerate().all(|step| self.sweep_on(&mut sweep, plan, step, sight));
+        sweep
+    }
+
+    pub(super) fn begin_sweep(&mut self, faults: &[usize]) -> Sweep {
+        let Self { explorer: Explorer { simulation, start, .. }, wrong, quarries, .. } = self;
+        let followed = faults.iter().filter_map(|&fault| {
+            let own = match simulation.has_autos {
+                true => wrong.start(Some(&mut quarries[fault].mutant), &mut |_, _| {})?,
+                false => start.clone(),
             };
-            followed.extend(own.map(|own| (fault, Some(own).filter(|own| *own != state))));
+            Some((fault, Some(own).filter(|own| own != start)))
+        });
+        Sweep { caught: Vec::new(), followed: followed.collect(), end: Some(start.clone()) }
+    }
+
+    /// Takes the plan's step at this index, and says whether it could.
+    pub(super) fn sweep_on(
+        &mut self,
+        sweep: &mut Sweep,
+        plan: &Plan,
+        (index, call): (usize, &Call),
+        sight: &Sight,
+    ) -> bool {
+        let Self { explorer: Explorer { simulation, simulator, .. }, wrong, quarries, .. } = self;
+        let Some(before) = sweep.end.take() else { return false };
+        let mut state = before.clone();
+        if !simulator.take(&mut state, call) {
+            return false;
         }
-        for (index, call) in plan.calls().enumerate() {
-            let before = state.clone();
-            if !simulator.take(&mut state, call) {
-                return Sweep { caught, end: None, followed };
+        sweep.followed.retain_mut(|(fault, infected)| {
+            let quarry = &mut quarries[*fault];
+            if infected.is_none() && !quarry.mutant.may_differ(simulation, simulator.spot) {
+                return true;
             }
-            followed.retain_mut(|(fault, infected)| {
-                let quarry = &mut quarries[*fault];
-                if infected.is_none() && !quarry.mutant.may_differ(simulation, simulator.spot) {
-                    return true;
-                }
-                let (was_infected, mut own) =
-                    (infected.is_some(), infected.take().unwrap_or_else(|| before.clone()));
-                let turn = quarry.follow([simulator, wrong], &mut own, call, |subject, word| {
-                    sight(index, subject, word)
-                });
-                caught.extend((turn == Turn::Caught).then_some(*fault));
-                *infected =
-                    Some(own).filter(|own| turn == Turn::GoesOn && quarry.compare(&state, own));
-                let (steps, known) = (index as u32 + 1, &mut quarry.infections);
-                if infected.is_some()
-                    && !was_infected
-                    && known.get(INFECTIONS - 1).is_none_or(|it| steps < it.steps())
-                {
-                    let run = plan.prefix(steps);
-                    if !known.contains(&run) {
-                        known.insert(known.partition_point(|it| it.steps() <= steps), run);
-                        known.truncate(INFECTIONS);
-                    }
-                }
-                turn == Turn::GoesOn
+            let (was_infected, mut own) =
+                (infected.is_some(), infected.take().unwrap_or_else(|| before.clone()));
+            let turn = quarry.follow([simulator, wrong], &mut own, call, |subject, word| {
+                sight(index, subject, word)
             });
-        }
-        Sweep { caught, end: Some(state), followed }
+            sweep.caught.extend((turn == Turn::Caught).then_some(*fault));
+            *infected = Some(own).filter(|own| turn == Turn::GoesOn && quarry.compare(&state, own));
+            let (steps, known) = (index as u32 + 1, &mut quarry.infections);
+            if infected.is_some()
+                && !was_infected
+                && known.get(INFECTIONS - 1).is_none_or(|it| steps < it.steps())
+            {
+                let run = plan.prefix(steps);
+                if !known.contains(&run) {
+                    known.insert(known.partition_point(|it| it.steps() <= steps), run);
+                    known.truncate(INFECTIONS);
+                }
+            }
+            turn == Turn::GoesOn
+        });
+        sweep.end = Some(state);
+        true
     }
 
     /// Marks the live faults that a plan catches.
     pub(super) fn catch(&mut self, plan: &Plan) {
-        for fault in self.sweep(plan, &self.live(), &|_, _, _| true).caught {
-            self.quarries[fault].fate = Fate::Caught;
-            self.quarries[fault].mutant.rest();
-        }
-    }
-
-    /// Both sets of variables after a plan, unless it has caught or lost the fault.
-    fn pair_after(&mut self, plan: &Plan, fault: usize) -> Option<Variables> {
-        let Sweep { end, mut followed, .. } = self.sweep(plan, &[fault], &|_, _, _| true);
-        let (mut pair, (_, wrong)) = (end?, followed.pop()?);
-        pair.extend(wrong.unwrap_or_else(|| pair.clone()));
-        Some(pair)
+        let caught = self.sweep(plan, &self.live(), &|_, _, _| true).caught;
+        caught.into_iter().for_each(|fault| self.quarries[fault].fall());
     }
 
     /// A run that catches a fault, from the end of one of some others, and that one's position. Failing
@@ -238,37 +260,38 @@ impl Pilot<'_> {
     ) -> Result<(usize, Plan), bool> {
         let (mut survey, mut seeds) = (Survey::new(lens, budget), Vec::new());
         for (position, plan) in from.iter().enumerate() {
-            if let Some(pair) = self.pair_after(plan, fault) {
-                survey.seed(
-                    pair,
-                    plan.last(),
-                    if most == u64::MAX { self.cost(plan) } else { 0 },
-                    plan.steps(),
-                );
+            if let Some(pair) = self.sweep(plan, &[fault], &|_, _, _| true).pair(fault) {
+                let cost = if most == u64::MAX { self.cost(plan) } else { 0 };
+                survey.seed(pair, plan.last(), cost, plan.steps());
                 seeds.push(position);
             }
         }
+        let found = self.run_down(fault, survey, most, is_patient);
+        let (seed, way) = found.map_err(|is_whole| is_whole && seeds.len() == from.len())?;
+        Ok((seeds[seed], from[seeds[seed]].clone().then(&way)))
+    }
+
+    /// The same from the pairs that a survey has been seeded with. It gives only the further way.
+    pub(super) fn run_down(
+        &mut self,
+        fault: usize,
+        mut survey: Survey,
+        most: u64,
+        is_patient: bool,
+    ) -> Result<(usize, Plan), bool> {
         let (explorer, wrong, quarry) =
             (&mut self.explorer, &mut self.wrong, &mut self.quarries[fault]);
-        let mut chase = Chase {
-            explorer,
-            wrong,
-            quarry,
-            is_patient,
-            most,
-            best: None,
-            is_partial: seeds.len() < from.len(),
-        };
+        let mut chase =
+            Chase { explorer, wrong, quarry, is_patient, most, best: None, is_partial: false };
         survey.run(&mut chase);
         let (best, is_whole) = (chase.best, survey.is_exhausted && !chase.is_partial);
         self.work = self.work.saturating_sub(survey.spent());
-        let (seed, way) = survey.way_to(best.ok_or(is_whole)?.1);
-        Ok((seeds[seed], from[seeds[seed]].clone().then(&way)))
+        Ok(survey.way_to(best.ok_or(is_whole)?.1))
     }
 
     /// The landmarks by their positions. A scout seldom gets through all, so those come first in which
     /// a flag or a state has a new value, and then those in which two have new values together.
-    fn landmarks_by_novelty(&self) -> Vec<usize> {
+    pub(super) fn landmarks_by_novelty(&self) -> Vec<usize> {
         let Explorer { simulation, landmarks, .. } = &self.explorer;
         let has_few = |&index: &usize| simulation.zones.scales[index].marks.is_empty();
         let modes: Vec<_> = (0..simulation.width()).filter(has_few).take(MOST_MODES).collect();
@@ -287,7 +310,7 @@ impl Pilot<'_> {
     }
 
     /// Looks for steps that infect a fault, from the landmarks. One that catches it at once is returned.
-    fn scout(&mut self, fault: usize, order: &[usize]) -> Option<Plan> {
+    pub(super) fn scout(&mut self, fault: usize, order: &[usize]) -> Option<Plan> {
         let Self {
             explorer: Explorer { simulation, simulator, menu, landmarks, .. },
             wrong,
@@ -391,14 +414,20 @@ impl Pilot<'_> {
             })
     }
 
-    /// Adds tests for the faults that the others miss, and says what became of the rest.
-    pub(super) fn hunt(&mut self) {
+    /// For each variable, whether a check depends on it, and how a chase tells pairs of states apart.
+    pub(super) fn sights(&self) -> (Vec<bool>, Lens) {
         let simulation = self.explorer.simulation;
         let is_checked = simulation.behind(|spot| {
             let claims = simulation.routine(spot).checks.iter().flat_map(|checks| &checks.claims);
             claims.flat_map(|claim| claim.ends).collect()
         });
         let lens = Lens::new(simulation, &is_checked).doubled(simulation.width());
+        (is_checked, lens)
+    }
+
+    /// Adds tests for the faults that the others miss, and says what became of the rest.
+    pub(super) fn hunt(&mut self) {
+        let (is_checked, lens) = self.sights();
         let mut induction = self.explorer.induction.past_bounds(&is_checked);
         let order = self.landmarks_by_novelty();
         // The cheap ways come first for all, so that a few hard faults cannot use up the work.
@@ -408,7 +437,7 @@ impl Pilot<'_> {
                 return Fate::Harmless;
             }
             let is_caught = !pilot.is_full()
-                && (pilot.append(fault, &lens)
+                && (!pilot.hopes && pilot.append(fault, &lens)
                     || pilot.scout(fault, &order).is_some_and(|run| pilot.adopt(fault, run)));
             if is_caught { Fate::Caught } else { Fate::Live }
         });

@@ -3,14 +3,19 @@
 //!
 //! `history` walks first, since that meets most goals and catches most faults by the way. `route` adds
 //! tests for the goals that are left, `hunt` for the faults, and then each test is trimmed to what only
-//! it does. `account` replays them all in the interpreter, and says what they are for.
+//! it does. Where the system chooses replies, all that is done first without any step that it could
+//! send another way, and then again for what is left. `account` replays them all in the interpreter, and says what they are for.
 
 mod account;
 mod conditions;
 mod faults;
+mod guide;
 mod history;
 mod hunt;
+mod roaming;
 mod route;
+
+pub(crate) use guide::{Guide, Progress};
 
 use super::Allowance;
 use super::goals::Goals;
@@ -84,6 +89,9 @@ pub(crate) struct Pilot<'a> {
     untried: usize,
     chronicle: Chronicle,
     drafts: Vec<Draft>,
+    /// Whether its tests depend on what the system chooses. Each then has one purpose, so that it
+    /// depends on little.
+    hopes: bool,
     /// The steps that searches may still try.
     work: u64,
 }
@@ -122,27 +130,45 @@ impl<'a> Pilot<'a> {
         tour: impl FnOnce() -> Option<Suite>,
     ) -> Result<Self, Vec<Diagnostic>> {
         let mut pilot = Self::survey(course, listed)?;
-        let with_faults = course.task == Task::Cover(Criterion::Faults);
-        match course.task {
-            Task::Walk(steps) => pilot.wander(Some(steps)),
-            _ if with_faults => pilot.wander(None),
+        let mut sure = Vec::new();
+        if course.reach.machine.choosing.is_some() {
+            let mut careful = Course::new(course.reach, course.task);
+            careful.simulation.avoids_choices = true;
+            let mut first = Pilot::survey(&careful, listed)?;
+            first.build(&[], || None)?;
+            (sure, pilot.hopes) = (first.drafts, true);
+        }
+        pilot.build(&sure, tour)?;
+        Ok(pilot)
+    }
+
+    /// Makes tests for all that the `sure` ones leave, which depend on none of the system's choices.
+    fn build(
+        &mut self,
+        sure: &[Draft],
+        tour: impl FnOnce() -> Option<Suite>,
+    ) -> Result<(), Vec<Diagnostic>> {
+        let (goals, with_faults) = (self.tally.goals, self.task == Task::Cover(Criterion::Faults));
+        match self.task {
+            _ if self.hopes => sure.iter().for_each(|draft| self.credit(&draft.body)),
+            Task::Walk(steps) => self.wander(Some(steps)),
+            _ if with_faults => self.wander(None),
             _ => {}
         }
-        pilot.cover();
-        if (0..course.goals.len())
-            .any(|goal| pilot.is_wanted[goal] || !course.goals.is_hopeful(goal))
+        self.cover();
+        if (0..goals.len()).any(|goal| self.is_wanted[goal] || !goals.is_hopeful(goal))
             && let Some(suite) = tour()
         {
-            pilot.take_over(suite).map_err(|problem| vec![problem])?;
+            self.take_over(suite).map_err(|problem| vec![problem])?;
         }
         if with_faults {
-            pilot.list_faults();
-            pilot.drafts.clone().iter().for_each(|draft| pilot.catch(&draft.body));
-            pilot.work = pilot.explorer.simulation.work(1 << 23);
-            pilot.hunt();
+            self.list_faults();
+            sure.iter().chain(&self.drafts.clone()).for_each(|draft| self.catch(&draft.body));
+            self.work = self.explorer.simulation.work(1 << 23);
+            self.hunt();
         }
-        pilot.shrink();
-        Ok(pilot)
+        self.shrink(sure);
+        Ok(())
     }
 
     /// Finds a run for each move and each condition.
@@ -207,6 +233,7 @@ impl<'a> Pilot<'a> {
             untried: 0,
             chronicle: Chronicle::new(simulation),
             drafts: Vec::new(),
+            hopes: false,
             work: simulation.work(1 << 21),
         })
     }
@@ -297,8 +324,9 @@ impl<'a> Pilot<'a> {
         plan.trimmed(&nominals, budget, &mut |plan| serves(self, plan))
     }
 
-    /// Credits the walks first and then the other tests from the last, and trims each to what is left for it.
-    fn shrink(&mut self) {
+    /// Credits the `sure` tests and the walks first, and then the others from the last, and trims each of
+    /// those to what is left for it.
+    fn shrink(&mut self, sure: &[Draft]) {
         let mut is_wanted = vec![true; self.is_wanted.len()];
         let mut faults: Vec<_> =
             (0..self.quarries.len()).filter(|&it| self.quarries[it].fate == Fate::Caught).collect();
@@ -306,14 +334,19 @@ impl<'a> Pilot<'a> {
             std::mem::take(&mut self.drafts).into_iter().enumerate().rev().collect();
         order.sort_by_key(|(_, draft)| !draft.is_walk);
         let mut kept = Vec::new();
-        for (position, mut draft) in order {
+        for (position, mut draft) in sure
+            .iter()
+            .map(|it| (None, it.clone()))
+            .chain(order.into_iter().map(|(at, it)| (Some(at), it)))
+        {
+            let stays = draft.is_walk || position.is_none();
             let whole = draft.body.clone().then(&draft.ending);
             let (met, _) =
                 self.tally.trace(&mut self.explorer, &whole, &is_wanted).unwrap_or_default();
             let caught = self.sweep(&whole, &faults, &|_, _, _| true).caught;
-            if !draft.is_walk && met.is_empty() && caught.is_empty() {
+            if !stays && met.is_empty() && caught.is_empty() {
                 continue;
-            } else if !draft.is_walk {
+            } else if !stays {
                 let mut own = vec![false; is_wanted.len()];
                 met.iter().for_each(|&goal| own[goal] = true);
                 // The shorter the test, the more of its time goes into the faults.
@@ -331,7 +364,7 @@ impl<'a> Pilot<'a> {
             faults.retain(|fault| !caught.contains(fault));
             kept.push((position, draft));
         }
-        kept.sort_by_key(|(position, draft)| (draft.is_walk, *position));
+        kept.sort_by_key(|(position, draft)| (position.is_some(), draft.is_walk, *position));
         self.drafts = kept.into_iter().map(|(_, draft)| draft).collect();
         if self.drafts.is_empty() && self.reach.machine.stands_for.is_none() {
             self.drafts = Vec::from_iter(self.draft(Plan::default()));

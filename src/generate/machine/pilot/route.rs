@@ -202,7 +202,7 @@ impl Pilot<'_> {
     }
 
     /// The cheapest way to a goal that is worth it, from one of some runs, and that run's position.
-    fn approach(
+    pub(super) fn approach(
         &mut self,
         from: &[(&Plan, Variables)],
         worths: &[u64],
@@ -238,7 +238,7 @@ impl Pilot<'_> {
             witness.as_ref().map_or(SHORT_WAY, |it| self.cost(it) + 2) + reset
         };
         let mut worths: Vec<_> = self.witnesses.iter().map(worth).collect();
-        while draft.body.legs.len() < legs + MOST_LEGS && self.work > 0 {
+        while draft.body.legs.len() < legs + MOST_LEGS && self.work > 0 && !self.hopes {
             worths
                 .iter_mut()
                 .zip(&self.is_wanted)

@@ -127,7 +127,7 @@ impl<'a> Reading<'a> {
         let (reach, automaton) = (self.reach, &self.reach.automaton);
         let landings: Vec<_> = self.leaves.iter().map(|&leaf| self.landing(leaf, checks)).collect();
         let mut edges = vec![self.opening(checks)];
-        self.steps.push(KeptStep { kind: KeptKind::Edge, to: None });
+        self.steps.push(KeptStep::new(KeptKind::Edge, None));
         for (node, leaf) in (0..).zip(self.leaves.clone()) {
             if landings[node as usize].as_ref().is_some_and(|landing| landing.rest == node) {
                 let mut parallels = FxHashMap::default();
@@ -237,7 +237,7 @@ impl<'a> Reading<'a> {
             }
         };
         self.edge_of[label as usize] = self.steps.len() as u32;
-        self.steps.push(KeptStep { kind, to });
+        self.steps.push(KeptStep::new(kind, to));
         Some(Edge {
             from,
             symbol: self.stimuli.insert_full(stimulus).0 as u32,

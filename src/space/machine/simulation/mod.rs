@@ -48,6 +48,8 @@ pub(crate) struct Simulation<'a> {
     has_finals: bool,
     pub has_autos: bool,
     pub zones: Zones,
+    /// Whether a step is refused if another reply would lead elsewhere.
+    pub avoids_choices: bool,
 }
 
 impl<'a> Simulation<'a> {
@@ -67,6 +69,7 @@ impl<'a> Simulation<'a> {
             has_finals,
             has_autos: automaton.has_autos(),
             zones: Zones::default(),
+            avoids_choices: false,
         };
         simulation.zones = Zones::new(&simulation);
         simulation

@@ -123,6 +123,11 @@ impl<'a> Simulator<'a> {
             self.spot = spot;
             self.chain.clear();
             match answer(simulation, routine, &mut self.slots, mutant.is_some()) {
+                Outcome::Taken
+                    if simulation.avoids_choices && mutant.is_none() && self.is_open() =>
+                {
+                    return Outcome::Refused;
+                }
                 Outcome::Taken => routine.extend(&mut self.chain, &self.slots),
                 Outcome::Refused => continue,
                 other => {
@@ -177,6 +182,28 @@ impl<'a> Simulator<'a> {
     /// The variables after the latest step, even if that broke an invariant.
     pub fn arrival(&self) -> &[i64] {
         &self.next
+    }
+
+    /// Whether the system could answer the call in the slots so that other moves fire, or that the
+    /// variables come out otherwise. With very many replies it is taken to.
+    pub fn is_open(&self) -> bool {
+        const MOST_REPLIES: usize = 512;
+        let (automaton, offer) = (self.simulation.automaton, self.simulation.offers[self.spot]);
+        let (routine, own) = (self.simulation.routine(self.spot), &self.slots);
+        let (mut other, mut tried) = (Vec::new(), 0);
+        let fires = || routine.fires.iter().map(|&(_, slot)| slot);
+        let mut is_alike = |slots: &[i64]| {
+            tried += 1;
+            other.clear();
+            other.extend_from_slice(slots);
+            other.resize(routine.step.end(), 0);
+            let is_allowed = routine.step.run(&mut other, &automaton.texts).is_ok()
+                && fires().chain([routine.is_offered]).any(|slot| other[slot] != 0);
+            let mut outcome = fires().chain(routine.next.iter().copied());
+            tried <= MOST_REPLIES && (!is_allowed || outcome.all(|slot| other[slot] == own[slot]))
+        };
+        !offer.replies.is_empty()
+            && !automaton.interpreter().each_reply(offer, &own[..routine.step.first], &mut is_alike)
     }
 
     /// Whether the inputs in the slots are some that the offer makes.

@@ -3,6 +3,8 @@
 //! The searches come through here, and so can calls from anywhere else: an earlier suite, or a
 //! failing run that is being shortened.
 
+mod choices;
+
 use std::borrow::Cow;
 
 use super::inputs::{Attempt, Checked};
@@ -14,13 +16,12 @@ use crate::ir::{Node, Texts};
 use crate::model::{Call, Domain, Expression, Place, Scalar, Trigger};
 use crate::space::machine::simulation::{self, Leg, Plan};
 use crate::space::machine::{Expectation, Proposal, Reach, Run};
-use crate::suite::{Check, Held, KeptKind, KeptStep, Movement, Step, StepKind, Test};
+use crate::suite::{Check, Held, Kept, KeptKind, KeptStep, Movement, Step, StepKind, Test};
 
 /// A step that the machine allows for a call.
 struct Answer {
     step: machine::Step,
     inputs: Vec<i64>,
-    arguments: Vec<Expression>,
 }
 
 pub(crate) struct Replay<'a> {
@@ -32,6 +33,8 @@ pub(crate) struct Replay<'a> {
     pub chains: Vec<Chain>,
     /// The same steps as a simulation takes them, if the automaton is that of one.
     pub plan: Plan,
+    /// The steps whose replies the system chooses.
+    forks: Vec<choices::Fork>,
 }
 
 impl<'a> Replay<'a> {
@@ -44,34 +47,20 @@ impl<'a> Replay<'a> {
         let opening = reach.start.chain.iter().flat_map(|&label| &reach.transition(label).covers);
         builder.test.covers = opening.copied().collect();
         let texts = Cow::Borrowed(&reach.automaton.texts);
-        Ok(Self { reach, run, builder, texts, chains: Vec::new(), plan: Plan::default() })
+        Ok(Self {
+            reach,
+            run,
+            builder,
+            texts,
+            chains: Vec::new(),
+            plan: Plan::default(),
+            forks: Vec::new(),
+        })
     }
 
-    /// Takes the step that a call, a wait or an edge gives, and says whether the machine allows it.
-    /// Only an edge needs `to`, the name of the state where it comes to rest. A suite's
-    /// prerequisite steps are not the machine's, and come back by themselves.
-    pub fn apply(&mut self, kind: &StepKind, to: Option<&str>) -> Result<bool, Diagnostic> {
-        let (kind, passed) = match kind {
-            StepKind::Call { action, arguments: passed } => {
-                let arguments = passed.iter().map(|each| each.value().cloned()).collect();
-                (KeptKind::Call { action: *action, arguments }, &passed[..])
-            }
-            StepKind::Wait(duration) => (KeptKind::Wait(*duration), &[][..]),
-            StepKind::Edge => (KeptKind::Edge, &[][..]),
-            _ => return Ok(false),
-        };
-        let is_passed =
-            |answer: &Answer| {
-                answer.arguments.iter().zip(passed).all(|(own, passed)| {
-                    own == passed || reads_latest(own) && passed.value().is_none()
-                })
-            };
-        let Some(answer) = self.answers(&kind, to).into_iter().find(is_passed) else {
-            return Ok(false);
-        };
-        self.take(answer.step, &answer.inputs).map(|()| true)
-    }
-
+    /// Takes a stored step, and says whether the machine allows it. A suite's prerequisite steps are not
+    /// the machine's, and come back by themselves.
+    ///
     /// Parallel edges, and calls that differ only in earlier outputs, are stored alike: of those this
     /// takes the one that `uses`, a count for each move, shows to have been taken least.
     pub fn apply_stored(
@@ -130,7 +119,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Whether one of the inputs lies on no boundary, where that of a fresh test would.
-    fn has_lost_boundary(&self, Answer { step, inputs, .. }: &Answer) -> bool {
+    fn has_lost_boundary(&self, Answer { step, inputs }: &Answer) -> bool {
         let interpreter = Interpreter { automaton: &self.reach.automaton, texts: &self.texts };
         let (from, offer) = (&self.run.configuration, self.reach.automaton.offer(step.chain[0]));
         let Trigger::Call(call) = &self.reach.machine.transition(offer.transition).trigger else {
@@ -163,17 +152,17 @@ impl<'a> Replay<'a> {
     }
 
     fn stored_answer(&mut self, stored: &KeptStep, uses: &mut [u32]) -> Option<Answer> {
-        let answers = self.answers(&stored.kind, stored.to.as_deref()).into_iter();
+        let answers = self.answers(stored).into_iter();
         let answer = answers.min_by_key(|it| uses[it.step.chain[0] as usize])?;
         uses[answer.step.chain[0] as usize] += 1;
         Some(answer)
     }
 
-    fn answers(&mut self, kind: &KeptKind, to: Option<&str>) -> Vec<Answer> {
-        let Reach { machine, automaton, .. } = self.reach;
+    fn answers(&mut self, stored: &KeptStep) -> Vec<Answer> {
+        let (Reach { machine, automaton, .. }, kind) = (self.reach, &stored.kind);
         let offers = automaton.steps[self.run.state().0].iter();
         let each = offers.filter_map(|offer| {
-            let inputs = self.inputs(offer, kind)?;
+            let inputs = self.inputs(offer, stored)?;
             let interpreter = Interpreter { automaton, texts: &self.texts };
             let step = interpreter.call(&self.run.configuration, offer, &inputs).ok()??;
             let arguments = self.run.arguments(offer, &inputs, &self.texts).ok()?;
@@ -183,21 +172,21 @@ impl<'a> Replay<'a> {
                 (1..=stops.len()).any(|count| name == machine.spell_stops(&stops[..count]))
             };
             let is_meant = match kind {
-                KeptKind::Edge => to.is_none_or(is_arrival),
+                KeptKind::Edge => stored.to.as_deref().is_none_or(is_arrival),
                 KeptKind::Wait(_) => true,
                 KeptKind::Call { arguments: passed, .. } => (arguments.iter().zip(passed))
                     .all(|(own, passed)| passed.is_none() || own.value() == passed.as_ref()),
             };
             let is_allowed = is_meant && automaton.left_out(&step.chain).is_none();
-            is_allowed.then_some(Answer { step, inputs, arguments })
+            is_allowed.then_some(Answer { step, inputs })
         });
         each.collect()
     }
 
     /// A word for each input, if the offer is of this kind of step.
-    fn inputs(&mut self, offer: &Offer, kind: &KeptKind) -> Option<Vec<i64>> {
+    fn inputs(&mut self, offer: &Offer, stored: &KeptStep) -> Option<Vec<i64>> {
         let trigger = &self.reach.machine.transition(offer.transition).trigger;
-        let (action, arguments) = match (trigger, kind) {
+        let (action, arguments) = match (trigger, &stored.kind) {
             (Trigger::Plain, KeptKind::Edge) => return Some(Vec::new()),
             (Trigger::Wait(own), KeptKind::Wait(asked)) => return (own == asked).then(Vec::new),
             (Trigger::Call(call), KeptKind::Call { action, arguments })
@@ -207,7 +196,11 @@ impl<'a> Replay<'a> {
             }
             _ => return None,
         };
-        let arguments = action.input_spread.scatter(arguments);
+        let replies = action.replies.outputs.iter().map(|output| {
+            stored.replies.iter().find(|(own, _)| own == output).map(|(_, value)| value.clone())
+        });
+        let arguments = Vec::from_iter(arguments.iter().cloned().chain(replies));
+        let arguments = action.input_spread.scatter(&arguments);
         let inputs = action.inputs.iter().zip(&offer.inputs).zip(&arguments);
         let each = inputs.map(|((port, input), passed)| match (input, passed) {
             (Input::Opaque, _) => Some(0),
@@ -245,7 +238,8 @@ impl<'a> Replay<'a> {
         simulation::Call::new(offer, inputs)
             .into_iter()
             .for_each(|call| self.plan.push(Leg::once(call)));
-        let mut checks = Vec::new();
+        let fork = choices::Fork::new(run, offer, &step, &arguments);
+        let mut checks = Vec::from_iter(fork.iter().filter_map(choices::Fork::raising));
         for expectation in run.advance(&step, &arguments, false)? {
             if !reads_latest(&expectation.condition) {
                 checks.push(check(expectation));
@@ -285,6 +279,8 @@ impl<'a> Replay<'a> {
                 builder.push(Step::new(StepKind::Edge, transition.span))
             }
         };
+        let required = added.expect.len();
+        added.replies = fork.iter().flat_map(|fork| fork.replies.clone()).collect();
         checks.retain(|new| added.expect.iter().all(|old| old.condition != new.condition));
         added.expect.reserve_exact(checks.len());
         added.expect.append(&mut checks);
@@ -294,6 +290,7 @@ impl<'a> Replay<'a> {
                 added.covers.push(*id);
             }
         }
+        self.forks.extend(fork.map(|fork| fork.at(self.builder.last_index(), required)));
         self.hold();
         self.chains.push(step.chain);
         Ok(())
@@ -334,7 +331,25 @@ impl<'a> Replay<'a> {
         self.reach.machine.reset_cost + chains.map(|chain| cost(self.reach, chain)).sum::<u64>()
     }
 
-    pub fn finish(self, name: String) -> Test {
+    pub fn steps(&self) -> &[Step] {
+        &self.builder.test.steps
+    }
+
+    /// The test before its first step.
+    pub fn opening(&self) -> Test {
+        let Test { start, covers, .. } = &self.builder.test;
+        Test { start: start.clone(), covers: covers.clone(), ..Test::default() }
+    }
+
+    /// Takes a test's own steps, unless the machine does not allow them.
+    pub fn of(reach: &'a Reach<'a>, steps: &[Step]) -> Option<Self> {
+        let (mut replay, mut uses) = (Self::new(reach).ok()?, vec![0; reach.automaton.moves.len()]);
+        let mut own = steps.iter().filter(|step| Kept::has(step)).map(KeptStep::of);
+        own.all(|step| replay.apply_stored(&step, &mut uses) == Ok(true)).then_some(replay)
+    }
+
+    pub fn finish(mut self, name: String) -> Test {
+        self.add_choice_checks();
         self.builder.finish(name)
     }
 }
