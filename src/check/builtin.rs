@@ -239,7 +239,9 @@ impl Checker<'_> {
                 operate(DataOperation::IsPresent, vec![field], Scalar::Bool, span)
             }
             (Some(presence), _) => Expression { span, ..presence },
-            (None, Some(Place::Bound { .. })) => Expression::constant(Value::Bool(true), span),
+            (None, Some(Place::Bound { .. } | Place::Lookback { .. })) => {
+                Expression::constant(Value::Bool(true), span)
+            }
             (None, _) => {
                 self.report(
                     MISPLACED

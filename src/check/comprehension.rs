@@ -91,7 +91,7 @@ impl Checker<'_> {
     }
 
     /// What follows `in`, as a collection.
-    fn source(
+    pub(super) fn source(
         &mut self,
         written: &syntax::Expression,
         environment: &mut Environment,

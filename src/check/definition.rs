@@ -406,15 +406,22 @@ impl Checker<'_> {
         scalar: Scalar,
     ) -> Option<i64> {
         let value = self.constant(written, scalar)?.word()?;
+        Some(self.no_less_than(least, value, scalar, written.span))
+    }
+
+    pub(super) fn no_less_than(
+        &mut self,
+        least: i64,
+        value: i64,
+        scalar: Scalar,
+        span: Span,
+    ) -> i64 {
         if value < least {
             let least = Value::from_word(scalar, least).spell(&self.model);
-            self.report(
-                OUTSIDE_TYPE
-                    .at(written.span, "this is too small")
-                    .hint(format!("write at least {least}")),
-            );
+            let problem = OUTSIDE_TYPE.at(span, "this is too small");
+            self.report(problem.hint(format!("write at least {least}")));
         }
-        Some(value.max(least))
+        value.max(least)
     }
 
     pub(super) fn member_of(

@@ -98,7 +98,8 @@ impl Environment<'_> {
     /// For the body of a function that is called here, and sees none of the names.
     pub fn of_callee(&self) -> Self {
         let Self { what, sees_system, action, .. } = *self;
-        Self { what, sees_system, action, held: self.held.clone(), ..Self::default() }
+        let (held, bound) = (self.held.clone(), self.bound.as_ref().map(Bound::without_names));
+        Self { what, sees_system, action, held, bound, ..Self::default() }
     }
 
     pub fn sampling(self, action: crate::model::ActionId) -> Self {

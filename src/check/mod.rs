@@ -11,12 +11,15 @@ mod definition;
 mod environment;
 mod expression;
 mod factors;
+mod family;
 mod levels;
 mod literal;
 mod log;
+mod lookback;
 mod machine;
 mod operator;
 mod order;
+mod per;
 mod raises;
 mod requirement;
 mod rule;
@@ -70,6 +73,8 @@ struct Checker<'a> {
     declarations: Vec<Declaration<'a>>,
     /// Types, constants and functions, each checked when first needed.
     definitions: Vec<Definition<'a>>,
+    /// For each rule as written, the indices of the model's rules that it stands for.
+    rule_ids: Vec<std::ops::Range<usize>>,
     /// Ids are shared by all modules, as they are in a traceability matrix.
     requirement_ids: FxHashMap<&'a str, RequirementId>,
     /// The inputs of which some requirement asks `valid`.
@@ -96,6 +101,7 @@ pub(crate) fn check(
         scopes: Vec::new(),
         declarations: Vec::new(),
         definitions: Vec::new(),
+        rule_ids: Vec::new(),
         requirement_ids: FxHashMap::default(),
         probed_inputs: FxHashSet::default(),
         depth: 0,

@@ -1,12 +1,13 @@
 //! Rules: their patterns, what each line may name, and that none can trigger itself.
 
-use super::Checker;
 use super::definition::{MISPLACED, OUTSIDE_TYPE};
 use super::environment::Environment;
 use super::expression::error;
+use super::family::{Instance, Member};
 use super::order::order;
 use super::scope::{Namespace, Symbol, duplicate};
-use crate::diagnostic::{Code, Span};
+use super::{Checker, header};
+use crate::diagnostic::{Code, Span, has_errors};
 use crate::model::{
     Binding, Consequence, ConsequenceKind, EventId, Expression, Model, Opener, Pattern, Place,
     RuleId, Scalar, Term, Value, Window,
@@ -18,7 +19,13 @@ const SELF_COMPARISON: Code = Code::warning("W0204");
 /// The events that a rule has bound so far.
 #[derive(Clone, Default)]
 pub(super) struct Bound {
-    bindings: Vec<Binding>,
+    /// `None` in the `where` of a `for`, which comes before there is a rule.
+    pub rule: Option<RuleId>,
+    instance: Option<Instance>,
+    pub bindings: Vec<Binding>,
+    /// What a function that looks back samples if it reads no event: the pattern's own, or else the
+    /// latest that has a name.
+    pub at_hand: Option<usize>,
     /// Each name in scope, with its binding; `None` if its event is unknown.
     names: Vec<(Name, Option<usize>)>,
     /// The binding of the pattern being checked, whose fields may be written bare.
@@ -26,6 +33,27 @@ pub(super) struct Bound {
 }
 
 impl Bound {
+    pub fn of(rule: Option<RuleId>, instance: Option<Instance>) -> Self {
+        Self { rule, instance, ..Self::default() }
+    }
+
+    /// As the body of a function sees it.
+    pub fn without_names(&self) -> Self {
+        Self { bindings: self.bindings.clone(), at_hand: self.at_hand, ..Self::of(self.rule, None) }
+    }
+
+    /// The bindings that are in scope.
+    pub fn named(&self) -> impl Iterator<Item = usize> {
+        self.names.iter().filter_map(|(_, binding)| *binding)
+    }
+
+    /// The message that a name stands for, and where the `for` gives it that name.
+    fn message(&self, name: &Name) -> Option<(EventId, &syntax::Message, Span)> {
+        let instance = self.instance.as_ref().filter(|it| it.name.text == name.text)?;
+        let Member::Message(event, message) = &instance.member else { return None };
+        Some((*event, message, instance.name.span))
+    }
+
     pub fn own_field(&self, model: &Model, name: &str) -> Option<usize> {
         model[self.bindings[self.own?].event]
             .fields
@@ -52,23 +80,35 @@ impl Bound {
     }
 }
 
-fn environment(bound: &Bound) -> Environment<'static> {
+pub(super) fn environment(bound: &Bound) -> Environment<'static> {
     let mut environment = Environment::new("a rule");
-    environment.bound = Some(bound.clone());
+    if let Some(Instance { name, member: Member::Value(value) }) = &bound.instance {
+        environment
+            .records
+            .insert(name.text.clone(), Expression::constant(value.clone(), name.span));
+    }
+    environment.bound =
+        Some(Bound { at_hand: bound.own.or(bound.named().last()), ..bound.clone() });
     environment
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn check_rules(&mut self) {
         // Events are nodes after the rules: an event depends on the rules that emit it.
-        let count = self.model.rules.len();
+        let count = self.rule_ids.len();
         let mut dependencies = vec![Vec::new(); count + self.model.events.len()];
         let mut written = Vec::new();
         self.each(|checker, item, symbol| {
-            let (Item::Rule(rule), Symbol::Rule(RuleId(node))) = (&item.kind, symbol) else {
+            let (Item::Rule(rule), Symbol::Rule(node)) = (&item.kind, symbol) else {
                 return;
             };
-            written.push((checker.module, rule));
+            let first = checker.model.rules.len();
+            written.push((
+                checker.module,
+                rule,
+                checker.declare_rule(header(&rule.name, item), rule),
+            ));
+            checker.rule_ids[node] = first..checker.model.rules.len();
             let symbol = |namespace, name: &Name| {
                 checker.scope().get(namespace, &name.text).map(|entry| entry.symbol)
             };
@@ -78,7 +118,7 @@ impl<'a> Checker<'a> {
                         .or(symbol(Namespace::Rule, &pattern.event))
                     {
                         Some(Symbol::Event(event)) => dependencies[node].push(count + event.0),
-                        Some(Symbol::Rule(other)) => dependencies[node].push(other.0),
+                        Some(Symbol::Rule(other)) => dependencies[node].push(other),
                         _ => {}
                     },
                     RuleMember::Emit { event, .. }
@@ -92,23 +132,33 @@ impl<'a> Checker<'a> {
         });
         let ordered = order(&dependencies);
         for cycle in &ordered.cycles {
-            let headers = cycle
-                .iter()
-                .rev()
-                .filter_map(|&node| self.model.rules.get(node))
-                .map(|rule| &rule.header);
+            let rules = cycle.iter().rev().filter_map(|&node| written.get(node));
             let members: Vec<_> =
-                headers.map(|header| (header.name.clone(), header.span)).collect();
+                rules.map(|(_, rule, _)| (rule.name.text.clone(), rule.name.span)).collect();
             self.report_cycle(
                 &members,
                 "these rules could trigger each other for ever",
                 "emit a different event, or remove one `when`",
             );
         }
-        let mut passed_on = vec![None; count];
+        let mut passed_on = vec![None; self.model.rules.len()];
         for node in ordered.order.into_iter().filter(|&node| node < count) {
-            self.module = written[node].0;
-            passed_on[node] = self.check_rule(RuleId(node), written[node].1, &passed_on);
+            let (module, rule, instances) = &written[node];
+            self.module = *module;
+            let mut mentioned = None;
+            for (id, instance) in self.rule_ids[node].clone().zip(instances) {
+                let reported = self.diagnostics.len();
+                passed_on[id] = self.check_rule(RuleId(id), rule, instance.clone(), &passed_on);
+                // The rules of a family share their text, and so its mentions and most mistakes.
+                self.mentions.truncate(*mentioned.get_or_insert(self.mentions.len()));
+                if instance.is_some() && has_errors(&self.diagnostics[reported..]) {
+                    let note = format!("in the rule `{}`", self.model.rules[id].header.name);
+                    self.diagnostics[reported..]
+                        .iter_mut()
+                        .for_each(|it| it.notes.push(note.clone()));
+                    break;
+                }
+            }
         }
     }
 
@@ -117,6 +167,7 @@ impl<'a> Checker<'a> {
         &mut self,
         id: RuleId,
         written: &syntax::Rule,
+        instance: Option<Instance>,
         passed_on: &[Option<Bound>],
     ) -> Option<Bound> {
         self.model[id].is_optional = written.is_optional;
@@ -133,7 +184,7 @@ impl<'a> Checker<'a> {
                 );
             }
         }
-        let mut bound = Bound::default();
+        let (mut bound, reported) = (Bound::of(Some(id), instance), self.diagnostics.len());
         for (index, member) in written.members.iter().enumerate() {
             if let RuleMember::When(pattern) = &member.kind {
                 if index > 0 {
@@ -169,8 +220,16 @@ impl<'a> Checker<'a> {
                 "add a line such as `then expect Reply within 1s`",
             );
         }
-        self.model[id].bindings.clone_from(&bound.bindings);
-        Some(bound)
+        let rule = &mut self.model[id];
+        rule.bindings = std::mem::take(&mut bound.bindings);
+        // A failure shows the windows as they were at the event that opened it.
+        if let Opener::Event(opener) = &rule.opener {
+            rule.bindings[opener.binding].is_stored |= !rule.lookbacks.is_empty();
+        }
+        if !rule.consequences.is_empty() && !has_errors(&self.diagnostics[reported..]) {
+            self.check_per(id, written.per.as_ref(), &bound);
+        }
+        Some(Bound { bindings: self.model[id].bindings.clone(), ..bound })
     }
 
     fn opener(
@@ -179,7 +238,9 @@ impl<'a> Checker<'a> {
         bound: &mut Bound,
         passed_on: &[Option<Bound>],
     ) -> Option<Opener> {
-        if self.scope().get(Namespace::Event, &pattern.event.text).is_some() {
+        if self.scope().get(Namespace::Event, &pattern.event.text).is_some()
+            || bound.message(&pattern.event).is_some()
+        {
             return Some(
                 self.event_pattern(pattern, true, bound).map_or(Opener::Start, Opener::Event),
             );
@@ -202,8 +263,28 @@ impl<'a> Checker<'a> {
             );
             self.report(problem.hint("remove it: the names that the rule binds are in scope here"));
         }
-        *bound = passed_on[other.0].clone()?;
-        Some(Opener::Rule(other))
+        let other = self.rule_ids[other].clone().next()?;
+        if self.model.rules[other].family.is_some() {
+            let message = format!("`{}` stands for a rule for each member", pattern.event.text);
+            let problem = MISPLACED.at(pattern.event.span, message);
+            self.report(problem.hint("let it `emit` an event, and open this rule on that"));
+            return None;
+        }
+        *bound = Bound {
+            rule: bound.rule,
+            instance: bound.instance.take(),
+            ..passed_on[other].clone()?
+        };
+        Some(Opener::Rule(RuleId(other)))
+    }
+
+    /// An event by its own name, or by the one that a `for` gives it.
+    fn event_named(&mut self, name: &Name, bound: &Bound) -> Option<EventId> {
+        let Some((event, _, definition)) = bound.message(name) else {
+            return self.resolve_event(name);
+        };
+        self.mention(name.span, definition);
+        Some(event)
     }
 
     /// `is_kept` says whether later lines may name the event.
@@ -213,17 +294,17 @@ impl<'a> Checker<'a> {
         is_kept: bool,
         bound: &mut Bound,
     ) -> Option<Pattern> {
-        let event = self.resolve_event(&written.event);
+        let event = self.event_named(&written.event, bound);
         let binding = event.map(|event| {
-            bound
-                .bindings
-                .push(Binding { name: written.name.as_ref().map(|name| name.text.clone()), event });
+            let name = written.name.as_ref().map(|name| name.text.clone());
+            bound.bindings.push(Binding { is_stored: name.is_some(), name, event });
             bound.bindings.len() - 1
         });
         let in_scope = bound.names.len();
         if let Some(name) = &written.name {
-            if let Some((first, _)) = bound.names.iter().find(|(first, _)| first.text == name.text)
-            {
+            let taken = bound.names.iter().map(|(first, _)| first);
+            let mut taken = taken.chain(bound.instance.as_ref().map(|instance| &instance.name));
+            if let Some(first) = taken.find(|first| first.text == name.text) {
                 self.report(duplicate("the name", name, first.span));
             }
             bound.names.push((name.clone(), binding));
@@ -296,10 +377,10 @@ impl<'a> Checker<'a> {
                 Window::Between(low, high)
             }
             syntax::Window::Until(end) => Window::Until(self.event_pattern(end, false, bound)?),
-            syntax::Window::After { start, .. } => {
-                self.report(MISPLACED.at(start.span, "`after` is not judged yet"));
-                return None;
-            }
+            syntax::Window::After { start, until } => Window::After {
+                start: self.amount(start, Scalar::Duration, bound),
+                until: until.as_ref().and_then(|end| self.event_pattern(end, false, bound)),
+            },
             syntax::Window::Earlier { within } => Window::Earlier {
                 within: within.as_ref().map(|within| self.amount(within, Scalar::Duration, bound)),
             },
@@ -428,7 +509,7 @@ impl<'a> Checker<'a> {
         Some(self.read_field(bound.bindings[binding].event, Some(binding), name, name.text.clone()))
     }
 
-    /// `name.field` or `last(Event).field`, in a rule.
+    /// `name.field`, `last(Event).field` or a message's `m.field`, in a rule.
     pub(super) fn event_field(
         &mut self,
         owner: &syntax::Expression,
@@ -437,6 +518,12 @@ impl<'a> Checker<'a> {
     ) -> Option<Expression> {
         let bound = environment.bound.as_ref()?;
         match &owner.ungrouped().kind {
+            ExpressionKind::Name(name)
+                if let Some((event, message, definition)) = bound.message(name) =>
+            {
+                self.mention(name.span, definition);
+                Some(self.message_field(event, message, field))
+            }
             ExpressionKind::Name(name) => {
                 let (declared, binding) =
                     bound.names.iter().find(|(known, _)| known.text == name.text)?;
@@ -452,7 +539,7 @@ impl<'a> Checker<'a> {
                     return None;
                 };
                 let written = format!("last({}).{}", name.text, field.text);
-                Some(self.resolve_event(name).map_or(error(field.span), |event| {
+                Some(self.event_named(name, bound).map_or(error(field.span), |event| {
                     self.read_field(event, None, field, written)
                 }))
             }

@@ -10,7 +10,7 @@ use super::{Checker, header};
 use crate::diagnostic::{Code, Diagnostic, Span, listed, nearest};
 use crate::model::{
     Action, ActionId, Enum, EnumId, Event, EventId, Log, LogId, Observation, ObservationId,
-    Requirement, RequirementId, Rule, RuleId, StrategyId, Tag, TagId, Type,
+    Requirement, RequirementId, StrategyId, Tag, TagId, Type,
 };
 use crate::syntax::{self, Item, LogMember, Name, Node};
 
@@ -30,7 +30,8 @@ pub(super) enum Symbol {
     Strategy(StrategyId),
     Log(LogId),
     Event(EventId),
-    Rule(RuleId),
+    /// A rule as written: an index into `rule_ids`.
+    Rule(usize),
     Block,
 }
 
@@ -283,9 +284,7 @@ impl<'a> Checker<'a> {
                 Symbol::Event(self.add_event(event, &item.doc, None)),
             ),
             Item::Rule(syntax::Rule { name, .. }) => {
-                let id =
-                    add(&mut model.rules, Rule { header: header(name, item), ..Rule::default() });
-                (Namespace::Rule, name, Symbol::Rule(RuleId(id)))
+                (Namespace::Rule, name, Symbol::Rule(add(&mut self.rule_ids, 0..0)))
             }
         };
         self.declare(namespace, name, symbol);

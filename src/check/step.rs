@@ -6,7 +6,8 @@ use super::scope::{Namespace, Symbol};
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span};
 use crate::model::{
-    ActionId, Call, Expression, Header, Scalar, Step, StepKind, Value, WrittenSuite, WrittenTest,
+    ActionId, Call, Expression, Header, RuleId, Scalar, Step, StepKind, Value, WrittenSuite,
+    WrittenTest,
 };
 use crate::syntax::{self, Argument, Node};
 
@@ -78,10 +79,10 @@ impl Checker<'_> {
             syntax::StepKind::Check(names) => {
                 let rules =
                     names.iter().filter_map(|name| match self.resolve(Namespace::Rule, name)? {
-                        Symbol::Rule(rule) => Some(rule),
+                        Symbol::Rule(rule) => Some(self.rule_ids[rule].clone().map(RuleId)),
                         _ => None,
                     });
-                StepKind::Check(rules.collect())
+                StepKind::Check(rules.flatten().collect())
             }
         };
         let expect = step.expect.as_ref().map(|condition| self.condition(condition, &mut checks));

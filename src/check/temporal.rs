@@ -148,6 +148,9 @@ impl Checker<'_> {
                 || environment.action.is_none() && environment.looks_back.is_none());
         if subject.scalar == Scalar::Error {
             return error(span);
+        } else if environment.bound.is_some() {
+            let value = self.lookback(function, subject, &written[1..], span, environment);
+            return value.unwrap_or_else(|| error(span));
         } else if is_before_step {
             return self.before_step(subject, written[0].span, span, environment);
         } else if let Some(looks_back) = &mut environment.looks_back {
@@ -159,7 +162,7 @@ impl Checker<'_> {
         }
         let Some(action) = environment.action else {
             let message = format!("{} cannot use `{}` here", environment.what, function.word());
-            let hint = "it looks back at earlier calls, so it belongs in a requirement, a signal, or a transition on a call";
+            let hint = "it looks back at earlier calls, so it belongs in a requirement, a signal, a transition on a call, or a rule";
             self.report(UNREADABLE_HERE.at(span, message).hint(hint));
             return error(span);
         };
@@ -169,6 +172,21 @@ impl Checker<'_> {
         let mut circuit = Circuit { checker: self, action, header };
         let built = circuit.build(function, subject, &written[1..], environment);
         built.map_or(error(span), |built| Expression { span, ..built })
+    }
+
+    /// A duration has no mean and no deviation.
+    pub(super) fn require_number(
+        &mut self,
+        function: Temporal,
+        scalar: Scalar,
+        span: Span,
+    ) -> Option<()> {
+        if scalar == Scalar::Duration && matches!(function, Temporal::Mean | Temporal::Deviation) {
+            let problem = MISMATCH.at(span, format!("`{}` takes a number", function.word()));
+            self.report(problem.hint("divide the duration by a unit first, as in `d / 1ms`"));
+            return None;
+        }
+        Some(())
     }
 
     /// `old` in a check, of a variable or an observation.
@@ -336,12 +354,7 @@ impl Circuit<'_, '_> {
                 (Some(Place::Signal(id)), _) => checker.model[id].declared.clone(),
                 (Some(Place::Input(at)), _) => action.inputs[at].declared.clone(),
                 (Some(Place::Output(at)), _) => action.outputs[at].declared.clone(),
-                (_, Scalar::Enum(id)) => {
-                    let codes =
-                        checker.model[id].variants.iter().map(|it| Value::Variant(id, it.code));
-                    Type { scalar: value.scalar, domain: Domain::List(codes.collect()) }
-                }
-                (_, scalar) => Type::whole(scalar),
+                (_, scalar) => checker.type_of_all(scalar),
             };
             let nominal = match value.place() {
                 Some(Place::Input(at)) => {
@@ -499,13 +512,7 @@ impl Circuit<'_, '_> {
     ) -> Option<Expression> {
         let (earlier, scalar) = (self.calls_in(length, false)?, self.now(sample).scalar);
         self.require_room(earlier)?;
-        if scalar == Scalar::Duration && matches!(function, Temporal::Mean | Temporal::Deviation) {
-            let problem =
-                MISMATCH.at(self.header.span, format!("`{}` takes a number", function.word()));
-            self.checker
-                .report(problem.hint("divide the duration by a unit first, as in `d / 1ms`"));
-            return None;
-        }
+        self.checker.require_number(function, scalar, self.header.span)?;
         let count = self.working(up_to(earlier.calls + 1), |old| {
             builtin(
                 Builtin::Min,

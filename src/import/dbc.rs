@@ -95,12 +95,34 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
         }
         let condition = Some(Builder { dbc: &dbc, message, span }.condition(written_id));
         let name = string(dbc.message_attribute(message.id, "SystemMessageLongSymbol"));
+        let name = Name::new(name.unwrap_or(&message.name), span);
         let event =
-            Event { name: Name::new(name.unwrap_or(&message.name), span), fields, condition };
+            Event { name, fields, condition, message: Some(facts(&dbc, message, written_id)) };
         let doc = dbc.message_comment(message.id).map(str::to_owned);
         events.push(Node { doc, kind: event, span });
     }
     events
+}
+
+/// What `for m in messages` can read.
+fn facts(dbc: &Dbc, message: &Message, written_id: Option<i64>) -> crate::syntax::Message {
+    const CYCLE_TIME: &str = "GenMsgCycleTime";
+    let stated = dbc.message_attribute(message.id, CYCLE_TIME);
+    let milliseconds = match stated.or(dbc.attribute_default(CYCLE_TIME)) {
+        Some(&AttributeValue::Uint(number)) => number as f64,
+        Some(&AttributeValue::Int(number)) => number as f64,
+        Some(&AttributeValue::Double(number)) => number,
+        Some(AttributeValue::String(text)) => text.trim().parse().unwrap_or(0.0),
+        None => 0.0,
+    };
+    crate::syntax::Message {
+        id: match message.id {
+            MessageId::Standard(id) => written_id.unwrap_or(id.into()),
+            MessageId::Extended(id) => id.into(),
+        },
+        cycle_time: (milliseconds.max(0.0) * 1e6).round() as i64,
+        sender: message.transmitter.clone().unwrap_or_default(),
+    }
 }
 
 /// It reads the frame's field of that name.

@@ -210,6 +210,10 @@ impl Origins<'_> {
             (Term::Read(Place::Bound { binding, field, .. }, _), Some(rule)) => {
                 (&self.model[rule.bindings[*binding].event], *field)
             }
+            // What `old` or a window gives comes from its operand.
+            (Term::Read(Place::Lookback { index, .. }, _), Some(rule)) => {
+                return self.of(&rule.lookbacks[*index].operands[0], at);
+            }
             (Term::Read(Place::Last { event, field }, _), _) => (&self.model[*event], *field),
             _ => return Vec::new(),
         };

@@ -25,7 +25,7 @@ pub(super) struct Suspect {
 
 /// The events of which it matters to a rule how many there are.
 pub(super) fn counted_events(rule: &Rule) -> impl Iterator<Item = EventId> {
-    rule.consequences.iter().filter_map(|line| match &line.kind {
+    let counted = rule.consequences.iter().filter_map(|line| match &line.kind {
         ConsequenceKind::Count { pattern, .. } | ConsequenceKind::Periodic { pattern, .. } => {
             Some(pattern.event)
         }
@@ -35,7 +35,8 @@ pub(super) fn counted_events(rule: &Rule) -> impl Iterator<Item = EventId> {
             earlier.any(|binding| binding.event == pattern.event).then_some(pattern.event)
         }
         _ => None,
-    })
+    });
+    counted.chain(rule.sampled_events())
 }
 
 impl Decoder<'_> {

@@ -7,7 +7,7 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::options::Word;
 use crate::syntax::Operator;
 
-const OVERFLOW: Code = Code::error("E0301");
+pub(crate) const OVERFLOW: Code = Code::error("E0301");
 const DIVISION_BY_ZERO: Code = Code::error("E0302");
 const UNDEFINED: Code = Code::error("E0303");
 const MISSING: Code = Code::error("E0330");

@@ -149,6 +149,12 @@ pub(crate) enum Place {
         event: EventId,
         field: usize,
     },
+    /// One of a rule's `lookbacks`, as it was at the event of its binding.
+    Lookback {
+        binding: usize,
+        index: usize,
+        optional: bool,
+    },
     /// Only inside the checker: a function's parameter.
     Parameter(usize),
 }
@@ -159,7 +165,19 @@ impl Place {
     }
 
     pub fn may_be_absent(self) -> bool {
-        matches!(self, Self::Record(_) | Self::Last { .. } | Self::Bound { optional: true, .. })
+        match self {
+            Self::Record(_) | Self::Last { .. } => true,
+            Self::Bound { optional, .. } | Self::Lookback { optional, .. } => optional,
+            _ => false,
+        }
+    }
+
+    /// In a rule, the binding whose event it is a value of.
+    pub fn binding(self) -> Option<usize> {
+        match self {
+            Self::Bound { binding, .. } | Self::Lookback { binding, .. } => Some(binding),
+            _ => None,
+        }
     }
 }
 

@@ -1,12 +1,15 @@
 //! Logs, their events, and the rules that judge them.
 
+use std::sync::Arc;
+
 use super::{
-    DataOperation, EventId, Expression, Header, LogId, Logic, Place, Regex, RequirementId, RuleId,
-    Scalar, Term, Type,
+    DataOperation, EventId, Expression, Header, LogId, Logic, Lookback, Place, Regex,
+    RequirementId, RuleId, Scalar, Term, Type,
 };
 use crate::diagnostic::Span;
 use crate::options::Encoding;
 pub(crate) use crate::syntax::CountBound;
+use crate::syntax::Name;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Log {
@@ -124,6 +127,8 @@ pub(crate) struct Rule {
     pub header: Header,
     /// It need not be triggered.
     pub is_optional: bool,
+    pub family: Option<Arc<Family>>,
+    pub per: Option<Per>,
     pub group: Option<String>,
     pub priority: i64,
     pub covers: Vec<RequirementId>,
@@ -133,11 +138,37 @@ pub(crate) struct Rule {
     pub bindings: Vec<Binding>,
     /// At least one. A periodic one is the last.
     pub consequences: Vec<Consequence>,
+    /// Its calls of the functions that look back, as `Place::Lookback`.
+    pub lookbacks: Vec<Lookback>,
+}
+
+/// The rules that one `rule name for x in …` stands for. They are neighbours in the model.
+#[derive(Debug)]
+pub(crate) struct Family {
+    pub name: String,
+    /// The messages that have no rule, since they have no cycle time for it to check.
+    pub acyclic: Vec<String>,
+}
+
+/// The field whose values a rule keeps apart. Its patterns already hold the equalities.
+#[derive(Clone, Debug)]
+pub(crate) struct Per {
+    pub name: Name,
+    /// The binding that holds an obligation's value. With no `when`, it is no pattern's.
+    pub binding: usize,
+    /// Each event that the rule sees the field in, and its index there. They are sorted.
+    pub fields: Vec<(EventId, usize)>,
+}
+
+impl Per {
+    pub fn field_of(&self, event: EventId) -> Option<usize> {
+        self.fields.iter().find(|(own, _)| *own == event).map(|&(_, field)| field)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Opener {
-    /// Just before the log's first record.
+    /// Just before the log's first record, or with `per`, before the first event of each value.
     #[default]
     Start,
     Event(Pattern),
@@ -149,6 +180,8 @@ pub(crate) enum Opener {
 pub(crate) struct Binding {
     pub name: Option<String>,
     pub event: EventId,
+    /// Whether an obligation has room for its event.
+    pub is_stored: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -203,6 +236,7 @@ pub(crate) enum Window {
     Within(Expression),
     Between(Expression, Expression),
     Until(Pattern),
+    After { start: Expression, until: Option<Pattern> },
     Earlier { within: Option<Expression> },
 }
 
@@ -212,11 +246,34 @@ impl ConsequenceKind {
         match self {
             Self::Expect { pattern, window } | Self::Forbid { pattern, window } => match window {
                 Window::Until(until) => [Some(pattern), Some(until)],
+                Window::After { until, .. } => [Some(pattern), until.as_ref()],
                 _ => [Some(pattern), None],
             },
             Self::Count { pattern, .. } => [Some(pattern), None],
             Self::Periodic { pattern, until, .. } => [Some(pattern), until.as_deref()],
             Self::Check(_) | Self::Emit { .. } => [None, None],
+        }
+    }
+
+    pub fn patterns_mut(&mut self) -> [Option<&mut Pattern>; 2] {
+        match self {
+            Self::Expect { pattern, window } | Self::Forbid { pattern, window } => match window {
+                Window::Until(until) => [Some(pattern), Some(until)],
+                Window::After { until, .. } => [Some(pattern), until.as_mut()],
+                _ => [Some(pattern), None],
+            },
+            Self::Count { pattern, .. } => [Some(pattern), None],
+            Self::Periodic { pattern, until, .. } => [Some(pattern), until.as_deref_mut()],
+            Self::Check(_) | Self::Emit { .. } => [None, None],
+        }
+    }
+
+    /// Those outside its patterns.
+    pub fn operands(&self) -> Vec<&Expression> {
+        match self {
+            Self::Check(condition) => vec![condition],
+            Self::Emit { fields, .. } => fields.iter().flatten().collect(),
+            _ => self.bounds().into_iter().flatten().collect(),
         }
     }
 
@@ -228,6 +285,7 @@ impl ConsequenceKind {
                 Window::Later | Window::Until(_) => [None, None],
                 Window::Within(end) => [None, Some(end)],
                 Window::Between(start, end) => [Some(start), Some(end)],
+                Window::After { start, .. } => [Some(start), None],
                 Window::Earlier { within } => [None, within.as_ref()],
             },
             Self::Count { count, within, .. } => [Some(count), Some(within)],
@@ -247,14 +305,31 @@ impl Rule {
 
     pub fn expressions(&self) -> Vec<&Expression> {
         let mut found: Vec<_> = self.patterns().filter_map(|it| it.condition.as_ref()).collect();
-        for consequence in &self.consequences {
-            match &consequence.kind {
-                ConsequenceKind::Check(condition) => found.push(condition),
-                ConsequenceKind::Emit { fields, .. } => found.extend(fields.iter().flatten()),
-                kind => found.extend(kind.bounds().into_iter().flatten()),
+        found.extend(self.consequences.iter().flat_map(|line| line.kind.operands()));
+        found.extend(self.lookbacks.iter().flat_map(|lookback| &lookback.operands));
+        found
+    }
+
+    /// The places that one of its expressions reads, with those that its lookbacks read in turn.
+    pub fn places_behind(&self, expression: &Expression) -> Vec<Place> {
+        let (mut found, mut next): (Vec<_>, _) = (expression.places().collect(), 0);
+        while let Some(&place) = found.get(next) {
+            if let Place::Lookback { index, .. } = place {
+                found.extend(self.lookbacks[index].operands.iter().flat_map(Expression::places));
             }
+            next += 1;
         }
         found
+    }
+
+    /// The field by which it keeps the events of a kind apart, if it does.
+    pub fn key_of(&self, event: EventId) -> Option<usize> {
+        self.per.as_ref()?.field_of(event)
+    }
+
+    /// Those that its lookbacks take their samples from, with repeats.
+    pub fn sampled_events(&self) -> impl Iterator<Item = EventId> {
+        self.lookbacks.iter().map(|lookback| self.bindings[lookback.binding].event)
     }
 
     /// Those that `last` asks for, with repeats.
@@ -269,6 +344,8 @@ impl Rule {
 
     /// With repeats.
     pub fn events_read(&self) -> Vec<EventId> {
-        self.patterns().map(|pattern| pattern.event).chain(self.last_events()).collect()
+        let keyed = self.per.iter().flat_map(|per| &per.fields).map(|&(event, _)| event);
+        let sought = self.patterns().map(|pattern| pattern.event);
+        sought.chain(self.last_events()).chain(self.sampled_events()).chain(keyed).collect()
     }
 }

@@ -21,7 +21,9 @@ impl Sink for Judge<'_> {
             return;
         }
         self.foreseen.clear();
-        for (kind, row) in events.filter(|&(kind, _)| !plan.kinds[kind].opens.is_empty()) {
+        // A matcher may read words that the stage has yet to add.
+        let is_foreseeable = |kind: &KindPlan| !kind.opens.is_empty() && kind.tracks.is_empty();
+        for (kind, row) in events.filter(|&(kind, _)| is_foreseeable(&plan.kinds[kind])) {
             let tables = &plan.kinds[kind];
             if let Some(matcher) = tables.matcher {
                 _ = plan.routines.run(matcher, [row, &[], &[], &[]], texts, &mut self.keys);
@@ -100,12 +102,12 @@ impl Judge<'_> {
         let (mut waiting, now) = (smallvec::SmallVec::<[i64; 32]>::new(), self.now);
         loop {
             while let [.., kind] = self.emitted[..] {
-                let start = self.emitted.len() - 2 - self.plan.layouts[kind as usize].width;
+                let start = self.emitted.len() - 2 - self.plan.kinds[kind as usize].given_width;
                 waiting.extend(self.emitted.drain(start..));
             }
             let [.., position, kind] = waiting[..] else { break };
             let (kind, end) = (kind as usize, waiting.len() - 2);
-            let start = end - self.plan.layouts[kind].width;
+            let start = end - self.plan.kinds[kind].given_width;
             self.now.position = Position(position);
             self.offer(kind, &waiting[start..end])?;
             waiting.truncate(start);
@@ -114,8 +116,35 @@ impl Judge<'_> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn offer(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+        if self.plan.kinds[kind].is_staged() {
+            self.stage(kind, row)
+        } else {
+            self.offer_whole(kind, row)
+        }
+    }
+
+    /// Opens what waits for the event's key, and adds the values that look back to its row.
+    #[inline(never)]
+    fn stage(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+        let (plan, tables) = (self.plan, &self.plan.kinds[kind]);
+        for &(census, word) in &tables.censuses {
+            self.count_key(census, row[word])?;
+        }
+        let mut widened = std::mem::take(&mut self.widened);
+        widened.resize(plan.layouts[kind].width, 0);
+        copy(&mut widened, row);
+        for &track in &tables.tracks {
+            self.sample(track, &mut widened)?;
+        }
+        self.offer_whole(kind, &widened)?;
+        self.widened = widened;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn offer_whole(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
         let (plan, tables) = (self.plan, &self.plan.kinds[kind]);
         self.serial += 1;
         let serial = self.serial;
@@ -129,9 +158,8 @@ impl Judge<'_> {
             self.trigger(&tables.opens, row)?;
         }
         self.remember(tables, row);
-        if let Some(start) = tables.last {
-            self.last[start] = 1;
-            copy(&mut self.last[start + 1..], row);
+        for &shelf in &tables.shelves {
+            self.shelve(shelf, row)?;
         }
         if tables.is_recalled {
             self.recent[kind].add(serial, self.now.position, row);

@@ -142,9 +142,7 @@ impl<'a> Judge<'a> {
     }
 
     fn scope(&self, id: u32) -> Scope<'a> {
-        let (model, plan) = (self.job.model, self.plan);
-        let rule = &model.rules[self.obligations[id as usize].rule as usize];
-        Scope { model, layouts: plan.layouts, lasts: &plan.lasts, rule, candidate: None }
+        self.plan.scope(self.job.model, self.obligations[id as usize].rule as usize)
     }
 
     fn explain(&mut self, id: u32, cause: Cause) -> Finding {
@@ -168,6 +166,8 @@ impl<'a> Judge<'a> {
                         (format!(" between {start} and {end}"), Some(bounds.end()))
                     }
                     Window::Until(_) => (format!(" before {until}"), None),
+                    Window::After { until: None, .. } => (format!(" from {start} on"), None),
+                    Window::After { .. } => (format!(" from {start} on, before {until}"), None),
                     Window::Earlier { within: None } => (" earlier".to_owned(), None),
                     Window::Earlier { .. } => (format!(" in the {end} before"), None),
                 }

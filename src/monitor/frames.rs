@@ -58,8 +58,18 @@ fn events_of_any_bus(model: &Model, id: RuleId) -> Vec<EventId> {
     let last = rule.last_events().filter(|last| {
         !asked.iter().any(|place| matches!(place, Place::Last { event, .. } if event == last))
     });
-    let events = bound.map(|(_, binding)| binding.event).chain(last);
-    events.filter(|&event| !reads_bus(model, event, model[event].condition.as_ref())).collect()
+    // A window takes in every event of its kind, whatever the pattern around it asks.
+    let sampled = rule
+        .lookbacks
+        .iter()
+        .filter(|lookback| !rule.places_behind(&lookback.operands[0]).iter().any(is_bus));
+    let sampled = sampled.map(|lookback| rule.bindings[lookback.binding].event);
+    let is_told_apart = |event: EventId| {
+        let key = rule.key_of(event).and_then(|field| model[event].fields[field].value.as_ref());
+        reads_bus(model, event, key) || reads_bus(model, event, model[event].condition.as_ref())
+    };
+    let events = bound.map(|(_, binding)| binding.event).chain(last).chain(sampled);
+    events.filter(|&event| !is_told_apart(event)).collect()
 }
 
 /// Refuses a rule that, without saying so, has been given frames of two buses.
@@ -91,9 +101,10 @@ pub(super) fn check_buses(
                         .at(header.span, format!("`{}` would mix frames of two buses", header.name))
                         .note(first.clone())
                         .note(sighting())
-                        .hint(format!(
-                            "add `bus == {one}` to each pattern, or to the event's `when`"
-                        ))
+                        .hint(match model[rule].lookbacks.is_empty() {
+                            true => format!("add `bus == {one}` to each pattern, or to the event's `when`"),
+                            false => "write `per bus` after the rule's name, to give each bus its own windows".to_owned(),
+                        })
                         .hint(format!("to take both as one, write `bus in [{one}, {other}]`")));
                 }
             }

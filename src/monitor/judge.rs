@@ -3,11 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::chains::Chains;
 use super::deadlines::Deadlines;
 use super::entry::Bounds;
 use super::explain::{Counts, Finding, Findings};
 use super::history::History;
+use super::lookback::{Drafts, Slices};
 use super::plan::{Plan, RulePlan, StepKind};
 use super::recent::Recent;
 use super::{Failure, FailureKind, Gaps, RuleVerdict, Settings};
@@ -18,7 +21,7 @@ use crate::log::{Position, Source, Stop};
 use crate::model::{Fault, Job, RuleId};
 use crate::options::Limit;
 
-const TOO_MANY: Code = Code::failure("E0728");
+pub(super) const TOO_MANY: Code = Code::failure("E0728");
 
 /// Strings are swept once they take this many bytes, or twice what they did after the last sweep.
 const LEAST_SWEPT: usize = 4 << 20;
@@ -76,7 +79,7 @@ pub(super) struct Tally {
 
 pub(super) struct Judge<'a> {
     pub job: Job<'a>,
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a Plan,
     pub sources: &'a [Source],
     pub texts: Texts,
     pub sweep_size: usize,
@@ -94,6 +97,13 @@ pub(super) struct Judge<'a> {
     pub histories: Vec<History>,
     pub last: Vec<i64>,
     pub recent: Vec<Recent>,
+    /// For each shelf that is keyed, the last row with each key.
+    pub keyed_lasts: Vec<FxHashMap<i64, Box<[i64]>>>,
+    /// For each census, the values that have come.
+    pub counted: Vec<FxHashSet<i64>>,
+    /// For each track.
+    pub slices: Vec<Slices>,
+    pub drafts: Drafts,
 
     /// The first record, once there has been one.
     pub start: Option<Moment>,
@@ -107,6 +117,7 @@ pub(super) struct Judge<'a> {
     pub output: Vec<i64>,
     pub keys: Vec<i64>,
     pub row: Vec<i64>,
+    pub widened: Vec<i64>,
     pub hits: Vec<u32>,
     pub foreseen: Vec<(i64, u32)>,
 }
@@ -114,7 +125,7 @@ pub(super) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(
         job: Job<'a>,
-        plan: &'a Plan<'a>,
+        plan: &'a Plan,
         constants: &Arc<Texts>,
         sources: &'a [Source],
         settings: &Settings,
@@ -134,8 +145,12 @@ impl<'a> Judge<'a> {
             waits: Chains::new(plan.wait_tables),
             deadlines: Deadlines::default(),
             histories: plan.histories.iter().cloned().map(History::new).collect(),
-            last: vec![0; plan.last_words],
+            last: vec![0; plan.lasts.words],
             recent: vec![Recent::default(); plan.kinds.len()],
+            keyed_lasts: vec![FxHashMap::default(); plan.lasts.shelves.len()],
+            counted: vec![FxHashSet::default(); plan.censuses.len()],
+            slices: plan.stage.tracks.iter().map(|_| Slices::default()).collect(),
+            drafts: Drafts::default(),
             start: None,
             now: Moment::default(),
             serial: 0,
@@ -144,6 +159,7 @@ impl<'a> Judge<'a> {
             output: vec![0; plan.output_words],
             keys: vec![0; plan.output_words],
             row: Vec::new(),
+            widened: Vec::new(),
             hits: Vec::new(),
             foreseen: Vec::new(),
         }
@@ -186,7 +202,7 @@ impl<'a> Judge<'a> {
                     && !step.has_deadline
             };
             let mut kept = self.unsettled();
-            kept.retain(|it| is_kept(self, it));
+            kept.retain(|it| is_kept(self, it) && self.has_window_opened(it.1, end.time));
             if kept.is_empty() {
                 break;
             }
@@ -213,6 +229,9 @@ impl<'a> Judge<'a> {
         self.histories = plan.histories.iter().cloned().map(History::new).collect();
         self.last.fill(0);
         self.recent.fill(Recent::default());
+        self.keyed_lasts.fill(FxHashMap::default());
+        self.counted.fill(FxHashSet::default());
+        self.slices.fill_with(Slices::default);
         (self.start, self.findings.lapsed) = (None, 0);
     }
 
@@ -232,6 +251,9 @@ impl<'a> Judge<'a> {
         let words = kept.copied().chain(self.histories.iter().flat_map(History::words));
         // A key that a rule has joined from strings is held nowhere else.
         let words = words.chain(self.waits.keys());
+        let rows = self.keyed_lasts.iter().flat_map(FxHashMap::values).flatten();
+        let words = words.chain(rows.chain(self.counted.iter().flatten()).copied());
+        let words = words.chain(self.slices.iter().flat_map(Slices::words));
         self.texts.sweep(words.inspect(|_| count += 1));
         // The next sweep must not come before enough strings have come to pay for it.
         self.sweep_size = LEAST_SWEPT.max(2 * self.texts.size() + count * size_of::<i64>());
@@ -247,6 +269,9 @@ impl<'a> Judge<'a> {
         row: &[i64],
     ) -> Result<Option<usize>, Stop> {
         let plan = self.plan;
+        if self.rules[rule as usize].plan.recalls {
+            self.recall(rule, id, row);
+        }
         let bound = &self.bound[id.unwrap_or(0) as usize * plan.bound_words..];
         let constants = &plan.constants[self.rules[rule as usize].plan.constants as usize..];
         let areas = [row, bound, constants, &self.last];
@@ -271,7 +296,7 @@ impl<'a> Judge<'a> {
         Fault { site, ..fault }.diagnostic(self.job.model).note(note).into()
     }
 
-    fn place(&self) -> String {
+    pub fn place(&self) -> String {
         format!("{}:{}", self.sources[self.now.position.source()].name, self.now.position.line())
     }
 
@@ -344,13 +369,14 @@ impl<'a> Judge<'a> {
             }
         };
         let mut verdicts: Vec<_> = reported.iter().map(verdict).collect();
-        let mut findings = self.findings.kept;
-        findings.sort_by_key(|finding| finding.opened);
-        for finding in findings {
+        let excerpts = self.drafts.by_finding(self.findings.kept.len());
+        let mut findings: Vec<_> = self.findings.kept.into_iter().zip(excerpts).collect();
+        findings.sort_by_key(|(finding, _)| finding.opened);
+        for (finding, windows) in findings {
             let Ok(index) = reported.binary_search(&finding.rule) else { continue };
             let RuleVerdict { failures, waiting, .. } = &mut verdicts[index];
             let list = if finding.kind == FailureKind::Pending { waiting } else { failures };
-            list.push(place(finding));
+            list.push(Failure { windows, ..place(finding) });
         }
         verdicts
     }

@@ -2,8 +2,8 @@
 //!
 //! The rules are those of Accili et al., "Using Rule-Based Engine to Support Test Validation
 //! Management of Complex Safety-Critical Systems" (2007), with obligations in place of a Rete
-//! network. `plan` compiles them, `dispatch` takes each event to the obligations that it concerns,
-//! `steps` moves those on, and `explain` words each failure.
+//! network. `plan` compiles them, `lookback` adds what they ask of an event's past, `dispatch` takes
+//! the event to the obligations that it concerns, `steps` moves those on, and `explain` words each failure.
 
 mod chains;
 mod deadlines;
@@ -13,6 +13,8 @@ mod explain;
 mod frames;
 mod history;
 mod judge;
+mod keyed;
+mod lookback;
 mod pattern;
 mod plan;
 mod planner;
@@ -28,6 +30,7 @@ mod verdict;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub(crate) use lookback::{Curve, Excerpt, Unit};
 pub use verdict::Verdict;
 pub(crate) use verdict::*;
 
@@ -116,7 +119,7 @@ pub(crate) fn validate(
     };
     let readings = readings.map_err(|stop| *stop)?;
 
-    let mut verdicts = Verdicts::default();
+    let mut verdicts = Verdicts { notes: selection.notes(job.model), ..Verdicts::default() };
     for (feed, reading) in feeds.iter().zip(&readings) {
         verdicts.diagnostics.extend(log::review(feed, reading, settings.skip_malformed)?);
         verdicts.count_in(&feed.source.name, reading);
@@ -210,6 +213,7 @@ impl Places<'_> {
             opened: self.record(finding.opened),
             deadline: finding.deadline.map(|time| self.time(time, finding.opened.position)),
             witness: finding.witness.map(|(at, note)| Witness { record: self.record(at), note }),
+            windows: Vec::new(),
         }
     }
 

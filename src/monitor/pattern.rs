@@ -24,7 +24,7 @@ impl Pattern {
     }
 
     pub(super) fn is_own(&self, place: Place) -> bool {
-        matches!(place, Place::Bound { binding, .. } if binding == self.binding)
+        place.binding() == Some(self.binding)
     }
 
     pub(super) fn classify<'a>(&self, conjunct: &'a Expression) -> Part<'a> {
@@ -38,7 +38,7 @@ impl Pattern {
         };
         // An overflow here is reported when the wait begins, rather than when a candidate comes.
         let is_known = |side: &Expression| {
-            side.places().all(|place| matches!(place, Place::Bound { .. }) && !self.is_own(place))
+            side.places().all(|place| place.binding().is_some() && !self.is_own(place))
                 && !side.walk().any(can_be_undefined)
                 && (side.value().is_some() || side.places().next().is_some())
         };
@@ -57,6 +57,15 @@ impl Pattern {
             _ if is_own(conjunct) => Part::Filter,
             _ => Part::Other,
         }
+    }
+
+    /// Whether a part orders the candidate's time, and nothing else of it, against what is known.
+    pub(super) fn bounds_time(&self, conjunct: &Expression) -> bool {
+        let time = Place::Bound { binding: self.binding, field: 0, optional: false };
+        let is_known = |place: Place| place.binding().is_some_and(|it| it != self.binding);
+        matches!(conjunct.term, Term::Compare(comparison, ..) if !comparison.is_equality())
+            && conjunct.places().any(|place| place == time)
+            && conjunct.places().all(|place| place == time || is_known(place))
     }
 
     /// Whether a part ties the candidate to an earlier event, as `r.id == q.id` does. An event that

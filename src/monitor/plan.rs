@@ -10,16 +10,18 @@ use super::chains::{Chains, NONE};
 use super::deadlines::LaneKey;
 use super::entry::{Bounds, Copies, ENTRY_WORDS};
 use super::history::Retention;
+use super::keyed::{Census, Lasts, Recall};
+use super::lookback::Stage;
 use super::pattern::makes_string;
 use super::planner::{Planner, Role, Split};
-use super::routines::Scope;
+use super::routines::{Library, Scope};
 use super::select::Selection;
 use super::short_cut::ShortCut;
 use crate::diagnostic::Diagnostic;
 use crate::engine::rules::{Routines, most_pushed};
 use crate::ir::Texts;
 use crate::log::Layout;
-use crate::model::{EventId, Job, Opener, RuleId, Site};
+use crate::model::{EventId, Job, Model, Opener, RuleId, Site};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Step {
@@ -103,6 +105,8 @@ pub(super) struct RulePlan {
     pub stores_opener: bool,
     pub has_group: bool,
     pub has_followers: bool,
+    /// Whether it reads a `last` that is kept for each key.
+    pub recalls: bool,
 }
 
 /// A table, and how an event's key for it is found.
@@ -140,14 +144,31 @@ pub(super) struct KindPlan {
     pub is_plain: bool,
     /// Whether it brings strings, or rules may make some. They must then be swept from time to time.
     pub has_strings: bool,
-    /// Where `last` keeps it.
-    pub last: Option<usize>,
+    /// Those on which `last` keeps it.
+    pub shelves: Vec<usize>,
+    /// Those that it is a sample of.
+    pub tracks: Vec<usize>,
+    /// Each that it gives a value to, and the word of its row that has the value.
+    pub censuses: Vec<(usize, usize)>,
+    /// How wide its row is before the tracks add to it.
+    pub given_width: usize,
 }
 
-pub(super) struct Plan<'a> {
-    pub layouts: &'a [Layout],
-    pub lasts: Vec<Option<usize>>,
-    pub last_words: usize,
+impl KindPlan {
+    /// Whether there is work to do before it is offered to the obligations.
+    #[inline(always)]
+    pub fn is_staged(&self) -> bool {
+        !(self.tracks.is_empty() && self.censuses.is_empty())
+    }
+}
+
+pub(super) struct Plan {
+    /// With the words that the stage fills.
+    pub layouts: Vec<Layout>,
+    pub stage: Stage,
+    pub lasts: Lasts,
+    pub recalls: FxHashMap<u32, Recall>,
+    pub censuses: Vec<Census>,
     pub bound_words: usize,
     pub output_words: usize,
     pub kinds: Vec<KindPlan>,
@@ -170,21 +191,17 @@ pub(super) struct Plan<'a> {
     pub histories: Vec<Retention>,
 }
 
-impl<'a> Plan<'a> {
+impl Plan {
     pub fn new(
         job: Job,
         selection: &Selection,
-        layouts: &'a [Layout],
+        given: &[Layout],
         texts: &mut Texts,
     ) -> Result<Self, Diagnostic> {
         let (model, count) = (job.model, job.model.rules.len());
-        let (mut lasts, mut last_words) = (vec![None; layouts.len()], 0);
-        for event in selection.needed.iter().flat_map(|&rule| model[rule].last_events()) {
-            lasts[event.0].get_or_insert_with(|| {
-                last_words += 1 + layouts[event.0].width;
-                last_words - 1 - layouts[event.0].width
-            });
-        }
+        let lasts = Lasts::new(model, &selection.needed, given);
+        let (mut layouts, mut library) = (given.to_vec(), Library::default());
+        let stage = Stage::new(model, &selection.needed, &mut layouts, &lasts, texts, &mut library);
         let (mut followers, mut is_followed) = (vec![Vec::new(); count], vec![false; count]);
         for (id, rule) in model.rules.iter().enumerate() {
             if let Opener::Rule(RuleId(parent)) = rule.opener {
@@ -193,24 +210,31 @@ impl<'a> Plan<'a> {
                 followers[parent].extend(is_needed.then_some(id as u32));
             }
         }
-        let mut planner = Planner::new(texts, layouts.len());
+        let mut planner = Planner::new(texts, library, layouts.len());
         let (mut rules, mut sites) = (vec![RulePlan::default(); count], vec![Vec::new(); count]);
         let mut by_kind = vec![Vec::new(); layouts.len()];
         let mut ranks = vec![Default::default(); count];
         let (mut steps, mut short_cuts, mut constants) = (Vec::new(), Vec::new(), Vec::new());
         let (mut starters, mut entries) = (Vec::new(), Vec::new());
         let (mut shapes, mut groups) = (FxHashMap::default(), FxHashMap::default());
+        let (mut keyed, mut recalls) = (Vec::new(), FxHashMap::default());
         for &RuleId(id) in &selection.needed {
             let (rule, plan) = (&model.rules[id], &mut rules[id]);
-            let scope = Scope { model, layouts, lasts: &lasts, rule, candidate: None };
+            let (layouts, lasts, lookbacks) = (&layouts, &lasts, stage.words(id));
+            let scope = Scope { model, layouts, lasts, lookbacks, rule, candidate: None };
+            keyed.extend(scope.key_word().map(|word| (RuleId(id), word)));
+            let recall = Recall::of(rule, scope.key_word(), lasts);
+            plan.recalls = recall.is_some();
+            recalls.extend(recall.map(|recall| (id as u32, recall)));
             match &rule.opener {
+                Opener::Start if let Some(per) = &rule.per => _ = planner.store(scope, per.binding),
                 Opener::Start => starters.push(id as u32),
                 Opener::Rule(_) => {}
                 Opener::Event(pattern) => {
                     let Split { watch, known } = planner.split(scope, pattern, Role::Opens);
                     plan.test = watch.test;
                     by_kind[pattern.event.0].push((id as u32, pattern.condition.is_none()));
-                    plan.stores_opener = planner.store(scope, pattern).is_some();
+                    plan.stores_opener = planner.store(scope, pattern.binding).is_some();
                     let keys = planner.constant_keys(&known).into_iter();
                     entries.extend(keys.map(|key| (watch.table, key, id as u32)));
                 }
@@ -241,14 +265,14 @@ impl<'a> Plan<'a> {
         for (entry, &(table, key, _)) in entries.iter().enumerate() {
             openers.insert(table, entry as u32, key);
         }
-        let kinds = (0..layouts.len())
-            .map(|kind| planner.kind(kind, &layouts[kind], lasts[kind]))
-            .collect();
+        let kinds = (0..given.len()).map(|kind| planner.kind(kind, &given[kind])).collect();
         let bodies = planner.library.bodies;
         let mut plan = Self {
+            censuses: Census::all(model, &layouts, keyed),
             layouts,
+            stage,
             lasts,
-            last_words,
+            recalls,
             bound_words: planner.bound_words,
             output_words: bodies.iter().map(|body| most_pushed(body)).fold(ENTRY_WORDS, usize::max),
             kinds,
@@ -274,18 +298,39 @@ impl<'a> Plan<'a> {
             }
         }
         let mut expressions = selection.needed.iter().flat_map(|&rule| model[rule].expressions());
-        let makes_strings = expressions.any(makes_string);
-        for kind in &mut plan.kinds {
-            kind.has_strings |= makes_strings;
-            let has_extras = kind.is_ignored || kind.is_recalled || kind.has_strings;
-            kind.is_plain = !has_extras
-                && kind.opens.is_empty()
-                && kind.matcher.is_none()
-                && kind.last.is_none();
-        }
+        plan.finish_kinds(expressions.any(makes_string));
         let mut followers = std::mem::take(&mut plan.followers);
         followers.iter_mut().for_each(|rules| plan.keep_group_leaders(rules));
         Ok(Self { followers, ..plan })
+    }
+
+    /// Tells each kind of event what remembers it, and so how short a way it can take.
+    fn finish_kinds(&mut self, makes_strings: bool) {
+        for (index, shelf) in self.lasts.shelves.iter().enumerate() {
+            self.kinds[shelf.event.0].shelves.push(index);
+        }
+        for (index, track) in self.stage.tracks.iter().enumerate() {
+            self.kinds[track.event.0].tracks.push(index);
+        }
+        for (index, census) in self.censuses.iter().enumerate() {
+            census
+                .sources
+                .iter()
+                .for_each(|&(event, word)| self.kinds[event.0].censuses.push((index, word)));
+        }
+        for kind in &mut self.kinds {
+            let is_remembered = kind.is_staged() || !kind.shelves.is_empty();
+            kind.is_ignored &= !is_remembered;
+            kind.has_strings |= makes_strings;
+            let has_extras =
+                is_remembered || kind.is_ignored || kind.is_recalled || kind.has_strings;
+            kind.is_plain = !has_extras && kind.opens.is_empty() && kind.matcher.is_none();
+        }
+    }
+
+    pub fn scope<'a>(&'a self, model: &'a Model, rule: usize) -> Scope<'a> {
+        let (layouts, lasts, lookbacks) = (&self.layouts, &self.lasts, self.stage.words(rule));
+        Scope { model, layouts, lasts, lookbacks, rule: &model.rules[rule], candidate: None }
     }
 
     /// Sorts rules that one cause would open, and keeps of each group only the first in rank.

@@ -9,7 +9,8 @@ use crate::engine::rules::{Area, Statement, key};
 use crate::ir::{Node, Texts, lower_leaves};
 use crate::log::Layout;
 use crate::model::{
-    ConsequenceKind, CountBound, Domain, EventId, Expression, Form, Pattern, Scalar, Term, Window,
+    Binding, ConsequenceKind, CountBound, Domain, EventId, Expression, Form, Pattern, Scalar, Term,
+    Window,
 };
 
 /// Every event pays for each table of its kind. Past this many, new ones key on plain fields only.
@@ -52,10 +53,10 @@ pub(super) struct Split<'e> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(texts: &'a mut Texts, kinds: usize) -> Self {
+    pub fn new(texts: &'a mut Texts, library: Library, kinds: usize) -> Self {
         Self {
             texts,
-            library: Library::default(),
+            library,
             particulars: Particulars::default(),
             tables: (0..kinds).map(|_| Vec::new()).collect(),
             counts: [0; 3],
@@ -85,11 +86,13 @@ impl<'a> Planner<'a> {
         conditions.map(|condition| self.general(scope, &condition)).reduce(Node::and)
     }
 
-    /// Makes room for a pattern's event among the bound words, if it has a name to be read by.
-    pub fn store(&mut self, scope: Scope, pattern: &Pattern) -> Option<u32> {
-        scope.rule.bindings[pattern.binding].name.as_ref()?;
-        let offset = scope.offset(pattern.binding);
-        self.bound_words = self.bound_words.max(offset + scope.layouts[pattern.event.0].width);
+    /// Makes room for a binding's event among the bound words, if it is read later.
+    pub fn store(&mut self, scope: Scope, binding: usize) -> Option<u32> {
+        let Binding { event, is_stored: true, .. } = scope.rule.bindings[binding] else {
+            return None;
+        };
+        let offset = scope.offset(binding);
+        self.bound_words = self.bound_words.max(offset + scope.layouts[event.0].width);
         Some(offset as u32)
     }
 
@@ -216,7 +219,7 @@ impl<'a> Planner<'a> {
             is_last,
         };
         if let (Written::Expect { pattern, .. }, true) = (written, goes_on) {
-            step.store = self.store(scope, pattern);
+            step.store = self.store(scope, pattern.binding);
         }
         let body = match written {
             Written::Check(condition) => vec![Statement::Push(self.general(scope, condition))],
@@ -314,10 +317,10 @@ impl<'a> Planner<'a> {
         body
     }
 
-    pub fn kind(&mut self, kind: usize, layout: &Layout, last: Option<usize>) -> KindPlan {
-        let has_strings = !layout.strings.is_empty();
+    pub fn kind(&mut self, kind: usize, given: &Layout) -> KindPlan {
+        let (has_strings, given_width) = (!given.strings.is_empty(), given.width);
         let (mut plan, mut body) =
-            (KindPlan { has_strings, last, ..KindPlan::default() }, Vec::new());
+            (KindPlan { has_strings, given_width, ..KindPlan::default() }, Vec::new());
         for (Signature { role, guard, keys }, table) in std::mem::take(&mut self.tables[kind]) {
             let probes = match role {
                 Role::Opens => &mut plan.opens,
@@ -340,8 +343,7 @@ impl<'a> Planner<'a> {
             ]);
         }
         plan.is_ignored =
-            [&plan.opens, &plan.waits, &plan.remembers].iter().all(|it| it.is_empty())
-                && last.is_none();
+            [&plan.opens, &plan.waits, &plan.remembers].iter().all(|it| it.is_empty());
         plan.is_recalled = self.is_recalled[kind];
         plan.matcher = (!body.is_empty()).then(|| self.library.add(body) as usize);
         plan

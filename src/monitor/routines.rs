@@ -7,6 +7,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
+use super::keyed::Lasts;
 use crate::diagnostic::Span;
 use crate::engine::rules::{Area, Statement, visit_nodes};
 use crate::ir::{Frame, Leaves, Node, TextOperation, Texts, lower};
@@ -21,8 +22,9 @@ const LONGEST_MOVED_LIST: usize = 8;
 pub(super) struct Scope<'a> {
     pub model: &'a Model,
     pub layouts: &'a [Layout],
-    /// For each kind of event, where `last` keeps whether there has been one, and then its row.
-    pub lasts: &'a [Option<usize>],
+    pub lasts: &'a Lasts,
+    /// For each of the rule's lookbacks, its word in its event's row.
+    pub lookbacks: &'a [usize],
     pub rule: &'a Rule,
     /// The binding that is being tested, if any.
     pub candidate: Option<usize>,
@@ -32,8 +34,15 @@ impl Scope<'_> {
     /// Where a binding's row lies among an obligation's bound words. A rule that another opens
     /// starts with that one's bindings, and so finds them in the same place.
     pub fn offset(&self, binding: usize) -> usize {
-        let named = self.rule.bindings[..binding].iter().filter(|it| it.name.is_some());
-        named.map(|binding| self.layouts[binding.event.0].width).sum()
+        let stored = self.rule.bindings[..binding].iter().filter(|it| it.is_stored);
+        stored.map(|binding| self.layouts[binding.event.0].width).sum()
+    }
+
+    /// Where the value of the rule's `per` field lies among an obligation's bound words.
+    pub fn key_word(&self) -> Option<usize> {
+        let per = self.rule.per.as_ref()?;
+        let event = self.rule.bindings[per.binding].event;
+        Some(self.offset(per.binding) + self.layouts[event.0].words[per.field_of(event)?]?)
     }
 
     pub fn testing(self, binding: usize) -> Self {
@@ -53,14 +62,17 @@ impl Scope<'_> {
         }
     }
 
-    /// The area of a field, and the index of its first word.
+    /// The area of a place, and the index of its first word.
     fn locate(&self, place: Place) -> (Area, usize) {
-        let (event, field) = self.field(place);
-        let (area, start) = match place {
-            Place::Bound { binding, .. } if self.candidate == Some(binding) => (Area::Subject, 0),
-            Place::Bound { binding, .. } => (Area::Bound, self.offset(binding)),
-            _ => (Area::Last, self.lasts[event.0].expect("the plan keeps it") + 1),
+        let (area, start) = match place.binding() {
+            Some(binding) if self.candidate == Some(binding) => (Area::Subject, 0),
+            Some(binding) => (Area::Bound, self.offset(binding)),
+            None => (Area::Last, self.lasts.start(self.rule, self.field(place).0) + 1),
         };
+        if let Place::Lookback { index, .. } = place {
+            return (area, start + self.lookbacks[index]);
+        }
+        let (event, field) = self.field(place);
         (area, start + self.layouts[event.0].words[field].expect("a layout has what rules read"))
     }
 
@@ -79,7 +91,11 @@ impl Frame for Scope<'_> {
     fn has(&mut self, place: Place) -> Node {
         match place {
             Place::Last { event, field } if !self.model[event].fields[field].optional => {
-                Area::Last.slot(self.lasts[event.0].expect("the plan keeps it"))
+                Area::Last.slot(self.lasts.start(self.rule, event))
+            }
+            Place::Lookback { optional: true, .. } => {
+                let (area, index) = self.locate(place);
+                area.slot(index + 1)
             }
             _ if place.may_be_absent() => {
                 let ((area, index), (event, field)) = (self.locate(place), self.field(place));

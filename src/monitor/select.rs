@@ -1,5 +1,7 @@
 //! Which rules are reported, which must run for their sake, and which fields those read.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
@@ -41,10 +43,26 @@ impl Selection {
         self.reported.binary_search(&rule).is_ok()
     }
 
+    /// On the messages that a reported family has no rule for.
+    pub fn notes(&self, model: &Model) -> Vec<String> {
+        let mut families: Vec<_> =
+            self.reported.iter().filter_map(|&it| model[it].family.as_ref()).collect();
+        families.dedup_by(|one, other| Arc::ptr_eq(one, other));
+        let notes =
+            families.into_iter().filter(|family| !family.acyclic.is_empty()).map(|family| {
+                let messages = listed(&family.acyclic, "and");
+                format!("`{}` leaves out the messages with no cycle time: {messages}", family.name)
+            });
+        notes.collect()
+    }
+
     /// One for each event, and then that of a record with none.
     pub fn layouts(&self, model: &Model) -> Vec<Layout> {
         let mut read = FxHashSet::default();
         for rule in self.needed.iter().map(|&rule| &model[rule]) {
+            read.extend(
+                rule.per.iter().flat_map(|per| &per.fields).map(|&(event, field)| (event.0, field)),
+            );
             for place in rule.expressions().into_iter().flat_map(Expression::places) {
                 match place {
                     Place::Bound { binding, field, .. } => {
@@ -61,12 +79,13 @@ impl Selection {
     }
 }
 
-/// The rules that a name picks: a rule, a group, a suite, one of its tests, or a requirement.
+/// The rules that a name picks: a rule, a family, a group, a suite, one of its tests, or a requirement.
 fn named(model: &Model, name: &str) -> Result<Vec<RuleId>, Diagnostic> {
     let is_picked = |&rule: &RuleId| {
-        let Rule { header, group, covers, .. } = &model[rule];
+        let Rule { header, family, group, covers, .. } = &model[rule];
         let id = name.trim_start_matches('#');
         header.name == name
+            || family.as_ref().is_some_and(|family| family.name == name)
             || group.as_deref() == Some(name)
             || covers.iter().any(|&requirement| model[requirement].header.name == id)
     };

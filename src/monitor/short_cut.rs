@@ -113,6 +113,7 @@ impl Judge<'_> {
             _ => false,
         };
         if !is_worth_it
+            || own.recalls
             || plan.routines.run(step.entry as usize, areas, &self.texts, &mut self.output).is_err()
         {
             return self.start_slowly(rule, row);

@@ -12,6 +12,9 @@ use crate::log::Stop;
 /// How many events beyond its window `earlier` looks at for a near miss.
 const MOST_TOO_OLD: usize = 16;
 
+/// Later than any window opens, in nanoseconds.
+const A_CENTURY: i64 = 100 * 365 * 24 * 3_600 * 1_000_000_000;
+
 impl<'a> Judge<'a> {
     #[inline(always)]
     fn step(&self, id: u32) -> &'a Step {
@@ -102,7 +105,15 @@ impl<'a> Judge<'a> {
     /// Ends an obligation as failed or pending. Gives `false`, for a step that did not pass.
     #[inline(never)]
     fn settle(&mut self, id: u32, cause: Cause) -> bool {
+        let rule = self.obligations[id as usize].rule;
+        if self.rules[rule as usize].plan.recalls {
+            self.recall(rule, Some(id), &[]);
+        }
         let finding = self.report(id, cause);
+        if let Some(finding) = finding.filter(|_| !matches!(cause, Cause::Waiting | Cause::Unseen))
+        {
+            self.draft_excerpts(id, finding);
+        }
         match finding.filter(|&finding| self.findings.kept[finding as usize].awaits_late_match) {
             Some(finding) => {
                 self.waits.remove(2 * id + 1);
@@ -130,7 +141,7 @@ impl<'a> Judge<'a> {
             StepKind::Check => return Ok(self.has_held() || self.settle(id, Cause::Check)),
             StepKind::Emit(event) => {
                 self.emitted.push(self.now.time);
-                self.emitted.extend(&self.output[..self.plan.layouts[event.0].width - 1]);
+                self.emitted.extend(&self.output[..self.plan.kinds[event.0].given_width - 1]);
                 self.emitted.extend([self.now.position.0, event.0 as i64]);
                 return Ok(true);
             }
@@ -300,11 +311,32 @@ impl<'a> Judge<'a> {
         let step = self.step(id);
         match step.kind {
             StepKind::Periodic if self.has_verdict(id) => {}
-            StepKind::Expect if !step.has_deadline && step.watches[1].is_none() => {
+            StepKind::Expect
+                if !step.has_deadline
+                    && step.watches[1].is_none()
+                    && self.has_window_opened(id, self.now.time) =>
+            {
                 self.settle(id, Cause::Never);
             }
             _ => _ = self.settle(id, Cause::Waiting),
         }
+    }
+
+    /// Whether a log that ends at `end` has reached the time from which an obligation looks for its
+    /// event. That is given by `after`, or by a bound in the pattern such as `s.time >= e.time + 3s`.
+    pub(super) fn has_window_opened(&mut self, id: u32, end: i64) -> bool {
+        let Obligation { rule, step, since, bounds, .. } = self.obligations[id as usize];
+        if end.saturating_sub(since) < bounds.start() {
+            return false;
+        }
+        let scope = self.plan.scope(self.job.model, rule as usize);
+        let line = (step - self.plan.rules[rule as usize].first_step) as usize;
+        let Some(pattern) = scope.rule.consequences[line].kind.patterns()[0] else { return true };
+        !pattern.conjuncts().into_iter().filter(|it| pattern.bounds_time(it)).any(|bound| {
+            let routine = self.routine(scope.testing(pattern.binding), bound);
+            let after = |wait| self.evaluate(&routine, id, &[end.saturating_add(wait)]);
+            (after(1), after(A_CENTURY)) == (Some(0), Some(1))
+        })
     }
 
     /// Whether a periodic obligation has passed or failed. `early` marks a first event that was late.

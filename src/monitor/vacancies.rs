@@ -9,7 +9,8 @@ use crate::model::{ConsequenceKind, Expression, Model, RuleId};
 pub(super) fn unseen(model: &Model, id: RuleId, feeds: &[Feed]) -> Option<Unseen> {
     let (rule, decoders) = (&model[id], || feeds.iter().map(|feed| feed.decoder));
     let of_event = |condition: &Expression| {
-        let mut read = condition.places().filter_map(|place| event_field(rule, place));
+        let mut read =
+            rule.places_behind(condition).into_iter().filter_map(|place| event_field(rule, place));
         let (event, field) = read.find(|&(event, field)| {
             decoders().any(|decoder| decoder.always_lacked(event, field))
                 && !lineage(model, id).any(|rule| may_lack(rule, (event, field)))

@@ -33,6 +33,9 @@ impl Path {
 
     /// Without that of its event.
     pub fn name(&self, scope: Scope) -> String {
+        if let Place::Lookback { index, .. } = self.place {
+            return scope.rule.lookbacks[index].name.to_string();
+        }
         let whole = scope.declaration(self.place);
         let (mut name, mut scalar) = (whole.header.name.clone(), whole.declared.scalar);
         for &field in &self.fields {
@@ -44,8 +47,13 @@ impl Path {
     }
 }
 
-/// The longest paths that an expression reads, each once.
+/// The longest paths that an expression reads, each once. A bare `lasted(…)` has none to tell of.
 pub(super) fn reads(expression: &Expression) -> Vec<(&Expression, Path)> {
+    if let (Some(Place::Lookback { optional: false, .. }), Scalar::Bool) =
+        (expression.place(), expression.scalar)
+    {
+        return Vec::new();
+    }
     let (mut found, mut pending) = (Vec::<(&Expression, Path)>::new(), vec![expression]);
     while let Some(next) = pending.pop() {
         match Path::of(next) {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Excerpt;
 use crate::diagnostic::{Diagnostic, Span, Tally, Undecided, has_errors};
 use crate::log::Line;
 use crate::model::{EventId, LogId, Model, RuleId, StepKind};
@@ -116,6 +117,8 @@ pub(crate) struct Failure {
     pub opened: Record,
     pub deadline: Option<Time>,
     pub witness: Option<Witness>,
+    /// What the functions in its `when` and its `then` line looked back at.
+    pub windows: Vec<Excerpt>,
 }
 
 /// The event that broke a rule, or that came nearest to keeping it.

@@ -173,6 +173,8 @@ words! {
         Tuples = "tuples",
         /// Obligations open at one time.
         Obligations = "obligations",
+        /// Values of a rule's `per` field.
+        Keys = "keys",
         /// Bytes in one record of a log.
         LineLength = "line-length",
         /// Bytes unpacked from an archive.
@@ -192,6 +194,7 @@ impl Limit {
             Self::Goals => 1_000_000,
             Self::Tuples => 500_000_000,
             Self::Obligations => 10_000_000,
+            Self::Keys => 2_000_000,
             Self::LineLength => 16 << 20,
             Self::Unpacked => 512 << 20,
             Self::Leaves => 10_000,

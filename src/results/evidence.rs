@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{json, junit, tap};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::monitor::Excerpt;
 use crate::suite::Ending;
 use crate::text::Input;
 
@@ -76,6 +77,8 @@ pub(crate) struct Breach {
     pub deadline: Option<String>,
     pub deadline_ns: Option<i64>,
     pub witness: Option<Record>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub windows: Vec<Excerpt>,
 }
 
 #[derive(Clone, Deserialize, Serialize)]

@@ -58,6 +58,7 @@ fn breach(failure: &Failure) -> Breach {
         deadline: failure.deadline.as_ref().map(|time| time.text.clone()),
         deadline_ns: failure.deadline.as_ref().map(|time| time.nanoseconds),
         witness: failure.witness.as_ref().map(|it| record(&it.record, Some(it.note.clone()))),
+        windows: failure.windows.clone(),
     }
 }
 

@@ -394,6 +394,17 @@ pub(crate) struct Event {
     pub name: Name,
     pub fields: Vec<Node<Field>>,
     pub condition: Option<Expression>,
+    pub message: Option<Message>,
+}
+
+/// What a DBC file says of a message, besides its signals.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Message {
+    pub id: i64,
+    /// In nanoseconds, and zero if it has none.
+    pub cycle_time: i64,
+    /// Empty if it has none.
+    pub sender: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,6 +3,7 @@
 mod diagram;
 mod json;
 mod page;
+mod plot;
 mod timeline;
 
 pub(crate) use json::json;

@@ -11,6 +11,8 @@ pub(super) struct Timeline<'a> {
     /// The stretch from the opening to the deadline, as percentages of the axis.
     window: Option<[f64; 2]>,
     moments: Vec<Moment<'a>>,
+    /// HTML.
+    plots: String,
 }
 
 #[derive(Serialize)]
@@ -65,6 +67,7 @@ impl<'a> Timeline<'a> {
             position: at.map(position),
             record,
         });
-        Self { message: &breach.message, window, moments: moments.collect() }
+        let plots = super::plot::figures(&breach.windows);
+        Self { message: &breach.message, window, moments: moments.collect(), plots }
     }
 }

@@ -88,6 +88,9 @@ fn failure(job: Job, failure: &Failure) -> Value {
     if let Some(witness) = &failure.witness {
         value["witness"] = record(json!({"note": witness.note}), &witness.record);
     }
+    if !failure.windows.is_empty() {
+        value["windows"] = json!(failure.windows);
+    }
     value
 }
 

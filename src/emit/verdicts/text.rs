@@ -5,12 +5,14 @@ use indicatif::HumanCount;
 use super::{clause, ids};
 use crate::diagnostic::{counted, has_errors};
 use crate::model::{EventId, Job, Model, Origin, RuleId};
-use crate::monitor::{Failure, Record, RuleVerdict, Unseen, Verdict, Verdicts};
+use crate::monitor::{Excerpt, Failure, Record, RuleVerdict, Unseen, Verdict, Verdicts};
 use crate::options::Word;
 use crate::syntax::{spell_duration, spell_string};
 
 /// How many of a rule's pending obligations are shown.
 const PENDING_SHOWN: usize = 3;
+/// How many of a window's values are shown.
+const VALUES_SHOWN: usize = 8;
 
 pub(crate) fn text(job: Job, verdicts: &Verdicts) -> String {
     let mut text = String::new();
@@ -176,5 +178,31 @@ fn explanation(failure: &Failure, adjective: &str) -> String {
         }
         text += &format!("    {:width$} = {note}\n", "");
     }
+    for window in &failure.windows {
+        text += &format!("    {:width$} = {}\n", "", window_values(window));
+    }
     text
+}
+
+/// "`x` in `mean(x, 1s)`: …, 7, 8, 9 (101 samples, from 2 to 9)"
+fn window_values(window: &Excerpt) -> String {
+    let Excerpt { function, signal, unit, samples, values, .. } = window;
+    let subject = format!("`{signal}` in `{function}`");
+    let Some((lowest, highest)) = window.lowest.zip(window.highest) else {
+        return format!("{subject}: no samples");
+    };
+    let latest = &values[values.len().saturating_sub(VALUES_SHOWN)..];
+    let latest = latest.iter().map(|&value| unit.spell(value)).collect::<Vec<_>>().join(", ");
+    if *samples <= VALUES_SHOWN && !window.is_cut {
+        return format!("{subject}: {latest}");
+    }
+    let range = match [lowest, highest].map(|end| unit.spell(end)) {
+        [only, _] if lowest == highest => format!("all {only}"),
+        [lowest, highest] => format!("from {lowest} to {highest}"),
+    };
+    let count = counted(*samples, "sample");
+    format!(
+        "{subject}: …, {latest} ({}{count}, {range})",
+        if window.is_cut { "the latest " } else { "" }
+    )
 }

@@ -117,7 +117,7 @@ fn log(events: IndexMap<String, Name>, name: Name, span: Span) -> Node<Item> {
         let condition =
             Some(build::equals(build::name("event", span), build::string(&name.text, span)));
         build::documented(
-            LogMember::Event(Event { name, fields: Vec::new(), condition }),
+            LogMember::Event(Event { name, fields: Vec::new(), condition, message: None }),
             Some(text),
             span,
         )

@@ -228,6 +228,7 @@ impl<'a> Digest<'a> {
                 let field = field_name(rule.bindings[binding].event, field);
                 self.text("bound").index(binding).text(field).flag(optional)
             }
+            (Place::Lookback { index, .. }, Scope::Rule(..)) => self.text("lookback").index(index),
             (Place::Last { event, field }, Scope::Rule(_, events)) => {
                 self.text("last").hash(events[event.0]).text(field_name(event, field))
             }
@@ -240,6 +241,7 @@ impl<'a> Digest<'a> {
                 | Place::Record(_)
                 | Place::Bound { .. }
                 | Place::Last { .. }
+                | Place::Lookback { .. }
                 | Place::Signal(_)
                 | Place::OldSignal(_)
                 | Place::Active(_)

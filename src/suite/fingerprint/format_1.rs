@@ -188,6 +188,7 @@ fn hash_rule(model: &Model, rule: &Rule, events: &[u64]) -> u64 {
         Window::Within(_) => "within",
         Window::Between(..) => "between",
         Window::Until(_) => "until",
+        Window::After { .. } => "after",
         Window::Earlier { .. } => "earlier",
     };
     let opener = match rule.opener {
@@ -206,6 +207,8 @@ fn hash_rule(model: &Model, rule: &Rule, events: &[u64]) -> u64 {
         ConsequenceKind::Check(_) => "check".to_owned(),
         ConsequenceKind::Emit { event, .. } => format!("emit {}", spell(events[event.0])),
     }));
+    // Format 1 had no `per`, so no result of it is of such a rule.
+    parts.extend(rule.per.as_ref().map(|_| "per".to_owned()));
     parts.extend(rule.events_read().iter().map(|event| spell(events[event.0])));
     parts.extend(rule.patterns().map(|pattern| pattern.condition.is_some().to_string()));
     parts.extend(rule.expressions().iter().map(|expression| expression.spell(model)));

@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Digest, Fingerprints, Scope};
 use crate::model::{
-    Binding, Consequence, ConsequenceKind, CountBound, Event, EventField, Log, Model, Opener,
-    Pattern, Reorder, Rule, Time, TimeFormat, Window,
+    Ages, Binding, Consequence, ConsequenceKind, CountBound, Event, EventField, Log, Lookback,
+    LookbackFunction, Model, Opener, Pattern, Per, Reorder, Rule, Statistic, Time, TimeFormat,
+    Window,
 };
 
 pub(super) fn hashes(fingerprints: &Fingerprints) -> Vec<u64> {
@@ -125,7 +126,10 @@ impl RuleWriter<'_> {
             opener,
             bindings,
             consequences,
+            per,
+            lookbacks,
             covers: _,
+            family: _,
         } = rule;
         digest.text(&header.name).number(*priority).flag(*is_optional);
         digest.each(group, |digest, group| _ = digest.text(group));
@@ -134,11 +138,39 @@ impl RuleWriter<'_> {
             Opener::Event(pattern) => self.pattern(digest.text("event"), pattern),
             Opener::Rule(other) => _ = digest.text("rule").text(&self.model[*other].header.name),
         }
-        digest.each(bindings, |digest, Binding { event, name: _ }| {
+        digest.each(bindings, |digest, Binding { event, name: _, is_stored: _ }| {
             digest.hash(self.events[event.0]);
         });
         digest.each(consequences, |digest, Consequence { kind, span: _ }| self.line(digest, kind));
+        // A rule that has neither keeps the fingerprint that it was released with.
+        if let Some(Per { name, binding, fields }) = per {
+            digest.text("per").text(&name.text).index(*binding);
+            digest.each(fields, |digest, (event, _)| _ = digest.hash(self.events[event.0]));
+        }
+        lookbacks.iter().for_each(|lookback| self.lookback(&mut digest, lookback));
         digest.finish()
+    }
+
+    fn lookback(&self, digest: &mut Digest, lookback: &Lookback) {
+        let Lookback { binding, function, operands, name: _, span: _ } = lookback;
+        let ages = |Ages { least, most }| std::iter::once(least).chain(most).collect();
+        let (word, lengths) = match *function {
+            LookbackFunction::Old => ("old", Vec::new()),
+            LookbackFunction::Rose => ("rose", Vec::new()),
+            LookbackFunction::Fell => ("fell", Vec::new()),
+            LookbackFunction::LastedFor(length) => ("lasted for", vec![length]),
+            LookbackFunction::LastedSamples(count) => ("lasted samples", vec![count]),
+            LookbackFunction::Occurred(within) => ("occurred", ages(within)),
+            LookbackFunction::Since(within) => ("since", ages(within)),
+            LookbackFunction::Window(Statistic::Mean, length) => ("mean", vec![length]),
+            LookbackFunction::Window(Statistic::Total, length) => ("total", vec![length]),
+            LookbackFunction::Window(Statistic::Lowest, length) => ("lowest", vec![length]),
+            LookbackFunction::Window(Statistic::Highest, length) => ("highest", vec![length]),
+            LookbackFunction::Window(Statistic::Deviation, length) => ("deviation", vec![length]),
+        };
+        digest.text(word).index(*binding);
+        digest.each(lengths, |digest, length| _ = digest.number(length));
+        digest.each(operands, |digest, operand| digest.expression(operand, self.scope));
     }
 
     fn line(&self, digest: &mut Digest, kind: &ConsequenceKind) {
@@ -187,6 +219,10 @@ impl RuleWriter<'_> {
                 digest.expression(end, self.scope);
             }
             Window::Until(pattern) => self.pattern(digest.text("until"), pattern),
+            Window::After { start, until } => {
+                digest.text("after").expression(start, self.scope);
+                digest.each(until, |digest, until| self.pattern(digest, until));
+            }
             Window::Earlier { within } => {
                 digest.text("earlier").expression_if_any(within.as_ref(), self.scope);
             }
