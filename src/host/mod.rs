@@ -13,5 +13,5 @@ mod world;
 pub(crate) use decode::{NOT_TEXT, decode, read_text, text_of};
 pub(crate) use file::{UNREADABLE, read_file, read_standard_input, unreadable};
 pub(crate) use world::{
-    Endpoint, Link, OpenFile, PathKind, Reader, ScratchFile, Seekable, SharedWorld, World,
+    Endpoint, Identity, Link, OpenFile, PathKind, Reader, ScratchFile, Seekable, SharedWorld, World,
 };

@@ -16,6 +16,24 @@ impl<T: Read + Seek + Send> Seekable for T {}
 pub(crate) trait OpenFile: Seekable {
     /// Its length now, even if its path has since been given to another file.
     fn length(&self) -> io::Result<u64>;
+
+    /// `None` where the host cannot tell one file from another.
+    fn identity(&self) -> Option<Identity> {
+        None
+    }
+
+    /// When it was last written, counted from some fixed moment.
+    fn modified(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// What a file keeps when it is renamed. Its number alone may be given to a later file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Identity {
+    pub device: u64,
+    pub number: u64,
+    pub created: Option<Duration>,
 }
 
 pub(crate) trait ScratchFile: Seekable + Write {}

@@ -14,7 +14,7 @@ use crate::syntax::{
     Arithmetic, Comparison, Event, Expression, ExpressionKind, Field, Literal, Logic, NO_VALUE,
     Name, Node, Operator, Type,
 };
-use crate::text::Input;
+use crate::text::{Input, number};
 
 const UNREADABLE: Code = Code::error("E0710");
 const LEFT_OUT: Code = Code::warning("W0710");
@@ -393,10 +393,7 @@ fn bit_positions(signal: &Signal) -> Result<Vec<u64>, &'static str> {
 /// The factor and the offset as whole numbers, and the power of ten that divides them, if no value
 /// of the signal then overflows.
 fn in_whole_units(signal: &Signal) -> Option<(i64, i64, f64)> {
-    let digits = |number: f64| number.to_string().split_once('.').map_or(0, |parts| parts.1.len());
-    let scale = digits(signal.factor).max(digits(signal.offset));
-    let divisor = 10_i64.checked_pow(scale as u32)? as f64;
-    let [factor, offset] = [signal.factor, signal.offset].map(|number| (number * divisor).round());
+    let (factor, offset, divisor) = number::in_whole_units(signal.factor, signal.offset)?;
     let largest = libm::ldexp(factor.abs(), signal.size as i32) + offset.abs();
     (largest < libm::ldexp(1.0, 53)).then_some((factor as i64, offset as i64, divisor))
 }

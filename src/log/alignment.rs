@@ -14,6 +14,34 @@ pub(super) enum Reference {
     Local,
     /// The start of a measurement, as its header writes it.
     Start(String),
+    /// The start of a recording in nanoseconds. Files on one clock are lined up by their starts.
+    Recorded(Clock, i64),
+}
+
+/// Each kind of file tells its start in a way of its own, and mostly with no time zone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Clock {
+    Blf,
+    Trc,
+    Mf4,
+    LocalMf4,
+}
+
+impl Reference {
+    /// A recording that does not tell its start lines up with no other file.
+    pub fn recorded(clock: Clock, start: Option<i64>, file: &str) -> Self {
+        start.map_or_else(|| Self::Start(file.to_owned()), |start| Self::Recorded(clock, start))
+    }
+
+    /// What is added to this file's times to count them as the other's are, if the two line up.
+    pub fn lead_over(&self, other: &Self) -> Option<i64> {
+        match (self, other) {
+            (Self::Recorded(clock, start), Self::Recorded(same, origin)) if clock == same => {
+                start.checked_sub(*origin)
+            }
+            _ => (self == other).then_some(0),
+        }
+    }
 }
 
 fn calendars(readings: &[Reading]) -> impl Iterator<Item = (usize, &Calendar)> + Clone {
@@ -43,9 +71,10 @@ pub(crate) fn lack_leap_day(readings: &[Reading]) -> bool {
 }
 
 fn differ_in_reference(readings: &[Reading]) -> Option<(usize, usize)> {
-    let mut known = readings.iter().enumerate().filter(|(_, it)| it.reference.is_some());
-    let (first, reading) = known.next()?;
-    known.find(|(_, it)| it.reference != reading.reference).map(|(second, _)| (first, second))
+    let mut known =
+        readings.iter().enumerate().filter_map(|(at, it)| Some((at, it.reference.as_ref()?)));
+    let (first, reference) = known.next()?;
+    known.find(|(_, it)| it.lead_over(reference).is_none()).map(|(second, _)| (first, second))
 }
 
 pub(crate) fn review_alignment(feeds: &[Feed], readings: &[Reading]) -> Option<Diagnostic> {
@@ -61,10 +90,12 @@ pub(crate) fn review_alignment(feeds: &[Feed], readings: &[Reading]) -> Option<D
         );
     }
     let files = differ_in_reference(readings)?;
-    let is_started = |at: usize| matches!(readings[at].reference, Some(Reference::Start(_)));
+    let is_started = |at: usize| {
+        matches!(readings[at].reference, Some(Reference::Start(_) | Reference::Recorded(..)))
+    };
     Some(match is_started(files.0) || is_started(files.1) {
         true => warn(files)
-            .note("an ASC file counts from the start of its measurement, and these start apart")
+            .note("a recording counts from its own start, and nothing tells how far apart these start")
             .hint("judge each measurement on its own"),
         false => warn(files)
             .note("only one states its offset from UTC, and the other's stamps were taken as UTC")

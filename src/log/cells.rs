@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::alignment::Reference;
 use super::doubts::{Doubt, Doubts};
 use super::lookalikes::Lookalikes;
+use super::loss::Loss;
 use super::marks::Marks;
 use super::suspects::Suspect;
 use super::traffic::Traffic;
@@ -16,6 +17,8 @@ pub(super) const PADDING: &str = concat!(
     "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0",
     "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
 );
+
+const MOST_KEYS: usize = 120;
 
 /// Set in the line of a record that can yield no event.
 pub(super) const TIME_ONLY: u32 = 1 << 31;
@@ -129,6 +132,12 @@ pub(super) struct Cells {
     pub lines: Vec<u32>,
     /// Of CAN frames: the bus of each record.
     pub buses: Vec<Cell>,
+    /// Of a binary recording: the time of each record.
+    pub times: Vec<i64>,
+    /// Of measured channels: for each record, whether it is tried for each of the log's events.
+    pub gates: Vec<i64>,
+    /// Whether the file ends here, in the middle of a line.
+    pub lacks_line_end: bool,
     /// Text with its escapes resolved. Cells count it as following the chunk's text.
     pub unescaped: String,
     /// It is kept here only for its memory.
@@ -144,7 +153,12 @@ pub(super) struct Remarks {
     pub malformed: Vec<(u32, String)>,
     /// Lines of text that continue a record.
     pub continuations: u64,
-    /// Of JSON: the first few keys, and the columns that some record has.
+    /// What the file holds besides the kind of record that is read, such as another kind of bus.
+    pub passed_over: u64,
+    /// Samples that came before the first of another channel that their event needs.
+    pub early_samples: u64,
+    pub loss: Option<Loss>,
+    /// Of JSON and logfmt: the first few keys, and the columns that some record has.
     pub keys: Vec<String>,
     pub found_columns: Vec<usize>,
     /// The columns for want of which a record is malformed.
@@ -170,6 +184,8 @@ impl Cells {
         self.cells.clear();
         self.lines.clear();
         self.buses.clear();
+        self.times.clear();
+        self.gates.clear();
         self.unescaped.clear();
         self.width = width;
         self.remarks = Remarks::default();
@@ -205,6 +221,22 @@ impl Cells {
     pub fn refuse(&mut self, line: u32, reason: impl Into<String>) {
         self.next_record().fill(Cell::ABSENT);
         self.remarks.malformed.push((line, reason.into()));
+    }
+
+    /// The keys only serve messages, and the first records of each chunk show enough of them.
+    pub fn note_key(&mut self, key: &str) {
+        let Remarks { keys, malformed, .. } = &mut self.remarks;
+        let is_early = self.lines.len() + malformed.len() < 200;
+        if is_early && keys.len() < MOST_KEYS && !keys.iter().any(|known| known == key) {
+            keys.push(key.to_owned());
+        }
+    }
+
+    /// Notes that some record has the column.
+    pub fn note_column(&mut self, column: usize) {
+        if !self.remarks.found_columns.contains(&column) {
+            self.remarks.found_columns.push(column);
+        }
     }
 
     /// A cell for text that is not written as such in the chunk, whose length is `chunk_length`.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Decoder;
 use super::format::Format;
+use super::rotation::Rotated;
 use super::source::Source;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::host::Reader;
@@ -27,8 +28,9 @@ pub(super) enum Cut {
 
 pub(super) struct Chunk {
     pub format: Arc<Format>,
-    /// Where it starts in the source's text.
+    /// Where it starts in the source's text. In a recording, that is a block and a place within it.
     pub offset: u64,
+    pub within: usize,
     pub length: u64,
     /// How many lines of titles and headings come just before it.
     pub lines_before: u64,
@@ -60,11 +62,15 @@ pub(super) struct Chunker<'a> {
     decoder: &'a Decoder<'a>,
     reader: Reader,
     format: Option<Arc<Format>>,
+    /// That of a followed file before it was rotated.
+    former_format: Option<Arc<Format>>,
     /// What was read after the previous chunk's end.
     rest: Vec<u8>,
     offset: u64,
     lines_before: u64,
     is_at_end: bool,
+    /// Whether the bytes at hand are the last of a file that has been rotated.
+    is_rotated: bool,
     /// How many times in a row a followed source has had nothing new.
     idle_polls: u32,
     /// Whether lines end in a carriage return alone.
@@ -78,10 +84,12 @@ impl<'a> Chunker<'a> {
             decoder,
             reader,
             format: None,
+            former_format: None,
             rest: Vec::new(),
             offset: 0,
             lines_before: 0,
             is_at_end: false,
+            is_rotated: false,
             idle_polls: 0,
             has_bare_returns: false,
         }
@@ -90,6 +98,10 @@ impl<'a> Chunker<'a> {
     /// Puts the next chunk in `buffer`. After any trouble, there are no more.
     pub fn next(&mut self, buffer: &mut Vec<u8>) -> Result<Cut, Trouble> {
         let cut = self.cut(buffer);
+        if std::mem::take(&mut self.is_rotated) {
+            self.former_format = self.format.take().or(self.former_format.take());
+            self.rest.clear();
+        }
         if cut.is_err() {
             self.is_at_end = true;
             self.rest.clear();
@@ -120,7 +132,7 @@ impl<'a> Chunker<'a> {
             }
             let end = match &self.format {
                 None => 0,
-                Some(_) if self.is_at_end => buffer.len(),
+                Some(_) if self.is_at_end || self.is_rotated => buffer.len(),
                 Some(format) => format.end_of_records(buffer, is_settled),
             };
             if end == 0 && buffer.len() > limit + CHUNK_SIZE {
@@ -135,7 +147,14 @@ impl<'a> Chunker<'a> {
                         let (offset, length) = (self.offset, end as u64);
                         self.offset += length;
                         let has_bare_returns = self.has_bare_returns;
-                        Cut::Chunk(Chunk { format, offset, length, lines_before, has_bare_returns })
+                        Cut::Chunk(Chunk {
+                            format,
+                            offset,
+                            within: 0,
+                            length,
+                            lines_before,
+                            has_bare_returns,
+                        })
                     }
                     None if self.is_at_end => Cut::End,
                     None => Cut::Idle,
@@ -161,6 +180,9 @@ impl<'a> Chunker<'a> {
                 Ok(count) => filled += count,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => is_idle = true,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.get_ref().is_some_and(|it| it.is::<Rotated>()) => {
+                    (self.is_rotated, is_idle) = (true, true);
+                }
                 Err(error) => return Err(Trouble::Other(self.source.unreadable(error))),
             }
         }
@@ -174,19 +196,27 @@ impl<'a> Chunker<'a> {
         if buffer.starts_with(MARK) {
             self.offset += buffer.drain(..MARK.len()).len() as u64;
         }
-        let end = if self.is_at_end { buffer.len() } else { end_of_lines(buffer) };
+        let end =
+            if self.is_at_end || self.is_rotated { buffer.len() } else { end_of_lines(buffer) };
         let head = String::from_utf8_lossy(&buffer[..end]);
         if head.trim().is_empty() {
             return Ok(());
         }
-        let (format, headings) =
-            Format::detect(&head, &self.source.name, self.decoder).map_err(Trouble::Other)?;
+        let detected = || {
+            Format::detect(&head, self.source, self.decoder).map(|(it, lines)| (it.into(), lines))
+        };
+        let (format, headings) = match self.former_format.take() {
+            None => detected().map_err(Trouble::Other)?,
+            // A file that was emptied under its writer goes on with no header.
+            Some(former) if former.may_have_header() => detected().unwrap_or((former, 0)),
+            Some(former) => (former, 0),
+        };
         let mut starts =
             std::iter::once(0).chain(memchr::memchr_iter(b'\n', buffer).map(|at| at + 1));
         let start = starts.nth(headings).unwrap_or(buffer.len());
         self.offset += buffer.drain(..start).len() as u64;
-        self.lines_before = headings as u64;
-        self.format = Some(Arc::new(format));
+        self.lines_before += headings as u64;
+        self.format = Some(format);
         Ok(())
     }
 }

@@ -37,6 +37,7 @@ pub(crate) struct Decoder<'a> {
     pub(super) structures: Structures,
     pub(super) stamp: Stamp,
     pub(super) longest_record: u64,
+    pub(super) most_unpacked: u64,
     pub(super) sightings: Vec<Sighting>,
     pub(super) vacancies: Vacancies,
     pub(super) numerals: Numerals,
@@ -53,6 +54,8 @@ pub(crate) struct Decoder<'a> {
     askers: Vec<Option<usize>>,
     /// See [`Extraction::doubts`].
     doubts: Interpreted,
+    /// See [`Extraction::gated_routine`].
+    gated: Interpreted,
     most_pushed: usize,
     complaints: Vec<Complaint>,
 }
@@ -81,7 +84,7 @@ impl Batch {
 #[derive(Default)]
 pub(super) struct Scratch {
     pub chunk: Vec<u8>,
-    cells: Cells,
+    pub cells: Cells,
     records: Vec<i64>,
 }
 
@@ -153,6 +156,7 @@ impl<'a> Decoder<'a> {
             doubts_bytes: false,
         };
         let doubts = Interpreted::new(extraction.doubts(&events));
+        let gated = if log.reads_bytes() { Vec::new() } else { extraction.gated_routine() };
         let mut bodies = vec![extraction.routine()];
         let askers = columns.iter().enumerate().map(|(column, origin)| {
             let is_named = matches!(origin, Column::Named(_));
@@ -180,7 +184,9 @@ impl<'a> Decoder<'a> {
             field_columns,
             stamp: Stamp::of(log),
             longest_record: job.options.limit(Limit::LineLength),
+            most_unpacked: job.options.limit(Limit::Unpacked),
             needs_text,
+            gated: Interpreted::new(gated),
             most_pushed: most_pushed(&bodies[0]).max(2),
             routines: Routines::compile(bodies, job.options.engine)?,
             complaints,
@@ -204,12 +210,11 @@ impl<'a> Decoder<'a> {
         scratch: &mut Scratch,
         batch: &mut Batch,
     ) {
-        let has_line_end = scratch.chunk.ends_with(b"\n");
         let text = self.read_records(source, format, scratch, batch);
         let table = self.table(&text, &scratch.cells, source, format);
         self.note_vacancies(scratch.records.chunks_exact(table.width), batch);
         self.note_numerals(format, &table, &scratch.records, &mut batch.remarks);
-        if !has_line_end {
+        if scratch.cells.lacks_line_end {
             self.note_cut(&table, &mut batch.remarks);
         }
         if !batch.remarks.suspects.is_empty() {
@@ -255,9 +260,12 @@ impl<'a> Decoder<'a> {
             // A line in colours, or after the BOM of a joined file, would not match and so go unjudged.
             text = uncoloured(&text).replace("\r\n", "\n").replace('\u{feff}', "");
         }
-        text.push_str(if text.ends_with('\n') { "" } else { "\n" });
+        cells.lacks_line_end = !text.ends_with('\n');
+        text.push_str(if cells.lacks_line_end { "\n" } else { "" });
         text.push_str(PADDING);
-        cells.reset(self.columns.len());
+        if !matches!(format, Format::Recorded(_)) {
+            cells.reset(self.columns.len());
+        }
         format.split(&text, &self.columns, cells);
         text.push_str(&cells.unescaped);
         text.push_str(PADDING);
@@ -291,7 +299,7 @@ impl<'a> Decoder<'a> {
             has_misshapen |=
                 table.strings(field, records, &mut batch.texts, &mut batch.remarks.lookalikes);
         }
-        if let Format::Json = format {
+        if format.has_keys() {
             self.note_keys(records.chunks_exact(width), batch);
         }
         if table.separator.is_some_and(|separator| separator != b',') {
@@ -301,7 +309,7 @@ impl<'a> Decoder<'a> {
             self.refuse_misshapen(&table, records, batch);
         }
         self.extract(&table, records, batch);
-        if let Format::Can(_) = format {
+        if format.has_frames() {
             batch.remarks.traffic = Traffic::of(self, &table, &batch.words[..batch.length]);
         }
         batch.remarks.malformed.sort_by_key(|(line, _)| *line);
@@ -382,6 +390,12 @@ impl<'a> Decoder<'a> {
                 None => (0, State::Unreadable),
             }
         };
+        if scalar == Scalar::Bool {
+            return table.fill(column, field, records, |cell| match cell.content() {
+                Content::Number(flag @ 0..=1) => (flag.into(), State::Present),
+                _ => out_of_line(|| convert(cell)),
+            });
+        }
         if scalar != Scalar::Int || is_hexadecimal {
             return table.fill(column, field, records, convert);
         }
@@ -400,7 +414,8 @@ impl<'a> Decoder<'a> {
         let (mut length, mut skipped) = (0, 0);
         let (mut words, most_pushed) = (std::mem::take(&mut batch.words), self.most_pushed);
         batch.fault = None;
-        let (mut next, mut is_plain) = (0, true);
+        let (gates, gate_count) = (&table.cells.gates[..], self.log.events.len());
+        let (mut next, mut is_plain) = (0, gates.is_empty());
         loop {
             // A skipped record is run twice, so a chunk with several goes without the short cut.
             if is_plain {
@@ -419,6 +434,10 @@ impl<'a> Decoder<'a> {
             }
             let output = &mut words[length..];
             let outcome = match record[0] {
+                0.. if !gates.is_empty() => {
+                    let areas = [record, &gates[index * gate_count..], &[], &[]];
+                    self.gated.run(areas, &batch.texts, output)
+                }
                 0.. => self.routines.run(0, [record, &[], &[], &[]], &batch.texts, output),
                 REFUSED => continue,
                 _ => Ok(0),
@@ -428,7 +447,7 @@ impl<'a> Decoder<'a> {
                 Ok(0) => {
                     output[..2].copy_from_slice(&[i64::from(line) << 32 | time_only, record[1]]);
                     (length, skipped) = (length + 2, skipped + 1);
-                    is_plain = skipped < 8;
+                    is_plain &= skipped < 8;
                 }
                 Ok(pushed) => length += pushed,
                 Err(Halt::Rejected(reason)) => {

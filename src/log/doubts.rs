@@ -21,6 +21,8 @@ pub(super) enum Doubt {
     Repeated,
     /// The file ends, with no line end, part of the way through a text that the spec looks for.
     CutShort,
+    /// A J1939 message that a rule reads came in several frames.
+    Transported,
     /// In this field of the log.
     Hexadecimal(usize),
 }
@@ -55,6 +57,12 @@ fn of_record(feed: &Feed, doubt: Doubt, place: &str, text: &str) -> Option<Diagn
             .message(format!("{place}: the last record may be cut short"))
             .note(format!("it has no line end, and {text} begins a text that the spec looks for"))
             .hint("if the record is whole, end the file with a line end"),
+        Doubt::Transported => HIDDEN_RECORD
+            .message(format!("{place}: a message that a rule reads comes in several frames"))
+            .note(format!(
+                "its PGN is {text}, and tspec does not join the transport protocol's frames"
+            ))
+            .hint("only the messages of that PGN which fit one frame have been judged"),
         Doubt::Hexadecimal(field) => {
             let name = feed.decoder.field_name(field);
             BARE_HEXADECIMAL

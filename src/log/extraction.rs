@@ -131,6 +131,14 @@ impl Extraction<'_> {
         body
     }
 
+    /// The same, for records that are tried only for some events. A word of [`Area::Bound`] says so of each.
+    pub fn gated_routine(&mut self) -> Vec<Statement> {
+        let events = self.log.events.iter().enumerate();
+        events
+            .map(|(index, &id)| Statement::when(Area::Bound.slot(index), self.event(id)))
+            .collect()
+    }
+
     /// A routine that rejects a record which gets as far as a condition on one of these fields, unless
     /// that event's `when` allows for their absence.
     pub fn askers(&mut self, is_meant: impl Fn(usize) -> bool) -> Vec<Statement> {
@@ -323,21 +331,21 @@ impl Extraction<'_> {
             .unwrap_or(Node::Constant(0))
     }
 
-    /// A remote frame has no bytes, and is whole without them.
+    /// A remote frame and an error frame have no bytes, and are whole without them.
     fn lacks_byte(&self, field: usize) -> Node {
-        let remote = self.log.fields.iter().position(|field| {
+        let flags = self.log.fields.iter().enumerate().filter(|(_, field)| {
             let is_named = matches!(&field.origin, Origin::Named(path)
-                if path.concat().eq_ignore_ascii_case("remote"));
+                if ["remote", "error"].iter().any(|it| path.concat().eq_ignore_ascii_case(it)));
             is_named && field.scalar != Scalar::String
         });
-        let has_data = remote.map(|remote| {
+        let has_data = flags.map(|(flag, _)| {
             Node::compare(
                 Comparison::Equal,
-                Area::Subject.slot(value_word(remote)),
+                Area::Subject.slot(value_word(flag)),
                 Node::Constant(0),
             )
         });
-        has_data.into_iter().fold(state_is(Comparison::Equal, field, State::Absent), Node::and)
+        has_data.fold(state_is(Comparison::Equal, field, State::Absent), Node::and)
     }
 
     fn reject_unreadable(&mut self, fields: impl IntoIterator<Item = usize>) -> Vec<Statement> {
@@ -373,7 +381,7 @@ pub(super) fn record_fields(expression: &Expression) -> impl Iterator<Item = usi
 }
 
 /// The field and the constant of a condition that starts with `field == constant`.
-fn selector(condition: &Expression) -> Option<(usize, &Value)> {
+pub(super) fn selector(condition: &Expression) -> Option<(usize, &Value)> {
     match &condition.conjuncts()[0].term {
         Term::Compare(Comparison::Equal, left, right)
             if let Some(Place::Record(field)) = left.place()

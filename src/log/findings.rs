@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::alignment::Reference;
 use super::calendar::Calendar;
@@ -10,6 +11,7 @@ use super::decoder::Batch;
 use super::doubts::{self, Doubts};
 use super::format::Format;
 use super::lookalikes::{self, Lookalikes};
+use super::loss::Loss;
 use super::marks::Marks;
 use super::time::Stamp;
 use super::traffic::Traffic;
@@ -29,13 +31,22 @@ pub(super) const NAME_THE_ENCODING: &str =
 const LISTED: usize = 10;
 
 /// What reading one source met.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Reading {
     /// With those that were skipped or malformed.
     pub records: u64,
     pub skipped: u64,
     pub malformed: u64,
     pub continuations: u64,
+    /// See [`Remarks`](super::cells::Remarks).
+    pub passed_over: u64,
+    pub early_samples: u64,
+    pub loss: Option<Loss>,
+    /// Whether it was followed into another file, so that its lines can no longer be found.
+    pub has_rotated: bool,
+    /// Of its latest record, if it is one of several files and counts from its own start.
+    pub(super) last_time: Option<i64>,
+    pub(super) format: Option<Arc<Format>>,
     pub first_step_back: Option<u64>,
     /// The lines on which the clock began again.
     pub restarts: Vec<u64>,
@@ -53,7 +64,7 @@ pub(crate) struct Reading {
     pub(super) has_bare_returns: bool,
     pub(super) complaints: Vec<(u64, String)>,
     has_foreign_bytes: bool,
-    /// Of JSON: some of its keys, and the columns that some record has.
+    /// Of JSON and logfmt: some of its keys, and the columns that some record has.
     pub(super) keys: Vec<String>,
     pub(super) found_columns: BTreeSet<usize>,
     pub(super) missed_columns: BTreeSet<usize>,
@@ -68,6 +79,7 @@ pub(crate) struct Reading {
 pub(super) struct ChunkStart {
     pub line: u64,
     pub offset: u64,
+    pub within: usize,
 }
 
 impl Reading {
@@ -86,7 +98,11 @@ impl Reading {
         let remarks = std::mem::take(&mut batch.remarks);
         // A followed log comes in many small chunks.
         if self.chunk_starts.last().is_none_or(|last| chunk.offset - last.offset > 1 << 16) {
-            self.chunk_starts.push(ChunkStart { line: first_line, offset: chunk.offset });
+            self.chunk_starts.push(ChunkStart {
+                line: first_line,
+                offset: chunk.offset,
+                within: chunk.within,
+            });
         }
         self.lines = first_line - 1 + u64::from(remarks.line_count);
         self.length = chunk.offset + chunk.length;
@@ -94,6 +110,11 @@ impl Reading {
         self.records += batch.records;
         self.skipped += batch.skipped;
         self.continuations += remarks.continuations;
+        self.passed_over = self.passed_over.saturating_add(remarks.passed_over);
+        self.early_samples += remarks.early_samples;
+        self.loss = self.loss.take().or(remarks.loss);
+        self.format = Some(chunk.format.clone());
+        self.traffic.add(remarks.traffic, first_line);
         self.reference = self.reference.take().or(remarks.reference);
         self.marks.add(remarks.marks, first_line);
         for (line, reason) in remarks.malformed {
@@ -115,7 +136,6 @@ impl Reading {
             self.doubts.entry(doubt).or_insert((first_line + line, text));
         }
         if let Format::Can(frames) = &*chunk.format {
-            self.traffic.add(remarks.traffic, first_line);
             self.has_gaps = frames.has_unmarked_gaps();
             self.may_have_gaps = frames.stamp == Stamp::FromZero;
             self.rises_unevenly = frames.rises_unevenly;
@@ -182,6 +202,7 @@ pub(crate) fn review(
     found.extend(lookalikes::review(feed, reading)?);
     found.extend(reading.marks.review(name)?);
     found.extend(doubts::review(feed, reading));
+    found.extend(reading.loss.iter().map(|loss| loss.diagnostic(&feed.source, reading.records)));
     if let Some((line, reason)) = reading.complaints.first() {
         let (code, hint) = match skips_malformed {
             true => (SKIPPED, "the verdicts take no account of what was skipped"),

@@ -3,18 +3,20 @@
 //! Events are held back for their log's `reorder` span, measured in the log's own time. Where a log
 //! gives none, they are held only while there is more to read, so that a failure is told at once.
 
-use std::io::{self, Cursor, ErrorKind, Read, Seek};
-use std::path::PathBuf;
+use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::time::Duration;
 
 use super::findings::Reading;
+use super::loss::Loss;
+use super::merge::Assumptions;
 use super::order::Sorter;
+use super::rotation::{Growing, Rotations};
 use super::stream::{Next, Shared, Stream, Supply};
 use super::{Feed, Sink, Source, Stop};
-use crate::host::{OpenFile, PathKind, Reader, SharedWorld, World};
+use crate::host::{Reader, World};
 use crate::ir::Texts;
 use crate::model::Reorder;
 use crate::options::Options;
@@ -39,13 +41,20 @@ pub(crate) fn follow<S: Sink>(
     sink: &mut S,
     mut pause: impl FnMut(&mut S),
 ) -> Result<Vec<Reading>, Stop> {
-    let open = |source: &Source| open(source, options).map_err(|it| source.unreadable(it));
-    let supplies = feeds.iter().map(|feed| open(&feed.source).map(|it| Supply::new(feed, it)));
+    let rotations: Vec<Arc<Rotations>> = feeds.iter().map(|_| Arc::default()).collect();
+    let supplies = feeds.iter().zip(&rotations).map(|(feed, rotations)| {
+        if feed.source.recording_kind().is_some() {
+            return Err(feed.source.cannot_be_followed());
+        }
+        let reader =
+            open(&feed.source, rotations, options).map_err(|it| feed.source.unreadable(it));
+        reader.map(|reader| Supply::of_text(feed, reader))
+    });
     let supplies = supplies.collect::<Result<Vec<_>, _>>()?;
     let stream = |(source, supply)| Stream::new(supply, source, constants);
     let mut streams: Vec<_> = supplies.iter().enumerate().map(stream).collect();
     let mut flows = vec![Flow::Running; feeds.len()];
-    let (mut sorter, mut shared) = (Sorter::new(feeds), Shared::default());
+    let (mut sorter, mut shared) = (Sorter::new(feeds), Shared::new(feeds, Assumptions::default()));
     while flows.iter().any(|&flow| flow != Flow::Ended) {
         // Of the sources with more to read, the one that lags goes first. The idle ones are asked again.
         let lagging = (0..feeds.len())
@@ -84,11 +93,18 @@ pub(crate) fn follow<S: Sink>(
         }
     }
     sorter.release(i64::MAX, sink)?;
-    Ok(streams.into_iter().map(|stream| stream.reading).collect())
+    let mut readings: Vec<_> = streams.into_iter().map(|stream| stream.reading).collect();
+    for (reading, rotations) in readings.iter_mut().zip(&rotations) {
+        reading.has_rotated = rotations.has_rotated.load(Ordering::Relaxed);
+        if rotations.lacks_copy.load(Ordering::Relaxed) {
+            reading.loss.get_or_insert(Loss::Emptied);
+        }
+    }
+    Ok(readings)
 }
 
 /// A reader that says `WouldBlock` while it waits for more, and ends once the job is cancelled.
-fn open(source: &Source, options: &Options) -> io::Result<Reader> {
+fn open(source: &Source, rotations: &Arc<Rotations>, options: &Options) -> io::Result<Reader> {
     let (world, cancelled) = (options.world.clone(), options.cancelled.clone());
     // Looking for a byte order mark would lose the first bytes, if they came one by one.
     let decoded = |bytes| if source.encoding.is_some() { source.decoded(bytes) } else { bytes };
@@ -96,43 +112,10 @@ fn open(source: &Source, options: &Options) -> io::Result<Reader> {
         return Ok(Box::new(Piped::new(decoded(stream), &*world, cancelled)?));
     }
     match source.file() {
-        Some(path) if !source.is_gzip()? => Ok(decoded(Box::new(Growing {
-            file: world.open(path)?,
-            path: path.to_owned(),
-            world,
-            cancelled,
-        }))),
-        _ => source.open(Arc::default()),
-    }
-}
-
-struct Growing {
-    file: Box<dyn OpenFile>,
-    path: PathBuf,
-    world: SharedWorld,
-    cancelled: Arc<AtomicBool>,
-}
-
-impl Growing {
-    /// The file at the path is as long as the open one was before, and is after, unless it is another.
-    fn is_replaced(&mut self) -> io::Result<bool> {
-        let before = self.file.stream_position()?;
-        let PathKind::File { length } = self.world.kind(&self.path)? else { return Ok(true) };
-        Ok(!(before..=self.file.length()?).contains(&length))
-    }
-}
-
-impl Read for Growing {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let is_cancelled = self.cancelled.load(Ordering::Relaxed);
-        match self.file.read(buffer)? {
-            0 if is_cancelled => Ok(0),
-            0 if self.is_replaced()? => {
-                Err(io::Error::other("it was truncated or replaced while being followed"))
-            }
-            0 => Err(ErrorKind::WouldBlock.into()),
-            count => Ok(count),
+        Some(path) if !source.is_gzip()? => {
+            Ok(decoded(Box::new(Growing::new(path, world, rotations.clone(), cancelled)?)))
         }
+        _ => source.open(Arc::default()),
     }
 }
 

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 
 use super::findings::Reading;
+use super::loss::Loss;
 use super::order::Sorter;
 use super::stream::{Next, Shared, Stream, Supply, serve};
-use super::{Feed, Layout, Position, Sink, Source, Stop};
+use super::{Feed, Layout, Position, Sink, Stop};
 use crate::ir::Texts;
 use crate::options::Options;
 
@@ -22,6 +23,14 @@ pub(crate) struct Assumptions {
     /// Time steps back somewhere, so events must be held back and sorted.
     pub needs_sorting: bool,
     pub has_leap_day: bool,
+    /// One file is cut short at this time, so the others are judged no further.
+    pub cut_at: Option<i64>,
+}
+
+/// The time of the earliest cut, where that is in one of several files.
+pub(crate) fn first_cut(readings: &[Reading]) -> Option<i64> {
+    let cut = readings.iter().filter(|reading| matches!(reading.loss, Some(Loss::Cut(_))));
+    cut.filter_map(|reading| reading.last_time).min()
 }
 
 /// Returns `None` if a file that was trusted to be in order steps back in time.
@@ -34,8 +43,7 @@ pub(crate) fn read(
 ) -> Result<Option<Vec<Reading>>, Stop> {
     let done = Arc::new(AtomicU64::new(0));
     let total = feeds.iter().map(|feed| feed.source.size()).sum();
-    let open = |source: &Source| source.open(done.clone()).map_err(|it| source.unreadable(it));
-    let supplies = feeds.iter().map(|feed| open(&feed.source).map(|it| Supply::new(feed, it)));
+    let supplies = feeds.iter().map(|feed| Supply::open(feed, &done));
     let supplies = supplies.collect::<Result<Vec<_>, _>>()?;
     let (sender, receiver) = mpsc::channel();
     let tasks = Mutex::new(receiver);
@@ -54,7 +62,7 @@ pub(crate) fn read(
         };
         let mut merger = Merger {
             streams: supplies.iter().enumerate().map(stream).collect(),
-            shared: Shared::new(assumptions.has_leap_day),
+            shared: Shared::new(feeds, assumptions),
             goes_on: &|| {
                 options.report_progress("reading", done.load(Ordering::Relaxed), Some(total));
                 !options.is_cancelled()

@@ -1,10 +1,10 @@
-//! Bytes to events: CSV, JSON Lines, text and CAN logs.
+//! Bytes to events: CSV, JSON Lines, logfmt, text, CAN logs and binary recordings.
 //!
 //! A source is cut into chunks of whole records (`chunks`). On any thread, a chunk is split into
 //! the cells that the spec reads (`format`), the cells become words column by column, and one
 //! routine turns each record into its events (`decoder`). The resulting batches come back in order
 //! (`stream`) and are merged by time (`merge`, `follow`, `order`). Nothing is allocated per record,
-//! unless it holds `structures`.
+//! unless it holds `structures`. A binary `recording` joins this path at the cells.
 
 mod alignment;
 mod calendar;
@@ -18,15 +18,19 @@ mod extraction;
 mod findings;
 mod follow;
 mod format;
+mod frame;
 mod keys;
 mod layout;
 mod lookalikes;
+mod loss;
 mod marks;
 mod merge;
 mod numerals;
 mod order;
 mod origins;
 mod quote;
+mod recording;
+mod rotation;
 mod source;
 mod stream;
 mod structures;
@@ -41,7 +45,7 @@ pub(crate) use decoder::Decoder;
 pub(crate) use findings::{Reading, assign, review};
 pub(crate) use follow::follow;
 pub(crate) use layout::Layout;
-pub(crate) use merge::{Assumptions, read};
+pub(crate) use merge::{Assumptions, first_cut, read};
 pub(crate) use quote::{Line, quote};
 pub(crate) use source::Source;
 pub(crate) use time::spell_time;

@@ -171,7 +171,7 @@ impl Decoder<'_> {
                 (state == State::Present as i64).then_some((line, range, value))
             };
             let mut sampled = rows.clone().take(SAMPLED).filter_map(number);
-            if matches!(format, Format::Can(_))
+            if matches!(format, Format::Can(_) | Format::Recorded(_))
                 || !numeral.tests.iter().any(|test| test.is_hexadecimal)
                     && !sampled.any(|(_, range, _)| is_padded(table.text[range].trim()))
             {
@@ -184,8 +184,8 @@ impl Decoder<'_> {
                 }
                 distinct.push(value);
                 // JSON's own numbers are decimal, and no log writes `0x` on only some of a field's.
-                let is_json_number =
-                    matches!(format, Format::Json) && !table.text[range.end..].starts_with('"');
+                let is_json_number = matches!(format, Format::Json | Format::Batches(_))
+                    && !table.text[range.end..].starts_with('"');
                 let text = table.text[range].trim();
                 if distinct.len() >= ENOUGH_TO_BE_DECIMAL
                     || is_json_number

@@ -9,6 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use super::chunks::Trouble;
+use super::recording::Kind;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::host::{Reader, ScratchFile, Seekable, SharedWorld};
 use crate::options::{Encoding, Limit, Options};
@@ -99,6 +100,30 @@ impl Source {
             .hint("name a whole log file, plain or gzipped, or `-` for standard input")
     }
 
+    /// For a sound recording that has something which tspec does not read.
+    pub(super) fn unsupported(&self, cause: &str) -> Diagnostic {
+        UNREADABLE
+            .message(format!("cannot read `{}`: {cause}", self.name))
+            .hint("save it as MDF 4.1 with plain channels, or as CSV; asammdf writes both")
+    }
+
+    pub(super) fn cannot_be_followed(&self) -> Diagnostic {
+        UNREADABLE
+            .message(format!("`{}` is a binary recording, which cannot be followed", self.name))
+            .hint("judge it without `--follow`")
+    }
+
+    /// `None` for text, and for what cannot be read: opening it then tells why.
+    pub(super) fn recording_kind(&self) -> Option<Kind> {
+        let mut head = Vec::new();
+        self.unpacked(Arc::default())
+            .ok()?
+            .take(Kind::TOLD_BY as u64)
+            .read_to_end(&mut head)
+            .ok()?;
+        Kind::of(&head)
+    }
+
     /// The bytes of a source that can be read only once.
     pub(super) fn as_stream(&self) -> io::Result<Option<Reader>> {
         Ok(match &self.content {
@@ -108,10 +133,22 @@ impl Source {
         })
     }
 
-    /// A source that can be read again, to sort it or to quote from it. A stream is copied to disk.
+    /// A source that can be read again, to sort it or to quote from it. A stream is copied to disk,
+    /// and so is a gzipped recording, since that is not read from start to end.
     pub fn replayable(&self, options: &Options) -> Result<Self, Diagnostic> {
         let unreadable = |error| self.unreadable(error);
-        let Some(stream) = self.as_stream().map_err(unreadable)? else { return Ok(self.clone()) };
+        let source = match self.as_stream().map_err(unreadable)? {
+            Some(stream) => self.spooled(stream, options)?,
+            None => self.clone(),
+        };
+        if source.recording_kind().is_none() || !source.is_gzip().map_err(unreadable)? {
+            return Ok(source);
+        }
+        source.spooled(source.unpacked(Arc::default()).map_err(unreadable)?, options)
+    }
+
+    fn spooled(&self, stream: Reader, options: &Options) -> Result<Self, Diagnostic> {
+        let unreadable = |error| self.unreadable(error);
         let uncopied = |error| {
             let reason = crate::diagnostic::reason(&error);
             UNREADABLE
@@ -168,11 +205,15 @@ impl Source {
 
     /// The text as UTF-8. `progress` counts the stored bytes that have been read.
     pub(super) fn open(&self, progress: Arc<AtomicU64>) -> io::Result<Reader> {
+        Ok(self.decoded(self.unpacked(progress)?))
+    }
+
+    fn unpacked(&self, progress: Arc<AtomicU64>) -> io::Result<Reader> {
         let mut reader: Reader = Box::new(Counted { inner: self.stored()?, progress });
         if self.is_gzip()? {
             reader = Box::new(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, reader)));
         }
-        Ok(self.decoded(reader))
+        Ok(reader)
     }
 
     /// Bytes that are not of a named encoding become U+FFFD. With none named, UTF-8 passes unchecked.

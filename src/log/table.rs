@@ -98,6 +98,15 @@ impl Table<'_> {
 
     #[inline(never)]
     pub fn times(&self, records: &mut [i64], remarks: &mut Remarks) {
+        // The lowest bit tells a first line that is only a time from a refused record.
+        let heading = |line: u32| i64::from(line) << 32 | i64::from(line & TIME_ONLY != 0);
+        if !self.cells.times.is_empty() {
+            let known = self.cells.lines.iter().zip(&self.cells.times);
+            for (record, (&line, &time)) in records.chunks_exact_mut(self.width).zip(known) {
+                record[..2].copy_from_slice(&[heading(line), time]);
+            }
+            return;
+        }
         let (unit, bytes) = (self.stamp.unit(), self.text.as_bytes());
         let mut latest = (Cow::from(""), None);
         let mut parse = |cell, line| {
@@ -126,9 +135,7 @@ impl Table<'_> {
         for (record, (cells, &line)) in records.chunks_exact_mut(self.width).zip(rows) {
             let whole = || digits(bytes, cells[0])?.checked_mul(unit?);
             let time = whole().or_else(|| out_of_line(|| parse(cells[0], line)));
-            // The lowest bit tells a first line that is only a time from a refused record.
-            let heading = i64::from(line) << 32 | i64::from(line & TIME_ONLY != 0);
-            record[..2].copy_from_slice(&time.map_or([REFUSED, 0], |time| [heading, time]));
+            record[..2].copy_from_slice(&time.map_or([REFUSED, 0], |time| [heading(line), time]));
         }
     }
 

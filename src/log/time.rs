@@ -182,7 +182,7 @@ fn by_pattern(pattern: &str, text: &str) -> Option<i64> {
 pub(crate) fn spell_time(time: i64, log: &Log) -> String {
     // Frames that are matched by their id alone are known only by counting from the log's start.
     let counts_seconds =
-        log.time.is_none() && (is_of_frames(log) || (0..365 * DAY).contains(&time));
+        log.time.is_none() && (log.reads_bytes() || (0..365 * DAY).contains(&time));
     let stamp = if counts_seconds { Stamp::Frame } else { Stamp::of(log) };
     match (stamp.unit(), Timestamp::from_nanosecond(time.into())) {
         (Some(unit), _) if unit <= SECOND => {
@@ -193,9 +193,4 @@ pub(crate) fn spell_time(time: i64, log: &Log) -> String {
         (None, Ok(instant)) => instant.to_string(),
         _ => spell_duration(time),
     }
-}
-
-fn is_of_frames(log: &Log) -> bool {
-    use crate::model::Origin;
-    log.has_dbc || log.fields.iter().any(|field| matches!(field.origin, Origin::Byte(_)))
 }

@@ -95,6 +95,13 @@ pub(crate) struct EventField {
     pub value: Option<Expression>,
 }
 
+impl Log {
+    /// Whether it reads the data of CAN frames, and so can read no other kind of file.
+    pub fn reads_bytes(&self) -> bool {
+        self.has_dbc || self.fields.iter().any(|field| matches!(field.origin, Origin::Byte(_)))
+    }
+}
+
 impl EventField {
     /// The condition under which `value` gives this field one, or `None` if it always does. A field
     /// that may be absent is so where it is given `none`.

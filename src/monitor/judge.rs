@@ -217,7 +217,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The serial and the number of each open obligation, in order.
-    fn unsettled(&self) -> Vec<(u64, u32)> {
+    pub(super) fn unsettled(&self) -> Vec<(u64, u32)> {
         let open = self.obligations.iter().zip(0..).filter(|(it, _)| it.state == State::Open);
         let mut open: Vec<_> = open.map(|(obligation, id)| (obligation.serial, id)).collect();
         open.sort_unstable();

@@ -108,6 +108,11 @@ pub(crate) fn validate(
                     Ok(Some(readings)) if log::lack_leap_day(&readings) => {
                         assumed.has_leap_day = true;
                     }
+                    Ok(Some(readings))
+                        if let (None, Some(time)) = (assumed.cut_at, log::first_cut(&readings)) =>
+                    {
+                        assumed.cut_at = Some(time);
+                    }
                     read => break read.map(Option::unwrap_or_default),
                 }
                 judge = new_judge();
@@ -123,11 +128,14 @@ pub(crate) fn validate(
     }
     verdicts.diagnostics.extend(log::review_alignment(&feeds, &readings));
     frames::check_buses(job.model, &selection.needed, &feeds, &readings)?;
+    let mut losses = readings.iter().filter_map(|reading| reading.loss.as_ref());
     // With no events, even a `forbid` has been shown nothing.
-    if readings.iter().any(Reading::has_events) {
-        judge.finish().map_err(|stop| *stop)?;
-    } else {
+    if !readings.iter().any(Reading::has_events) {
         judge = new_judge();
+    } else if losses.any(|loss| loss.leaves_end_open(job.options)) {
+        judge.break_off();
+    } else {
+        judge.finish().map_err(|stop| *stop)?;
     }
     verdicts.rules = judge.into_verdicts(&selection.reported, |finding| places.failure(finding));
     for rule in verdicts.rules.iter_mut().filter(|rule| rule.failed == 0) {
@@ -174,6 +182,18 @@ impl Verdicts {
         }
         if reading.has_gaps {
             self.notes.push(format!("{file}: the stamps do not rise, so they were read as gaps"));
+        }
+        if reading.passed_over > 0 {
+            let records = counted(reading.passed_over as usize, "record");
+            self.notes.push(format!("{file}: passed over {records} of other kinds"));
+        }
+        if reading.early_samples > 0 {
+            let samples = counted(reading.early_samples as usize, "sample");
+            self.notes
+                .push(format!("{file}: passed over {samples} from before every channel had begun"));
+        }
+        if reading.has_rotated {
+            self.notes.push(format!("{file}: it was rotated, and its lines were counted on"));
         }
         if reading.continuations > 0 {
             let lines = counted(reading.continuations as usize, "line");
@@ -222,15 +242,11 @@ impl Places<'_> {
         });
         let mut records: Vec<_> = records.collect();
         records.sort_by_key(|record| record.source);
-        let around = |line: u64| line.saturating_sub(NEARBY).max(1)..=line + NEARBY;
         for records in records.chunk_by_mut(|left, right| left.source == right.source) {
             let source = records[0].source;
-            let wanted = records.iter().flat_map(|record| around(record.line)).collect();
-            let lines = log::quote(&self.feeds[source].source, &readings[source], &wanted);
-            for record in records {
-                let line = |(&number, text): (_, &String)| log::Line { number, text: text.clone() };
-                record.nearby = lines.range(around(record.line)).map(line).collect();
-            }
+            let wanted: Vec<_> = records.iter().map(|it| (it.line, it.time.nanoseconds)).collect();
+            let quoted = log::quote(&self.feeds[source], &readings[source], &wanted, NEARBY);
+            records.iter_mut().zip(quoted).for_each(|(record, lines)| record.nearby = lines);
         }
     }
 }

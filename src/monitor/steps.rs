@@ -295,6 +295,16 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
+    /// Ends a log that is cut short. Whatever still waits may have been settled either way after the cut.
+    pub fn break_off(&mut self) {
+        for (_, id) in self.unsettled() {
+            match self.step(id).kind {
+                StepKind::Periodic => self.abandon(id),
+                _ => _ = self.settle(id, Cause::Waiting),
+            }
+        }
+    }
+
     /// The log has ended while an obligation waits.
     pub(super) fn abandon(&mut self, id: u32) {
         let step = self.step(id);

@@ -3,6 +3,7 @@
 mod characters;
 pub(crate) mod duration;
 mod input;
+pub(crate) mod j1939;
 pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod separator;

@@ -56,6 +56,13 @@ pub(crate) fn scaled(text: &str, factor: i64) -> Option<Scaled> {
     has_digit.then_some(Scaled { value: signed.try_into().ok()?, is_exact })
 }
 
+/// A factor and an offset as whole numbers, and the power of ten that divides them.
+pub(crate) fn in_whole_units(factor: f64, offset: f64) -> Option<(f64, f64, f64)> {
+    let digits = |number: f64| number.to_string().split_once('.').map_or(0, |parts| parts.1.len());
+    let divisor = 10_i64.checked_pow(digits(factor).max(digits(offset)) as u32)? as f64;
+    Some(((factor * divisor).round(), (offset * divisor).round(), divisor))
+}
+
 /// The number in units of `10^-scale`, if it is a whole number of them.
 pub(crate) fn decimal(text: &str, scale: u8) -> Option<i64> {
     let found = scaled(text, 10_i64.pow(scale.into()))?;

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use super::{OpenFile, PathKind, Reader, ScratchFile, World};
 
@@ -22,6 +22,18 @@ pub(super) struct System;
 impl OpenFile for File {
     fn length(&self) -> io::Result<u64> {
         Ok(self.metadata()?.len())
+    }
+
+    #[cfg(unix)]
+    fn identity(&self) -> Option<super::Identity> {
+        use std::os::unix::fs::MetadataExt;
+        let found = self.metadata().ok()?;
+        let created = found.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Some(super::Identity { device: found.dev(), number: found.ino(), created })
+    }
+
+    fn modified(&self) -> Option<Duration> {
+        self.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()
     }
 }
 

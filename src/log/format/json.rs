@@ -14,9 +14,8 @@ use crate::text::uncoloured;
 use crate::text::words::is_alike;
 
 const MOST_TEMPLATES: usize = 16;
-const MOST_KEYS: usize = 120;
 /// Below this depth, objects are skipped whole.
-const DEEPEST: usize = 32;
+pub(super) const DEEPEST: usize = 32;
 
 pub(super) fn split(text: &str, columns: &[Column], cells: &mut Cells) {
     let (bytes, length) = (text.as_bytes(), text.len() - PADDING.len());
@@ -75,6 +74,10 @@ pub(super) fn split(text: &str, columns: &[Column], cells: &mut Cells) {
     cells.remarks.line_count = line;
 }
 
+pub(super) fn invalid(error: JiterError) -> String {
+    format!("it is not valid JSON: {} at column {}", error.error_type, error.index + 1)
+}
+
 /// A string without its quotes, a number, or `true`, `false` or `null`.
 struct Hole {
     range: Range<usize>,
@@ -100,13 +103,10 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn record(&mut self) -> Result<(), String> {
-        let describe = |error: JiterError| {
-            format!("it is not valid JSON: {} at column {}", error.error_type, error.index + 1)
-        };
-        if self.jiter.peek().map_err(describe)? != Peek::Object {
+        if self.jiter.peek().map_err(invalid)? != Peek::Object {
             return Err("it is not a JSON object".to_owned());
         }
-        self.object(0).and_then(|()| self.jiter.finish()).map_err(describe)?;
+        self.object(0).and_then(|()| self.jiter.finish()).map_err(invalid)?;
         let mut cells = self.columns.iter().zip(self.cells.next_record());
         let lacks = |(column, cell): (_, &mut Cell)| {
             matches!(column, &Column::Named(_)) && *cell == Cell::ABSENT
@@ -142,15 +142,10 @@ impl Parser<'_> {
         let exact = find(|name, path| name == path);
         let column = exact.or_else(|| find(is_alike).filter(|found| !self.exact.contains(found)));
         self.exact.extend(exact);
-        let remarks = &mut self.cells.remarks;
-        if let Some(column) = column.filter(|column| !remarks.found_columns.contains(column)) {
-            remarks.found_columns.push(column);
+        if let Some(column) = column {
+            self.cells.note_column(column);
         }
-        // The keys only serve messages, and the first lines of each chunk show enough of them.
-        let is_early = self.cells.lines.len() + remarks.malformed.len() < 200;
-        if is_early && remarks.keys.len() < MOST_KEYS && !remarks.keys.contains(self.path) {
-            remarks.keys.push(self.path.clone());
-        }
+        self.cells.note_key(self.path);
         column
     }
 

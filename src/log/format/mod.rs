@@ -1,55 +1,92 @@
 //! The kinds of log. A file's content tells its kind, so its name does not matter.
 
+mod batches;
 mod can;
 mod delimited;
 mod hidden;
 mod json;
+mod logfmt;
 mod text;
 
-use super::Decoder;
 use super::alignment::Reference;
 use super::cells::{Cells, Column};
 use super::chunks::end_of_lines;
 use super::findings::NAME_THE_ENCODING;
+use super::recording::{Kind, Recorded};
 use super::table::is_damaged;
 use super::time::Stamp;
+use super::{Decoder, Source};
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
 use crate::text::words::is_alike;
 
-const NO_SUCH_FIELD: Code = Code::error("E0722");
+pub(super) const NO_SUCH_FIELD: Code = Code::error("E0722");
 
 pub(super) enum Format {
     Delimited(delimited::Delimited),
     Json,
+    Batches(batches::Batches),
+    Logfmt,
     Text(text::Pattern),
     Can(can::Frames),
+    Recorded(Recorded),
 }
 
 impl Format {
     /// The format of a file that starts with `head`, and how many of its lines are no records.
-    pub fn detect(head: &str, file: &str, decoder: &Decoder) -> Result<(Self, usize), Diagnostic> {
+    pub fn detect(
+        head: &str,
+        source: &Source,
+        decoder: &Decoder,
+    ) -> Result<(Self, usize), Diagnostic> {
+        let file = &source.name;
+        if Kind::of(head.as_bytes()).is_some() {
+            return Err(source.cannot_be_followed());
+        }
         if let Some(pattern) = &decoder.log.line {
             return Ok((Self::Text(text::Pattern::new(pattern, file, decoder)?), 0));
         }
-        if head.trim_start().strip_prefix('[').is_some_and(|it| it.trim_start().starts_with('{')) {
+        if let Some(frames) = can::Frames::detect(head, file, decoder)? {
+            return Ok((Self::Can(frames), 0));
+        } else if let Some(problem) = not_can_log(file, decoder) {
+            return Err(problem);
+        }
+        let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty());
+        let first = lines.next().unwrap_or_default();
+        let is_array =
+            |text: &str| text.strip_prefix('[').is_some_and(|it| it.trim_start().starts_with('{'));
+        if is_array(head.trim_start()) && !first.ends_with(']') {
             return Err(NO_SUCH_FIELD
                 .message(format!("`{file}` is one JSON array, but a log has one object to a line"))
                 .hint("convert it to JSON Lines, as `jq -c '.[]'` does"));
         }
         // The first line may be cut short, and that is for its reader to report.
-        let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty());
-        if lines.next().is_some_and(|line| line.starts_with('{'))
+        if first.starts_with('{')
+            || is_array(first)
             || lines.next().is_some_and(|line| line.starts_with("{\"") && line.ends_with('}'))
         {
-            reject_bytes(file, decoder)?;
-            return Ok((Self::Json, 0));
+            return Ok((
+                batches::Batches::detect(head, decoder).map_or(Self::Json, Self::Batches),
+                0,
+            ));
         }
-        if let Some(frames) = can::Frames::detect(head, file, decoder)? {
-            return Ok((Self::Can(frames), 0));
+        if decoder.log.columns.is_empty() && logfmt::is_logfmt(head) {
+            return Ok((Self::Logfmt, 0));
         }
-        reject_bytes(file, decoder)?;
         let (delimited, headings) = delimited::Delimited::detect(head, file, decoder)?;
         Ok((Self::Delimited(delimited), headings))
+    }
+
+    pub fn may_have_header(&self) -> bool {
+        matches!(self, Self::Delimited(_) | Self::Can(_))
+    }
+
+    /// Whether each record names its own fields.
+    pub fn has_keys(&self) -> bool {
+        matches!(self, Self::Json | Self::Batches(_) | Self::Logfmt)
+    }
+
+    pub fn has_frames(&self) -> bool {
+        matches!(self, Self::Can(_) | Self::Recorded(Recorded { has_frames: true, .. }))
     }
 
     /// How many of the bytes are whole records. If `is_settled`, no line will continue the last one.
@@ -66,8 +103,12 @@ impl Format {
         match self {
             Self::Delimited(delimited) => delimited.split(text, cells),
             Self::Json => json::split(text, columns, cells),
+            Self::Batches(batches) => batches.split(text, columns, cells),
+            Self::Logfmt => logfmt::split(text, columns, cells),
             Self::Text(pattern) => pattern.split(text, cells),
             Self::Can(frames) => frames.split(text, cells),
+            // Its reader has filled the cells.
+            Self::Recorded(_) => {}
         }
     }
 
@@ -75,6 +116,7 @@ impl Format {
     pub fn stamp(&self) -> Option<&Stamp> {
         match self {
             Self::Can(frames) => Some(&frames.stamp),
+            Self::Recorded(_) => Some(&Stamp::Frame),
             _ => None,
         }
     }
@@ -82,7 +124,8 @@ impl Format {
     /// What the times count from, if the file's header says so.
     pub fn start(&self) -> Option<Reference> {
         match self {
-            Self::Can(frames) => frames.date.clone().map(Reference::Start),
+            Self::Can(frames) => frames.start.clone(),
+            Self::Recorded(recorded) => Some(recorded.start.clone()),
             _ => None,
         }
     }
@@ -95,16 +138,16 @@ impl Format {
     }
 }
 
-fn reject_bytes(file: &str, decoder: &Decoder) -> Result<(), Diagnostic> {
-    let Some(column) = decoder.columns.iter().position(|column| matches!(column, Column::Byte(_)))
-    else {
-        return Ok(());
-    };
+/// The error for a file with no frames, if the spec reads their bytes.
+pub(super) fn not_can_log(file: &str, decoder: &Decoder) -> Option<Diagnostic> {
+    let column = decoder.columns.iter().position(|column| matches!(column, Column::Byte(_)))?;
     let span = if decoder.log.has_dbc { decoder.log.header.span } else { decoder.spans[column] };
-    Err(NO_SUCH_FIELD
-        .at(span, format!("`{file}` is not a CAN log"))
-        .here("this reads the bytes of CAN frames")
-        .hint("give a log that `candump -l` or `candump -ta` wrote, or a Vector ASC file"))
+    let problem = NO_SUCH_FIELD.at(span, format!("`{file}` is not a CAN log"));
+    Some(
+        problem
+            .here("this reads the bytes of CAN frames")
+            .hint("give a log that `candump -l` wrote, or an ASC, BLF, TRC or MF4 file of frames"),
+    )
 }
 
 /// Says that a file lacks one of the decoder's columns, and lists those that it has.

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ERROR_FLAG, Frame, Line, read_bytes};
+use super::{ERROR_FLAG, Line, Written, read_bytes};
 use crate::log::table::is_damaged;
 
 /// Among the flags of a `CANFD` line.
@@ -56,8 +56,14 @@ pub(super) fn read(line: &str, radix: u32) -> Option<Line<'_>> {
     };
     match frame {
         Some(frame) => (frame.id < ERROR_FLAG).then_some(Line { time, frame: Some(frame) }),
-        None => (!holds_frame(line)).then_some(Line { time, frame: None }),
+        None => (!holds_frame(line)).then(|| Line { time, frame: error_frame(line) }),
     }
+}
+
+fn error_frame(line: &str) -> Option<Written<'_>> {
+    let mut words = line.split_ascii_whitespace().skip(1);
+    let bus = words.find(|word| !is(word, "CANFD"))?;
+    is(words.find(|word| !is_direction(word))?, "ErrorFrame").then(|| Written::error(bus))
 }
 
 /// Tells a frame that cannot be read, which must not be passed over, from the many other things
@@ -73,14 +79,14 @@ fn holds_frame(line: &str) -> bool {
     (is_garbled || frame.is_match(line)) && !other.is_match(line)
 }
 
-fn empty_frame<'a>(bus: &'a str, written_id: &str, radix: u32) -> Option<Frame<'a>> {
+fn empty_frame<'a>(bus: &'a str, written_id: &str, radix: u32) -> Option<Written<'a>> {
     let digits = written_id.trim_end_matches(['x', 'X']);
     let (id, is_extended) = (u32::from_str_radix(digits, radix).ok()?, digits != written_id);
     let is_channel = bus.bytes().all(|byte| byte.is_ascii_digit());
-    is_channel.then(|| Frame { bus, id, is_extended, is_remote: false, data: Default::default() })
+    is_channel.then(|| Written::new(bus, id, is_extended))
 }
 
-fn classic<'a>(bus: &'a str, mut words: SplitAsciiWhitespace, radix: u32) -> Option<Frame<'a>> {
+fn classic<'a>(bus: &'a str, mut words: SplitAsciiWhitespace, radix: u32) -> Option<Written<'a>> {
     let mut frame = empty_frame(bus, words.next()?, radix)?;
     words.next().filter(|word| is_direction(word))?;
     match words.next()? {
@@ -95,7 +101,7 @@ fn classic<'a>(bus: &'a str, mut words: SplitAsciiWhitespace, radix: u32) -> Opt
     (!words.any(is_direction)).then_some(frame)
 }
 
-fn flexible(mut words: SplitAsciiWhitespace<'_>, radix: u32) -> Option<Frame<'_>> {
+fn flexible(mut words: SplitAsciiWhitespace<'_>, radix: u32) -> Option<Written<'_>> {
     let bus = words.next()?;
     words.next().filter(|word| is_direction(word))?;
     let mut frame = empty_frame(bus, words.next()?, radix)?;

@@ -7,7 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ERROR_FLAG, Frame, Line, read_bytes};
+use super::{Line, Written, read_bytes};
 use crate::log::time::Stamp;
 
 pub(super) fn read(line: &str) -> Option<Line<'_>> {
@@ -22,8 +22,7 @@ pub(super) fn read(line: &str) -> Option<Line<'_>> {
     let (written_id, payload) =
         word.split_once('#').map_or((word, None), |(id, rest)| (id, Some(rest)));
     let id = u32::from_str_radix(written_id, 16).ok()?;
-    let is_extended = written_id.len() > 3;
-    let mut frame = Frame { bus, id, is_extended, is_remote: false, data: Default::default() };
+    let mut frame = Written::new(bus, id, written_id.len() > 3);
     match payload {
         Some(payload) if let Some(length) = payload.strip_prefix(['R', 'r']) => {
             // A length may follow, as in `R8` or `R8_F`.
@@ -62,7 +61,7 @@ pub(super) fn read(line: &str) -> Option<Line<'_>> {
             words.next().is_none_or(|word| word.starts_with(['\'', '`']) || word == "ERRORFRAME")
         }
     };
-    is_whole.then_some(Line { time, frame: (id < ERROR_FLAG).then_some(frame) })
+    is_whole.then_some(Line { time, frame: Some(frame) })
 }
 
 /// What the stamps of a file that starts with `head` are.
