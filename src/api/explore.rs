@@ -11,7 +11,7 @@ use crate::space::machine::Reach;
 use crate::suite::Outcome;
 use crate::verify;
 
-const NOTHING_TO_EXPLORE: Code = Code::failure("E1304");
+const NOTHING_TO_EXPLORE: Code = Code::failure("E1310");
 
 /// Walks each machine for so many steps, and each action with requirements that no machine calls.
 pub(crate) fn explore(

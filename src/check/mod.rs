@@ -80,6 +80,7 @@ struct Checker<'a> {
     requirement_ids: FxHashMap<&'a str, RequirementId>,
     /// The inputs of which some requirement asks `valid`.
     probed_inputs: FxHashSet<(ActionId, usize)>,
+    call_lines: Vec<log::CallLine>,
     /// For each machine so far.
     choices: Vec<choice::Choices>,
     /// How deep the checking of expressions has recursed, through definitions too.
@@ -107,6 +108,7 @@ pub(crate) fn check(
         rule_ids: Vec::new(),
         requirement_ids: FxHashMap::default(),
         probed_inputs: FxHashSet::default(),
+        call_lines: Vec::new(),
         choices: Vec::new(),
         depth: 0,
         inlined: 0,
@@ -132,6 +134,7 @@ pub(crate) fn check(
     });
     checker.finish_signals();
     checker.finish_choices();
+    checker.check_follows();
 
     // What was parsed around a syntax error is a guess, and its mistakes are echoes.
     let line = |span: Span| (span.source, loaded.sources.line(span));

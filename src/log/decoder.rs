@@ -198,6 +198,12 @@ impl<'a> Decoder<'a> {
         self.read_events.contains(&event)
     }
 
+    /// Whether a file need not have a column. The first is the time.
+    pub(super) fn is_dispensable(&self, column: usize) -> bool {
+        let mut fields = self.log.fields.iter().zip(&self.field_columns);
+        column > 0 && fields.all(|(field, &own)| own != column || field.is_dispensable)
+    }
+
     pub(super) fn field_name(&self, field: usize) -> String {
         self.columns[self.field_columns[field]].name()
     }

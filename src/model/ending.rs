@@ -1,6 +1,6 @@
 //! What a condition says of how a call ends: by returning its outputs, or by raising.
 
-use super::{Action, Expression, Logic, Place, Scalar, Term};
+use super::{Action, Expression, Logic, Place, Term};
 
 impl Action {
     /// Whether it has `raised(…)` in it.
@@ -24,32 +24,40 @@ impl Action {
 
     /// The check, made so that no output of a call that raised can help to meet it.
     pub fn minding_ending(&self, check: &Expression) -> Expression {
-        let mut check = check.clone();
-        self.mind_ending(&mut check, true);
-        check
+        check.with_provisos(&|part| {
+            let is_plain = self.reads_result(part) && !self.asks_ending(part);
+            Some(self.raises.as_ref().filter(|_| is_plain)?.returns.clone())
+        })
+    }
+}
+
+impl Expression {
+    /// A copy of a condition in which each part that has no logic in it helps to meet the whole only
+    /// under its proviso.
+    pub fn with_provisos(&self, proviso: &dyn Fn(&Self) -> Option<Self>) -> Self {
+        let mut copy = self.clone();
+        copy.add_provisos(true, proviso);
+        copy
     }
 
-    /// `wanted` is the truth of the condition that helps to meet the check.
-    fn mind_ending(&self, condition: &mut Expression, wanted: bool) {
-        let Some(raises) = &self.raises else { return };
-        let is_plain = self.reads_result(condition) && !self.asks_ending(condition);
-        let is_truth = condition.scalar == Scalar::Bool;
-        match &mut condition.term {
-            Term::Not(operand) => self.mind_ending(operand, !wanted),
+    /// `wanted` is the truth of this part that helps to meet the whole.
+    fn add_provisos(&mut self, wanted: bool, proviso: &dyn Fn(&Self) -> Option<Self>) {
+        match &mut self.term {
+            Term::Not(operand) => operand.add_provisos(!wanted, proviso),
             Term::Logic(logic, left, right) => {
-                self.mind_ending(left, wanted != (*logic == Logic::Implies));
-                self.mind_ending(right, wanted);
+                left.add_provisos(wanted != (*logic == Logic::Implies), proviso);
+                right.add_provisos(wanted, proviso);
             }
-            Term::If(_, then, otherwise) if is_truth => {
-                self.mind_ending(then, wanted);
-                self.mind_ending(otherwise, wanted);
+            Term::If(_, then, otherwise) => {
+                [then, otherwise].into_iter().for_each(|side| side.add_provisos(wanted, proviso));
             }
-            _ if is_plain => {
+            _ => {
                 let logic = if wanted { Logic::And } else { Logic::Implies };
-                let guarded = Expression::logic(logic, raises.returns.clone(), condition.clone());
-                condition.term = guarded.term;
+                if let Some(proviso) = proviso(self) {
+                    self.term =
+                        Self::logic(logic, Self { span: self.span, ..proviso }, self.clone()).term;
+                }
             }
-            _ => {}
         }
     }
 }

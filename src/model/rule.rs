@@ -61,6 +61,8 @@ pub(crate) struct RecordField {
     pub structure: Option<Type>,
     /// Whether it is read by `hex(…)`.
     pub is_hexadecimal: bool,
+    /// Whether a file need not have it, since only a call's `raised` or an observation comes from it.
+    pub is_dispensable: bool,
     /// Its first use.
     pub span: Span,
 }
@@ -147,6 +149,8 @@ pub(crate) struct Rule {
     pub consequences: Vec<Consequence>,
     /// Its calls of the functions that look back, as `Place::Lookback`.
     pub lookbacks: Vec<Lookback>,
+    /// In place of all of the above from `opener` on.
+    pub follow: Option<super::Follow>,
 }
 
 /// The rules that one `rule name for x in …` stands for. They are neighbours in the model.
@@ -353,6 +357,12 @@ impl Rule {
     pub fn events_read(&self) -> Vec<EventId> {
         let keyed = self.per.iter().flat_map(|per| &per.fields).map(|&(event, _)| event);
         let sought = self.patterns().map(|pattern| pattern.event);
-        sought.chain(self.last_events()).chain(self.sampled_events()).chain(keyed).collect()
+        let calls = self.follow.iter().flat_map(|follow| &follow.calls).map(|call| call.event);
+        sought
+            .chain(self.last_events())
+            .chain(self.sampled_events())
+            .chain(keyed)
+            .chain(calls)
+            .collect()
     }
 }

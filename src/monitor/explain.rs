@@ -54,6 +54,30 @@ pub(super) struct Finding {
     pub awaits_late_match: bool,
 }
 
+impl Finding {
+    /// One that has no deadline and no other record.
+    pub fn plain(
+        rule: RuleId,
+        kind: FailureKind,
+        message: String,
+        clause: Span,
+        opened: Moment,
+    ) -> Self {
+        let gist = message.len();
+        Self {
+            rule,
+            kind,
+            message,
+            clause,
+            opened,
+            deadline: None,
+            witness: None,
+            gist,
+            awaits_late_match: false,
+        }
+    }
+}
+
 /// Of one rule's obligations.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {

@@ -366,6 +366,7 @@ impl<'a> Judge<'a> {
                 gaps,
                 failures: Vec::new(),
                 waiting: Vec::new(),
+                exercise: None,
             }
         };
         let mut verdicts: Vec<_> = reported.iter().map(verdict).collect();

@@ -10,6 +10,7 @@ mod deadlines;
 mod dispatch;
 mod entry;
 mod explain;
+mod follow;
 mod frames;
 mod history;
 mod judge;
@@ -35,6 +36,7 @@ pub use verdict::Verdict;
 pub(crate) use verdict::*;
 
 use self::explain::Finding;
+use self::follow::{Compiled, Follower, Panel};
 use self::judge::{Judge, Moment};
 use self::plan::Plan;
 use self::select::Selection;
@@ -82,6 +84,9 @@ pub(crate) fn validate(
 
     let mut constants = Texts::default();
     let plan = Plan::new(job, &selection, &layouts, &mut constants)?;
+    let machines = Compiled::all(job, &selection.reported, &mut constants)?;
+    let follows = machines.iter().map(|machine| machine.plan(&layouts, &mut constants));
+    let follows = follows.collect::<Result<Vec<_>, _>>()?;
     let mut decoders = std::collections::BTreeMap::new();
     for log in BTreeSet::from_iter(&logs) {
         decoders.insert(log, Decoder::new(job, *log, &selection.needed, &layouts, &mut constants)?);
@@ -97,16 +102,21 @@ pub(crate) fn validate(
     let places = Places { job, feeds: &feeds, logs: &logs };
 
     let new_judge = || Judge::new(job, &plan, &constants, sources, settings);
-    let mut judge = new_judge();
+    let new_panel = || {
+        let followers = follows.iter().map(|it| Follower::new(it, &constants, settings)).collect();
+        Panel { judge: new_judge(), followers }
+    };
+    let mut panel = new_panel();
     let readings = match settings.follow {
-        Some(listener) => log::follow(&feeds, &constants, job.options, &mut judge, |judge| {
-            let news = judge.take_news().into_iter().filter(|it| selection.reports(it.rule));
+        Some(listener) => log::follow(&feeds, &constants, job.options, &mut panel, |panel| {
+            let news = panel.judge.take_news().into_iter().filter(|it| selection.reports(it.rule));
+            let news = news.chain(panel.followers.iter_mut().flat_map(Follower::take_news));
             news.for_each(|finding| listener(finding.rule, &places.failure(finding)));
         }),
         None => {
             let mut assumed = Assumptions::default();
             loop {
-                match log::read(&feeds, &constants, assumed, job.options, &mut judge) {
+                match log::read(&feeds, &constants, assumed, job.options, &mut panel) {
                     Ok(None) => assumed.needs_sorting = true,
                     Ok(Some(readings)) if log::lack_leap_day(&readings) => {
                         assumed.has_leap_day = true;
@@ -118,7 +128,7 @@ pub(crate) fn validate(
                     }
                     read => break read.map(Option::unwrap_or_default),
                 }
-                judge = new_judge();
+                panel = new_panel();
             }
         }
     };
@@ -132,15 +142,21 @@ pub(crate) fn validate(
     verdicts.diagnostics.extend(log::review_alignment(&feeds, &readings));
     frames::check_buses(job.model, &selection.needed, &feeds, &readings)?;
     let mut losses = readings.iter().filter_map(|reading| reading.loss.as_ref());
+    let is_cut = losses.any(|loss| loss.leaves_end_open(job.options));
+    let Panel { mut judge, followers } = panel;
     // With no events, even a `forbid` has been shown nothing.
     if !readings.iter().any(Reading::has_events) {
         judge = new_judge();
-    } else if losses.any(|loss| loss.leaves_end_open(job.options)) {
+    } else if is_cut {
         judge.break_off();
     } else {
         judge.finish().map_err(|stop| *stop)?;
     }
     verdicts.rules = judge.into_verdicts(&selection.reported, |finding| places.failure(finding));
+    let following = verdicts.rules.iter_mut().filter(|it| job.model[it.rule].follow.is_some());
+    for (verdict, follower) in following.zip(followers) {
+        follower.conclude(verdict, is_cut, |finding| places.failure(finding));
+    }
     for rule in verdicts.rules.iter_mut().filter(|rule| rule.failed == 0) {
         let unseen = frames::unseen(job.model, rule.rule, &readings);
         if let Some(unseen) = unseen.or_else(|| vacancies::unseen(job.model, rule.rule, &feeds)) {

@@ -218,7 +218,7 @@ impl Plan {
         let (mut starters, mut entries) = (Vec::new(), Vec::new());
         let (mut shapes, mut groups) = (FxHashMap::default(), FxHashMap::default());
         let (mut keyed, mut recalls) = (Vec::new(), FxHashMap::default());
-        for &RuleId(id) in &selection.needed {
+        for &RuleId(id) in selection.needed.iter().filter(|&&id| model[id].follow.is_none()) {
             let (rule, plan) = (&model.rules[id], &mut rules[id]);
             let (layouts, lasts, lookbacks) = (&layouts, &lasts, stage.words(id));
             let scope = Scope { model, layouts, lasts, lookbacks, rule, candidate: None };

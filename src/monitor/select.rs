@@ -63,6 +63,9 @@ impl Selection {
             read.extend(
                 rule.per.iter().flat_map(|per| &per.fields).map(|&(event, field)| (event.0, field)),
             );
+            for call in rule.follow.iter().flat_map(|follow| &follow.calls) {
+                read.extend(call.fields.iter().map(|&(_, field)| (call.event.0, field)));
+            }
             for place in rule.expressions().into_iter().flat_map(Expression::places) {
                 match place {
                     Place::Bound { binding, field, .. } => {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Excerpt;
 use crate::diagnostic::{Diagnostic, Span, Tally, Undecided, has_errors};
 use crate::log::Line;
-use crate::model::{EventId, LogId, Model, RuleId, StepKind};
+use crate::model::{EventId, LogId, Model, ObservationId, RequirementId, RuleId, StepKind};
 use crate::options::words;
 use crate::suite::Outcome;
 
@@ -75,11 +75,31 @@ pub(crate) struct RuleVerdict {
     pub failures: Vec<Failure>,
     /// The first few that are pending.
     pub waiting: Vec<Failure>,
+    /// Only of a `follow`, whose obligations are the calls.
+    pub exercise: Option<Exercise>,
+}
+
+/// What a log has done with the machine that a rule follows.
+#[derive(Debug)]
+pub(crate) struct Exercise {
+    pub keys: u64,
+    /// The calls that came after their key had stopped.
+    pub unjudged: u64,
+    /// How often each of the written transitions was taken.
+    pub transitions: Vec<u64>,
+    /// Those of the machine and its actions, each with whether the log came to it.
+    pub requirements: Vec<(RequirementId, bool)>,
+    /// Those whose own checks failed.
+    pub blamed: Vec<RequirementId>,
+    /// No record has these, so the checks on them were left out.
+    pub unobserved: Vec<ObservationId>,
 }
 
 /// What a rule is about, and no record of the log has shown.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Unseen {
+    /// A `follow` covers it, and no call has come to it.
+    Requirement(RequirementId),
     Message(EventId),
     /// The message came only on buses that the rule leaves out.
     OnItsBus(EventId),

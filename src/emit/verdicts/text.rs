@@ -103,6 +103,7 @@ fn lack(model: &Model, unseen: Unseen) -> String {
         |message: EventId| format!("the log has no `{}` frame", model[message].header.name);
     let advice = |name: &str| format!("if a good log may lack it, write `has({name}) and …`");
     match unseen {
+        Unseen::Requirement(id) => format!("no call in the log came to #{}", model[id].header.name),
         Unseen::Message(message) => no_frame(message),
         Unseen::OnItsBus(message) => no_frame(message) + " on the rule's bus",
         Unseen::Signal { message, field } => {

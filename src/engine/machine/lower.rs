@@ -75,7 +75,7 @@ impl Automaton {
         let mut written = Cow::Borrowed(written);
         carried.iter().for_each(|&index| written.to_mut().variables[index].role = Role::Carried);
         if written.is_compound() {
-            return super::routine::compile(job, &written, false);
+            return super::routine::compile(job, &written, false, Texts::default());
         }
         let flat = job.model.flatten(&written);
         let (mut lowering, layout) = Lowering::new(job.model, &flat, Texts::default())?;
@@ -113,7 +113,15 @@ impl Automaton {
 
     /// For following single runs, with every variable and signal, and with the checks.
     pub fn for_simulation(job: Job, written: &Machine) -> Result<Self, Diagnostic> {
-        super::routine::compile(job, written, true)
+        // Spec faults bring strings of their own, which every routine must know by one word.
+        super::routine::compile(job, written, true, Texts::default().shared())
+    }
+
+    /// The same for following a log. Its strings are added to `texts`, which the log's readers share.
+    pub fn for_log(job: Job, written: &Machine, texts: &mut Texts) -> Result<Self, Diagnostic> {
+        let automaton = super::routine::compile(job, written, true, std::mem::take(texts))?;
+        texts.clone_from(&automaton.texts);
+        Ok(automaton)
     }
 
     /// Does nothing for the interpreter.

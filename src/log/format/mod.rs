@@ -211,6 +211,7 @@ fn locate(
             fitting.extend(indices().filter(|&at| is_alike(&names[at], wanted)));
         }
         match fitting[..] {
+            [] if decoder.is_dispensable(column) => {}
             [] => return Err(no_such_field(decoder, column, file, noun, names)),
             [index] => found.push((column, index)),
             [first, second, ..] => {

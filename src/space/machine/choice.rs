@@ -32,6 +32,9 @@ pub(crate) struct Conditions {
 }
 
 fn read(action: &Action, output: usize) -> Expression {
+    if let Some(raises) = action.raises.as_ref().filter(|raises| raises.output == output) {
+        return raises.returns.operands()[0].clone();
+    }
     let port = &action.outputs[output];
     let name = crate::syntax::spell_name(&port.header.name, crate::syntax::NameRole::Other);
     Expression::read(Place::Output(output), name, port.declared.scalar, port.header.span)

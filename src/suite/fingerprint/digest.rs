@@ -268,7 +268,8 @@ impl<'a> Digest<'a> {
     }
 
     fn record_field(&mut self, log: &Log, field: usize) -> &mut Self {
-        let RecordField { origin, scalar, structure, is_hexadecimal, span: _ } = &log.fields[field];
+        let RecordField { origin, scalar, structure, is_hexadecimal, is_dispensable: _, span: _ } =
+            &log.fields[field];
         self.scalar(*scalar);
         if let Some(declared) = structure {
             self.declared(declared);

@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Digest, Fingerprints, Scope};
 use crate::model::{
-    Ages, Binding, Consequence, ConsequenceKind, CountBound, Event, EventField, Log, Lookback,
-    LookbackFunction, Model, Opener, Pattern, Per, Reorder, Rule, Statistic, Time, TimeFormat,
-    Window,
+    Ages, Binding, Consequence, ConsequenceKind, CountBound, Event, EventField, Follow, Log,
+    Lookback, LookbackFunction, Model, Opener, Pattern, Per, Reorder, Rule, Statistic, Time,
+    TimeFormat, Window,
 };
 
 pub(super) fn hashes(fingerprints: &Fingerprints) -> Vec<u64> {
@@ -16,7 +16,8 @@ pub(super) fn hashes(fingerprints: &Fingerprints) -> Vec<u64> {
     let events: Vec<_> =
         model.events.iter().map(|each| event(fingerprints.digest(), model, each, &logs)).collect();
     let own = model.rules.iter().map(|rule| {
-        let writer = RuleWriter { model, events: &events, scope: Scope::Rule(rule, &events) };
+        let writer =
+            RuleWriter { model, fingerprints, events: &events, scope: Scope::Rule(rule, &events) };
         writer.rule(fingerprints.digest(), rule)
     });
     let own: Vec<_> = own.collect();
@@ -110,13 +111,14 @@ fn event(mut digest: Digest, model: &Model, event: &Event, logs: &[u64]) -> u64 
     digest.finish()
 }
 
-struct RuleWriter<'a> {
+struct RuleWriter<'a, 'm> {
     model: &'a Model,
+    fingerprints: &'a Fingerprints<'m>,
     events: &'a [u64],
     scope: Scope<'a>,
 }
 
-impl RuleWriter<'_> {
+impl RuleWriter<'_, '_> {
     fn rule(&self, mut digest: Digest, rule: &Rule) -> u64 {
         let Rule {
             header,
@@ -128,6 +130,7 @@ impl RuleWriter<'_> {
             consequences,
             per,
             lookbacks,
+            follow,
             covers: _,
             family: _,
         } = rule;
@@ -148,6 +151,12 @@ impl RuleWriter<'_> {
             digest.each(fields, |digest, (event, _)| _ = digest.hash(self.events[event.0]));
         }
         lookbacks.iter().for_each(|lookback| self.lookback(&mut digest, lookback));
+        if let Some(Follow { written, calls, per, followed: _, span: _ }) = follow {
+            digest.text("follow").hash(self.fingerprints.machine_hash(written)).flag(per.is_some());
+            digest.each(calls, |digest, call| {
+                _ = digest.hash(self.events[call.event.0]).flag(call.names_raised)
+            });
+        }
         digest.finish()
     }
 

@@ -28,14 +28,13 @@ pub(in crate::engine::machine) fn compile(
     job: Job,
     written: &Machine,
     is_simulated: bool,
+    texts: Texts,
 ) -> Result<Automaton, Diagnostic> {
     let model = job.model;
     let mut flat = model.flatten(written).into_owned();
     let (all, deciding) = (signals_of(model, written, true), signals_of(model, written, false));
     let sampled = if is_simulated { &all } else { &deciding };
     let registers = add_registers(job, written, &mut flat, &all, sampled, is_simulated);
-    // Spec faults bring strings of their own, which every routine must know by one word.
-    let texts = if is_simulated { Texts::default().shared() } else { Texts::default() };
     let (mut lowering, layout) = Lowering::new(model, &flat, texts)?;
     lowering.is_shifting = written.has_regions();
     let stage = Stage { model, machine: written, flat: &flat, registers: &registers };

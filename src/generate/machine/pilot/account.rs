@@ -145,7 +145,7 @@ impl<'a> Pilot<'a> {
         (goals, faults)
     }
 
-    fn replay(&self, plan: &Plan) -> Result<Replay<'a>, Diagnostic> {
+    pub(super) fn replay(&self, plan: &Plan) -> Result<Replay<'a>, Diagnostic> {
         let mut replay = Replay::new(self.reach)?;
         for call in plan.calls() {
             if !replay.follow(call)? {

@@ -137,6 +137,9 @@ impl<'a> Pilot<'a> {
             let mut first = Pilot::survey(&careful, listed)?;
             first.build(&[], || None)?;
             (sure, pilot.hopes) = (first.drafts, true);
+            sure.iter_mut()
+                .filter(|draft| draft.is_walk)
+                .for_each(|draft| pilot.end_with_choice(draft));
         }
         pilot.build(&sure, tour)?;
         Ok(pilot)

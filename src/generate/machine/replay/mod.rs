@@ -13,7 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::machine::{self, Candidates, Chain, Input, Interpreter, Offer};
 use crate::generate::builder::{Expect, TestBuilder, reads_latest};
 use crate::ir::{Node, Texts};
-use crate::model::{Call, Domain, Expression, Place, Scalar, Trigger};
+use crate::model::{Call, Domain, Place, Scalar, Trigger};
 use crate::space::machine::simulation::{self, Leg, Plan};
 use crate::space::machine::{Expectation, Proposal, Reach, Run};
 use crate::suite::{Check, Held, Kept, KeptKind, KeptStep, Movement, Step, StepKind, Test};

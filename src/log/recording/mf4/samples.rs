@@ -170,7 +170,10 @@ impl Samples {
         let (mut groups, mut wanted) = (indexmap::IndexSet::new(), Vec::new());
         for (column, origin) in decoder.columns.iter().enumerate().skip(1) {
             let Column::Named(name) = origin else { continue };
-            let (group, channel) = locate(&lanes.measurement, feed, column)?;
+            let (group, channel) = match locate(&lanes.measurement, feed, column) {
+                Err(_) if decoder.is_dispensable(column) => continue,
+                found => found?,
+            };
             if lanes.measurement.groups[group].channels[channel].is_partly_filled() {
                 return Err(
                     source.unsupported(&format!("the length of `{name}` is in another channel"))

@@ -1,5 +1,6 @@
 //! Takes one step at a time, as the spec says or as a spec with a fault would.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -10,6 +11,7 @@ use crate::engine::interpret;
 use crate::engine::machine::{
     Answer, Chain, Input, MOST_AUTOS, Mutation, Problem, Routine, Subject, TroubleKind,
 };
+use crate::ir::Texts;
 use crate::model::{Lack, Operation};
 
 /// A word for each variable of a simulation, and after those whatever a search adds.
@@ -75,6 +77,8 @@ pub(crate) struct Simulator<'a> {
     pub chain: Chain,
     pub spot: Spot,
     pub slots: Vec<i64>,
+    /// The automaton's, unless the calls bring strings of their own.
+    pub texts: Cow<'a, Texts>,
     /// The routine of that step, if a fault changed it.
     changed: Option<Rc<Routine>>,
     auto_slots: Vec<i64>,
@@ -84,7 +88,8 @@ pub(crate) struct Simulator<'a> {
 impl<'a> Simulator<'a> {
     pub fn new(simulation: &'a Simulation<'a>) -> Self {
         let (chain, spot, slots, changed, auto_slots, next) = Default::default();
-        Self { simulation, chain, spot, slots, changed, auto_slots, next }
+        let texts = Cow::Borrowed(&simulation.automaton.texts);
+        Self { simulation, chain, spot, slots, texts, changed, auto_slots, next }
     }
 
     /// Where every test starts, unless the `auto` transitions before the first step go wrong.
@@ -104,7 +109,7 @@ impl<'a> Simulator<'a> {
         watch: &mut Watcher,
     ) -> Outcome {
         let simulation = self.simulation;
-        let (width, texts) = (simulation.width(), &simulation.automaton.texts);
+        let width = simulation.width();
         for spot in simulation.spots(simulation.state(variables)) {
             let own = simulation.routine(spot);
             if own.recipe.cue != call.cue {
@@ -122,7 +127,7 @@ impl<'a> Simulator<'a> {
             }
             self.spot = spot;
             self.chain.clear();
-            match answer(simulation, routine, &mut self.slots, mutant.is_some()) {
+            match answer(simulation, routine, &mut self.slots, &self.texts, mutant.is_some()) {
                 Outcome::Taken
                     if simulation.avoids_choices && mutant.is_none() && self.is_open() =>
                 {
@@ -149,7 +154,7 @@ impl<'a> Simulator<'a> {
                     |&label: &u32| simulation.automaton.moves[label as usize].transition == auto;
                 self.slots[flag] = self.chain[first_auto..].iter().any(is_it).into();
             }
-            if let Err(fault) = checks.block.run(&mut self.slots, texts) {
+            if let Err(fault) = checks.block.run(&mut self.slots, &self.texts) {
                 return Outcome::Wrong(fault.into());
             }
             watch(spot, &self.slots);
@@ -160,7 +165,7 @@ impl<'a> Simulator<'a> {
             for (index, invariant) in
                 simulation.automaton.invariants.iter().enumerate().filter(|_| is_right)
             {
-                match interpret(invariant, &self.next, texts) {
+                match interpret(invariant, &self.next, &self.texts) {
                     Ok(0) => return Outcome::Wrong(Problem::Invariant(index)),
                     Ok(_) => {}
                     Err(fault) => return Outcome::Wrong(fault.into()),
@@ -208,7 +213,7 @@ impl<'a> Simulator<'a> {
 
     /// Whether the inputs in the slots are some that the offer makes.
     fn has_arguments(&self, spot: Spot, call: &Call) -> bool {
-        let (offer, texts) = (self.simulation.offers[spot], &self.simulation.automaton.texts);
+        let (offer, texts) = (self.simulation.offers[spot], &*self.texts);
         let word = |node| interpret(node, &self.slots, texts).ok();
         offer.precondition.as_ref().is_none_or(|it| word(it).is_some_and(|word| word != 0))
             && offer.inputs.iter().zip(&call.inputs).all(|(input, &passed)| match input {
@@ -227,7 +232,8 @@ impl<'a> Simulator<'a> {
             let routine = changed.as_deref().unwrap_or(simulation.routine(spot));
             self.auto_slots.clone_from(&self.next);
             self.auto_slots.resize(routine.width(), 0);
-            let outcome = answer(simulation, routine, &mut self.auto_slots, mutant.is_some());
+            let outcome =
+                answer(simulation, routine, &mut self.auto_slots, &self.texts, mutant.is_some());
             watch(spot, &self.auto_slots);
             match outcome {
                 Outcome::Taken => routine.extend(&mut self.chain, &self.auto_slots),
@@ -273,9 +279,10 @@ fn answer(
     simulation: &Simulation,
     routine: &Routine,
     slots: &mut [i64],
+    texts: &Texts,
     is_faulty: bool,
 ) -> Outcome {
-    if let Err(fault) = routine.step.run(slots, &simulation.automaton.texts) {
+    if let Err(fault) = routine.step.run(slots, texts) {
         return Outcome::Wrong(fault.into());
     }
     let outcome = match routine.answer(slots) {

@@ -1,5 +1,9 @@
 //! Logs and events. A record's fields have no declared types: each takes that of what it is compared with.
 
+mod calls;
+
+pub(super) use calls::CallLine;
+
 use super::definition::MISPLACED;
 use super::environment::Environment;
 use super::expression::{build, error};
@@ -26,6 +30,8 @@ pub(super) struct Record<'e> {
     captures: Vec<Origin>,
     /// Inside `hex(…)`.
     is_hexadecimal: bool,
+    /// Whether a file need not have what is read.
+    is_dispensable: bool,
 }
 
 /// One of the event's own fields.
@@ -40,7 +46,14 @@ struct OwnField<'e> {
 
 impl<'e> Record<'e> {
     fn new(log: LogId, fields: Vec<OwnField<'e>>) -> Self {
-        Self { log, fields, wanted: None, captures: Vec::new(), is_hexadecimal: false }
+        Self {
+            log,
+            fields,
+            wanted: None,
+            captures: Vec::new(),
+            is_hexadecimal: false,
+            is_dispensable: false,
+        }
     }
 
     fn field(&self, name: &str) -> Option<&OwnField<'e>> {
@@ -128,7 +141,8 @@ impl Checker<'_> {
                         ),
                     }
                 }
-                LogMember::Event(_) | LogMember::Call(_) => {}
+                LogMember::Call(call) => self.check_call_line(log, call),
+                LogMember::Event(_) => {}
             }
         }
         let restarts = members.iter().find(|member| matches!(member.kind, LogMember::Restarts));
@@ -364,9 +378,18 @@ impl Checker<'_> {
                     == (&origin, scalar, &structure, is_hexadecimal)
             })
             .unwrap_or_else(|| {
-                fields.push(RecordField { origin, scalar, structure, is_hexadecimal, span });
+                let is_dispensable = true;
+                fields.push(RecordField {
+                    origin,
+                    scalar,
+                    structure,
+                    is_hexadecimal,
+                    is_dispensable,
+                    span,
+                });
                 fields.len() - 1
             });
+        fields[index].is_dispensable &= record.is_dispensable;
         let name = if is_hexadecimal { &format!("hex({name})") } else { name };
         Expression::read(Place::Record(index), name, scalar, span)
     }
