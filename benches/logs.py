@@ -1,7 +1,8 @@
-"""`tspec validate` beside DuckDB, and with 50 rules against 50,000. See docs/benchmarks/logs.md."""
+"""`tspec validate` beside DuckDB, Reelay and RTAMT, and with many rules. See docs/benchmarks/logs.md."""
 
 import json
 import random
+import re
 import subprocess
 import sys
 from array import array
@@ -15,6 +16,7 @@ EVENTS = 2_000_000
 RUNS = 7
 PEERS = ROOT / "benches/peers"
 FOLDER = WORK / "logs"
+DRIVE = ROOT / "tests/specs/drive.tspec"
 
 
 def validate(spec: Path, log: Path, *flags: str) -> Command:
@@ -28,15 +30,15 @@ def in_turns(commands: list[Command], runs: int) -> list[Measurement]:
 
 
 def duckdb(sql: str) -> Command:
-    """Prints how many rows the last statement gives."""
+    """Prints the rows of the last statement, as JSON."""
     library = FOLDER / f"duckdb-{DUCKDB}"
     if not library.exists():
         install = ["pip", "install", "--quiet", "--target", str(library), f"duckdb=={DUCKDB}"]
         subprocess.run([sys.executable, "-m", *install], check=True)
     script = (
-        "import sys; sys.path.insert(0, sys.argv[1]); import duckdb;"
+        "import json, sys; sys.path.insert(0, sys.argv[1]); import duckdb;"
         "duckdb.execute('SET enable_progress_bar = false');"
-        "print(len(duckdb.execute(sys.argv[2]).fetchall()))"
+        "print(json.dumps(duckdb.execute(sys.argv[2]).fetchall()))"
     )
     return [sys.executable, "-c", script, library, sql]
 
@@ -60,7 +62,7 @@ def beside_duckdb(events: int = EVENTS, runs: int = RUNS) -> None:
         found = [rule["failed"] for rule in rules] + [rules[0]["pending"]]
         assert found == [truth[key] for key in ("P1", "P2", "P3", "pending")], found
         assert slow.stdout == ours.stdout
-        assert int(peer.stdout) == sum(found), peer
+        assert len(json.loads(peer.stdout)) == sum(found), peer
         rows.append(
             [
                 f"{name}, {events:,} events",
@@ -74,6 +76,49 @@ def beside_duckdb(events: int = EVENTS, runs: int = RUNS) -> None:
         )
     header = ["Log", "tspec", "DuckDB", "Times faster", "Without its start-up", "Memory"]
     table([*header, "JIT's gain"], rows)
+
+
+def drive_log(samples: int) -> Path:
+    path = FOLDER / f"drive-{samples}.csv"
+    if not path.exists():
+        subprocess.run([sys.executable, PEERS / "make_drive.py", path, str(samples)], check=True)
+    return path
+
+
+def failures(run: Measurement) -> list[int]:
+    return [rule["failed"] for rule in json.loads(run.stdout)["rules"]]
+
+
+def windows(runs: int = RUNS) -> None:
+    log, longer = drive_log(EVENTS), FOLDER / "drive-longer.tspec"
+    # Every duration but the deadline, which is no window.
+    longer.write_text(re.sub(r"(?<=, )(\d+)(m?s)\)", r"\g<1>00\2)", DRIVE.read_text()))
+    sql = (PEERS / "drive.sql").read_text().replace("$LOG", str(log))
+    commands = [validate(spec, log, "--emit", "json") for spec in (DRIVE, longer)]
+    ours, long, peer, idle = in_turns([*commands, duckdb(sql), duckdb("SELECT 1")], runs)
+    assert [failures(ours)] == json.loads(peer.stdout), (failures(ours), peer)
+    header = ["tspec", "DuckDB", "Times faster", "Without its start-up"]
+    row = [
+        f"{ours.seconds:.3f} s, {ours.megabytes:.0f} MB",
+        f"{peer.seconds:.2f} s, {peer.megabytes:.0f} MB",
+        f"{peer.seconds / ours.seconds:.1f}",
+        f"{(peer.seconds - idle.seconds) / ours.seconds:.1f}",
+        f"{long.seconds:.3f} s, {long.megabytes:.0f} MB",
+        f"{long.seconds / ours.seconds:.2f}",
+    ]
+    table([*header, "Windows 100 times as long", "Their cost"], [row])
+
+
+def beside_monitors(runs: int = 2) -> None:
+    rows = []
+    for name, samples in [("Reelay", EVENTS), ("RTAMT", EVENTS // 10)]:
+        log, shared = drive_log(samples), ["--only", "warns", "--only", "no_false_warning"]
+        monitor: Command = [sys.executable, PEERS / "drive_monitors.py", name.lower(), log]
+        ours, peer = in_turns([validate(DRIVE, log, "--emit", "json", *shared), monitor], runs)
+        assert failures(ours) == json.loads(peer.stdout), (failures(ours), peer)
+        times = [f"{ours.seconds:.3f} s", f"{peer.seconds:.1f} s"]
+        rows.append([name, f"{samples:,}", *times, f"{peer.seconds / ours.seconds:.0f}"])
+    table(["Monitor", "Samples", "tspec", "The monitor", "Times faster"], rows)
 
 
 def write_spec(count: int) -> Path:
@@ -154,6 +199,8 @@ if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     parts: dict[str, Callable[[], None]] = {
         "duckdb": beside_duckdb,
+        "windows": windows,
+        "monitors": beside_monitors,
         "rules": many_rules,
         "tenfold": tenfold,
     }

@@ -36,7 +36,9 @@ impl Checker<'_> {
             return None;
         }
         let spelt: Vec<_> = arguments.iter().map(|it| it.spell(&self.model)).collect();
-        let name = format!("{}({})", called.word(), spelt.join(", ")).into();
+        let name = format!("{}({})", called.word(), spelt.join(", "));
+        // Its name spells out all the calls inside it, and so measures them.
+        self.may_expand(name.len() as u64, span, "calls that look back are nested").then_some(())?;
         let count = if matches!(called, Temporal::Old | Temporal::Since) { 2 } else { 1 };
         let lengths = arguments.split_off(count.min(arguments.len()));
         let (function, mut operands) = (self.lookback_function(called, &lengths)?, arguments);
@@ -54,7 +56,7 @@ impl Checker<'_> {
         }
         let rule = environment.bound.as_ref()?.rule?;
         let lookbacks = &mut self.model[rule].lookbacks;
-        let lookback = Lookback { name, span, binding, function, operands };
+        let lookback = Lookback { name: name.into(), span, binding, function, operands };
         let read = lookback.read(lookbacks.len());
         lookbacks.push(lookback);
         Some(read)

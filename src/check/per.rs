@@ -57,7 +57,7 @@ impl Checker<'_> {
             pattern.condition =
                 parts.reduce(|left, right| Expression::logic(Logic::And, left, right));
         }
-        rule.bindings[binding].is_stored = true;
+        rule.bindings[binding].is_needed = true;
         rule.per = Some(per);
         Some(())
     }
@@ -92,7 +92,7 @@ impl Checker<'_> {
         if let Some(&(binding, event)) = found {
             let bindings = &mut self.model[id].bindings;
             return binding.or_else(|| {
-                bindings.push(Binding { name: None, event, is_stored: true });
+                bindings.push(Binding { name: None, event, is_needed: true });
                 Some(bindings.len() - 1)
             });
         } else if candidates.is_empty() {

@@ -224,7 +224,7 @@ impl<'a> Checker<'a> {
         rule.bindings = std::mem::take(&mut bound.bindings);
         // A failure shows the windows as they were at the event that opened it.
         if let Opener::Event(opener) = &rule.opener {
-            rule.bindings[opener.binding].is_stored |= !rule.lookbacks.is_empty();
+            rule.bindings[opener.binding].is_needed |= !rule.lookbacks.is_empty();
         }
         if !rule.consequences.is_empty() && !has_errors(&self.diagnostics[reported..]) {
             self.check_per(id, written.per.as_ref(), &bound);
@@ -297,7 +297,7 @@ impl<'a> Checker<'a> {
         let event = self.event_named(&written.event, bound);
         let binding = event.map(|event| {
             let name = written.name.as_ref().map(|name| name.text.clone());
-            bound.bindings.push(Binding { is_stored: name.is_some(), name, event });
+            bound.bindings.push(Binding { name, event, is_needed: false });
             bound.bindings.len() - 1
         });
         let in_scope = bound.names.len();

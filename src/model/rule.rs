@@ -180,8 +180,15 @@ pub(crate) enum Opener {
 pub(crate) struct Binding {
     pub name: Option<String>,
     pub event: EventId,
+    /// Whether its event is read later even if it has no name: for its key, or for its windows.
+    pub is_needed: bool,
+}
+
+impl Binding {
     /// Whether an obligation has room for its event.
-    pub is_stored: bool,
+    pub fn is_stored(&self) -> bool {
+        self.is_needed || self.name.is_some()
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -9,8 +9,7 @@ use crate::engine::rules::{Area, Statement, key};
 use crate::ir::{Node, Texts, lower_leaves};
 use crate::log::Layout;
 use crate::model::{
-    Binding, ConsequenceKind, CountBound, Domain, EventId, Expression, Form, Pattern, Scalar, Term,
-    Window,
+    ConsequenceKind, CountBound, Domain, EventId, Expression, Form, Pattern, Scalar, Term, Window,
 };
 
 /// Every event pays for each table of its kind. Past this many, new ones key on plain fields only.
@@ -88,9 +87,7 @@ impl<'a> Planner<'a> {
 
     /// Makes room for a binding's event among the bound words, if it is read later.
     pub fn store(&mut self, scope: Scope, binding: usize) -> Option<u32> {
-        let Binding { event, is_stored: true, .. } = scope.rule.bindings[binding] else {
-            return None;
-        };
+        let event = Some(&scope.rule.bindings[binding]).filter(|it| it.is_stored())?.event;
         let offset = scope.offset(binding);
         self.bound_words = self.bound_words.max(offset + scope.layouts[event.0].width);
         Some(offset as u32)

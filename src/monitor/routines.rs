@@ -34,7 +34,7 @@ impl Scope<'_> {
     /// Where a binding's row lies among an obligation's bound words. A rule that another opens
     /// starts with that one's bindings, and so finds them in the same place.
     pub fn offset(&self, binding: usize) -> usize {
-        let stored = self.rule.bindings[..binding].iter().filter(|it| it.is_stored);
+        let stored = self.rule.bindings[..binding].iter().filter(|it| it.is_stored());
         stored.map(|binding| self.layouts[binding.event.0].width).sum()
     }
 

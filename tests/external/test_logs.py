@@ -31,6 +31,7 @@ def test_verdicts_equal_the_planted_truth(run, tspec, root, tmp_path, seed):
     [
         ("examples/launcher/launcher.tspec", "examples/launcher/fault.csv"),
         ("examples/can/bus.tspec", "examples/can/drive.log"),
+        ("examples/drive/drive.tspec", "examples/drive/drive.csv"),
         ("examples/server/server.tspec", "examples/server/syslog.log"),
         ("tests/specs/link.tspec", "tests/diagnostics/logs/inputs/damaged.csv"),
     ],

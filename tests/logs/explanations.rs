@@ -38,6 +38,7 @@ fn the_examples_show_what_they_say() {
         ("launcher", "launcher/launcher.tspec", "launcher/cold_start.csv", 0),
         ("launcher_fault", "launcher/launcher.tspec", "launcher/fault.csv", 1),
         ("can", "can/bus.tspec", "can/drive.log", 1),
+        ("drive", "drive/drive.tspec", "drive/drive.csv", 1),
         ("server", "server/server.tspec", "server/syslog.log", 1),
     ] {
         let run = tspec(&["validate", &format!("examples/{spec}"), &format!("examples/{log}")])

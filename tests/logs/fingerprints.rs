@@ -36,6 +36,7 @@ fn edit_step(step: &mut Step, random: &mut Rng) {
                     Window::Earlier(Some(Amount { constant: it.constant + 2, ..it }))
                 }
                 Window::Between(from, to) => Window::Between(from, to + 2),
+                Window::After(from, until) => Window::After(from + 2, until),
                 Window::Until(mut until) => {
                     edit_pattern(&mut until, random);
                     Window::Until(until)

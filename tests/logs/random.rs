@@ -71,6 +71,7 @@ impl Maker {
             3 => Window::Earlier(None),
             4 => Window::Earlier(Some(self.amount(12))),
             5 => Window::Later,
+            6 => Window::After(self.random.i64(0..12), self.random.bool().then(|| self.pattern())),
             _ => Window::Until(self.pattern()),
         }
     }
@@ -201,6 +202,10 @@ impl Writer {
                     Window::Within(length) => ("", format!("within {}", self.amount(length, "ms"))),
                     Window::Between(from, to) => ("", format!("between {from}ms and {to}ms")),
                     Window::Until(until) => ("", format!("until {}", self.pattern(until))),
+                    Window::After(from, None) => ("", format!("after {from}ms")),
+                    Window::After(from, Some(until)) => {
+                        ("", format!("after {from}ms until {}", self.pattern(until)))
+                    }
                     Window::Earlier(None) => ("earlier", String::new()),
                     Window::Earlier(Some(it)) => {
                         ("earlier", format!("within {}", self.amount(it, "ms")))
@@ -352,4 +357,37 @@ fn the_monitor_agrees_with_the_reference() {
         totals.iter().all(|&total| total as u64 > 2 * seeds),
         "too few verdicts of a kind: {totals:?}"
     );
+}
+
+#[test]
+fn per_judges_each_value_as_if_it_had_a_log_of_its_own() {
+    let seeds = std::env::var("TSPEC_SEEDS").map_or(20, |count| count.parse().unwrap());
+    for seed in 0..seeds {
+        let mut maker = Maker::new(seed);
+        let mut rules = maker.rules();
+        // With no `when`, a value's log starts at its first event, which the reference does not know.
+        for rule in rules.iter_mut().filter(|rule| matches!(rule.opener, Opener::Start)) {
+            rule.opener = Opener::Event(Pattern { kind: 'B', conditions: Vec::new() });
+        }
+        let log: Vec<_> =
+            maker.log().into_iter().zip(2..).map(|(it, line)| Event { line, ..it }).collect();
+        let mut expected = vec![[0; 3]; rules.len()];
+        for key in 0..3 {
+            let own = |it: &Event| Event {
+                kind: if it.key == key { it.kind } else { 'X' },
+                ..it.clone()
+            };
+            let outcomes = reference::judge(&rules, &log.iter().map(own).collect::<Vec<_>>());
+            for (sum, Outcome { passed, failed, pending }) in expected.iter_mut().zip(outcomes) {
+                *sum =
+                    [sum[0] + passed, sum[1] + failed.len() as u64, sum[2] + pending.len() as u64];
+            }
+        }
+        let spec = Writer::default().spec(&rules).replace("{\n    when", "per key {\n    when");
+        assert_eq!(
+            crate::counts(&crate::judge(&spec, write_log(&log, false))),
+            expected,
+            "seed {seed}\n{spec}"
+        );
+    }
 }

@@ -49,6 +49,7 @@ pub enum Window {
     Within(Amount),
     Between(i64, i64),
     Until(Pattern),
+    After(i64, Option<Pattern>),
     Earlier(Option<Amount>),
 }
 
@@ -261,14 +262,19 @@ impl Judge<'_> {
                             _ => Err(End::Failed),
                         };
                     }
-                    Window::Later | Window::Until(_) => {
-                        let until =
-                            if let Window::Until(until) = window { Some(until) } else { None };
+                    Window::Later | Window::Until(_) | Window::After(..) => {
+                        let (from, until) = match window {
+                            Window::Until(until) => (0, Some(until)),
+                            Window::After(from, until) => (*from, until.as_ref()),
+                            _ => (0, None),
+                        };
                         let stop = until.and_then(first);
-                        let found = first(pattern).filter(|&at| stop.is_none_or(|stop| at < stop));
+                        let found = later(pattern, from, i64::MAX).first().copied();
+                        let found = found.filter(|&at| stop.is_none_or(|stop| at < stop));
                         return match (found, stop, expects) {
                             (Some(at), _, true) => Ok(binding(at)),
                             (None, Some(stop), false) => Ok(self.at(stop, bound.clone())),
+                            (None, None, _) if end < cursor.time + from => Err(End::Pending),
                             (None, None, false) => after(end - cursor.time),
                             (None, None, true) if until.is_some() => Err(End::Pending),
                             _ => Err(End::Failed),

@@ -138,7 +138,7 @@ impl RuleWriter<'_> {
             Opener::Event(pattern) => self.pattern(digest.text("event"), pattern),
             Opener::Rule(other) => _ = digest.text("rule").text(&self.model[*other].header.name),
         }
-        digest.each(bindings, |digest, Binding { event, name: _, is_stored: _ }| {
+        digest.each(bindings, |digest, Binding { event, name: _, is_needed: _ }| {
             digest.hash(self.events[event.0]);
         });
         digest.each(consequences, |digest, Consequence { kind, span: _ }| self.line(digest, kind));
