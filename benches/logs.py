@@ -1,4 +1,4 @@
-"""`tspec validate` beside DuckDB, Reelay and RTAMT, and with many rules. See docs/benchmarks/logs.md."""
+"""`tspec validate` beside its peers, and with many rules. See docs/benchmarks/logs.md."""
 
 import json
 import random

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Count the failures of `warns` and `no_false_warning` in tests/specs/drive.tspec with another monitor.
+"""Count the failures of `warns` and `no_false_warning` in drive.tspec with another monitor.
 
 Usage: drive_monitors.py reelay|rtamt LOG
 

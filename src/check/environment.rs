@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Checker;
+use super::bound::Bound;
 use super::definition::Meaning;
 use super::expression::{MISMATCH, error};
 use super::log::Record;
-use super::rule::Bound;
 use super::scope::{AMBIGUOUS, Namespace, Symbol, UNKNOWN_NAME};
 use super::strategy::Subject;
 use crate::diagnostic::{Code, Span, nearest};

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Checker;
+use super::bound::{Bound, environment};
 use super::definition::MISPLACED;
 use super::environment::Environment;
 use super::expression::error;
-use super::rule::{Bound, environment};
 use super::scope::{DUPLICATE, Namespace, Symbol, log_events};
 use crate::model::{EventId, Expression, Family, Header, Rule, Value};
 use crate::syntax::{self, ExpressionKind, Generator, Item, Message, Name, RuleMember, Window};

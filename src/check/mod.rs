@@ -4,6 +4,7 @@
 //! agree with everything, so each mistake is reported once.
 
 mod action;
+mod bound;
 mod builtin;
 mod collection;
 mod comprehension;

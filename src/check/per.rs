@@ -6,9 +6,9 @@
 use std::collections::BTreeSet;
 
 use super::Checker;
+use super::bound::Bound;
 use super::definition::{BAD_TYPE, MISPLACED};
 use super::expression::MISMATCH;
-use super::rule::Bound;
 use crate::model::{
     Binding, Comparison, EventId, Expression, Logic, Opener, Per, Place, RuleId, Scalar,
 };

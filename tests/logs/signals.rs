@@ -51,7 +51,7 @@ fn a_log_that_ends_before_the_window_of_a_forbid_leaves_it_pending() {
             spec.replace("s.time >= e.time + 3s and", "").trim_end().trim_end_matches('}')
         )
     };
-    validate(&after("3s"), &log, &[]).exits(3).says("the log ended while watching for S where");
+    assert!(validate(&after("3s"), &log, &[]).exits(3).stdout.contains("from 3s on"));
     assert_eq!(counts(&judge(&after("2s"), &log)), [[0, 1, 0]]);
     assert_eq!(counts(&judge(&after("2s").replace("0.02", "0.2"), &log)), [[1, 0, 0]]);
     // A bound that only leaves out the opening's own instant asks for no more of the log.
@@ -116,9 +116,8 @@ fn an_absent_value_is_no_sample() {
         [[5, 0, 0]]
     );
     assert_eq!(counts(&judge(&sparse("mean(s.x, 9ms) == 5"), log())), [[5, 0, 0]]);
-    validate(&sparse("not lasted(s.x > 1, 1ms)"), signal([""; 3]), &[])
-        .exits(3)
-        .says("no `S` has a value for `x`");
+    let blank = validate(&sparse("not lasted(s.x > 1, 1ms)"), signal([""; 3]), &[]).exits(3);
+    assert!(blank.stdout.contains("no `S` has a value for `x`"));
 }
 
 #[test]
@@ -369,7 +368,7 @@ fn a_window_too_long_to_keep_is_judged_in_full_and_shown_in_part() {
     let spec = format!(
         "{SIGNAL}rule r {{ when s: S where s.time == 149999ms then check highest(s.x, 1h) < 1 }}"
     );
-    validate(&spec, log, &[]).exits(1).says("(the latest ");
+    assert!(validate(&spec, log, &[]).exits(1).stdout.contains("(the latest "));
 }
 
 #[test]
