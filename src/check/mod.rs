@@ -6,6 +6,7 @@
 mod action;
 mod bound;
 mod builtin;
+mod choice;
 mod collection;
 mod comprehension;
 mod definition;
@@ -80,6 +81,8 @@ struct Checker<'a> {
     requirement_ids: FxHashMap<&'a str, RequirementId>,
     /// The inputs of which some requirement asks `valid`.
     probed_inputs: FxHashSet<(ActionId, usize)>,
+    /// For each machine so far.
+    choices: Vec<choice::Choices>,
     /// How deep the checking of expressions has recursed, through definitions too.
     depth: u32,
     /// Operations that inlining has added.
@@ -105,6 +108,7 @@ pub(crate) fn check(
         rule_ids: Vec::new(),
         requirement_ids: FxHashMap::default(),
         probed_inputs: FxHashSet::default(),
+        choices: Vec::new(),
         depth: 0,
         inlined: 0,
     };
@@ -128,6 +132,7 @@ pub(crate) fn check(
         _ => {}
     });
     checker.finish_signals();
+    checker.finish_choices();
 
     // What was parsed around a syntax error is a guess, and its mistakes are echoes.
     let line = |span: Span| (span.source, loaded.sources.line(span));
