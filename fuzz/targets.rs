@@ -46,9 +46,13 @@ fn target(name: &str) -> Target {
         "dbc" => halves(|dbc, log| {
             fuzzing::rules(br#"log Can { dbc "bus.dbc" } rule r { then forbid M }"#, Some(dbc), log)
         }),
-        "csv" | "json-lines" => with(FIELDS, Fixture::log),
+        "csv" | "json-lines" | "logfmt" => with(FIELDS, Fixture::log),
+        "json-batches" => with(include_str!("specs/batches.tspec"), Fixture::log),
         "text" => with(include_str!("specs/text.tspec"), Fixture::log),
-        "candump" | "asc" => with(include_str!("specs/can.tspec"), Fixture::log),
+        "candump" | "asc" | "trc" | "blf" | "mf4-frames" => {
+            with(include_str!("specs/can.tspec"), Fixture::log)
+        }
+        "mf4-channels" => with(include_str!("specs/channels.tspec"), Fixture::log),
         "times" => halves(times),
         "lock" => with(LAMP, Fixture::lock),
         "analyze" => with(LAMP, Fixture::analyze),

@@ -306,6 +306,12 @@ impl Checker<'_> {
         {
             return self.record_field(std::slice::from_ref(name), hint, environment);
         }
+        if let Some(event) = environment.bound.as_ref().and_then(Bound::own_event) {
+            self.provide_bus(event, name);
+            if let Some(found) = self.own_field(name, environment) {
+                return found;
+            }
+        }
         if name.text == "none" {
             return self.none(hint, name.span);
         }

@@ -167,9 +167,13 @@ impl Checker<'_> {
         let mut typed = vec![None; written.len()];
         let mut is_first = true;
         for is_last_round in [false, true] {
-            for (slot, expression) in typed.iter_mut().zip(written) {
-                if slot.is_none() && (is_last_round || !self.needs_hint(expression, environment)) {
-                    let scalar = slot.insert(self.infer(expression, hint, environment)).scalar;
+            for (index, expression) in written.iter().enumerate() {
+                if typed[index].is_none()
+                    && (is_last_round || !self.needs_hint(expression, environment))
+                {
+                    let named = self.named_value(expression, &typed, environment);
+                    let found = named.unwrap_or_else(|| self.infer(expression, hint, environment));
+                    let scalar = typed[index].insert(found).scalar;
                     hint = hint
                         .filter(|_| !is_first)
                         .map_or(Some(scalar), |hint| widest(hint, scalar).or(Some(hint)));

@@ -147,6 +147,9 @@ impl Checker<'_> {
         {
             self.declare_fields(id, event);
             self.check_log_event(log, id, event);
+            // The event's first field is its time.
+            let tables = event.message.iter().flat_map(|message| &message.value_tables);
+            self.value_tables.extend(tables.map(|(field, names)| ((id, field + 1), names.clone())));
         }
     }
 
@@ -228,9 +231,11 @@ impl Checker<'_> {
         });
         let own: Vec<_> = own.collect();
         // In `id: Int = byte(0)` and `speed: Float = speed / 10`, the name goes on meaning the record's field.
+        // Nor does a DBC file's signal hide a field of its frame.
         let hides_nothing = |field: &&OwnField| {
             field.value.is_none_or(|value| {
-                !matches!(field.name, "id" | "dlc" | "bus" | "extended" | "remote")
+                event.message.is_none()
+                    && !matches!(field.name, "id" | "dlc" | "bus" | "extended" | "remote")
                     && !mentions(value, &|name| name == field.name)
             })
         };
@@ -405,6 +410,15 @@ impl Checker<'_> {
             );
             return error(span);
         };
+        if mentions(written, &|name| name == "dlc")
+            && self.scope().get(Namespace::Value, "dlc").is_none()
+        {
+            let problem = MISPLACED.at(written.span, "`byte` takes a constant from 0 to 63");
+            self.report(
+                problem.hint("choose among bytes, as in `if dlc == 8 then byte(7) else byte(3)`"),
+            );
+            return error(span);
+        }
         let positions =
             Type { scalar: Scalar::Int, domain: Domain::Range { low: 0, high: 63, step: 1 } };
         let Some(Value::Int(position)) = self.member_of(written, &positions) else {

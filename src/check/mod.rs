@@ -12,6 +12,7 @@ mod environment;
 mod expression;
 mod factors;
 mod family;
+mod frames;
 mod levels;
 mod literal;
 mod log;
@@ -32,13 +33,15 @@ mod strategy;
 mod structure;
 mod temporal;
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::load::Loaded;
-use crate::model::{ActionId, Header, Model, RecordId, RequirementId};
+use crate::model::{ActionId, EventId, Header, Model, RecordId, RequirementId};
 use crate::options::Options;
-use crate::syntax::{Item, Name, Node};
+use crate::syntax::{Item, Name, NamedValue, Node};
 
 pub(crate) use builtin::SIGNATURES;
 use definition::Definition;
@@ -75,6 +78,8 @@ struct Checker<'a> {
     definitions: Vec<Definition<'a>>,
     /// For each rule as written, the indices of the model's rules that it stands for.
     rule_ids: Vec<std::ops::Range<usize>>,
+    /// For a DBC message and one of its fields, the names of that signal's values.
+    value_tables: FxHashMap<(EventId, usize), Arc<[NamedValue]>>,
     /// Ids are shared by all modules, as they are in a traceability matrix.
     requirement_ids: FxHashMap<&'a str, RequirementId>,
     /// The inputs of which some requirement asks `valid`.
@@ -102,6 +107,7 @@ pub(crate) fn check(
         declarations: Vec::new(),
         definitions: Vec::new(),
         rule_ids: Vec::new(),
+        value_tables: FxHashMap::default(),
         requirement_ids: FxHashMap::default(),
         probed_inputs: FxHashSet::default(),
         depth: 0,

@@ -26,6 +26,11 @@ impl Checker<'_> {
             Opener::Rule(parent) => self.model[parent].per.clone(),
             _ => None,
         };
+        if let Some(name) = written.or(inherited.as_ref().map(|per| &per.name)) {
+            let bound = self.model[id].bindings.iter().map(|binding| binding.event);
+            let events: Vec<_> = bound.chain(self.model[id].events_read()).collect();
+            events.into_iter().for_each(|event| self.provide_bus(event, name));
+        }
         let (name, binding) = match (written, inherited) {
             (None, inherited) => inherited.map(|per| (per.name, per.binding))?,
             (Some(name), Some(per)) if name.text == per.name.text => (name.clone(), per.binding),

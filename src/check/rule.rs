@@ -54,11 +54,12 @@ impl Bound {
         Some((*event, message, instance.name.span))
     }
 
+    pub fn own_event(&self) -> Option<EventId> {
+        Some(self.bindings[self.own?].event)
+    }
+
     pub fn own_field(&self, model: &Model, name: &str) -> Option<usize> {
-        model[self.bindings[self.own?].event]
-            .fields
-            .iter()
-            .position(|field| field.header.name == name)
+        model[self.own_event()?].fields.iter().position(|field| field.header.name == name)
     }
 
     /// Whether a bare name is a record or a collection of the event being matched.
@@ -555,6 +556,7 @@ impl<'a> Checker<'a> {
         name: &Name,
         written: String,
     ) -> Expression {
+        self.provide_bus(event, name);
         let fields = &self.model[event].fields;
         let Some(field) = fields.iter().position(|field| field.header.name == name.text) else {
             let names: Vec<_> = fields.iter().map(|field| field.header.name.clone()).collect();

@@ -17,7 +17,7 @@ pub(super) struct Arguments {
     /// A spec file, or a folder of them
     #[arg(value_name = "SPEC")]
     spec: PathBuf,
-    /// CSV, TSV, JSON Lines, text, candump or ASC files, gzipped or not; - is standard input
+    /// CSV, TSV, JSON Lines, logfmt, text, candump, ASC, BLF, TRC or MF4 files, gzipped or not; - is standard input
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
     /// What to write; the default follows the extension of `--output`, and is otherwise text

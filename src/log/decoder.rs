@@ -281,10 +281,13 @@ impl<'a> Decoder<'a> {
         table.times(records, &mut batch.remarks);
         let first = cells.lines.first().and_then(|_| table.text(cells.cells[0]));
         batch.remarks.reference = format.start().or_else(|| table.stamp.reference(first?.trim()));
-        let mut has_misshapen = false;
+        let (mut has_misshapen, mut bytes) = (false, Vec::new());
         for (index, &column) in self.field_columns.iter().enumerate() {
             if let Some(field) = self.structures.get(index) {
                 self.read_structures(field, &table, records, batch);
+                continue;
+            } else if let Column::Byte(_) = self.columns[column] {
+                bytes.push((index, column));
                 continue;
             } else if self.log.fields[index].scalar != Scalar::String {
                 self.convert(&table, index, records);
@@ -298,6 +301,9 @@ impl<'a> Decoder<'a> {
             };
             has_misshapen |=
                 table.strings(field, records, &mut batch.texts, &mut batch.remarks.lookalikes);
+        }
+        if !bytes.is_empty() {
+            table.bytes(&bytes, records);
         }
         if format.has_keys() {
             self.note_keys(records.chunks_exact(width), batch);

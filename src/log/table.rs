@@ -96,6 +96,19 @@ impl Table<'_> {
         }
     }
 
+    /// The bytes of frames, each given as its field and its column. They are many, and need no reading.
+    #[inline(never)]
+    pub fn bytes(&self, fields: &[(usize, usize)], records: &mut [i64]) {
+        let rows = self.cells.cells.chunks_exact(self.cells.width);
+        for (record, cells) in records.chunks_exact_mut(self.width).zip(rows) {
+            for &(field, column) in fields {
+                let cell = cells[column];
+                let state = if cell == Cell::ABSENT { State::Absent } else { State::Present };
+                record[value_word(field)..][..2].copy_from_slice(&[cell.end.into(), state as i64]);
+            }
+        }
+    }
+
     #[inline(never)]
     pub fn times(&self, records: &mut [i64], remarks: &mut Remarks) {
         // The lowest bit tells a first line that is only a time from a refused record.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Decoder;
-use super::cells::{Content, TIME_ONLY};
+use super::cells::{Cell, TIME_ONLY};
 use super::table::Table;
 use crate::model::EventId;
 
@@ -21,8 +21,8 @@ struct Appearances {
 }
 
 /// What has been noted of one kind of event in the chunk at hand.
-struct Noted<'a> {
-    latest_bus: Option<&'a str>,
+struct Noted {
+    latest_bus: Cell,
     /// The optional fields that have had no value yet, each with the word that tells.
     awaited: Vec<(usize, usize)>,
 }
@@ -45,17 +45,18 @@ impl Traffic {
                 let awaited = optional.filter_map(|(index, (_, word))| {
                     Some((index, (*word)? + layout.width_of(index)))
                 });
-                Noted { latest_bus: None, awaited: awaited.collect() }
+                Noted { latest_bus: Cell::ABSENT, awaited: awaited.collect() }
             });
             while frames.next_if(|&(&own, _)| own & !TIME_ONLY < line).is_some() {}
-            let Some(Content::Text(bus)) = frames.peek().map(|(_, bus)| bus.content()) else {
-                break;
-            };
-            let bus = &table.text[bus];
-            if noted.latest_bus.replace(bus) != Some(bus) {
+            let Some(&(_, &cell)) = frames.peek() else { break };
+            let latest = std::mem::replace(&mut noted.latest_bus, cell);
+            if cell != latest
+                && let Some(bus) = table.text(cell)
+                && table.text(latest).is_none_or(|latest| latest != bus)
+            {
                 let buses = &mut traffic.events.entry(EventId(kind)).or_default().buses;
-                if !buses.contains_key(bus) {
-                    buses.insert(bus.to_owned(), line.into());
+                if !buses.contains_key(&*bus) {
+                    buses.insert(bus.into_owned(), line.into());
                 }
             }
             for (field, _) in noted.awaited.extract_if(.., |&mut (_, word)| row[word] != 0) {

@@ -177,7 +177,7 @@ words! {
         Keys = "keys",
         /// Bytes in one record of a log.
         LineLength = "line-length",
-        /// Bytes unpacked from an archive.
+        /// Bytes unpacked from an archive, or held at once of a recording.
         Unpacked = "unpacked",
         /// Scalars that one record or collection flattens to.
         Leaves = "leaves",

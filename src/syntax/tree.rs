@@ -397,7 +397,7 @@ pub(crate) struct Event {
     pub message: Option<Message>,
 }
 
-/// What a DBC file says of a message, besides its signals.
+/// What a DBC file says of a message, besides where its signals lie.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Message {
     pub id: i64,
@@ -405,6 +405,15 @@ pub(crate) struct Message {
     pub cycle_time: i64,
     /// Empty if it has none.
     pub sender: String,
+    /// For each signal that has names for its values, its place among the event's fields and those names.
+    pub value_tables: Vec<(usize, std::sync::Arc<[NamedValue]>)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct NamedValue {
+    pub name: String,
+    /// Scaled as its signal is.
+    pub value: super::Literal,
 }
 
 #[derive(Clone, Debug, PartialEq)]

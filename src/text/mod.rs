@@ -1,4 +1,4 @@
-//! Names, numbers, durations, tables and XML: one reader of each, for every later stage.
+//! Names, numbers, durations, J1939 ids, tables and XML: one reader of each, for every later stage.
 
 mod characters;
 pub(crate) mod duration;

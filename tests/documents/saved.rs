@@ -219,7 +219,7 @@ fn dbc_files_mean_what_their_editors_mean() {
     validate(twice, "(1.0) can0 100#0101\n(2.0) can0 100#0103\n").succeeds();
     let attributes = "BA_ \"SystemSignalLongSymbol\" SG_ 256 cut \"s\";\nBA_ \"SystemMessageLongSymbol\" BO_ 256 \"M\";\nBA_ \"ProtocolType\" \"J1939\";\n";
     let long = format!("BO_ 256 Cut: 1 A\n{}\n{attributes}", signal("cut", 0));
-    validate(long, "(1.0) can0 100#01\n").succeeds().says("J1939 messages are matched");
+    validate(long, "(1.0) can0 100#01\n").succeeds();
     validate(String::new(), CANDUMP).says("has no messages");
 }
 

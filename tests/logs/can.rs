@@ -39,18 +39,18 @@ fn a_frame_that_is_cut_short_is_malformed() {
     }
 }
 
-fn beside_database(messages: &str, rules: &str, log: &str) -> Scratch {
+pub fn beside_database(messages: &str, rules: &str, log: &str) -> Scratch {
     let scratch = Scratch::with_spec(&format!("log Can {{ dbc \"bus.dbc\" }}\n{rules}"));
     scratch.write("bus.dbc", format!("VERSION \"\"\n\nNS_ :\n\nBS_:\n\nBU_: Ecu\n\n{messages}"));
     scratch.write("run.log", log);
     scratch
 }
 
-fn run_with_database(messages: &str, rules: &str, log: &str) -> Run {
+pub fn run_with_database(messages: &str, rules: &str, log: &str) -> Run {
     beside_database(messages, rules, log).tspec(&["validate", "spec.tspec", "run.log"])
 }
 
-fn with_database(messages: &str, rules: &str, log: &str) -> Vec<[u64; 3]> {
+pub fn with_database(messages: &str, rules: &str, log: &str) -> Vec<[u64; 3]> {
     let scratch = beside_database(messages, rules, log);
     let run = |engine| {
         scratch.tspec(&["validate", "spec.tspec", "run.log", "--emit", "json", "--engine", engine])

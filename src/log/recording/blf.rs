@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::stored::{Inflated, Stored, number, without_last_zeros};
-use super::{Entries, Entry, Flaw};
+use super::{BREAKS_OFF, Entries, Entry, Flaw};
 use crate::log::alignment::{Clock, Reference};
 use crate::log::frame::{CAN_XL, Frame, FrameKind, ID_MASK, LOST_FRAMES, MOST_BYTES};
 use crate::log::loss::Loss;
@@ -39,7 +39,6 @@ const RESTORE_POINTS: u64 = 115;
 const DATA_LOST_BEGIN: u64 = 125;
 const CAN_XL_FRAME: u64 = 139;
 
-const BREAKS_OFF: &str = "it ends in the middle of a record";
 const TOO_SHORT: &str = "it is too short for its kind";
 
 pub(super) struct Objects {

@@ -27,6 +27,8 @@ use crate::syntax::spell_decimal;
 
 const TOO_LARGE: Code = Code::failure("E0739");
 
+const BREAKS_OFF: &str = "it ends in the middle of a record";
+
 /// Few enough that a chunk's cells and words stay in a core's own cache.
 const RECORDS_TO_A_CHUNK: u32 = 2048;
 

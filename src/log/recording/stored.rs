@@ -48,6 +48,19 @@ impl Stored {
         self.append(offset, count, &mut bytes).map(|()| bytes)
     }
 
+    /// How many zeros the file ends in.
+    pub fn last_zeros(&mut self) -> io::Result<u64> {
+        let mut end = self.length;
+        loop {
+            let start = end.saturating_sub(1 << 12);
+            let kept = without_last_zeros(&self.read(start, end - start)?).len() as u64;
+            if kept > 0 || start == 0 {
+                return Ok(self.length - start - kept);
+            }
+            end = start;
+        }
+    }
+
     /// Adds up to about `most` bytes of a zlib stream to `bytes`.
     pub fn inflate(&mut self, packed: &[u8], most: usize, bytes: &mut Vec<u8>) -> Inflated {
         let (inflater, start) = (&mut self.inflater, bytes.len());

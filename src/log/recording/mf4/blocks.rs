@@ -20,6 +20,8 @@ pub(super) struct File {
     pub stored: Stored,
     pub is_closed: bool,
     unfinished: u64,
+    /// How many zeros it ends in.
+    pub last_zeros: u64,
     /// Where blocks are known to start, if it was never closed. One that is open ends at the next.
     pub starts: BTreeSet<u64>,
     /// How many more bytes of description may be read. Links can lead to one block many times.
@@ -61,6 +63,7 @@ impl File {
         Ok(Self {
             is_closed: identification.starts_with(b"MDF") && unfinished == 0,
             unfinished,
+            last_zeros: stored.last_zeros()?,
             starts: BTreeSet::new(),
             patience: stored.length.saturating_mul(8).saturating_add(16 << 20),
             longest_record: decoder.longest_record,

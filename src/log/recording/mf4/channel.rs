@@ -64,6 +64,10 @@ impl Channel {
         matches!(self.kind(), MASTER | VIRTUAL_MASTER) && self.data[1] <= 1
     }
 
+    pub fn is_virtual_time(&self) -> bool {
+        self.kind() == VIRTUAL_MASTER
+    }
+
     /// The link to its values, if they lie outside its records.
     pub fn store(&self) -> Option<u64> {
         (self.kind() == VARYING_LENGTH).then_some(self.store)

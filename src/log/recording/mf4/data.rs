@@ -6,17 +6,15 @@ use rustc_hash::FxHashSet;
 
 use super::blocks::{File, HEADER, LAST_BLOCK_IS_OPEN, LAST_LIST_IS_OPEN};
 use crate::log::loss::Loss;
-use crate::log::recording::Flaw;
 use crate::log::recording::stored::{Inflated, number, without_last_zeros};
+use crate::log::recording::{BREAKS_OFF, Flaw};
 use crate::options::Limit;
 
 /// How much of a plain block is read at a time.
 const STRIDE: u64 = 1 << 16;
 
-/// So many zeros at the end of an open block are space that was never written, and no records.
+/// Fewer zeros than this at the end of a file may be values, or padding.
 const FEWEST_UNWRITTEN: u64 = 256;
-
-pub(super) const BREAKS_OFF: &str = "it ends in the middle of a record";
 
 /// One block's share of the data.
 struct Piece {
@@ -34,16 +32,20 @@ struct Packing {
     columns: Option<u64>,
 }
 
-#[derive(Default)]
 pub(super) struct Pieces {
     all: Vec<Piece>,
     /// Why there are no more, if there should be.
     cut: Option<String>,
+    /// Where the file ends, without the zeros that were never written.
+    file_end: u64,
 }
 
 impl Pieces {
-    pub fn of(file: &mut File, link: u64) -> Result<Arc<Self>, Flaw> {
-        let mut pieces = Self::default();
+    /// Sound data cannot end in more than `most_zeros`, since each record has a time or an id.
+    pub fn of(file: &mut File, link: u64, most_zeros: u64) -> Result<Arc<Self>, Flaw> {
+        let is_unwritten = file.last_zeros > most_zeros.max(FEWEST_UNWRITTEN);
+        let file_end = file.stored.length - if is_unwritten { file.last_zeros } else { 0 };
+        let mut pieces = Self { all: Vec::new(), cut: None, file_end };
         match pieces.gather(file, link) {
             Ok(()) => {}
             Err(Flaw::Lost(Loss::Cut(reason))) => pieces.cut = Some(reason),
@@ -88,7 +90,9 @@ impl Pieces {
         let (header, start) = (file.header(block)?, self.length());
         let (length, packing) = match &header.kind {
             b"DT" | b"SD" if is_last && file.is_unfinished(LAST_BLOCK_IS_OPEN) => {
-                (open_length(file, block + HEADER)?, None)
+                let next = file.starts.range(block + HEADER..).next();
+                let end = next.map_or(self.file_end, |&next| next.min(self.file_end));
+                (end.saturating_sub(block + HEADER), None)
             }
             b"DT" | b"SD" | b"DV" if header.length >= HEADER => (header.length - HEADER, None),
             b"DZ" => {
@@ -108,28 +112,12 @@ impl Pieces {
             }
             _ => return Err(Flaw::damaged_at(block)),
         };
-        let room = file.stored.length - (block + HEADER);
+        let room = self.file_end.saturating_sub(block + HEADER);
         let kept = if packing.is_some() { length } else { length.min(room) };
         start.checked_add(kept).ok_or_else(|| Flaw::damaged_at(block))?;
         self.all.push(Piece { block, start, length: kept, packing });
         if kept < length { Err(Flaw::cut(BREAKS_OFF)) } else { Ok(()) }
     }
-}
-
-/// How much was written to a block whose length was never set, and whose data starts at `start`.
-fn open_length(file: &mut File, start: u64) -> Result<u64, Flaw> {
-    let next = file.starts.range(start..).next();
-    let end = next.map_or(file.stored.length, |&next| next.min(file.stored.length));
-    let mut written = end;
-    while written > start {
-        let from = written.saturating_sub(STRIDE).max(start);
-        let kept = without_last_zeros(&file.stored.read(from, written - from)?).len();
-        written = from + kept as u64;
-        if kept > 0 {
-            break;
-        }
-    }
-    Ok(if end - written < FEWEST_UNWRITTEN { end } else { written } - start)
 }
 
 /// A view of the data that moves to what is asked for.
@@ -139,7 +127,7 @@ pub(super) struct Window {
     bytes: Vec<u8>,
     /// Its share of [`File::held`].
     held: u64,
-    /// Where the data ends, and why, if a packed block has turned out to be torn.
+    /// Where the data ends, if a packed block has turned out to be torn.
     torn_at: Option<u64>,
 }
 

@@ -164,7 +164,7 @@ impl Lanes {
         let Some(link) = groups[group].channels[channel].store() else { return Ok(None) };
         Ok(Some(match groups.iter().position(|group| group.offset == link) {
             Some(group) => Store::Group { cursor: self.cursor(group)?, next: 0 },
-            None => Store::Blocks(Window::new(Pieces::of(file, link)?)),
+            None => Store::Blocks(Window::new(Pieces::of(file, link, u64::MAX)?)),
         }))
     }
 
@@ -174,7 +174,11 @@ impl Lanes {
         let super::DataGroup { data, id_size, ref sizes } = data_groups[data_group];
         let pieces = match self.pieces.get(&data_group) {
             Some(pieces) => pieces.clone(),
-            None => Pieces::of(file, data)?,
+            // A record whose time is its number may be all zeros.
+            None if id_size == 0 && groups[group].channels.iter().any(Channel::is_virtual_time) => {
+                Pieces::of(file, data, u64::MAX)?
+            }
+            None => Pieces::of(file, data, sizes.values().flatten().copied().max().unwrap_or(0))?,
         };
         self.pieces.insert(data_group, pieces.clone());
         let (window, sizes) = (Window::new(pieces), sizes.clone());

@@ -1,6 +1,9 @@
 //! A DBC file's messages as events, whose fields are expressions over a frame's bytes.
 
+mod j1939;
+
 use std::ops::Range;
+use std::sync::Arc;
 
 use can_dbc::{
     AttributeValue, ByteOrder, Dbc, DbcError, Message, MessageId, MultiplexIndicator, Signal,
@@ -12,7 +15,7 @@ use super::build;
 use crate::diagnostic::{Code, Span};
 use crate::syntax::{
     Arithmetic, Comparison, Event, Expression, ExpressionKind, Field, Literal, Logic, NO_VALUE,
-    Name, Node, Operator, Type,
+    Name, NamedValue, Node, Operator, Type,
 };
 use crate::text::{Input, number};
 
@@ -42,16 +45,7 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
         let (span, hint) = (Span::new(source, 0..0), "export the database with its `BO_` lines");
         input.diagnostics.push(warn(span, "this DBC file has no messages", hint));
     }
-    let mut settings = dbc.attribute_values_database.iter();
-    let protocol = settings.find(|it| it.name == "ProtocolType").map(|it| &it.value);
-    if string(protocol.or(dbc.attribute_default("ProtocolType"))) == Some("J1939") {
-        let start = text.rfind("\"J1939\"").unwrap_or(0);
-        input.diagnostics.push(warn(
-            Span::new(source, start..start),
-            "J1939 messages are matched by their whole id, with its priority and addresses",
-            "give each message the id that it has in the log",
-        ));
-    }
+    let groups = j1939::Groups::of(&dbc);
     // The parser keeps no places, but it keeps the order in which the names stand.
     let names =
         Regex::new(r"(?m)^\s*(?:BO_[ \t]+(\d+)|SG_)[ \t]+(\w+)").expect("the pattern is valid");
@@ -66,10 +60,14 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
     let mut events = Vec::new();
     for message in dbc.messages.iter().filter(|message| message.name != UNASSIGNED) {
         let ((span, written_id), mut fields) = (find(&message.name), Vec::new());
+        let mut value_tables = Vec::new();
         for signal in &message.signals {
             let builder = Builder { dbc: &dbc, message, span: find(&signal.name).0 };
             match builder.field(signal) {
-                Ok(field) => fields.push(field),
+                Ok(field) => {
+                    value_tables.extend(builder.value_table(signal).map(|it| (fields.len(), it)));
+                    fields.push(field);
+                }
                 Err(reason) => input.diagnostics.push(
                     LEFT_OUT
                         .at(builder.span, format!("the signal `{}` is left out", signal.name))
@@ -80,8 +78,16 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
                 ),
             }
         }
-        if fields.iter().all(|field| field.kind.name.text != "bus") {
-            fields.push(bus_field(span));
+        let of_group = groups.condition(message, span);
+        let addresses = j1939::ADDRESSES.into_iter().filter(|_| of_group.is_some());
+        let bus = ("bus", "String", "The bus that the frame came on.");
+        for (name, declared, doc) in addresses.map(|(name, _, doc)| (name, "Int", doc)).chain([bus])
+        {
+            if fields.iter().all(|field| field.kind.name.text != name) {
+                // It reads the frame's field of that name.
+                let field = build::field(Name::new(name, span), build::named_type(declared, span));
+                fields.push(Node { doc: Some(doc.to_owned()), ..field });
+            }
         }
         if let (MessageId::Standard(_), Some(id @ 0x2000_0000..)) = (message.id, written_id) {
             input.diagnostics.push(warn(
@@ -93,11 +99,12 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
                 "give it the id of its frames, plus 0x80000000 if they are extended",
             ));
         }
-        let condition = Some(Builder { dbc: &dbc, message, span }.condition(written_id));
+        let condition =
+            of_group.or_else(|| Some(Builder { dbc: &dbc, message, span }.condition(written_id)));
         let name = string(dbc.message_attribute(message.id, "SystemMessageLongSymbol"));
         let name = Name::new(name.unwrap_or(&message.name), span);
-        let event =
-            Event { name, fields, condition, message: Some(facts(&dbc, message, written_id)) };
+        let facts = crate::syntax::Message { value_tables, ..facts(&dbc, message, written_id) };
+        let event = Event { name, fields, condition, message: Some(facts) };
         let doc = dbc.message_comment(message.id).map(str::to_owned);
         events.push(Node { doc, kind: event, span });
     }
@@ -122,14 +129,8 @@ fn facts(dbc: &Dbc, message: &Message, written_id: Option<i64>) -> crate::syntax
         },
         cycle_time: (milliseconds.max(0.0) * 1e6).round() as i64,
         sender: message.transmitter.clone().unwrap_or_default(),
+        value_tables: Vec::new(),
     }
-}
-
-/// It reads the frame's field of that name.
-fn bus_field(span: Span) -> Node<Field> {
-    let (name, declared) = (Name::new("bus", span), Type::Named(Name::new("String", span)));
-    let doc = Some("The bus that the frame came on.".to_owned());
-    Node { doc, kind: Field { name, declared, value: None }, span }
 }
 
 fn string(value: Option<&AttributeValue>) -> Option<&str> {
@@ -209,6 +210,40 @@ impl Builder<'_> {
         let meanings = self.dbc.value_descriptions_for_signal(id, name).unwrap_or_default();
         parts.extend(meanings.iter().map(|it| format!("{} is {}.", it.id, it.description)));
         (!parts.is_empty()).then(|| parts.join(" "))
+    }
+
+    /// The names of a signal's raw values, each with the very number that [`Self::physical`] gives for it.
+    fn value_table(&self, signal: &Signal) -> Option<Arc<[NamedValue]>> {
+        use SignalExtendedValueType::{IEEEdouble64bit, IEEEfloat32Bit};
+        let (id, unused) = (self.message.id, 64 - signal.size);
+        let coding = self.dbc.extended_value_type_for_signal(id, &signal.name);
+        let is_float = matches!(coding, Some(IEEEfloat32Bit | IEEEdouble64bit));
+        let is_signed = signal.value_type == ValueType::Signed;
+        let value = |raw: i64| {
+            // Tables often give a signed signal's values as bits: 255 for -1.
+            let is_bits = is_signed && !is_float && (raw as u64).leading_zeros() as u64 >= unused;
+            let raw = if is_bits { raw << unused >> unused } else { raw };
+            let units = |(factor, offset, divisor): (i64, i64, f64)| {
+                Some((raw.checked_mul(factor)?.checked_add(offset)?, divisor))
+            };
+            match in_whole_units(signal).and_then(units).filter(|_| !is_float) {
+                _ if !is_float && signal.factor == 1.0 && signal.offset == 0.0 => Literal::Int(raw),
+                Some((units, 1.0)) => Literal::Int(units),
+                Some((units, divisor)) => Literal::Float(units as f64 / divisor),
+                None => Literal::Float(
+                    (raw as f64 * signal.factor + signal.offset).clamp(f64::MIN, f64::MAX),
+                ),
+            }
+        };
+        let descriptions = self.dbc.value_descriptions_for_signal(id, &signal.name)?.iter();
+        Some(
+            descriptions
+                .map(|it| NamedValue {
+                    name: it.description.trim().to_owned(),
+                    value: value(it.id),
+                })
+                .collect(),
+        )
     }
 
     /// The scaled value, whether it is whole, and the conditions under which it has one.
