@@ -261,9 +261,10 @@ impl Fixture {
             return;
         };
         let evidence = [evidence];
-        let trace = Trace::of(job, &self.suites, &[], &evidence, Extent::Spec);
-        emit::report::json(job.model, &trace);
-        emit::report::html(job, &trace);
+        let lock = Lock::default();
+        let trace = Trace::of(job, &self.suites, &lock, &evidence, Extent::Spec);
+        emit::report::json(job, &trace, &[]);
+        emit::report::html(job, &trace, &[]);
     }
 
     /// Runs the tests against a driver that says these bytes, and then echoes what it is sent.
@@ -278,8 +279,9 @@ impl Fixture {
         };
         let job = self.spec.job(&self.options);
         let Ok(results) = run::run(job, &self.suites, &settings, &mut Obliging) else { return };
-        emit::results::junit(job, &results);
-        let json = emit::results::document(job, &results, &settings).to_string();
+        let provenance = Evidence::of_run(job, &results, &settings, None).provenance;
+        emit::results::junit(job, &results, &provenance);
+        let json = emit::results::document(job, &results, &settings, &provenance).to_string();
         let sources = &mut Sources::default();
         let read = with_input("results", json.as_bytes(), job.options, sources, Evidence::read);
         assert!(read.is_some(), "`report` refuses {json}");

@@ -8,8 +8,8 @@ use super::{Audience, Outcome};
 use crate::diagnostic::{Code, Diagnostic, Sources};
 use crate::emit::code::GENERATED;
 use crate::emit::output::{File, Ownership};
-use crate::host::{read_text, unreadable};
-use crate::lock::{self, FILE_NAME, Lock, fingerprint};
+use crate::host::{FileDigest, read_text, unreadable};
+use crate::lock::{self, Difference, FILE_NAME, Lock, fingerprint};
 use crate::model::Job;
 use crate::options::Options;
 use crate::suite::Suite;
@@ -33,7 +33,9 @@ pub(super) fn read_lock(
     let mut sources = Sources::default();
     let source = read_text(&path, options, &mut sources);
     let lock = source.and_then(|source| Lock::parse(source, &sources));
-    audience.located(lock, &sources)
+    let mut lock = audience.located(lock, &sources)?;
+    lock.origin = Some(FileDigest::of_path(&path, &options.world));
+    Ok(lock)
 }
 
 /// The lock in `folder`, which must have one, or by default any that is beside the first spec.
@@ -116,7 +118,7 @@ pub(crate) struct Plan {
     pub obstacles: Vec<PathBuf>,
     /// Marked as generated, but not listed in the lock. A runner would still run them.
     unlisted: Vec<PathBuf>,
-    changed_tests: Vec<String>,
+    changed_tests: Vec<Difference>,
     /// The lock file that the suites were made from, and the one that goes with them.
     lock_before: Option<Vec<u8>>,
     lock_after: Vec<u8>,
@@ -126,7 +128,7 @@ impl Plan {
     pub(super) fn new(
         folder: &Path,
         lock_before: Option<Vec<u8>>,
-        changed_tests: Vec<String>,
+        changed_tests: Vec<Difference>,
     ) -> Self {
         Self { folder: folder.to_owned(), lock_before, changed_tests, ..Self::default() }
     }
@@ -210,7 +212,7 @@ impl Plan {
             .flat_map(|(state, paths)| paths.iter().map(move |path| (state, path)));
         let files =
             writes.chain(others).map(|(state, path)| format!("{state} file {}", path.display()));
-        self.changed_tests.iter().cloned().chain(files).collect()
+        self.changed_tests.iter().map(Difference::to_string).chain(files).collect()
     }
 
     pub fn warnings(&self) -> Vec<Diagnostic> {

@@ -36,6 +36,7 @@ pub(crate) fn report(
     audience: &mut impl Audience,
 ) -> Outcome<Conclusion> {
     spec.selection(options)?;
+    let digests = spec.digests(options);
 
     let (mut evidence, mut diagnostics) = (Vec::new(), Vec::new());
     for path in results.iter().collect::<indexmap::IndexSet<_>>() {
@@ -50,7 +51,7 @@ pub(crate) fn report(
         false => locked_suites(lock, specs, job, audience)?,
     };
     let extent = if results.is_empty() { Extent::Coverage } else { Extent::Spec };
-    let trace = Trace::of(job, &suites, &lock.suspects(job.model), &evidence, extent);
+    let trace = Trace::of(job, &suites, &lock, &evidence, extent);
 
     let stale = trace.strays.iter().filter(|stray| stray.is_stale).count();
     let outdated = (stale > 0).then(|| {
@@ -66,11 +67,11 @@ pub(crate) fn report(
     });
     Ok(Conclusion {
         contents: match format {
-            Format::Html => report::html(job, &trace),
-            Format::Json => json::pretty(&report::json(job.model, &trace)),
+            Format::Html => report::html(job, &trace, &digests),
+            Format::Json => json::pretty(&report::json(job, &trace, &digests)),
         },
         diagnostics: outdated.into_iter().chain(useless).collect(),
-        summary: report::summary(&trace),
+        summary: report::summary(job.model, &trace),
         has_failure: trace.has_failure(),
         undecided: trace.tally(),
         has_doubt: results.is_empty(),

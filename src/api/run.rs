@@ -6,6 +6,7 @@ use super::folder::locked_suites;
 use super::{Audience, Conclusion, Outcome, ResultFormat, Spec};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::emit::{json, report, results};
+use crate::host::FileDigest;
 use crate::lock::Lock;
 use crate::model::Job;
 use crate::options::{Options, Undecided};
@@ -38,6 +39,7 @@ pub(crate) struct Tests<'a> {
     job: Job<'a>,
     suites: Vec<Suite>,
     lock: Lock,
+    specs: Vec<FileDigest>,
 }
 
 impl<'a> Tests<'a> {
@@ -51,7 +53,7 @@ impl<'a> Tests<'a> {
     ) -> Outcome<Self> {
         let job = spec.selection(options)?;
         let (suites, lock) = locked_suites(folder, specs, job, audience)?;
-        Ok(Self { job, suites, lock })
+        Ok(Self { job, suites, lock, specs: spec.digests(options) })
     }
 
     /// With no `format` there are no contents, for an operator who has shown each result as it came.
@@ -62,16 +64,20 @@ impl<'a> Tests<'a> {
         operator: &mut dyn Operator,
     ) -> Result<Conclusion, Diagnostic> {
         let (job, suites, is_shard) = (self.job, &self.suites, settings.shard.is_some());
+        let started = job.options.world.date();
         let results = run::run(job, suites, settings, operator)?;
-        let evidence = [Evidence::of_run(job.model, &results, settings.configuration.as_deref())];
+        let evidence = [Evidence::of_run(job, &results, settings, started)];
+        let provenance = &evidence[0].provenance;
         let extent = if is_shard { Extent::Shard } else { Extent::Run };
-        let trace = Trace::of(job, suites, &self.lock.suspects(job.model), &evidence, extent);
+        let trace = Trace::of(job, suites, &self.lock, &evidence, extent);
         let contents = match format {
             None => String::new(),
             Some(ResultFormat::Text) => results.iter().map(|it| results::text(job, it)).collect(),
-            Some(ResultFormat::Json) => json::pretty(&results::document(job, &results, settings)),
-            Some(ResultFormat::Junit) => results::junit(job, &results),
-            Some(ResultFormat::Html) => report::html(job, &trace),
+            Some(ResultFormat::Json) => {
+                json::pretty(&results::document(job, &results, settings, provenance))
+            }
+            Some(ResultFormat::Junit) => results::junit(job, &results, provenance),
+            Some(ResultFormat::Html) => report::html(job, &trace, &self.specs),
         };
 
         let mut summary = vec![results::summary(&results)];

@@ -1,11 +1,12 @@
 //! From paths to a checked spec, and from that to its findings and suites.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Audience, Outcome};
 use crate::check::{Checked, Mention, check};
 use crate::diagnostic::{Code, Diagnostic, Sources, listed, nearest, tidy};
+use crate::host::FileDigest;
 use crate::load::{Buffers, load};
 use crate::model::{Job, Model};
 use crate::options::Options;
@@ -81,6 +82,12 @@ impl Spec {
                 None => format!("choose from: {}", listed(names, "or")),
             },
         ))
+    }
+
+    /// Of each file that it has been read from.
+    pub(crate) fn digests(&self, options: &Options) -> Vec<FileDigest> {
+        let files: indexmap::IndexSet<_> = self.sources.files().collect();
+        files.iter().map(|file| FileDigest::of_path(Path::new(file), &options.world)).collect()
     }
 
     pub(crate) fn has_blocks(&self) -> bool {

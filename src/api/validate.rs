@@ -6,6 +6,7 @@ use super::{Conclusion, ResultFormat, Spec};
 use crate::diagnostic::Diagnostic;
 use crate::emit::report;
 use crate::emit::verdicts::{headline, json, junit, summary, text};
+use crate::lock::Lock;
 use crate::log::Source;
 use crate::monitor::{self, Failure, Settings, Verdict, Verdicts};
 use crate::options::Options;
@@ -15,6 +16,8 @@ pub(crate) struct Request<'a> {
     /// How many of a rule's failures are explained. All are counted.
     pub max_failures: usize,
     pub skip_malformed: bool,
+    /// Whether each log's digest is taken, however large it is.
+    pub digests: bool,
     /// Given this, logs are read on as they grow, and it gets a line for each failure at once.
     pub follow: Option<&'a (dyn Fn(String) + Sync)>,
 }
@@ -22,7 +25,7 @@ pub(crate) struct Request<'a> {
 impl Default for Request<'_> {
     fn default() -> Self {
         let Settings { max_failures, skip_malformed, .. } = Settings::default();
-        Self { max_failures, skip_malformed, follow: None }
+        Self { max_failures, skip_malformed, digests: false, follow: None }
     }
 }
 
@@ -32,16 +35,15 @@ pub(super) fn judge(
     request: &Request,
     options: &Options,
 ) -> Result<Verdicts, Diagnostic> {
-    let (job, &Request { max_failures, skip_malformed, follow }) = (spec.job(options), request);
+    let (job, &Request { max_failures, skip_malformed, digests, follow }) =
+        (spec.job(options), request);
     let announce = |rule, failure: &Failure| {
         follow.into_iter().for_each(|listener| listener(headline(job, rule, failure)));
     };
     let follow = follow.map(|_| &announce as _);
-    monitor::validate(
-        job,
-        logs,
-        &Settings { max_failures, skip_malformed, follow, ..Settings::default() },
-    )
+    let settings = Settings { max_failures, skip_malformed, follow, ..Settings::default() };
+    let largest_digested = if digests { u64::MAX } else { settings.largest_digested };
+    monitor::validate(job, logs, &Settings { largest_digested, ..settings })
 }
 
 /// Among `logs`, `-` is standard input. An error may point into the spec's sources.
@@ -56,15 +58,19 @@ pub(crate) fn validate(
         true => Source::standard_input(&options.world),
         false => Source::path(path, &options.world),
     };
-    let verdicts = judge(spec, &Vec::from_iter(logs.iter().map(source)), request, options)?;
+    let is_page = format == ResultFormat::Html;
+    let specs = if is_page { spec.digests(options) } else { Vec::new() };
+    let request = Request { digests: request.digests || is_page, ..*request };
+    let verdicts = judge(spec, &Vec::from_iter(logs.iter().map(source)), &request, options)?;
     let job = spec.job(options);
     let contents = match format {
         ResultFormat::Text => text(job, &verdicts),
         ResultFormat::Json => json(job, &verdicts),
         ResultFormat::Junit => junit(job, &verdicts),
         ResultFormat::Html => {
-            let evidence = [Evidence::of_verdicts(job.model, &verdicts)];
-            report::html(job, &Trace::of(job, &[], &[], &evidence, Extent::Logs))
+            let evidence = [Evidence::of_verdicts(job, &verdicts)];
+            let lock = Lock::default();
+            report::html(job, &Trace::of(job, &[], &lock, &evidence, Extent::Logs), &specs)
         }
     };
     let notes = verdicts.notes.iter().map(|note| format!("note: {note}"));

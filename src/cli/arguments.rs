@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command};
 
 use super::console::DiagnosticFormat;
 use crate::options::{
@@ -26,6 +27,31 @@ pub(super) fn format_of<T: Word>(emit: Option<T>, output: Option<&Path>) -> Opti
             other => other,
         })
     })
+}
+
+/// These say where a result goes or how it is come by, and do not change it. A driver's may hold a secret.
+const UNRECORDED: [&str; 9] =
+    ["output", "emit", "diagnostics", "results", "jobs", "engine", "follow", "driver", "connect"];
+
+/// The other flags that were given, each with its value.
+pub(super) fn recorded_flags(mut program: Command, matches: &ArgMatches) -> Vec<String> {
+    let Some((name, given)) = matches.subcommand() else { return Vec::new() };
+    program.build();
+    let mut flags = Vec::new();
+    for argument in program.find_subcommand(name).into_iter().flat_map(Command::get_arguments) {
+        let id = argument.get_id().as_str();
+        let is_given = given.ids().any(|known| known == id)
+            && given.value_source(id) == Some(ValueSource::CommandLine);
+        match argument.get_long().filter(|long| is_given && !UNRECORDED.contains(long)) {
+            Some(long) if argument.get_action().takes_values() => {
+                let values = given.get_raw(id).into_iter().flatten();
+                flags.extend(values.map(|value| format!("--{long} {}", value.display())));
+            }
+            Some(long) => flags.push(format!("--{long}")),
+            None => {}
+        }
+    }
+    flags
 }
 
 #[derive(Args)]

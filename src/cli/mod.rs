@@ -99,7 +99,8 @@ pub fn main() -> ExitCode {
     ));
     let options = common.options();
     let mut console = Console::new(&common, subject(&matches, &options));
-    let options = Options { progress: console.progress(), ..options };
+    let flags = arguments::recorded_flags(CommandLine::command(), &matches);
+    let options = Options { progress: console.progress(), flags, ..options };
     let ran = options.clone().install(|| {
         let console = &mut console;
         match command {

@@ -38,10 +38,13 @@ pub(super) struct Arguments {
     /// Let a log with malformed records pass
     #[arg(long)]
     skip_malformed: bool,
+    /// Put the SHA-256 of logs over 32 MiB into JSON and JUnit XML too, for the report
+    #[arg(long)]
+    digests: bool,
 }
 
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
-    let Arguments { spec, logs, emit, output, only, follow, max_failures, skip_malformed } =
+    let Arguments { spec, logs, emit, output, only, follow, max_failures, skip_malformed, digests } =
         arguments;
     if let Some(path) = logs.iter().find(|path| path.extension().is_some_and(|it| it == "tspec")) {
         let problem = WRONG_PLACE.message(format!("`{}` is a spec, and not a log", path.display()));
@@ -60,7 +63,8 @@ pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console)
         (Format::Text, None) => _ = console.write(None, line + "\n"),
         _ => console.say(line),
     };
-    let request = Request { max_failures, skip_malformed, follow: follow.then_some(&announce) };
+    let request =
+        Request { max_failures, skip_malformed, digests, follow: follow.then_some(&announce) };
     let judged = validate(&spec, &logs, &request, emit, &options);
     let conclusion = console.located(judged, &spec.sources)?;
     console.conclude(conclusion, output.as_deref(), &spec)

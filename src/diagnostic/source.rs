@@ -102,6 +102,12 @@ impl Sources {
         })
     }
 
+    /// A span's text, with its lines joined.
+    pub fn on_one_line(&self, span: Span) -> String {
+        let written = self.get(span.source).text.get(span.range()).unwrap_or_default();
+        written.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn line(&self, span: Span) -> usize {
         let starts = &self.get(span.source).line_starts;
         starts.partition_point(|&start| start <= span.start as usize)

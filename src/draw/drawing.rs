@@ -38,6 +38,8 @@ pub(crate) enum Mark {
     Accent,
     Passed,
     Failed,
+    /// Each test that would have taken it stopped first.
+    NotReached,
     Uncovered,
     Unreachable,
 }
@@ -59,10 +61,11 @@ impl Mark {
             Self::Accent => ("#2563eb", "#dbeafe", "#1e3a8a", None),
             Self::Passed => ("#15803d", "#dcfce7", "#14532d", Some("passed")),
             Self::Failed => ("#dc2626", "#fee2e2", "#991b1b", Some("failed")),
+            Self::NotReached => ("#64748b", "#f1f5f9", "#475569", Some("not reached")),
             Self::Uncovered => ("#d97706", "#fef3c7", "#92400e", Some("uncovered")),
             Self::Unreachable => ("#be185d", "#fdf2f8", "#9d174d", Some("unreachable")),
         };
-        let is_dashed = matches!(self, Self::Uncovered | Self::Unreachable);
+        let is_dashed = matches!(self, Self::NotReached | Self::Uncovered | Self::Unreachable);
         Style { line, fill, text, is_dashed, meaning }
     }
 }

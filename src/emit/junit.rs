@@ -1,5 +1,6 @@
 //! JUnit XML, as CI servers read it.
 
+use crate::results::Provenance;
 use crate::text::xml::{attribute, escape};
 
 pub(super) struct Case<'a> {
@@ -10,21 +11,25 @@ pub(super) struct Case<'a> {
     pub output: String,
 }
 
-pub(super) fn document(title: &str, suites: &[(&str, Vec<Case>)]) -> String {
+pub(super) fn document(
+    title: &str,
+    suites: &[(&str, Vec<Case>)],
+    provenance: &Provenance,
+) -> String {
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     let all = counts(suites.iter().flat_map(|(_, cases)| cases));
     xml += &format!("<testsuites name=\"{title}\" {all}>\n");
+    let timestamp =
+        provenance.started.as_ref().map(|it| format!(" timestamp=\"{}\"", attribute(it)));
+    // The root can hold neither, so the first suite has them.
+    let mut opening = Some((timestamp.unwrap_or_default(), provenance.properties()));
     for (suite, cases) in suites.iter().filter(|(_, cases)| !cases.is_empty()) {
-        let suite = attribute(suite);
-        xml += &format!("  <testsuite name=\"{suite}\" {}>\n", counts(cases.iter()));
+        let (suite, (timestamp, own)) = (attribute(suite), opening.take().unwrap_or_default());
+        xml += &format!("  <testsuite name=\"{suite}\" {}{timestamp}>\n", counts(cases.iter()));
+        xml += &list("    ", &own);
         for Case { name, properties, trouble, output } in cases {
             xml += &format!("    <testcase classname=\"{suite}\" name=\"{}\">\n", attribute(name));
-            if !properties.is_empty() {
-                let each = properties.iter().map(|(name, value)| {
-                    format!("<property name=\"{name}\" value=\"{}\"/>", attribute(value))
-                });
-                xml += &format!("      <properties>{}</properties>\n", each.collect::<String>());
-            }
+            xml += &list("      ", properties);
             let (element, message) = match trouble {
                 Some((element, message)) => {
                     (*element, format!(" message=\"{}\"", attribute(message)))
@@ -37,6 +42,16 @@ pub(super) fn document(title: &str, suites: &[(&str, Vec<Case>)]) -> String {
         xml += "  </testsuite>\n";
     }
     xml + "</testsuites>\n"
+}
+
+fn list(indent: &str, properties: &[(&str, impl AsRef<str>)]) -> String {
+    if properties.is_empty() {
+        return String::new();
+    }
+    let each = properties.iter().map(|(name, value)| {
+        format!("<property name=\"{name}\" value=\"{}\"/>", attribute(value.as_ref()))
+    });
+    format!("{indent}<properties>{}</properties>\n", each.collect::<String>())
 }
 
 fn counts<'a>(cases: impl Iterator<Item = &'a Case<'a>> + Clone) -> String {

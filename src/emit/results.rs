@@ -7,10 +7,10 @@ use super::{json, verdicts};
 use crate::diagnostic::counted;
 use crate::model::Job;
 use crate::options::Word;
-use crate::results::FORMAT;
 use crate::results::junit::ID_PROPERTY;
+use crate::results::{FORMAT, Provenance};
 use crate::run::{Execution, Settings, TestResult};
-use crate::suite::{Ending, FINGERPRINT_PROPERTY, Fingerprints, Outcome};
+use crate::suite::{Ending, FINGERPRINT_PROPERTY, Fingerprints, Outcome, WORDING_PROPERTY};
 use crate::text::is_invisible;
 
 /// "12 passed, 1 failed"
@@ -51,16 +51,22 @@ pub(crate) fn text(job: Job, result: &TestResult) -> String {
     lines.iter().map(|line| line.replace(is_invisible, " ") + "\n").collect()
 }
 
-pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) -> Json {
+pub(crate) fn document(
+    job: Job,
+    results: &[TestResult],
+    settings: &Settings,
+    provenance: &Provenance,
+) -> Json {
     let fingerprints = Fingerprints::new(job.model);
     let test = |TestResult { suite, test, execution, shrunk }: &TestResult| {
         let Execution { ending, logs, lacks_log: _ } = execution;
-        let blamed = ending.outcome.is_failure().then(|| test.blamed(job.model, &ending.blame));
+        let blamed = Vec::from_iter(test.blamed(job.model, ending));
         let shrunk = shrunk.as_ref().map(|shrunk| json!({"steps": shrunk.steps(job.model), "message": shrunk.message, "is_shortest": shrunk.is_shortest}));
         let logs = logs.iter().map(|log| verdicts::Document(job, log, &fingerprints));
         json!({
             "id": test.id,
             "fingerprint": test.fingerprint,
+            "wording": test.wording,
             "suite": suite.header.name,
             "name": test.name,
             "covers": json::ids(job.model, &test.covers),
@@ -68,27 +74,30 @@ pub(crate) fn document(job: Job, results: &[TestResult], settings: &Settings) ->
             "message": ending.message,
             "step": ending.blame.step,
             "check": ending.blame.check,
+            "mishap": ending.blame.mishap.map(Word::word),
             "failed_rules": ending.blame.rules,
-            "blames": json::ids(job.model, &blamed.unwrap_or_default()),
+            "blames": json::ids(job.model, &blamed),
             "shrunk": shrunk,
             "logs": logs.collect::<Vec<_>>(),
         })
     };
     json!({
         "format": FORMAT,
+        "tspec": provenance.tspec,
+        "started": provenance.started,
         "configuration": settings.configuration,
         "shard": settings.shard.map(|(part, parts)| format!("{part}/{parts}")),
         "tests": results.iter().map(test).collect::<Json>(),
     })
 }
 
-pub(crate) fn junit(job: Job, results: &[TestResult]) -> String {
+pub(crate) fn junit(job: Job, results: &[TestResult], provenance: &Provenance) -> String {
     let suites = results.chunk_by(|left, right| std::ptr::eq(left.suite, right.suite));
     let suites = suites.map(|results| {
         let cases = results.iter().map(|result| case(job, result));
         (results[0].suite.header.name.as_str(), cases.collect())
     });
-    junit::document("tspec run", &suites.collect::<Vec<_>>())
+    junit::document("tspec run", &suites.collect::<Vec<_>>(), provenance)
 }
 
 fn case<'a>(job: Job<'a>, result: &TestResult<'a>) -> Case<'a> {
@@ -102,10 +111,11 @@ fn case<'a>(job: Job<'a>, result: &TestResult<'a>) -> Case<'a> {
     let message = format!("{}: {}", outcome.word(), message.as_deref().unwrap_or_default());
     let message = blame.locators().iter().fold(message, |text, it| format!("{text} {it}"));
     let identity = [(ID_PROPERTY, test.id.as_str()), (FINGERPRINT_PROPERTY, &test.fingerprint)];
+    let wording = test.wording.as_deref().map(|wording| (WORDING_PROPERTY, wording));
     let covers = test.covers.iter().map(|&id| ("requirement", job.model[id].header.name.as_str()));
     Case {
         name: &test.name,
-        properties: identity.into_iter().chain(covers).collect(),
+        properties: identity.into_iter().chain(wording).chain(covers).collect(),
         trouble: element.map(|element| (element, message)),
         output: text(job, result),
     }

@@ -4,6 +4,7 @@
 //! options. `clippy.toml` lists the calls that this rules out.
 
 mod decode;
+mod digest;
 mod file;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this is the real world")]
 mod system;
@@ -11,6 +12,7 @@ mod threads;
 mod world;
 
 pub(crate) use decode::{NOT_TEXT, decode, read_text, text_of};
+pub(crate) use digest::FileDigest;
 pub(crate) use file::{UNREADABLE, read_file, read_standard_input, unreadable};
 pub(crate) use world::{
     Endpoint, Link, OpenFile, PathKind, Reader, ScratchFile, Seekable, SharedWorld, World,

@@ -107,6 +107,11 @@ pub(crate) trait World: Send + Sync {
         Duration::ZERO
     }
 
+    /// The date and time in UTC, as in RFC 3339. It is only ever recorded, in the results of a live run.
+    fn date(&self) -> Option<String> {
+        None
+    }
+
     fn sleep(&self, _duration: Duration) {}
 
     fn connect(&self, _endpoint: &Endpoint, _timeout: Duration) -> io::Result<Link> {

@@ -15,9 +15,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 
+pub(crate) use changes::Difference;
 pub(crate) use keep::generate;
 
 use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span, counted};
+use crate::host::FileDigest;
 use crate::model::{Model, json};
 use crate::suite::{self, Suite};
 use steps::{MOST_REPEATED, Step};
@@ -34,6 +36,9 @@ pub(crate) struct Lock {
     pub files: BTreeMap<String, BTreeMap<String, String>>,
     requirements: BTreeMap<String, Wording>,
     suites: BTreeMap<String, Vec<Test>>,
+    /// The file that it was read from, if any.
+    #[serde(skip)]
+    pub origin: Option<FileDigest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -153,6 +158,7 @@ impl Lock {
             files: self.files.clone(),
             requirements: self.wordings(model),
             suites: suites.iter().map(|suite| (suite.header.name.clone(), tests(suite))).collect(),
+            origin: None,
         }
     }
 }

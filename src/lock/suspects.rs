@@ -35,18 +35,23 @@ fn squeeze(text: &str) -> String {
 }
 
 #[derive(Clone, Copy)]
-enum Change {
+pub(super) enum Edit {
     Text,
     Fields,
 }
 
 impl Lock {
-    fn change(&self, model: &Model, requirement: &Requirement) -> Option<Change> {
+    /// Whether it holds an accepted wording of the requirement.
+    pub fn knows(&self, requirement: &Requirement) -> bool {
+        self.requirements.contains_key(&requirement.header.name)
+    }
+
+    pub(super) fn edit(&self, model: &Model, requirement: &Requirement) -> Option<Edit> {
         let known = self.requirements.get(&requirement.header.name)?;
         if known.accepted != wording(requirement) {
-            return Some(Change::Text);
+            return Some(Edit::Text);
         }
-        (*known.fields.as_ref()? != fields(model, requirement)).then_some(Change::Fields)
+        (*known.fields.as_ref()? != fields(model, requirement)).then_some(Edit::Fields)
     }
 
     pub(super) fn wordings(&self, model: &Model) -> BTreeMap<String, Wording> {
@@ -56,7 +61,7 @@ impl Lock {
             let wording = Wording {
                 accepted: known.map_or_else(|| wording(requirement), |it| it.accepted.clone()),
                 fields: Some(known_fields.unwrap_or_else(|| fields(model, requirement))),
-                suspect: self.change(model, requirement).is_some(),
+                suspect: self.edit(model, requirement).is_some(),
             };
             (requirement.header.name.clone(), wording)
         };
@@ -65,7 +70,7 @@ impl Lock {
 
     pub fn suspects(&self, model: &Model) -> Vec<RequirementId> {
         let ids = (0..model.requirements.len()).map(RequirementId);
-        ids.filter(|&id| self.change(model, &model[id]).is_some()).collect()
+        ids.filter(|&id| self.edit(model, &model[id]).is_some()).collect()
     }
 
     /// Accepts today's text, fields and links of these requirements, or with `all`, of every one.
@@ -104,9 +109,9 @@ impl Lock {
         }
         let warning = |(id, names): (RequirementId, Vec<&str>)| {
             let header = &model[id].header;
-            let change = match self.change(model, &model[id]) {
-                Some(Change::Fields) => "has changed fields or links",
-                Some(Change::Text) | None => "was reworded",
+            let change = match self.edit(model, &model[id]) {
+                Some(Edit::Fields) => "has changed fields or links",
+                Some(Edit::Text) | None => "was reworded",
             };
             let problem = SUSPECT.at(
                 header.span,

@@ -10,7 +10,7 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::chunks::Trouble;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::host::{Reader, ScratchFile, Seekable, SharedWorld};
+use crate::host::{FileDigest, Reader, ScratchFile, Seekable, SharedWorld};
 use crate::options::{Encoding, Limit, Options};
 
 const UNREADABLE: Code = Code::failure("E0720");
@@ -160,6 +160,11 @@ impl Source {
 
     pub(super) fn size(&self) -> u64 {
         self.stored().and_then(|mut stored| stored.seek(io::SeekFrom::End(0))).unwrap_or(0)
+    }
+
+    /// It has only a name if the source is a followed stream, or has more bytes than `largest`.
+    pub fn digest(&self, largest: u64) -> FileDigest {
+        FileDigest::of(&self.name, self.stored().ok().filter(|_| self.size() <= largest))
     }
 
     pub(super) fn is_gzip(&self) -> io::Result<bool> {

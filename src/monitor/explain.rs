@@ -6,6 +6,7 @@ use super::judge::{Judge, Moment, Obligation};
 use super::pattern::Part;
 use super::plan::StepKind;
 use super::routines::Scope;
+use super::trail::{Extent, Stride};
 use super::values::{NoValue, Path, reads, spell_as_written};
 use super::{FailureKind, Settings};
 use crate::diagnostic::Span;
@@ -46,6 +47,9 @@ pub(super) struct Finding {
     pub message: String,
     pub clause: Span,
     pub opened: Moment,
+    /// The steps before the one that did not pass.
+    pub strides: Vec<Stride>,
+    pub window: Option<Extent>,
     pub deadline: Option<i64>,
     pub witness: Option<(Moment, String)>,
     /// The length of the message without its nearest miss.
@@ -150,8 +154,7 @@ impl<'a> Judge<'a> {
     fn explain(&mut self, id: u32, cause: Cause) -> Finding {
         let (obligation, scope, now) = (self.obligations[id as usize], self.scope(id), self.now);
         let Obligation { since, seen, opened, bounds, .. } = obligation;
-        let index = obligation.step - self.plan.rules[obligation.rule as usize].first_step;
-        let consequence = &scope.rule.consequences[index as usize];
+        let consequence = &scope.rule.consequences[self.step_index(id)];
         let written = &consequence.kind;
         let [pattern, until] = written.patterns().map(|it| it.map(|it| self.describe(id, it)));
         let (pattern, until) = (pattern.unwrap_or_default(), until.unwrap_or_default());
@@ -265,6 +268,12 @@ impl<'a> Judge<'a> {
             message,
             clause: consequence.span,
             opened,
+            strides: self.strides(id).to_vec(),
+            window: match cause {
+                Cause::Undefined(_) | Cause::Negative => None,
+                Cause::Overtaken => self.window(id, Some(now.time)),
+                _ => self.window(id, None),
+            },
             deadline: deadline.map(|length| since.saturating_add(length)),
             witness,
             awaits_late_match: matches!(cause, Cause::Expired | Cause::Overtaken),

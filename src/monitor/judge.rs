@@ -10,6 +10,7 @@ use super::explain::{Counts, Finding, Findings};
 use super::history::History;
 use super::plan::{Plan, RulePlan, StepKind};
 use super::recent::Recent;
+use super::trail::Trails;
 use super::{Failure, FailureKind, Gaps, RuleVerdict, Settings};
 use crate::diagnostic::Code;
 use crate::engine::rules::Halt;
@@ -94,6 +95,7 @@ pub(super) struct Judge<'a> {
     pub histories: Vec<History>,
     pub last: Vec<i64>,
     pub recent: Vec<Recent>,
+    pub trails: Trails,
 
     /// The first record, once there has been one.
     pub start: Option<Moment>,
@@ -136,6 +138,7 @@ impl<'a> Judge<'a> {
             histories: plan.histories.iter().cloned().map(History::new).collect(),
             last: vec![0; plan.last_words],
             recent: vec![Recent::default(); plan.kinds.len()],
+            trails: Trails::default(),
             start: None,
             now: Moment::default(),
             serial: 0,

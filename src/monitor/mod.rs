@@ -21,6 +21,7 @@ mod routines;
 mod select;
 mod short_cut;
 mod steps;
+mod trail;
 mod vacancies;
 mod values;
 mod verdict;
@@ -35,15 +36,19 @@ use self::explain::Finding;
 use self::judge::{Judge, Moment};
 use self::plan::Plan;
 use self::select::Selection;
+use self::trail::{Extent, Stride};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::ir::Texts;
 use crate::log::{self, Assumptions, Decoder, Feed, Position, Reading, Source};
-use crate::model::{Job, LogId, RuleId};
+use crate::model::{Consequence, ConsequenceKind, Job, LogId, RuleId};
 
 const NO_FILE: Code = Code::failure("E0726");
 
 /// How many lines on each side of a quoted one are kept with it.
 const NEARBY: u64 = 2;
+
+/// Taking a log's digest is nearly as slow as judging it, so a larger one gets none unless asked.
+const LARGEST_DIGESTED: u64 = 32 << 20;
 
 /// Told of each failure as it is found. The log's lines are not quoted in it.
 pub(crate) type Listener<'a> = &'a (dyn Fn(RuleId, &Failure) + Sync);
@@ -54,13 +59,21 @@ pub(crate) struct Settings<'a> {
     /// How many of a rule's failures are explained. All are counted.
     pub max_failures: usize,
     pub skip_malformed: bool,
+    /// The size in bytes up to which a log's digest is taken.
+    pub largest_digested: u64,
     /// Read on as the logs grow, until they end or the job is cancelled.
     pub follow: Option<Listener<'a>>,
 }
 
 impl Default for Settings<'_> {
     fn default() -> Self {
-        Self { rules: None, max_failures: 20, skip_malformed: false, follow: None }
+        Self {
+            rules: None,
+            max_failures: 20,
+            skip_malformed: false,
+            largest_digested: LARGEST_DIGESTED,
+            follow: None,
+        }
     }
 }
 
@@ -120,6 +133,7 @@ pub(crate) fn validate(
     for (feed, reading) in feeds.iter().zip(&readings) {
         verdicts.diagnostics.extend(log::review(feed, reading, settings.skip_malformed)?);
         verdicts.count_in(&feed.source.name, reading);
+        verdicts.files.push(feed.source.digest(settings.largest_digested));
     }
     verdicts.diagnostics.extend(log::review_alignment(&feeds, &readings));
     frames::check_buses(job.model, &selection.needed, &feeds, &readings)?;
@@ -203,12 +217,31 @@ impl Places<'_> {
     }
 
     fn failure(&self, finding: Finding) -> Failure {
+        let time = |nanoseconds| self.time(nanoseconds, finding.opened.position);
+        let interval = |Extent { from, to }| Interval { from: from.map(time), to: to.map(time) };
+        let passed = |(index, (stride, line)): (usize, (&Stride, &Consequence))| {
+            let verb = match line.kind {
+                ConsequenceKind::Forbid { .. } => "ended",
+                ConsequenceKind::Count { .. } => "completed",
+                _ => "met",
+            };
+            let note = format!("{verb} step {}", index + 1);
+            PassedStep {
+                clause: line.span,
+                window: stride.window.map(interval),
+                matched: stride.matched.map(|at| Witness { record: self.record(at), note }),
+                ended: time(stride.ended),
+            }
+        };
+        let steps = finding.strides.iter().zip(&self.job.model[finding.rule].consequences);
         Failure {
             kind: finding.kind,
             message: finding.message,
             clause: finding.clause,
             opened: self.record(finding.opened),
-            deadline: finding.deadline.map(|time| self.time(time, finding.opened.position)),
+            steps: steps.enumerate().map(passed).collect(),
+            window: finding.window.map(interval),
+            deadline: finding.deadline.map(time),
             witness: finding.witness.map(|(at, note)| Witness { record: self.record(at), note }),
         }
     }
@@ -217,8 +250,9 @@ impl Places<'_> {
         let failures =
             rules.iter_mut().flat_map(|it| it.failures.iter_mut().chain(&mut it.waiting));
         let records = failures.flat_map(|failure| {
-            let witness = failure.witness.as_mut().map(|witness| &mut witness.record);
-            std::iter::once(&mut failure.opened).chain(witness)
+            let matches = failure.steps.iter_mut().flat_map(|step| &mut step.matched);
+            let others = matches.chain(&mut failure.witness).map(|witness| &mut witness.record);
+            std::iter::once(&mut failure.opened).chain(others)
         });
         let mut records: Vec<_> = records.collect();
         records.sort_by_key(|record| record.source);

@@ -266,9 +266,9 @@ impl<'a> Planner<'a> {
         let span = written.bounds()[1].and_then(|it| it.value()?.word());
         retention.span = retention.span.max(span.unwrap_or(i64::MAX));
         retention.keeps_repeats |= test.is_some();
-        let is_bare =
-            step.kind == StepKind::ExpectEarlier && !step.has_deadline && step.store.is_none();
-        if !is_bare || test.is_some() {
+        // If a later step fails, its explanation shows the event that met this one.
+        let is_bare = step.kind == StepKind::ExpectEarlier && !step.has_deadline && step.is_last;
+        if !is_bare || step.store.is_some() || test.is_some() {
             retention.width = 1 + scope.layouts[pattern.event.0].width;
         }
     }

@@ -44,7 +44,7 @@ impl<'a> Judge<'a> {
                 self.release(id);
                 return Ok(());
             }
-            self.obligations[id as usize].step += 1;
+            self.advance(id);
         }
     }
 
@@ -61,7 +61,7 @@ impl<'a> Judge<'a> {
         }
         self.deadlines.cancel(id);
         if !step.is_last {
-            self.obligations[id as usize].step += 1;
+            self.advance(id);
             return self.proceed(id);
         }
         self.pass(id)?;
@@ -211,7 +211,8 @@ impl<'a> Judge<'a> {
             return Err(self.fault(fault, rule));
         }
         let cause = match (step.kind, found.filter(|_| too_old == 0)) {
-            (StepKind::ExpectEarlier, Some(_)) | (StepKind::ForbidEarlier, None) => {
+            (StepKind::ExpectEarlier, met @ Some(_)) | (StepKind::ForbidEarlier, met @ None) => {
+                self.trails.close_with(step, met);
                 return Ok(true);
             }
             (_, Some(moment)) => Cause::Forbidden(moment),
@@ -241,6 +242,9 @@ impl<'a> Judge<'a> {
     #[inline(never)]
     fn meet_otherwise(&mut self, id: u32, is_early: bool) -> Result<(), Stop> {
         let (step, now) = (self.step(id), self.now);
+        if step.kind == StepKind::Periodic {
+            self.check_silence(id);
+        }
         let obligation = &mut self.obligations[id as usize];
         obligation.seen += 1;
         let (seen, count) = (obligation.seen, obligation.bounds.count());
@@ -267,7 +271,10 @@ impl<'a> Judge<'a> {
     #[inline(never)]
     pub(super) fn meet_until(&mut self, id: u32) -> Result<(), Stop> {
         match self.step(id).kind {
-            StepKind::Forbid => return self.complete(id),
+            StepKind::Forbid => {
+                self.trails.close_with(self.step(id), Some(self.now));
+                return self.complete(id);
+            }
             StepKind::Expect => _ = self.settle(id, Cause::Overtaken),
             _ => {
                 self.check_silence(id);
@@ -334,7 +341,6 @@ impl<'a> Judge<'a> {
     }
 
     fn beat(&mut self, id: u32) -> Result<(), Stop> {
-        self.check_silence(id);
         let Obligation { rule, state, since, seen, bounds, .. } = self.obligations[id as usize];
         let gap = self.now.time.saturating_sub(since);
         if seen > 1 {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, Span, Tally, Undecided, has_errors};
+use crate::host::FileDigest;
 use crate::log::Line;
 use crate::model::{EventId, LogId, Model, RuleId, StepKind};
 use crate::options::words;
@@ -48,6 +49,8 @@ pub(crate) struct Verdicts {
     pub records: u64,
     pub skipped: u64,
     pub malformed: u64,
+    /// The logs.
+    pub files: Vec<FileDigest>,
     /// In the order in which they were written.
     pub rules: Vec<RuleVerdict>,
     /// The suites with a test whose checks are all among `rules`.
@@ -114,11 +117,32 @@ pub(crate) struct Failure {
     /// The `then` line.
     pub clause: Span,
     pub opened: Record,
+    /// One for each `then` line before that one.
+    pub steps: Vec<PassedStep>,
+    pub window: Option<Interval>,
     pub deadline: Option<Time>,
     pub witness: Option<Witness>,
 }
 
-/// The event that broke a rule, or that came nearest to keeping it.
+#[derive(Debug)]
+pub(crate) struct PassedStep {
+    pub clause: Span,
+    /// A `check` and an `emit` have none.
+    pub window: Option<Interval>,
+    /// The event that met it, or its `until`.
+    pub matched: Option<Witness>,
+    /// The next step is timed from here.
+    pub ended: Time,
+}
+
+/// A window: the times at which a step's event counts, both ends included. `None` is an open end.
+#[derive(Debug)]
+pub(crate) struct Interval {
+    pub from: Option<Time>,
+    pub to: Option<Time>,
+}
+
+/// An event that met a step, broke a rule, or came nearest to keeping it.
 #[derive(Debug)]
 pub(crate) struct Witness {
     pub record: Record,

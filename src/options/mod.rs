@@ -241,6 +241,8 @@ pub struct Options {
     pub allow: Vec<Undecided>,
     /// The encoding of logs, tables and other tools' files that do not state their own; UTF-8 if `None`.
     pub encoding: Option<Encoding>,
+    /// The flags of the command line that bear on its result, for the record.
+    pub(crate) flags: Vec<String>,
     pub(crate) world: SharedWorld,
     pub(crate) progress: Option<Progress>,
     pub(crate) cancelled: Arc<AtomicBool>,

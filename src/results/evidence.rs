@@ -2,15 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{json, junit, tap};
+use super::{Provenance, json, junit, tap};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::suite::Ending;
+use crate::host::FileDigest;
+use crate::suite::{Ending, wording_in};
 use crate::text::Input;
 
 /// A file of results, or what a command has just found.
 pub(crate) struct Evidence {
     /// What the report calls it.
     pub name: String,
+    /// Of a file.
+    pub sha256: Option<String>,
+    pub provenance: Provenance,
     /// That of the system, in which the tests ran.
     pub(super) configuration: Option<String>,
     pub(super) cases: Vec<Case>,
@@ -24,6 +28,8 @@ pub(crate) struct Case {
     pub name: String,
     pub id: Option<String>,
     pub fingerprint: Option<String>,
+    /// What its requirements said when it was generated.
+    pub wording: Option<String>,
     pub ending: Ending,
     /// One for each time that its log was judged.
     pub logs: Vec<Judgement>,
@@ -52,6 +58,7 @@ pub(crate) struct Judgement {
 pub(crate) struct RuleCase {
     pub name: String,
     pub fingerprint: Option<String>,
+    pub wording: Option<String>,
     pub ending: Ending,
     pub obligations: Obligations,
 }
@@ -64,18 +71,46 @@ pub(crate) struct Obligations {
     /// The first few that failed.
     #[serde(default, rename = "failures")]
     pub breaches: Vec<Breach>,
+    /// The first few that are pending.
+    #[serde(default)]
+    pub waiting: Vec<Breach>,
 }
 
-/// An obligation that failed.
+/// An obligation that did not pass.
 #[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct Breach {
     pub kind: String,
     pub message: String,
     #[serde(flatten)]
     pub opened: Record,
+    /// The `then` line that did not pass.
+    pub clause: Option<String>,
+    /// The lines before it.
+    #[serde(default)]
+    pub steps: Vec<PassedStep>,
+    pub window: Option<Window>,
     pub deadline: Option<String>,
     pub deadline_ns: Option<i64>,
     pub witness: Option<Record>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct PassedStep {
+    pub clause: String,
+    pub window: Option<Window>,
+    #[serde(rename = "match")]
+    pub matched: Option<Record>,
+    pub ended: String,
+    pub ended_ns: i64,
+}
+
+/// Both ends are included, and one that is `None` is open.
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct Window {
+    pub from: Option<String>,
+    pub from_ns: Option<i64>,
+    pub to: Option<String>,
+    pub to_ns: Option<i64>,
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -91,19 +126,26 @@ pub(crate) struct Record {
 
 impl Evidence {
     pub(super) fn new(name: impl Into<String>, cases: Vec<Case>, logs: Vec<Judgement>) -> Self {
-        Self { name: name.into(), configuration: None, cases, logs }
+        let (sha256, provenance, configuration) = Default::default();
+        Self { name: name.into(), sha256, provenance, configuration, cases, logs }
     }
 
     pub fn read(input: &mut Input) -> Result<Self, Diagnostic> {
-        let name = input.path.display().to_string();
+        let FileDigest { file, sha256 } =
+            FileDigest::of(input.path.display().to_string(), Some(input.bytes));
+        Ok(Self { sha256, ..Self::parse(file, input)? })
+    }
+
+    fn parse(name: String, input: &mut Input) -> Result<Self, Diagnostic> {
         if junit::is_xml(input.bytes) {
-            let mut cases = junit::read(input)?;
+            let (mut cases, provenance) = junit::read(input)?;
             let log = junit::take_rules(&mut cases);
-            return Ok(Self::new(name, cases, vec![log]));
+            return Ok(Self { provenance, ..Self::new(name, cases, vec![log]) });
         }
         let (source, text) = input.text();
         if tap::is_tap(&text) {
-            return Ok(Self::new(name, tap::read(&text), Vec::new()));
+            let provenance = Provenance { started: tap::started(&text), ..Provenance::default() };
+            return Ok(Self { provenance, ..Self::new(name, tap::read(&text), Vec::new()) });
         }
         json::read(name, &text, input.sources, source)
     }
@@ -111,8 +153,10 @@ impl Evidence {
 
 impl Case {
     pub(super) fn new(name: impl Into<String>, ending: Ending) -> Self {
+        let name = name.into();
         Self {
-            name: name.into(),
+            wording: wording_in(&name).map(str::to_owned),
+            name,
             id: None,
             fingerprint: None,
             ending,

@@ -1,7 +1,7 @@
 //! What is undecided in a trace, and which of it has been accepted knowingly.
 //!
-//! A requirement that has neither passed nor failed always has a gap at or below it. So once each gap
-//! is accepted, nothing else is left to accept.
+//! Unless a result is a failure or an error, a requirement that has not passed always has a gap at or
+//! below it. So once each gap is accepted, nothing else is left to accept.
 
 use super::{Standing, Trace};
 use crate::diagnostic::Tally;

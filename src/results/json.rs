@@ -4,17 +4,21 @@ use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 
 use super::evidence::{Case, Evidence, Judgement, Obligations, RuleCase};
-use super::{FORMAT, message};
+use super::provenance::logs_of_test;
+use super::{FORMAT, Invocation, Provenance, message};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
+use crate::host::FileDigest;
 use crate::monitor::Verdict;
 use crate::options::Word;
-use crate::suite::{Blame, Ending, Outcome};
+use crate::suite::{Blame, Ending, Mishap, Outcome};
 
 const NOT_RESULTS: Code = Code::failure("E0930");
 
 #[derive(Deserialize)]
 struct Outline {
     format: u64,
+    tspec: Option<Invocation>,
+    started: Option<String>,
     tests: Option<IgnoredAny>,
     rules: Option<IgnoredAny>,
 }
@@ -29,11 +33,13 @@ struct Run {
 struct Test {
     id: String,
     fingerprint: Option<String>,
+    wording: Option<String>,
     #[serde(deserialize_with = "outcome")]
     outcome: Outcome,
     message: Option<String>,
     step: Option<usize>,
     check: Option<usize>,
+    mishap: Option<String>,
     #[serde(default)]
     failed_rules: Vec<String>,
     shrunk: Option<Shrunk>,
@@ -50,6 +56,8 @@ struct Shrunk {
 struct Validation {
     rules: Vec<Rule>,
     #[serde(default)]
+    files: Vec<FileDigest>,
+    #[serde(default)]
     diagnostics: Vec<Problem>,
     #[serde(default)]
     rests_on_guess: bool,
@@ -61,6 +69,7 @@ struct Validation {
 struct Rule {
     name: String,
     fingerprint: Option<String>,
+    wording: Option<String>,
     #[serde(flatten)]
     obligations: Obligations,
 }
@@ -92,31 +101,51 @@ pub(super) fn read(
         let line = sources.get(source).line_range(error.line());
         refuse(error.to_string()).label(Span::new(source, line), "")
     };
-    let Outline { format, tests, rules } = serde_json::from_str(text).map_err(damaged)?;
+    let Outline { format, tspec, started, tests, rules } =
+        serde_json::from_str(text).map_err(damaged)?;
     if !(1..=FORMAT).contains(&format) {
         return Err(refuse(format!("it has format {format}, and this tspec reads 1 to {FORMAT}")));
     }
     if tests.is_some() {
         let Run { configuration, tests } = serde_json::from_str(text).map_err(damaged)?;
+        let logs = tests
+            .iter()
+            .flat_map(|test| logs_of_test(&test.id, test.logs.iter().flat_map(|log| &log.files)));
+        let provenance = Provenance { tspec, started, logs: logs.collect() };
         let cases = tests.into_iter().map(|test| case(test, format)).collect();
-        Ok(Evidence { configuration, ..Evidence::new(name, cases, Vec::new()) })
+        Ok(Evidence { configuration, provenance, ..Evidence::new(name, cases, Vec::new()) })
     } else if rules.is_some() {
-        let log = judgement(serde_json::from_str(text).map_err(damaged)?);
-        Ok(Evidence::new(name, Vec::new(), vec![log]))
+        let validation: Validation = serde_json::from_str(text).map_err(damaged)?;
+        let provenance = Provenance { tspec, started, logs: validation.files.clone() };
+        Ok(Evidence { provenance, ..Evidence::new(name, Vec::new(), vec![judgement(validation)]) })
     } else {
         Err(refuse("it has neither `tests` nor `rules`".to_owned()))
     }
 }
 
 fn case(test: Test, format: u64) -> Case {
-    let Test { id, fingerprint, outcome, message, step, check, failed_rules, shrunk, logs } = test;
+    let Test {
+        id,
+        fingerprint,
+        wording,
+        outcome,
+        message,
+        step,
+        check,
+        mishap,
+        failed_rules,
+        shrunk,
+        logs,
+    } = test;
     // Format 1 names what failed only in the message.
     let requirements = message.as_deref().filter(|_| format == 1).map(message::requirements);
     let requirements = requirements.unwrap_or_default();
-    let blame = Blame { step, check, rules: failed_rules, requirements };
+    let mishap = mishap.as_deref().and_then(Mishap::from_word);
+    let blame = Blame { step, check, rules: failed_rules, requirements, mishap };
     Case {
         id: Some(id.clone()),
         fingerprint,
+        wording,
         logs: logs.into_iter().map(judgement).collect(),
         shrunk: shrunk.map(|shrunk| shrunk.steps).unwrap_or_default(),
         ..Case::new(id, Ending { outcome, message, blame })
@@ -124,9 +153,9 @@ fn case(test: Test, format: u64) -> Case {
 }
 
 fn judgement(
-    Validation { rules, diagnostics, rests_on_guess, malformed }: Validation,
+    Validation { rules, diagnostics, rests_on_guess, malformed, files: _ }: Validation,
 ) -> Judgement {
-    let rule = |Rule { name, fingerprint, obligations }| {
+    let rule = |Rule { name, fingerprint, wording, obligations }| {
         let Obligations { passed, failed, pending, .. } = obligations;
         let verdict = match (failed, pending, passed) {
             (1.., _, _) => Verdict::Failed,
@@ -134,7 +163,13 @@ fn judgement(
             (0, 0, 1..) => Verdict::Passed,
             (0, 0, 0) => Verdict::NotTriggered,
         };
-        RuleCase { name, fingerprint, ending: Ending::new(verdict.into(), None), obligations }
+        RuleCase {
+            name,
+            fingerprint,
+            wording,
+            ending: Ending::new(verdict.into(), None),
+            obligations,
+        }
     };
     let problem = diagnostics.into_iter().find(|problem| problem.severity == "error");
     Judgement {

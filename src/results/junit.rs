@@ -2,10 +2,11 @@
 
 use roxmltree::Node;
 
+use super::Provenance;
 use super::evidence::{Case, Judgement, Obligations, RuleCase};
 use super::message::Said;
 use crate::diagnostic::{Code, Diagnostic, Span};
-use crate::suite::{Ending, FINGERPRINT_PROPERTY, Outcome};
+use crate::suite::{Ending, FINGERPRINT_PROPERTY, Outcome, WORDING_PROPERTY};
 use crate::text::{Input, xml};
 
 const NOT_JUNIT: Code = Code::failure("E0920");
@@ -22,7 +23,7 @@ pub(crate) fn is_xml(bytes: &[u8]) -> bool {
         .any(|opening| first.is_some_and(|line| line.starts_with(opening)))
 }
 
-pub(crate) fn read(input: &mut Input) -> Result<Vec<Case>, Diagnostic> {
+pub(crate) fn read(input: &mut Input) -> Result<(Vec<Case>, Provenance), Diagnostic> {
     let (source, _) = input.text();
     let document = xml::parse(input.sources, source, NOT_JUNIT)?;
     let root = document.root_element();
@@ -46,12 +47,23 @@ pub(crate) fn read(input: &mut Input) -> Result<Vec<Case>, Diagnostic> {
         if own.is_some() || (is_counted && !has_failure) {
             let message = own.and_then(|own| own.attribute("message").or(own.text()));
             let message = message.unwrap_or("it counts failures that no case shows");
-            let ending = Ending::new(Outcome::Failed, message.to_owned());
+            let ending = Ending::new(Outcome::Error, message.to_owned());
             let span = xml::tag_span(source, suite);
             cases.push(Case { span, ..Case::new("the suite as a whole", ending) });
         }
     }
-    Ok(cases)
+    let suites = || named("testsuites").chain(named("testsuite"));
+    let times = suites().filter_map(|suite| suite.attribute("timestamp"));
+    let started = times.filter(|time| !time.trim().is_empty()).min();
+    let properties: Vec<_> = suites().flat_map(properties).collect();
+    Ok((cases, Provenance::from_properties(&properties, started)))
+}
+
+fn properties<'a>(node: Node<'a, '_>) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let lists = node.children().filter(|child| child.has_tag_name("properties"));
+    lists.flat_map(|list| list.children()).filter_map(|property| {
+        Some((property.attribute("name")?, property.attribute("value").or(property.text())?))
+    })
 }
 
 /// Of the case that tells how many malformed records `validate` skipped.
@@ -72,9 +84,10 @@ pub(super) fn take_rules(cases: &mut Vec<Case>) -> Judgement {
             && case.id.is_none()
             && (case.fingerprint.is_some() || !case.has_hash())
     };
-    let rules = cases.extract_if(.., is_rule).map(|Case { name, fingerprint, ending, .. }| {
-        RuleCase { name, fingerprint, ending, obligations: Obligations::default() }
-    });
+    let rules =
+        cases.extract_if(.., is_rule).map(|Case { name, fingerprint, wording, ending, .. }| {
+            RuleCase { name, fingerprint, wording, ending, obligations: Obligations::default() }
+        });
     Judgement { rules: rules.collect(), problem, rests_on_guess, malformed }
 }
 
@@ -139,11 +152,7 @@ fn case(node: Node, span: Span) -> Case {
     };
     let worst = reports(node).into_iter().map(ending).min_by_key(|ending| ending.outcome);
 
-    let lists = node.children().filter(|child| child.has_tag_name("properties"));
-    let properties = lists.flat_map(|list| list.children()).filter_map(|property| {
-        Some((property.attribute("name")?, property.attribute("value").or(property.text())?))
-    });
-    let properties = properties.chain(node.attribute("time").map(|time| ("time", time)));
+    let properties = properties(node).chain(node.attribute("time").map(|time| ("time", time)));
     // JUnit's own launcher names a case by its method, and has the name for people in its output.
     let shown = printed.lines().take(3).find_map(|line| line.strip_prefix("display-name: "));
     let name = shown.or(node.attribute("name")).unwrap_or_default();
@@ -153,7 +162,7 @@ fn case(node: Node, span: Span) -> Case {
         span,
         ..Case::new(name, worst.unwrap_or(Ending::new(Outcome::Passed, None)))
     };
-    let [id, fingerprint] =
-        [ID_PROPERTY, FINGERPRINT_PROPERTY].map(|name| case.property(name).map(str::to_owned));
-    Case { id, fingerprint, ..case }
+    let [id, fingerprint, wording] = [ID_PROPERTY, FINGERPRINT_PROPERTY, WORDING_PROPERTY]
+        .map(|name| case.property(name).map(str::to_owned));
+    Case { id, fingerprint, wording: wording.or(case.wording), ..case }
 }

@@ -1,44 +1,62 @@
 //! What `run` and `validate` have just found, as evidence.
 
-use super::evidence::{Breach, Case, Evidence, Judgement, Obligations, Record, RuleCase};
-use crate::model::Model;
-use crate::monitor::{self, Failure, RuleVerdict, Verdicts};
+use super::Provenance;
+use super::evidence::{
+    Breach, Case, Evidence, Judgement, Obligations, PassedStep, Record, RuleCase, Window,
+};
+use super::provenance::logs_of_test;
+use crate::model::Job;
+use crate::monitor::{self, Failure, FailureKind, Interval, RuleVerdict, Verdicts, Witness};
 use crate::options::Word;
-use crate::run::TestResult;
+use crate::run::{Settings, TestResult};
 use crate::suite::{Ending, Fingerprints};
 
 impl Evidence {
-    pub fn of_run(model: &Model, results: &[TestResult], configuration: Option<&str>) -> Self {
-        let fingerprints = Fingerprints::new(model);
+    pub fn of_run(
+        job: Job,
+        results: &[TestResult],
+        settings: &Settings,
+        started: Option<String>,
+    ) -> Self {
+        let fingerprints = Fingerprints::new(job.model);
         let case = |TestResult { test, execution, shrunk, suite: _ }: &TestResult| Case {
             id: Some(test.id.clone()),
             fingerprint: Some(test.fingerprint.clone()),
-            logs: execution.logs.iter().map(|log| judgement(model, log, &fingerprints)).collect(),
-            shrunk: shrunk.iter().flat_map(|shrunk| shrunk.steps(model)).collect(),
+            wording: None,
+            logs: execution.logs.iter().map(|log| judgement(job, log, &fingerprints)).collect(),
+            shrunk: shrunk.iter().flat_map(|shrunk| shrunk.steps(job.model)).collect(),
             ..Case::new(&test.name, execution.ending.clone())
         };
+        let logs = results.iter().flat_map(|result| {
+            logs_of_test(&result.test.id, result.execution.logs.iter().flat_map(|log| &log.files))
+        });
         Self {
-            configuration: configuration.map(str::to_owned),
+            configuration: settings.configuration.clone(),
+            provenance: Provenance::current(job.options, started, logs.collect()),
             ..Self::new("tspec run", results.iter().map(case).collect(), Vec::new())
         }
     }
 
-    pub fn of_verdicts(model: &Model, verdicts: &Verdicts) -> Self {
-        let log = judgement(model, verdicts, &Fingerprints::new(model));
-        Self::new("tspec validate", Vec::new(), vec![log])
+    pub fn of_verdicts(job: Job, verdicts: &Verdicts) -> Self {
+        let log = judgement(job, verdicts, &Fingerprints::new(job.model));
+        let provenance = Provenance::current(job.options, None, verdicts.files.clone());
+        Self { provenance, ..Self::new("tspec validate", Vec::new(), vec![log]) }
     }
 }
 
-fn judgement(model: &Model, verdicts: &Verdicts, fingerprints: &Fingerprints) -> Judgement {
+fn judgement(job: Job, verdicts: &Verdicts, fingerprints: &Fingerprints) -> Judgement {
+    let each = |failures: &[Failure]| failures.iter().map(|it| Breach::of(job, it)).collect();
     let rule = |verdict: &RuleVerdict| RuleCase {
-        name: model[verdict.rule].header.name.clone(),
+        name: job.model[verdict.rule].header.name.clone(),
         fingerprint: Some(fingerprints.rule(verdict.rule)),
+        wording: None,
         ending: Ending::new(verdict.verdict().into(), None),
         obligations: Obligations {
             passed: verdict.passed,
             failed: verdict.failed,
             pending: verdict.pending,
-            breaches: verdict.failures.iter().map(breach).collect(),
+            breaches: each(&verdict.failures),
+            waiting: each(&verdict.waiting),
         },
     };
     let problem = verdicts.diagnostics.iter().find(|problem| !problem.is_warning());
@@ -50,15 +68,47 @@ fn judgement(model: &Model, verdicts: &Verdicts, fingerprints: &Fingerprints) ->
     }
 }
 
-fn breach(failure: &Failure) -> Breach {
-    Breach {
-        kind: failure.kind.word().to_owned(),
-        message: failure.message.clone(),
-        opened: record(&failure.opened, None),
-        deadline: failure.deadline.as_ref().map(|time| time.text.clone()),
-        deadline_ns: failure.deadline.as_ref().map(|time| time.nanoseconds),
-        witness: failure.witness.as_ref().map(|it| record(&it.record, Some(it.note.clone()))),
+impl Breach {
+    pub fn of(job: Job, failure: &Failure) -> Self {
+        let step = |step: &monitor::PassedStep| PassedStep {
+            clause: job.sources.on_one_line(step.clause),
+            window: step.window.as_ref().map(window),
+            matched: step.matched.as_ref().map(witness),
+            ended: step.ended.text.clone(),
+            ended_ns: step.ended.nanoseconds,
+        };
+        Self {
+            kind: failure.kind.word().to_owned(),
+            message: failure.message.clone(),
+            opened: record(&failure.opened, None),
+            clause: Some(job.sources.on_one_line(failure.clause)),
+            steps: failure.steps.iter().map(step).collect(),
+            window: failure.window.as_ref().map(window),
+            deadline: failure.deadline.as_ref().map(|time| time.text.clone()),
+            deadline_ns: failure.deadline.as_ref().map(|time| time.nanoseconds),
+            witness: failure.witness.as_ref().map(witness),
+        }
     }
+
+    pub fn is_pending(&self) -> bool {
+        self.kind == FailureKind::Pending.word()
+    }
+
+    /// The witness, unless it is only the latest step's match again, as it is for a false `check`.
+    pub fn culprit(&self) -> Option<&Record> {
+        let is_repeat = self.window.is_none() && !self.steps.is_empty();
+        self.witness.as_ref().filter(|_| !is_repeat)
+    }
+}
+
+fn window(Interval { from, to }: &Interval) -> Window {
+    let [(from, from_ns), (to, to_ns)] =
+        [from, to].map(|end| end.as_ref().map(|it| (it.text.clone(), it.nanoseconds)).unzip());
+    Window { from, from_ns, to, to_ns }
+}
+
+fn witness(witness: &Witness) -> Record {
+    record(&witness.record, Some(witness.note.clone()))
 }
 
 fn record(record: &monitor::Record, note: Option<String>) -> Record {

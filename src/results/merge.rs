@@ -11,6 +11,7 @@ use crate::suite::{Ending, Fingerprints, Outcome, Subject, Suite, Test};
 
 /// The rest are counted.
 const BREACHES_KEPT: usize = 20;
+const WAITING_KEPT: usize = 3;
 
 pub(crate) struct TestResult<'a> {
     pub suite: &'a Suite,
@@ -20,9 +21,11 @@ pub(crate) struct TestResult<'a> {
     /// The steps of a shorter run that also fails.
     pub shrunk: Vec<String>,
     /// Each result, and the file that it came from.
-    pub origins: Vec<(String, Outcome)>,
+    pub origins: Vec<(String, Ending)>,
     /// The requirements that any of its failures counts against.
     pub blamed: BTreeSet<RequirementId>,
+    /// The others that it stopped short of.
+    pub unreached: BTreeSet<RequirementId>,
 }
 
 #[derive(Clone)]
@@ -50,6 +53,8 @@ pub(super) struct Merged<'a> {
     pub guesses: Vec<String>,
     /// For each log whose malformed records were skipped, the file of its results and their number.
     pub skips: Vec<(String, usize)>,
+    /// The requirements that may have said something else when one of their results was made.
+    pub reworded: BTreeSet<RequirementId>,
 }
 
 pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence]) -> Merged<'a> {
@@ -61,6 +66,7 @@ pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence
         shrunk: Vec::new(),
         origins: Vec::new(),
         blamed: BTreeSet::new(),
+        unreached: BTreeSet::new(),
     };
     let tests = suites.iter().flat_map(|suite| suite.tests.iter().map(move |it| test(suite, it)));
     let rule = RuleResult { ending: unrun.clone(), obligations: Obligations::default() };
@@ -70,6 +76,7 @@ pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence
         strays: Vec::new(),
         guesses: Vec::new(),
         skips: Vec::new(),
+        reworded: BTreeSet::new(),
     };
 
     // A name that two rules have does not tell which is meant.
@@ -112,20 +119,29 @@ impl Merger<'_, '_, '_> {
             Found::Stale => return self.stray(case.label(), case.ending.clone(), true),
             Found::Unknown => return self.stray(case.label(), case.ending.clone(), false),
         };
+        let (model, test) = (self.model, self.merged.tests[position].test);
+        self.compare_wording(&test.covers, case.wording.as_deref());
         let result = &mut self.merged.tests[position];
-        let (model, test) = (self.model, result.test);
         let ending = case.ending.clone();
         let ending = ending.credited(model, vouch, Subject::Test { test, judged: &judged });
         let ending = Ending { blame: ending.blame.within(test), ..ending };
         if ending.outcome.is_failure() {
-            result.blamed.extend(test.blamed(model, &ending.blame));
+            result.blamed.extend(test.blamed(model, &ending));
+            result.unreached.extend(test.ahead_of(&ending.blame));
+            result.unreached.retain(|id| !result.blamed.contains(id));
         }
         let is_worst = result.origins.is_empty() || ending.outcome < result.ending.outcome;
         let Evidence { name, configuration, .. } = self.file;
         let origin = configuration.as_ref().map_or(name.clone(), |it| format!("{name} ({it})"));
-        result.origins.push((origin, ending.outcome));
+        result.origins.push((origin, ending.clone()));
         if is_worst {
             (result.ending, result.shrunk) = (ending, case.shrunk.clone());
+        }
+    }
+
+    fn compare_wording(&mut self, covers: &[RequirementId], stated: Option<&str>) {
+        if let Some(stated) = stated {
+            self.merged.reworded.extend(self.fingerprints.wordings().changed(covers, stated));
         }
     }
 
@@ -163,6 +179,7 @@ impl Merger<'_, '_, '_> {
             self.stray(&case.name, ending, true);
             return None;
         };
+        self.compare_wording(&self.model[rule].covers, case.wording.as_deref());
         let ending = ending.credited(self.model, vouch, Subject::Rule);
         let ending = Ending { outcome: ending.outcome.on_log(rests_on_guess), ..ending };
         let (outcome, result) = (ending.outcome, &mut self.merged.rules[rule.0]);
@@ -178,6 +195,7 @@ impl Merger<'_, '_, '_> {
         sum.pending = sum.pending.saturating_add(more.pending);
         let room = BREACHES_KEPT - sum.breaches.len();
         sum.breaches.extend(more.breaches.iter().take(room).cloned());
+        sum.waiting.extend(more.waiting.iter().take(WAITING_KEPT - sum.waiting.len()).cloned());
         Some((rule, outcome))
     }
 }

@@ -4,7 +4,7 @@
 //! (`[tspec manual]`) in its messages. Code of format 1 had neither, and is read by its wording.
 
 use crate::options::Word;
-use crate::suite::{Blame, Ending, Locator, Outcome, marks};
+use crate::suite::{Blame, Ending, Locator, Mishap, Outcome, marks};
 
 /// The texts that a runner keeps of one failure or skip.
 #[derive(Default)]
@@ -26,12 +26,21 @@ impl Said<'_> {
         let tag = own().find(|text| marks(text).next().is_some()).and_then(tag);
         if !reported.is_failure() {
             let outcome = tag.or_else(|| worded_skip(message.as_ref()?)).unwrap_or(reported);
-            return Ending { outcome, message, blame: blame.unwrap_or_default() };
+            let blame = Blame { mishap: None, ..blame.unwrap_or_default() };
+            return Ending { outcome, message, blame };
         }
-        let blame = blame.or_else(|| self.worded_blame()).unwrap_or_default();
+        let blame = message.as_deref().and_then(fixture).map(Blame::outside).or(blame);
+        // Where a runner quotes code that has locators, it also quotes the titles of steps that passed.
+        let is_marked = own().any(|text| marks(text).next().is_some());
+        let blame =
+            blame.or_else(|| self.worded_blame().filter(|_| !is_marked)).unwrap_or_default();
+        let reported = if blame.mishap.is_some() { Outcome::Error } else { reported };
         // A runner with no way to skip a test once it has begun reports what is undecided as failed.
         let has_failed = blame.check.is_some() || !blame.rules.is_empty();
-        Ending { outcome: tag.filter(|_| !has_failed).unwrap_or(reported), message, blame }
+        match tag.filter(|_| !has_failed) {
+            Some(outcome) => Ending { outcome, message, blame: Blame { mishap: None, ..blame } },
+            None => Ending { outcome: reported, message, blame },
+        }
     }
 
     /// From the first text that names a step or a requirement, as "step 3: close: ok (#A)" does.
@@ -46,6 +55,12 @@ impl Said<'_> {
             (blame != Blame::default()).then_some(blame)
         })
     }
+}
+
+/// pytest itself says when it was a fixture that failed.
+fn fixture(message: &str) -> Option<Mishap> {
+    let phases = [("failed on setup", Mishap::SetUp), ("failed on teardown", Mishap::TearDown)];
+    phases.into_iter().find(|(words, _)| message.starts_with(words)).map(|(_, mishap)| mishap)
 }
 
 fn undecided(word: &str) -> Option<Outcome> {

@@ -11,13 +11,15 @@ pub(crate) mod junit;
 mod live;
 mod merge;
 mod message;
+mod provenance;
 mod tap;
 mod trace;
 
-pub(crate) use evidence::{Breach, Case, Evidence, Obligations, Record};
+pub(crate) use evidence::{Breach, Case, Evidence, Obligations, PassedStep, Record, Window};
 pub(crate) use gaps::{Acceptance, Extent, Gap};
 pub(crate) use merge::{RuleResult, Stray, TestResult};
-pub(crate) use trace::{Standing, Trace};
+pub(crate) use provenance::{Invocation, Provenance};
+pub(crate) use trace::{Links, Standing, Trace};
 
 /// Of the JSON that `run` and `validate` write. Format 1 had fingerprints made from printed text.
 pub(crate) const FORMAT: u64 = 2;

@@ -10,7 +10,7 @@ const BAIL_OUT: &str = "Bail out!";
 struct Point<'a> {
     title: &'a str,
     outcome: Outcome,
-    /// Why it was skipped, or the comments after its failure.
+    /// Why it was skipped, or the comments and the YAML after its failure.
     remarks: Vec<&'a str>,
 }
 
@@ -18,7 +18,12 @@ pub(super) fn is_tap(text: &str) -> bool {
     text.lines().any(|line| line.starts_with("TAP version "))
 }
 
-/// Other lines are the system's own output. A run that ends early gets a failed case for that.
+/// When the run began, if a comment says so.
+pub(super) fn started(text: &str) -> Option<String> {
+    text.lines().find_map(|line| line.strip_prefix("# started ")).map(|time| time.trim().to_owned())
+}
+
+/// Other lines are the system's own output. A run that ends early gets a case with an error for that.
 pub(super) fn read(text: &str) -> Vec<Case> {
     let (mut points, mut planned, mut bailed_out) = (Vec::new(), None, None);
     for line in text.lines().map(str::trim_end) {
@@ -28,7 +33,7 @@ pub(super) fn read(text: &str) -> Vec<Case> {
             bailed_out = Some(line.to_owned());
         } else if let Some(count) = line.strip_prefix("1..").and_then(|count| count.parse().ok()) {
             planned = Some(planned.unwrap_or(0_usize).saturating_add(count));
-        } else if let Some(comment) = line.strip_prefix("# ")
+        } else if let Some(comment) = line.strip_prefix("# ").or_else(|| yaml(line))
             && let Some(Point { outcome: Outcome::Failed, remarks, .. }) = points.last_mut()
         {
             remarks.push(comment);
@@ -40,8 +45,13 @@ pub(super) fn read(text: &str) -> Vec<Case> {
     });
     let unfinished = bailed_out
         .or(shortfall)
-        .map(|message| Case::new("the run did not end", Ending::new(Outcome::Failed, message)));
+        .map(|message| Case::new("the run did not end", Ending::new(Outcome::Error, message)));
     points.into_iter().map(case).chain(unfinished).collect()
+}
+
+/// A line of the indented block in which other runners tell of a failure.
+fn yaml(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("  ")?.trim_start()).filter(|line| !matches!(*line, "---" | "..."))
 }
 
 fn point(line: &str) -> Option<Point<'_>> {

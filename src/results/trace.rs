@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::{Merged, merge};
 use super::{Evidence, Extent, Gap, RuleResult, Stray, TestResult};
+use crate::lock::Lock;
 use crate::model::{Job, Model, RequirementId};
 use crate::options::words;
 use crate::suite::{Outcome, Suite};
@@ -15,7 +16,7 @@ words! {
     pub(crate) enum Standing {
         /// No test or rule covers it or anything that refines it.
         Untested = "untested",
-        /// It has changed since its tests were accepted.
+        /// It has changed since its tests were accepted or, with no lock file, since they ran.
         Suspect = "suspect",
         Failed = "failed",
         /// There are results and no failure, but not all have passed, or a goal is open or untriggered.
@@ -32,7 +33,11 @@ pub(crate) struct Links {
     pub rules: Vec<usize>,
     pub parents: Vec<usize>,
     pub children: Vec<usize>,
+    /// Those of its tests that stopped short of it.
+    pub unreached_in: Vec<usize>,
     pub is_suspect: bool,
+    /// Whether it is suspect on the word of a result, and not of the lock file.
+    pub is_reworded: bool,
     /// Waived or not.
     pub has_open_goal: bool,
     /// Whether some suite never triggers it, or a part of it.
@@ -41,7 +46,8 @@ pub(crate) struct Links {
 
 pub(crate) struct Trace<'a> {
     pub suites: &'a [Suite],
-    pub files: Vec<String>,
+    pub lock: &'a Lock,
+    pub evidence: &'a [Evidence],
     /// Suite by suite.
     pub tests: Vec<TestResult<'a>>,
     /// This and the two after it are in the model's order.
@@ -62,15 +68,23 @@ impl<'a> Trace<'a> {
     pub fn of(
         job: Job,
         suites: &'a [Suite],
-        suspects: &[RequirementId],
-        evidence: &[Evidence],
+        lock: &'a Lock,
+        evidence: &'a [Evidence],
         extent: Extent,
     ) -> Self {
-        let Merged { tests, rules, strays, guesses, skips } = merge(job.model, suites, evidence);
-        let links = links(job.model, suites, suspects);
-        let files = evidence.iter().map(|file| file.name.clone()).collect();
+        let Merged { tests, rules, strays, guesses, skips, reworded } =
+            merge(job.model, suites, evidence);
+        let mut links = links(job.model, suites, &lock.suspects(job.model));
+        // Where the lock file has a wording, someone has said that the tests fit that one.
+        for id in reworded.into_iter().filter(|&id| !lock.knows(&job.model[id])) {
+            (links[id.0].is_suspect, links[id.0].is_reworded) = (true, true);
+        }
+        for (index, result) in tests.iter().enumerate() {
+            result.unreached.iter().for_each(|id| links[id.0].unreached_in.push(index));
+        }
         let (standings, gaps) = Default::default();
-        let mut trace = Self { suites, files, tests, rules, links, standings, strays, gaps };
+        let mut trace =
+            Self { suites, lock, evidence, tests, rules, links, standings, strays, gaps };
         trace.standings = trace.judge(job.model);
         trace.gaps = trace.find_gaps(job, extent, guesses);
         trace.gaps.extend(skips.into_iter().map(|(file, count)| Gap::skipped(file, count)));
@@ -104,10 +118,9 @@ impl<'a> Trace<'a> {
     fn own_findings(&self, model: &Model, id: RequirementId) -> u8 {
         let links = &self.links[id.0];
         let tests = links.tests.iter().map(|&test| match &self.tests[test] {
-            // It stopped at another requirement's check, and so neither shows nor refutes this one.
-            result if result.ending.outcome.is_failure() && !result.blamed.contains(&id) => {
-                Outcome::Inconclusive
-            }
+            result if result.blamed.contains(&id) => Outcome::Failed,
+            // It stopped elsewhere, and so neither shows nor refutes this requirement.
+            result if result.ending.outcome.is_failure() => Outcome::Inconclusive,
             result => result.ending.outcome,
         });
         let rules = links.rules.iter().filter_map(|&rule| {
@@ -118,7 +131,7 @@ impl<'a> Trace<'a> {
         let findings = tests.chain(rules).map(|outcome| match outcome {
             Outcome::Passed => COVERED | HAS_RESULT,
             Outcome::NotRun => COVERED | HAS_GAP,
-            Outcome::Failed | Outcome::Error => COVERED | HAS_RESULT | HAS_FAILURE,
+            Outcome::Failed => COVERED | HAS_RESULT | HAS_FAILURE,
             _ => COVERED | HAS_RESULT | HAS_GAP,
         });
         match findings.reduce(|all, one| all | one) {

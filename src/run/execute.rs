@@ -14,7 +14,8 @@ use crate::log::Source;
 use crate::model::{ActionId, Expression, Job, Opener, Place, RuleId, Value, json};
 use crate::monitor::{self, Verdict, Verdicts};
 use crate::suite::{
-    Blame, Check, Ending, Outcome, Step, StepKind, Subject, Test, Vouch, spell_ids, with_ids,
+    Blame, Check, Ending, Mishap, Outcome, Step, StepKind, Subject, Test, Vouch, spell_ids,
+    with_ids,
 };
 
 /// Why a test stops before its end.
@@ -64,12 +65,19 @@ pub(super) fn execute(job: Job, test: &Test, driver: &mut Driver) -> Execution {
         let ending = Ending::new(Outcome::Skipped, "it makes no call and no check".to_owned());
         return Execution { ending, logs: Vec::new(), lacks_log: false };
     }
-    let (readings, (blame, logs)) = (Readings::new(job.model), Default::default());
+    let (readings, blame, logs) =
+        (Readings::new(job.model), Blame::outside(Mishap::SetUp), Vec::new());
     let mut run = Run { job, driver, readings, blame, logs, lacks_log: false, remark: None };
     let ran =
         run.driver.start(&test.id, &test.name).map_err(Halt::from).and_then(|()| run.test(test));
+    let interruption = run.driver.has_broken_off.then_some(Mishap::Interrupted);
     let stopped = run.driver.stop().map_err(Halt::from);
-    let Run { blame, logs, lacks_log, remark, .. } = run;
+    let Run { mut blame, logs, lacks_log, remark, .. } = run;
+    blame.mishap = match (&ran, &stopped) {
+        (Err(halt), _) | (Ok(()), Err(halt)) if halt.outcome != Outcome::Error => None,
+        (Ok(()), _) => Some(Mishap::TearDown),
+        (Err(_), _) => blame.mishap.or(interruption),
+    };
     let ending = match ran.and(stopped) {
         Ok(()) => Ending::new(Outcome::Passed, remark),
         Err(Halt { outcome, message }) => Ending { outcome, message: Some(message), blame },
@@ -106,6 +114,7 @@ struct Run<'a, 'd> {
 impl Run<'_, '_> {
     fn test(&mut self, test: &Test) -> Result<(), Halt> {
         self.check_all(&test.start).map_err(|halt| halt.at("at the start"))?;
+        self.blame.mishap = None;
         for (index, step) in test.steps.iter().enumerate() {
             self.blame.step = Some(index);
             self.take(index, step).map_err(|halt| halt.at(&step.title(index, self.job.model)))?;

@@ -45,6 +45,8 @@ pub(super) struct Driver<'a> {
     pub configuration: Option<String>,
     /// While a test is being shortened, nobody is asked anything.
     pub is_unattended: bool,
+    /// Whether the latest request went unserved: the driver hung, died or lacks the method.
+    pub has_broken_off: bool,
     connection: Option<Connection>,
     is_configured: bool,
     failed_attempts: usize,
@@ -71,6 +73,7 @@ impl<'a> Driver<'a> {
             operator,
             configuration,
             is_unattended,
+            has_broken_off: false,
             connection,
             is_configured,
             failed_attempts,
@@ -156,6 +159,7 @@ impl<'a> Driver<'a> {
         let answer =
             self.answer(&mut connection, method, self.settings.timeout.saturating_add(duration));
         self.connection = Some(connection).filter(|_| !matches!(answer, Err(Trouble::Lost(_))));
+        self.has_broken_off = matches!(answer, Err(Trouble::Lost(_) | Trouble::Unsupported(_)));
         answer
     }
 

@@ -64,6 +64,7 @@ impl Test {
         }
         self.settle_held();
         self.fingerprint = fingerprints.test(self);
+        self.wording = fingerprints.wordings().of(&self.covers);
         unchecked
     }
 

@@ -5,6 +5,18 @@
 
 use std::fmt;
 
+use crate::options::{Word, words};
+
+words! {
+    /// What stopped a test, when it was nothing that the system was found to do. It is an error of the run.
+    pub(crate) enum Mishap {
+        SetUp = "set-up",
+        TearDown = "tear-down",
+        /// The driver of a live run hung, died or lacked a method, or the user ended the run.
+        Interrupted = "interrupted",
+    }
+}
+
 /// Steps and checks count from 0 here, and from 1 in the text, where step 0 is the start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Locator<'a> {
@@ -14,6 +26,8 @@ pub(crate) enum Locator<'a> {
     Check { step: Option<usize>, check: usize },
     /// `[tspec 3 rule NAME]`, or `[tspec rule NAME]` where the step is not known.
     Rule { step: Option<usize>, name: &'a str },
+    /// `[tspec set-up]`
+    Outside(Mishap),
 }
 
 /// What follows `tspec` in each `[tspec …]` of a text.
@@ -33,7 +47,9 @@ impl<'a> Locator<'a> {
 
     fn parse(mark: &'a str) -> Option<Self> {
         let position = |number: &str| number.parse::<usize>().ok().map(|it| it.checked_sub(1));
-        Some(if let Some(name) = mark.strip_prefix("rule ") {
+        Some(if let Some(mishap) = Mishap::from_word(mark) {
+            Self::Outside(mishap)
+        } else if let Some(name) = mark.strip_prefix("rule ") {
             Self::Rule { step: None, name }
         } else if let Some((step, name)) = mark.split_once(" rule ") {
             Self::Rule { step: position(step)?, name }
@@ -53,6 +69,7 @@ impl fmt::Display for Locator<'_> {
             Self::Check { step, check } => {
                 write!(formatter, "[tspec {}.{}]", number(step), check + 1)
             }
+            Self::Outside(mishap) => write!(formatter, "[tspec {}]", mishap.word()),
             Self::Rule { step: None, name } => write!(formatter, "[tspec rule {name}]"),
             Self::Rule { step, name } => write!(formatter, "[tspec {} rule {name}]", number(step)),
         }

@@ -19,6 +19,7 @@ mod repeats;
 mod shown;
 mod strength;
 mod summary;
+mod wording;
 
 pub(crate) use crate::model::{Held, SuiteKind};
 pub(crate) use blame::Blame;
@@ -26,12 +27,13 @@ pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
 pub(crate) use fingerprint::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR, Vouch};
 pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
-pub(crate) use locator::{Locator, marks};
+pub(crate) use locator::{Locator, Mishap, marks};
 pub(crate) use outcome::{Ending, Outcome, Subject};
 pub(crate) use repeats::{Memory, Passage, Progression, Repeat, Series};
 pub(crate) use shown::Untriggered;
 pub(crate) use strength::{Miss, Missed, Score};
 pub(crate) use summary::{spell_ids, with_ids};
+pub(crate) use wording::{WORDING_PROPERTY, Wordings, wording_in};
 
 use crate::diagnostic::Span;
 use crate::model::{
@@ -112,6 +114,8 @@ pub(crate) struct Test {
     pub id: String,
     /// A hash of the id and of all that the test expects.
     pub fingerprint: String,
+    /// What the requirements that it covers say today, as [`Wordings`] puts it. Finishing sets it.
+    pub wording: Option<String>,
     /// What the test is for, in a few words. Finishing makes it unique in its suite.
     pub name: String,
     /// The factors that have an invalid level in its row. Finishing adds them to the name.

@@ -1,8 +1,10 @@
 """The report in a real Chromium."""
 
 import json
+import unicodedata
 
 import jsonschema
+import pypdfium2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -119,6 +121,22 @@ def test_the_timeline_is_to_scale(page):
     assert (deadline - opened) / (answer - opened) == pytest.approx(10 / 40, abs=0.01)
 
 
+def test_a_later_step_s_window_is_drawn_where_it_lies(browser, tspec, root, tmp_path):
+    arguments = ["launcher.tspec", "fault.csv", "--only=started", "-o", tmp_path / "page.html"]
+    tspec("validate", *arguments, cwd=root / "examples/launcher", status=1)
+    page = browser.new_page()
+    page.goto((tmp_path / "page.html").as_uri())
+    page.locator(".window").scroll_into_view_if_needed()
+    opened, match, late, window = (
+        page.locator(f".axis .{name}").bounding_box()
+        for name in ["opened", "match", "witness", "window"]
+    )
+    first, start, last = (box["x"] + box["width"] / 2 for box in [opened, match, late])
+    places = [start, window["x"], window["x"] + window["width"]]
+    times = [4.2 + (place - first) / (last - first) * (5.175 - 4.2) for place in places]
+    assert times == pytest.approx([5.05, 5.055, 5.15], abs=0.002)
+
+
 def test_printing_opens_what_is_folded(page):
     folded = page.locator("details:not([open])").count()
     assert folded > 0
@@ -136,6 +154,112 @@ def test_it_reads_without_scripts_and_on_a_phone(browser, folder):
     page.goto((folder / "report.html").as_uri())
     expect(shown_requirements(page)).to_have_count(4)
     assert page.locator("#requirements tbody tr").first.bounding_box()["width"] <= 400
+
+
+@pytest.fixture(scope="module")
+def crowded(tspec, folder, tmp_path_factory):
+    """A report with every kind of table, among them a wide one and some with very long words."""
+    crowded, long = tmp_path_factory.mktemp("crowded"), "very_long_name_" * 8
+    inputs = [f"input_number_{number}" for number in range(24)]
+    spec = f"""{SPEC}
+        action vote({", ".join(f"{name}: Bool" for name in inputs)}, {long}: Bool)
+            -> (carried: Bool = false, margin: Int)
+        requirement #VOTE-{long}x for vote {{
+            when {" and ".join(inputs)} and {long} then carried and margin > 3
+        }}
+        requirement #SEEN {{ "It shall be blue." waive "{long} was seen by eye." }}
+    """
+    (crowded / "spec.tspec").write_text(spec, encoding="utf-8")
+    tspec("gen", "spec.tspec", "--emit=json", "-o", "./", cwd=crowded)
+    (crowded / "spec.tspec").write_text(spec.replace("shall open", "shall slide"), encoding="utf-8")
+    results = ["--results", folder / "run.json", folder / "log.json"]
+    tspec("report", "spec.tspec", *results, "-o", "report.html", cwd=crowded, status=1)
+    return (crowded / "report.html").as_uri()
+
+
+def unfolded(browser, address, **options):
+    page = browser.new_page(**options)
+    page.goto(address)
+    page.evaluate("document.querySelectorAll('details').forEach((it) => (it.open = true))")
+    sections = page.eval_on_selector_all("section:has(table)", "(all) => all.map((it) => it.id)")
+    assert len(sections) == 10 and page.locator(".grid th .chip").count() > 25, sections
+    return page
+
+
+def squeezed(text):
+    return "".join(unicodedata.normalize("NFKC", text).split())
+
+
+@pytest.mark.parametrize(("paper", "scripts"), [("A4", True), ("Letter", False)])
+def test_every_cell_of_every_table_is_in_the_pdf(browser, crowded, paper, scripts):
+    # A row's texts must follow one another, since a lone `T` is found anywhere.
+    rows = unfolded(browser, crowded).eval_on_selector_all(
+        "tr", "(rows) => rows.map((row) => row.textContent)"
+    )
+    page = browser.new_page(java_script_enabled=scripts, color_scheme="dark")
+    page.goto(crowded)
+    margin = dict.fromkeys(["top", "right", "bottom", "left"], "1cm")
+    sheets = pypdfium2.PdfDocument(page.pdf(format=paper, margin=margin))
+    # Only what lies on the sheet counts. The signs of statuses are not in the rows' texts.
+    printed = squeezed("".join(sheet.get_textpage().get_text_bounded() for sheet in sheets))
+    known = {character for row in rows for character in squeezed(row) if character.isascii()}
+
+    def plain(text):
+        return "".join(character for character in text if character in known - {"!", "?"})
+
+    printed = plain(printed)
+    assert [row for row in rows if plain(squeezed(row)) not in printed] == []
+    corner = sheets[0].render(scale=0.2)
+    assert set(bytes(corner.buffer)[corner.stride * 20 :][:3]) == {255}, "paper is white"
+
+
+UNREACHABLE = """() => [...document.querySelectorAll("th, td")].filter((cell) => {
+  const text = document.createRange();
+  text.selectNodeContents(cell);
+  cell.scrollIntoView({block: "center"});
+  return ["left", "right"].some((side) => {
+    // A reader can scroll only what offers to be scrolled.
+    const pane = cell.closest(".scroll");
+    if (pane) pane.scrollLeft += text.getBoundingClientRect()[side] - innerWidth / 2;
+    const frame = (pane ?? cell.closest("article, tr")).getBoundingClientRect();
+    const box = text.getBoundingClientRect();
+    const isInside = box[side] >= Math.max(frame.left, 0) - 1
+      && box[side] <= Math.min(frame.right, innerWidth) + 1;
+    return cell.textContent.trim() && !(cell.checkVisibility() && box.width > 0 && isInside);
+  });
+}).map((cell) => cell.textContent)"""
+
+
+def test_every_cell_of_every_table_can_be_reached_on_a_phone(browser, crowded):
+    page = unfolded(browser, crowded, viewport={"width": 375, "height": 667})
+    assert page.evaluate(UNREACHABLE) == []
+    assert page.evaluate("[document.documentElement.scrollWidth, scrollX]") == [375, 0]
+    pane = page.locator(".scroll").first
+    pane.evaluate("(pane) => (pane.scrollLeft = 0)")
+    pane.press("ArrowRight")
+    page.wait_for_function("() => document.querySelector('.scroll').scrollLeft > 0")
+
+
+CONTRASTS = """() => {
+  const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((part) => part / 255)
+    .map((part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4))
+    .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
+  const ground = (element) => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour.startsWith("rgba") ? ground(element.parentElement) : light(colour);
+  };
+  const texts = [...document.querySelectorAll("body :not(svg *, script)")].filter((element) =>
+    [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim()));
+  const ratios = texts.map((it) => light(getComputedStyle(it).color) / ground(it));
+  return [ground(document.body), Math.min(...ratios.map((it) => Math.max(it, 1 / it)))];
+}"""
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_it_follows_the_reader_s_theme_and_stays_legible(browser, crowded, theme):
+    ground, contrast = unfolded(browser, crowded, color_scheme=theme).evaluate(CONTRASTS)
+    assert (ground > 0.5) == (theme == "light")
+    assert contrast >= 4.5, "WCAG 2's level AA"
 
 
 def test_five_thousand_requirements_are_laid_out_only_as_they_come_into_view(

@@ -170,8 +170,10 @@ fn chunks_and_threads_change_nothing() {
         let log = head.to_owned() + &(0..2000).map(pair).collect::<String>();
         let alone = validate(spec, &log, &["--emit", "json", "--jobs", "1"]);
         assert_eq!(alone, validate(spec, &log, &["--emit", "json", "--jobs", "4"]));
-        assert_eq!(alone, validate(spec, gzip(&log), &["--emit", "json"]));
-        let verdicts = alone.json();
+        let (verdicts, mut packed) = (alone.json(), judge(spec, gzip(&log)));
+        // Its digest is that of the bytes as stored.
+        packed["files"] = verdicts["files"].clone();
+        assert_eq!(verdicts, packed);
         assert_eq!(counts(&verdicts), [[1999, 1, 0]]);
         let failure = &verdicts["rules"][0]["failures"][0];
         assert_eq!(failure["line"], 2 + 6 * 1900);

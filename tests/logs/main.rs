@@ -18,6 +18,7 @@ mod real;
 mod reference;
 mod rules;
 mod structures;
+mod timelines;
 mod undecided;
 mod values;
 

@@ -264,7 +264,7 @@ impl Writer {
     }
 }
 
-fn write_log(events: &[Event], is_json: bool) -> String {
+pub fn write_log(events: &[Event], is_json: bool) -> String {
     let line = |Event { kind, time, key, value, tag, .. }: &Event| match (is_json, tag) {
         (true, _) => {
             json!({"ts": time, "kind": kind, "key": key, "value": value, "tag": tag}).to_string()

@@ -1,5 +1,7 @@
 //! The meaning of rules, written as plainly as it can be: each obligation scans the whole log.
 
+pub mod sketch;
+
 #[derive(Clone, Debug)]
 pub struct Event {
     /// `A` and `B` come from the log, `D` is emitted, and `X` is a record that yields nothing.
@@ -120,24 +122,35 @@ struct Judge<'a> {
     passes: Vec<Cursor>,
     /// Each with the index of the event that it goes before.
     emitted: Vec<(usize, Event)>,
+    /// Of each obligation that did not simply pass: where it stood as each step began, and how it ended.
+    trails: Vec<(Vec<Cursor>, End)>,
+}
+
+pub fn judge(rules: &[Rule], log: &[Event]) -> Vec<Outcome> {
+    judges(rules, log, |judges| judges.into_iter().map(|judge| judge.outcome).collect())
 }
 
 /// Only the first rule may emit, and it does not read what it emits.
-pub fn judge(rules: &[Rule], log: &[Event]) -> Vec<Outcome> {
+fn judges<T>(rules: &[Rule], log: &[Event], read: impl FnOnce(Vec<Judge>) -> T) -> T {
     let mut emitted = run(&rules[..1], log).pop().unwrap().emitted;
     emitted.sort_by_key(|(index, event)| (*index, event.time));
     let mut events = log.to_vec();
     for (index, event) in emitted.into_iter().rev() {
         events.insert(index, event);
     }
-    run(rules, &events).into_iter().map(|judge| judge.outcome).collect()
+    read(run(rules, &events))
 }
 
 fn run<'a>(rules: &[Rule], events: &'a [Event]) -> Vec<Judge<'a>> {
     let mut judges: Vec<Judge> = Vec::new();
     for (index, rule) in rules.iter().enumerate() {
-        let mut judge =
-            Judge { events, outcome: Outcome::default(), passes: vec![], emitted: vec![] };
+        let mut judge = Judge {
+            events,
+            outcome: Outcome::default(),
+            passes: vec![],
+            emitted: vec![],
+            trails: vec![],
+        };
         let opens = |rule: &Rule, at: usize| matches!(&rule.opener, Opener::Event(pattern) if judge.matches(pattern, at, at, &None));
         let is_outranked = |at: usize| {
             let rank = |index: usize| rules[index].priority.map(|it| (-it, index));
@@ -155,17 +168,18 @@ fn run<'a>(rules: &[Rule], events: &'a [Event]) -> Vec<Judge<'a>> {
                 .collect(),
         };
         for cursor in cursors {
-            let opened = cursor.line;
-            match rule
-                .steps
-                .iter()
-                .try_fold(cursor, |cursor, step| judge.take(step, cursor, opened))
-            {
-                Ok(cursor) => judge.pass(cursor),
+            let (opened, mut taken) = (cursor.line, Vec::new());
+            let ending = rule.steps.iter().try_fold(cursor, |cursor, step| {
+                taken.push(cursor.clone());
+                judge.take(step, cursor, opened)
+            });
+            match &ending {
+                Ok(cursor) => judge.pass(cursor.clone()),
                 Err(End::Failed) => judge.outcome.failed.push(opened),
                 Err(End::Pending) => judge.outcome.pending.push(opened),
                 Err(End::Judged) => {}
             }
+            judge.trails.extend(ending.err().map(|end| (taken, end)));
         }
         judge.outcome.failed.sort_unstable();
         judge.outcome.pending.sort_unstable();

@@ -63,11 +63,119 @@ fn a_check_answers_for_the_unchecked_steps_before_it() {
 }
 
 #[test]
-fn a_failure_that_cannot_be_placed_counts_against_all_that_the_test_covers() {
-    for said in ["[tspec 9.1]", "[tspec 1.9]", "[tspec 1.1] [tspec 1.2]", "[tspec 1.0]", "[tspec"] {
-        let row = row("Tank", &format!(r#"<error message="timed out">{said}</error>"#));
-        assert_eq!(row["blames"], json!(["LEVEL", "SEAL", "DRAIN"]), "{said}");
+fn a_failure_that_cannot_be_placed_counts_against_no_requirement_that_may_be_sound() {
+    let quoted_source = "step 1: fill (#LEVEL) [tspec 1.1] [tspec 1.2]";
+    for said in ["", "[tspec 9.1]", quoted_source, "[tspec 1.0]", "[tspec"] {
+        for element in ["failure", "error"] {
+            let row = row("Tank", &format!(r#"<{element} message="timed out">{said}</{element}>"#));
+            assert_eq!(row["blames"], json!([]), "{said}");
+        }
     }
+}
+
+#[test]
+fn a_call_that_does_not_return_counts_against_what_it_owed() {
+    for (said, blamed) in [("[tspec 1]", json!(["LEVEL", "SEAL"])), ("[tspec 3]", json!([]))] {
+        assert_eq!(row("Tank", &format!(r#"<error message="{said}"/>"#))["blames"], blamed);
+    }
+    let row = row("Log", r#"<failure message="[tspec 2]: the driver gave no log"/>"#);
+    assert_eq!(row["blames"], json!([]));
+}
+
+#[test]
+fn a_failure_around_the_steps_is_an_error_of_the_run() {
+    for (inner, mishap) in [
+        (r#"<error message="failed on setup with x">step 1: #LEVEL</error>"#, "set-up"),
+        (r#"<failure message="at the start [tspec 0]: no sensor"/>"#, "set-up"),
+        (r#"<failure message="panicked"/><system-err>[tspec set-up]</system-err>"#, "set-up"),
+        (r#"<error message="failed on teardown with x"/>"#, "tear-down"),
+        (r#"<failure message="in tear-down [tspec tear-down]: #SEAL"/>"#, "tear-down"),
+    ] {
+        let row = row("Tank", inner);
+        let found = json!([row["status"], row["mishap"], row["blames"]]);
+        assert_eq!(found, json!(["error", mishap, []]), "{inner}");
+    }
+    let both = row("Tank", r#"<failure message="[tspec 1.2] and [tspec tear-down]"/>"#);
+    assert_eq!(json!([both["status"], both["blames"]]), json!(["failed", ["SEAL"]]));
+}
+
+/// The requirements' statuses, those that were not reached, and the class of each labelled arrow.
+fn aftermath(
+    spec: &str,
+    results: impl Fn(&Project) -> String,
+) -> (Vec<String>, Vec<Value>, Vec<String>) {
+    let project = Project::new(spec);
+    let results = [results(&project)];
+    let report = project.report(&results, &["--emit", "json"]).exits(1).json();
+    let rows = report["requirements"].as_array().unwrap().iter();
+    let unreached =
+        rows.filter(|row| row["not_reached_in"] != json!([])).map(|row| row["id"].clone());
+    let page = project.report(&results, &[]).stdout;
+    let arrows = page.split("<g class=\"edge").skip(1).filter_map(|rest| {
+        let (class, rest) = rest.split_once('"')?;
+        Some(format!("{}:{class}", rest.strip_prefix("><title>")?.split_once('<')?.0))
+    });
+    (project.standings(&results, 1), unreached.collect(), arrows.collect())
+}
+
+fn failing(said: &str) -> impl Fn(&Project) -> String {
+    move |project| {
+        let stamp = project.stamped(0);
+        format!(
+            r#"<testsuite><testcase name="{stamp}"><failure message="{said}"/></testcase></testsuite>"#
+        )
+    }
+}
+
+const LINE: &str = r#"
+action a() -> (n: Int)  action b()  action c() -> (n: Int)  action d() -> (n: Int)
+requirement #A  requirement #D
+machine M {
+    cover transitions
+    initial state P  state Q  state R  state S  final state T
+    P -> Q on a expect n == 1 covers #A
+    Q -> R on b
+    R -> S on c expect n == 2
+    S -> T on d expect n == 3 covers #D
+}"#;
+
+#[test]
+fn what_comes_after_a_failure_is_not_reached() {
+    let (standings, unreached, arrows) = aftermath(LINE, failing("[tspec 3.1]"));
+    assert_eq!((standings, unreached), (vec!["incomplete".to_owned(); 2], vec![json!("D")]));
+    assert_eq!(arrows, ["a: passed", "b:", "c: failed", "d: not reached"]);
+
+    let (standings, unreached, arrows) = aftermath(LINE, failing("[tspec set-up]"));
+    assert_eq!((standings, unreached.len()), (vec!["incomplete".to_owned(); 2], 2));
+    assert!(arrows.len() == 4 && arrows.iter().all(|arrow| arrow.ends_with("not reached")));
+
+    for said in ["[tspec tear-down]", "timed out"] {
+        let (_, unreached, arrows) = aftermath(LINE, failing(said));
+        assert_eq!(json!([unreached, arrows]), json!([[], ["a:", "b:", "c:", "d:"]]), "{said}");
+    }
+}
+
+#[test]
+fn a_region_does_not_answer_for_another_s_check() {
+    let spec = r#"action tick() -> (x: Int, y: Int)  requirement #X  requirement #Y
+        parallel machine M { cover transitions
+            state L { initial state A  state B }  state R { initial state C  state D }
+            A -> B on tick expect x == 1 covers #X
+            C -> D on tick expect y == 1 covers #Y }"#;
+    let (standings, _, arrows) = aftermath(spec, failing("[tspec 1.2]"));
+    assert_eq!(
+        json!([standings, arrows]),
+        json!([["incomplete", "failed"], ["tick:", "tick: failed"]])
+    );
+}
+
+#[test]
+fn a_failure_is_placed_in_the_yaml_of_another_runner_s_tap() {
+    let (standings, ..) = aftermath(LINE, |project| {
+        let yaml = "  ---\n  error:\n    message: \"step 4 [tspec 4]: n == 3 [tspec 4.1]\"\n  ...";
+        format!("TAP version 13\n1..1\nnot ok 1 - t [{}] # time=3ms\n{yaml}\n", project.stamped(0))
+    });
+    assert_eq!(standings, ["incomplete", "failed"]);
 }
 
 #[test]

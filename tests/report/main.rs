@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod basis;
 mod blame;
 mod data;
 mod fingerprints;
@@ -134,7 +135,7 @@ fn a_requirement_passes_only_if_all_below_it_has() {
         (["passed", "manual"], ["incomplete", "passed", "incomplete"], 3),
         (["skipped", "passed"], ["incomplete", "incomplete", "passed"], 3),
         (["passed", "failed"], ["failed", "passed", "failed"], 1),
-        (["error", ""], ["failed", "failed", "not-run"], 1),
+        (["error", ""], ["incomplete", "incomplete", "not-run"], 1),
     ] {
         assert_eq!(
             project
@@ -184,7 +185,7 @@ fn a_rule_counts_only_when_it_is_decided_on_a_sound_log() {
         (&[GOOD_LOG, "0,ask,1\n"], "incomplete", 3),
         (&[idle], "incomplete", 3),
         (&[idle, GOOD_LOG, idle], "passed", 0),
-        (&[malformed], "failed", 1),
+        (&[malformed], "incomplete", 1),
     ] {
         for format in ["json", "junit"] {
             let mut files: Vec<_> = logs.iter().map(|log| project.validate(log, format)).collect();
@@ -332,7 +333,7 @@ fn no_runners_result_outlasts_a_change_to_its_test() {
         }),
     );
     for (old, new, standing, status) in [
-        ("It lights.", "It shines.", "passed", 3),
+        ("It is frugal.", "It is thrifty.", "passed", 3),
         ("watts < 5", "watts < 4", "not-run", 1),
         ("force: 1", "force: 2", "not-run", 1),
         ("within 10ms", "within 9ms", "not-run", 1),

@@ -83,7 +83,7 @@ impl<'a> Monitor<'a> {
             Log::InMemory(source) => source.clone(),
         };
         let sources: Vec<_> = self.logs.iter().map(source).collect();
-        let request = Request { max_failures, skip_malformed, follow: None };
+        let request = Request { max_failures, skip_malformed, ..Request::default() };
         let judged = options.install(|| judge(self.spec, &sources, &request, options));
         let found = judged.flatten().map_err(|problem| Problems::new(&[problem], job.sources))?;
         let failure = |failure: &monitor::Failure| Failure {

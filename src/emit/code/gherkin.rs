@@ -158,10 +158,11 @@ impl<'a> Glossary<'a> {
             }
             align(&mut examples);
         }
+        let wording = test.wording.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
         let title = if columns.is_empty() {
-            format!("{} [{}]", test.name, table.rows[0].test.stamp())
+            format!("{} [{}]{wording}", test.name, table.rows[0].test.stamp())
         } else {
-            format!("{} [<id>]", test.name.replace('<', " "))
+            format!("{} [<id>]{wording}", test.name.replace('<', " "))
         };
         Scenario { title, doc: test.doc.clone(), tags, lines, examples }
     }

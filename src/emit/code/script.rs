@@ -21,6 +21,8 @@ pub(super) struct Test {
     pub title: String,
     pub doc: Option<String>,
     pub covers: Vec<String>,
+    /// For the name under which a runner reports it: what those requirements say today.
+    pub wording: Option<String>,
     /// Empty unless the test is a table.
     pub parameters: Vec<Member>,
     /// One, unless the test is a table.
@@ -231,6 +233,7 @@ pub(super) fn test(
         title: pattern.name.clone(),
         doc: pattern.doc.clone(),
         covers: pattern.covers.iter().map(|&id| model[id].header.name.clone()).collect(),
+        wording: pattern.wording.clone(),
         is_manual: pattern.steps.iter().any(|step| matches!(step.kind, StepKind::Confirm(_))),
         is_idle: pattern.checks_nothing(),
         parameters,

@@ -9,7 +9,7 @@ use crate::model::Model;
 use crate::suite::DecisionTable;
 
 /// On a page, a table with more tests is cut into parts.
-const TESTS_ACROSS: usize = 20;
+pub(crate) const TESTS_ACROSS: usize = 20;
 
 pub(super) fn blocks(model: &Model, table: &DecisionTable, tests: usize) -> Vec<Block> {
     if table.causes.is_empty() || tests == 0 {
@@ -28,7 +28,7 @@ pub(super) fn blocks(model: &Model, table: &DecisionTable, tests: usize) -> Vec<
     blocks
 }
 
-pub(super) fn parts(tests: usize, across: usize) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn parts(tests: usize, across: usize) -> impl Iterator<Item = Range<usize>> {
     (0..tests).step_by(across).map(move |first| first..tests.min(first + across))
 }
 

@@ -144,8 +144,19 @@ impl Fields for &DecisionRow {
 
 impl Fields for &Test {
     fn write<M: SerializeMap>(&self, job: Job, object: &mut M) -> Result<(), M::Error> {
-        let Test { id, fingerprint, name, doc, covers, row, start, steps, invalid: _, stem: _ } =
-            self;
+        let Test {
+            id,
+            fingerprint,
+            name,
+            doc,
+            covers,
+            row,
+            start,
+            steps,
+            invalid: _,
+            stem: _,
+            wording: _,
+        } = self;
         object.serialize_entry("id", id)?;
         object.serialize_entry("fingerprint", fingerprint)?;
         object.serialize_entry("name", name)?;

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::draw::{Drawing, Mark, Picture, Shape};
 use crate::emit::graph;
-use crate::model::{ActionId, Job, Machine, Trigger};
+use crate::model::{ActionId, Job, Machine, Transition, Trigger};
 use crate::results::{Standing, TestResult, Trace};
-use crate::suite::{Outcome, Suite, SuiteKind};
+use crate::suite::{Ending, Outcome, Step, Suite, SuiteKind, Test};
 
 /// A larger diagram is unreadable on a page, and slow to lay out.
 const MOST_EDGES: usize = 300;
@@ -56,29 +56,61 @@ pub(super) fn diagrams(job: Job, trace: &Trace, results: &[&[TestResult]]) -> Ve
 /// What the tests show of a transition. Of two findings, the later variant stands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Finding {
+    NotReached,
     Nothing,
-    /// It is in a test that failed at some step.
-    Implicated,
     Passed,
     Failed,
 }
 
+/// What one result shows of each move that its test makes.
+fn findings_of(
+    transitions: &[&Transition],
+    test: &Test,
+    Ending { outcome, blame, .. }: &Ending,
+    mut note: impl FnMut(u32, Finding),
+) {
+    let has_failed = outcome.is_failure() && blame.mishap.is_none();
+    let stop = blame.step.filter(|_| outcome.is_failure());
+    let passed = match stop {
+        _ if *outcome == Outcome::Passed => test.steps.len(),
+        Some(stop) if has_failed => stop,
+        _ => 0,
+    };
+    // A step is shown to be right only by a check at it or after it.
+    let shown = test.steps[..passed].iter().rposition(Step::is_checked).map_or(0, |last| last + 1);
+    let taken = test.steps_taken(blame).filter(|_| outcome.is_failure());
+    for (index, step) in test.steps.iter().enumerate() {
+        let moves = step.movement.iter().flat_map(|movement| &movement.moves);
+        let is_stop = has_failed && stop == Some(index);
+        let check = blame.check.filter(|_| is_stop).map(|check| &step.expect[check]);
+        let owns = |number: u32| {
+            check.zip(transitions.get(number as usize)).is_some_and(|(it, by)| it.belongs_to(by))
+        };
+        let has_owner = moves.clone().any(|&number| owns(number));
+        for &number in moves {
+            note(
+                number,
+                match taken {
+                    _ if index < shown => Finding::Passed,
+                    _ if is_stop && (!has_owner || owns(number)) => Finding::Failed,
+                    Some(taken) if index >= taken => Finding::NotReached,
+                    _ => Finding::Nothing,
+                },
+            );
+        }
+    }
+}
+
 fn machine(job: Job, machine: &Machine, results: &[TestResult]) -> Drawing {
+    let transitions: Vec<_> = graph::machine::moves(machine).map(|(_, it)| it).collect();
     let mut findings = FxHashMap::default();
-    for result in results {
-        for (index, step) in result.test.steps.iter().enumerate() {
-            let finding = match (result.ending.outcome, result.ending.blame.step) {
-                (Outcome::Passed, _) => Finding::Passed,
-                (status, _) if !status.is_failure() => Finding::Nothing,
-                (_, None) => Finding::Implicated,
-                (_, Some(stop)) if index < stop => Finding::Passed,
-                (_, Some(stop)) if index == stop => Finding::Failed,
-                _ => Finding::Nothing,
-            };
-            for &number in step.movement.iter().flat_map(|movement| &movement.moves) {
+    for TestResult { test, ending, origins, .. } in results {
+        let endings = origins.iter().map(|(_, ending)| ending);
+        for ending in endings.chain(origins.is_empty().then_some(ending)) {
+            findings_of(&transitions, test, ending, |number, finding| {
                 let known = findings.entry(number).or_insert(finding);
                 *known = finding.max(*known);
-            }
+            });
         }
     }
     // Each leaf has a result of its own, so no arrow may stand for all those of a parent.
@@ -87,10 +119,12 @@ fn machine(job: Job, machine: &Machine, results: &[TestResult]) -> Drawing {
     sources.for_each(|source| source.written = Some(source.leaf));
     let marks =
         graph::machine::moves(machine).map(|(number, transition)| match findings.get(&number) {
-            _ if matches!(transition.trigger, Trigger::Auto) => Mark::Plain,
             Some(Finding::Passed) => Mark::Passed,
-            Some(Finding::Failed | Finding::Implicated) => Mark::Failed,
+            Some(Finding::Failed) => Mark::Failed,
+            Some(Finding::NotReached) => Mark::NotReached,
             Some(Finding::Nothing) => Mark::Plain,
+            // It may fire before the first step.
+            None if matches!(transition.trigger, Trigger::Auto) => Mark::Plain,
             None => Mark::Uncovered,
         });
     graph::machine::draw_marked(job, &flat, None, &marks.collect::<Vec<_>>())

@@ -1,7 +1,9 @@
 //! The report: traceability, coverage and results, as one self-contained HTML page or as JSON.
 
+mod basis;
 mod diagram;
 mod json;
+mod notices;
 mod page;
 mod timeline;
 
@@ -11,6 +13,7 @@ pub(crate) use page::html;
 use serde_json::Value;
 
 use crate::diagnostic::counted;
+use crate::model::Model;
 use crate::options::Word;
 use crate::results::{Acceptance, Gap, Stray, Trace};
 use crate::text::is_invisible;
@@ -64,8 +67,8 @@ fn tallies(trace: &Trace) -> [(&'static str, Vec<(&'static str, usize)>); 4] {
     ]
 }
 
-/// A line each: "12 tests: 1 failed, 11 passed". Then what the spec accepts.
-pub(crate) fn summary(trace: &Trace) -> Vec<String> {
+/// A line each: "12 tests: 1 failed, 11 passed". Then the notices, and what the spec accepts.
+pub(crate) fn summary(model: &Model, trace: &Trace) -> Vec<String> {
     let lines = tallies(trace).into_iter().filter(|(_, counts)| !counts.is_empty()).map(
         |(noun, counts)| {
             let each: Vec<_> = counts
@@ -91,8 +94,11 @@ pub(crate) fn summary(trace: &Trace) -> Vec<String> {
             })
         },
     );
-    let in_the_spec: Vec<_> = in_the_spec.map(|line| line.replace(is_invisible, " ")).collect();
+    let in_the_spec: Vec<_> = in_the_spec.collect();
     let rest = in_the_spec.len().saturating_sub(ACCEPTED_SHOWN);
     let rest = (rest > 0).then(|| format!("and {rest} more that the spec accepts"));
-    lines.chain(in_the_spec.into_iter().take(ACCEPTED_SHOWN)).chain(rest).collect()
+    let lines =
+        lines.chain(notices::troubles(model, trace)).chain(notices::shortfalls(model, trace));
+    let lines = lines.chain(in_the_spec.into_iter().take(ACCEPTED_SHOWN)).chain(rest);
+    lines.map(|line| line.replace(is_invisible, " ")).collect()
 }

@@ -9,19 +9,23 @@ use serde_json::{Value, json};
 
 use super::diagram::{Diagram, diagrams};
 use super::timeline::Timeline;
-use super::{accepted, gap, stray, tallies};
+use super::{accepted, basis, gap, notices, stray, tallies};
 use crate::diagnostic::counted;
 use crate::emit::document::case::{Line, Listed};
 use crate::emit::document::english::English;
 use crate::emit::document::page::Grid;
 use crate::emit::document::{decision, overview, shown};
+use crate::host::FileDigest;
 use crate::model::{Job, Model, RequirementId};
 use crate::options::Word;
 use crate::results::{TestResult, Trace};
-use crate::suite::{Passage, Suite, Test};
+use crate::suite::{Ending, Miss, Missed, Outcome, Passage, Score, Suite, Test};
 
-const TEMPLATES: [(&str, &str); 3] = [
+const TEMPLATES: [(&str, &str); 6] = [
     ("page.html", include_str!("../../../stdlib/templates/report/page.html")),
+    ("parts.html", include_str!("../../../stdlib/templates/report/parts.html")),
+    ("timeline.html", include_str!("../../../stdlib/templates/report/timeline.html")),
+    ("basis.html", include_str!("../../../stdlib/templates/report/basis.html")),
     ("style.css", include_str!("../../../stdlib/templates/report/style.css")),
     ("filter.js", include_str!("../../../stdlib/templates/report/filter.js")),
 ];
@@ -31,10 +35,11 @@ const LINKS_SHOWN: usize = 12;
 /// Steps or repeats of one test, up to and just past the one at which it stopped.
 const STEPS_SHOWN: usize = 100;
 const GOALS_SHOWN: usize = 100;
+const FAULTS_SHOWN: usize = 200;
 const ACCEPTED_SHOWN: usize = 1000;
 const LARGEST_DECISION_TABLE: usize = 20_000;
 
-pub(crate) fn html(job: Job, trace: &Trace) -> String {
+pub(crate) fn html(job: Job, trace: &Trace, specs: &[FileDigest]) -> String {
     const BUILT_IN: &str = "the report's templates are built in and tested";
     let mut environment = Environment::new();
     environment.set_syntax(
@@ -49,7 +54,8 @@ pub(crate) fn html(job: Job, trace: &Trace) -> String {
     for (name, text) in TEMPLATES {
         environment.add_template(name, text).expect(BUILT_IN);
     }
-    let contents = Page { model: job.model, trace }.contents(job);
+    let mut contents = Page { model: job.model, trace }.contents(job);
+    basis::fields(job, trace, specs).into_iter().for_each(|(name, value)| contents[name] = value);
     environment
         .get_template(TEMPLATES[0].0)
         .and_then(|page| page.render(Serde(contents)))
@@ -81,6 +87,22 @@ fn ranked<K: Ord>(
     indices.into_iter()
 }
 
+/// The spec faults that a suite misses, with those first that another test could catch.
+fn faults(job: Job, suite: &Suite, score: &Score) -> Value {
+    let mut missed: Vec<_> = score.missed.iter().collect();
+    missed.sort_by_key(|it| (it.verdict != Miss::Catchable, it.verdict == Miss::Undecided));
+    let rows = missed.iter().take(FAULTS_SHOWN).map(|Missed { change, verdict }| {
+        let source = job.sources.get(change.span.source);
+        let (line, column) = source.position(change.span.start as usize);
+        json!({
+            "kind": verdict.word(), "place": format!("{}:{line}:{column}", source.name),
+            "change": change.spell(job.sources), "reason": verdict.to_string(),
+        })
+    });
+    let more = score.total() - score.caught - score.harmless - rows.len();
+    json!({"suite": suite.header.name, "score": score.to_string(), "rows": rows.collect::<Value>(), "more": more})
+}
+
 struct Page<'a> {
     model: &'a Model,
     trace: &'a Trace<'a>,
@@ -105,13 +127,14 @@ impl Page<'_> {
         let open =
             trace.suites.iter().flat_map(|suite| &suite.coverage.open).map(|goal| goal.count).sum();
         json!({
-            "files": trace.files,
+            "troubles": notices::troubles(self.model, trace),
             "tallies": tallies.collect::<Value>(),
             "open": (open > 0).then(|| counted(open, "open goal")),
             "requirements": ranked(0..trace.links.len(), |index| trace.standings[index]).map(|index| self.requirement(index)).collect::<Value>(),
             "rules": ranked(0..trace.rules.len(), |index| trace.rules[index].ending.outcome).map(|index| self.rule(index)).collect::<Value>(),
             "tests": ranked(0..trace.tests.len(), |index| trace.tests[index].ending.outcome).map(|index| self.test(index)).collect::<Value>(),
             "suites": suites.collect::<Value>(),
+            "faults": trace.suites.iter().filter_map(|suite| Some(faults(job, suite, suite.score.as_ref()?))).collect::<Value>(),
             "strays": trace.strays.iter().map(stray).collect::<Value>(),
             "accepted": accepted.iter().copied().take(ACCEPTED_SHOWN).map(gap).collect::<Value>(),
             "more_accepted": accepted.len().saturating_sub(ACCEPTED_SHOWN),
@@ -132,6 +155,16 @@ impl Page<'_> {
         }
     }
 
+    /// A test as it bears on one requirement: a failure elsewhere is no failure of that.
+    fn evidence_link(&self, index: usize, id: RequirementId) -> Link {
+        let (result, link) = (&self.trace.tests[index], self.test_link(index));
+        match result.ending.outcome.is_failure() && !result.blamed.contains(&id) {
+            true if result.unreached.contains(&id) => Link { status: "not-reached", ..link },
+            true => Link { status: "stopped-elsewhere", ..link },
+            false => link,
+        }
+    }
+
     fn rule_link(&self, index: usize) -> Link {
         let text = format!("rule {}", self.model.rules[index].header.name);
         Link {
@@ -149,7 +182,10 @@ impl Page<'_> {
     fn requirement(&self, index: usize) -> Value {
         let (own, links, trace) =
             (&self.model.requirements[index], &self.trace.links[index], self.trace);
-        let tests = ranked(links.tests.iter().copied(), |test| trace.tests[test].ending.outcome);
+        let id = RequirementId(index);
+        let tests = ranked(links.tests.iter().copied(), |test| {
+            (!trace.tests[test].blamed.contains(&id), trace.tests[test].ending.outcome)
+        });
         let rules = ranked(links.rules.iter().copied(), |rule| trace.rules[rule].ending.outcome);
         let children = ranked(links.children.iter().copied(), |child| trace.standings[child]);
         let parents = own.refines.iter().map(|id| {
@@ -163,13 +199,15 @@ impl Page<'_> {
         json!({
             "own": self.requirement_link(index),
             "is_suspect": links.is_suspect,
+            "is_reworded": links.is_reworded,
+            "unreached": (!links.unreached_in.is_empty()).then(|| counted(links.unreached_in.len(), "test")),
             "text": own.text,
             "formal": English(self.model).requirement(own),
             "parents": parents.collect::<Vec<_>>(),
             "evidence": [
                 first_links(children.map(|child| self.requirement_link(child))),
                 first_links(rules.map(|rule| self.rule_link(rule))),
-                first_links(tests.map(|test| self.test_link(test))),
+                first_links(tests.map(|test| self.evidence_link(test, id))),
             ],
         })
     }
@@ -185,14 +223,14 @@ impl Page<'_> {
             "covers": self.covers(&own.covers),
             "counts": counts.into_iter().filter(|&(_, count)| count > 0).collect::<Vec<_>>(),
             "message": self.trace.rules[index].ending.message,
-            "timelines": result.breaches.iter().map(Timeline::of).collect::<Vec<_>>(),
+            "timelines": result.breaches.iter().chain(&result.waiting).map(|it| Timeline::of(self.model, own, it)).collect::<Vec<_>>(),
             "more": result.failed.saturating_sub(result.breaches.len() as u64),
         })
     }
 
     fn test(&self, index: usize) -> Value {
-        let TestResult { test, ending, shrunk, origins, .. } = &self.trace.tests[index];
-        let (steps, more) = self.steps(test, ending.blame.step);
+        let TestResult { test, ending, shrunk, origins, blamed, .. } = &self.trace.tests[index];
+        let (steps, more) = self.steps(test, ending);
         let row =
             test.row.iter().map(|(name, value)| format!("{name} = {}", shown(self.model, value)));
         json!({
@@ -200,22 +238,28 @@ impl Page<'_> {
             "id": test.id,
             "covers": self.covers(&test.covers),
             "message": ending.message,
+            "mishap": ending.blame.mishap.map(Word::word),
+            "blames": self.covers(&Vec::from_iter(blamed.iter().copied())),
             "row": if test.steps.is_empty() { row.collect::<Vec<_>>().join(", ") } else { String::new() },
             "steps": steps,
             "more": more,
             "shrunk": shrunk,
-            "origins": origins.iter().map(|(file, status)| (file, status.word())).collect::<Vec<_>>(),
+            "origins": origins.iter().map(|(file, ending)| (file, ending.outcome.word())).collect::<Vec<_>>(),
         })
     }
 
     /// The steps up to and just past the one at which a test stopped, and how many others there are.
-    fn steps(&self, test: &Test, stopped: Option<usize>) -> (Vec<Value>, usize) {
-        let passages = test.passages();
+    fn steps(&self, test: &Test, ending: &Ending) -> (Vec<Value>, usize) {
+        let (passages, stopped) = (test.passages(), ending.blame.step);
+        let taken = test.steps_taken(&ending.blame).filter(|_| ending.outcome != Outcome::Passed);
         let has_stop = |passage: &Passage| stopped.is_some_and(|it| passage.steps().contains(&it));
         let end = passages.iter().position(has_stop).map_or(0, |at| at + 5);
         let end = end.max(STEPS_SHOWN).min(passages.len());
         let shown = &passages[end.saturating_sub(STEPS_SHOWN)..end];
-        let item = |line: Line, is_last| json!({"number": line.number, "text": line.sentence(), "is_last": is_last});
+        let item = |line: Line, is_last| {
+            let is_reached = taken.is_none_or(|taken| line.number <= taken);
+            json!({"number": line.number, "text": line.sentence(), "is_last": is_last, "is_reached": is_reached})
+        };
         let mut items = Vec::new();
         for passage in shown {
             let stop = stopped.filter(|_| has_stop(passage));
@@ -243,9 +287,13 @@ impl Page<'_> {
         });
         let lines = |grid: Grid| grid.lines().map(Value::from_iter).collect::<Value>();
         let decisions = fits.map(|table| {
+            // A wider table would not fit on paper.
+            let parts = decision::parts(results.len(), decision::TESTS_ACROSS).map(|part| {
+                let tests = part.clone().map(|test| (test + 1, self.test_link(first + test)));
+                json!({"tests": tests.collect::<Vec<_>>(), "lines": lines(decision::grid(self.model, table, part))})
+            });
             json!({
-                "lines": lines(decision::grid(self.model, table, 0..results.len())),
-                "tests": (first..first + results.len()).map(|test| self.test_link(test)).collect::<Vec<_>>(),
+                "parts": parts.collect::<Value>(),
                 "pairs": decision::pairs(self.model, table).map(lines),
             })
         });

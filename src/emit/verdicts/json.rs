@@ -4,12 +4,12 @@ use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 use serde_json::{Value, json};
 
-use super::{clause, ids};
+use super::ids;
 use crate::diagnostic::render_json;
 use crate::model::Job;
-use crate::monitor::{Failure, Record, RuleVerdict, SuiteVerdict, TestVerdict, Verdicts};
+use crate::monitor::{Failure, RuleVerdict, SuiteVerdict, TestVerdict, Verdicts};
 use crate::options::Word;
-use crate::results::FORMAT;
+use crate::results::{Breach, FORMAT, Invocation};
 use crate::suite::Fingerprints;
 
 pub(crate) fn json(job: Job, verdicts: &Verdicts) -> String {
@@ -33,6 +33,8 @@ impl Serialize for Document<'_, '_> {
         let Self(job, verdicts, fingerprints) = *self;
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("format", &FORMAT)?;
+        map.serialize_entry("tspec", &Invocation::current(job.options))?;
+        map.serialize_entry("files", &verdicts.files)?;
         map.serialize_entry("verdict", verdicts.verdict().word())?;
         if verdicts.rests_on_guess {
             map.serialize_entry("rests_on_guess", &true)?;
@@ -64,6 +66,9 @@ fn rule(job: Job, verdict: &RuleVerdict, fingerprints: &Fingerprints) -> Value {
         "failed": verdict.failed,
         "pending": verdict.pending,
     });
+    if let Some(wording) = fingerprints.wordings().of(&rule.covers) {
+        value["wording"] = wording.into();
+    }
     if verdict.is_optional {
         value["optional"] = true.into();
     }
@@ -78,26 +83,11 @@ fn rule(job: Job, verdict: &RuleVerdict, fingerprints: &Fingerprints) -> Value {
 }
 
 fn failure(job: Job, failure: &Failure) -> Value {
-    let mut value = record(json!({"kind": failure.kind.word()}), &failure.opened);
-    value["message"] = failure.message.as_str().into();
-    value["clause"] = clause(job, failure.clause).into();
-    if let Some(deadline) = &failure.deadline {
-        value["deadline"] = deadline.text.as_str().into();
-        value["deadline_ns"] = deadline.nanoseconds.into();
-    }
-    if let Some(witness) = &failure.witness {
-        value["witness"] = record(json!({"note": witness.note}), &witness.record);
-    }
-    value
-}
-
-fn record(mut value: Value, record: &Record) -> Value {
-    value["file"] = record.file.as_str().into();
-    value["line"] = record.line.into();
-    value["time"] = record.time.text.as_str().into();
-    value["time_ns"] = record.time.nanoseconds.into();
-    value["text"] = record.text().into();
-    value
+    let Value::Object(mut fields) = json!(Breach::of(job, failure)) else {
+        unreachable!("a struct is an object");
+    };
+    fields.retain(|name, value| !value.is_null() || name == "text");
+    fields.into()
 }
 
 fn suite(job: Job, verdict: &SuiteVerdict, rules: &[RuleVerdict]) -> Value {

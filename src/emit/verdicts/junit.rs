@@ -7,8 +7,9 @@ use crate::emit::junit::{Case, document};
 use crate::model::Job;
 use crate::monitor::{RuleVerdict, Verdict, Verdicts};
 use crate::options::Word;
+use crate::results::Provenance;
 use crate::results::junit::MALFORMED_PROPERTY;
-use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, Outcome};
+use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, Outcome, WORDING_PROPERTY};
 
 pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
     let report = |rule: &RuleVerdict| heading(job, rule) + &details(job, rule);
@@ -30,9 +31,14 @@ pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
         }
     };
     let fingerprints = Fingerprints::new(job.model);
-    let fingerprints: Vec<_> = verdicts.rules.iter().map(|it| fingerprints.rule(it.rule)).collect();
-    let rules = verdicts.rules.iter().zip(&fingerprints).map(|(rule, fingerprint)| Case {
-        properties: vec![(FINGERPRINT_PROPERTY, fingerprint)],
+    let identities = verdicts.rules.iter().map(|&RuleVerdict { rule, .. }| {
+        (fingerprints.rule(rule), fingerprints.wordings().of(&job.model[rule].covers))
+    });
+    let identities: Vec<_> = identities.collect();
+    let rules = verdicts.rules.iter().zip(&identities).map(|(rule, (fingerprint, wording))| Case {
+        properties: std::iter::once((FINGERPRINT_PROPERTY, fingerprint.as_str()))
+            .chain(wording.as_deref().map(|wording| (WORDING_PROPERTY, wording)))
+            .collect(),
         ..case(&job.model[rule.rule].header.name[..], rule.verdict(), &[rule])
     });
     let mut suites = vec![("rules", rules.collect::<Vec<_>>())];
@@ -64,5 +70,9 @@ pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
         output: render_text(&verdicts.diagnostics, job.sources, false),
     });
     suites.push(("logs", errors.chain(guess).chain(skipped).collect()));
-    document("tspec validate", &suites)
+    document(
+        "tspec validate",
+        &suites,
+        &Provenance::current(job.options, None, verdicts.files.clone()),
+    )
 }

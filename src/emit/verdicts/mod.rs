@@ -8,14 +8,7 @@ pub(crate) use json::{Document, json};
 pub(crate) use junit::junit;
 pub(crate) use text::{headline, summary, text};
 
-use crate::diagnostic::Span;
 use crate::model::{Job, RequirementId};
-
-/// A `then` line as written, on one line.
-fn clause(job: Job, span: Span) -> String {
-    let written = job.sources.get(span.source).text.get(span.range()).unwrap_or_default();
-    written.lines().map(str::trim).collect::<Vec<_>>().join(" ")
-}
 
 fn ids<'a>(job: Job<'a>, covers: &[RequirementId]) -> Vec<&'a str> {
     covers.iter().map(|&requirement| job.model[requirement].header.name.as_str()).collect()

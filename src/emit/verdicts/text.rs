@@ -2,11 +2,12 @@
 
 use indicatif::HumanCount;
 
-use super::{clause, ids};
+use super::ids;
 use crate::diagnostic::{counted, has_errors};
 use crate::model::{EventId, Job, Model, Origin, RuleId};
 use crate::monitor::{Failure, Record, RuleVerdict, Unseen, Verdict, Verdicts};
 use crate::options::Word;
+use crate::results::{self, Breach, Window};
 use crate::syntax::{spell_duration, spell_string};
 
 /// How many of a rule's pending obligations are shown.
@@ -144,9 +145,9 @@ pub(super) fn details(job: Job, verdict: &RuleVerdict) -> String {
             if latest_clause.replace(failure.clause) != Some(failure.clause) {
                 let (span, sources) = (failure.clause, job.sources);
                 let place = format!("{}:{}", sources.get(span.source).name, sources.line(span));
-                text += &format!("  {place}: {}\n", clause(job, span));
+                text += &format!("  {place}: {}\n", sources.on_one_line(span));
             }
-            text += &explanation(failure, adjective);
+            text += &explanation(&Breach::of(job, failure), adjective);
         }
         if let (more @ 1.., false) = (count - listed.len() as u64, listed.is_empty()) {
             text += &format!("\n  and {} more {adjective}\n", HumanCount(more));
@@ -155,26 +156,72 @@ pub(super) fn details(job: Job, verdict: &RuleVerdict) -> String {
     text
 }
 
-fn explanation(failure: &Failure, adjective: &str) -> String {
-    let Failure { opened, deadline, witness, message, .. } = failure;
-    let mut opening = format!("opened at {}", opened.time.text);
-    if let Some(deadline) = deadline {
-        opening += &format!(", deadline {}", deadline.text);
-    }
-    let mut quoted = vec![(opened, opening)];
-    if let Some(witness) = witness {
-        let Record { file, line, .. } = &witness.record;
-        let file = if *file == opened.file { String::new() } else { format!(" of {file}") };
-        quoted.push((&witness.record, format!("{}, on line {line}{file}", witness.note)));
-    }
-    quoted.sort_by_key(|(record, _)| record.time.nanoseconds);
-    let width = quoted.iter().map(|(record, _)| record.line.to_string().len()).max().unwrap_or(0);
+/// A remark, under the line of the log that it is about.
+struct Remark<'a> {
+    time: Option<i64>,
+    record: Option<&'a results::Record>,
+    words: String,
+}
+
+fn explanation(breach: &Breach, adjective: &str) -> String {
+    let remarks = remarks(breach);
+    let lines = remarks.iter().filter_map(|remark| remark.record);
+    let width = lines.map(|record| record.line.to_string().len()).max().unwrap_or(0);
+    let Breach { opened, message, .. } = breach;
     let mut text = format!("\n  {}:{}: {adjective}: {message}\n", opened.file, opened.line);
-    for (record, note) in quoted {
-        if let Some(line) = record.text() {
-            text += &format!("    {:>width$} | {line}\n", record.line);
+    for Remark { record, words, .. } in remarks {
+        if let Some(results::Record { line, text: Some(quoted), .. }) = record {
+            text += &format!("    {line:>width$} | {quoted}\n");
         }
-        text += &format!("    {:width$} = {note}\n", "");
+        text += &format!("    {:width$} = {words}\n", "");
     }
     text
+}
+
+/// In the order of time.
+fn remarks<'a>(breach: &'a Breach) -> Vec<Remark<'a>> {
+    let opened = &breach.opened;
+    let on = |record: &'a results::Record| {
+        let results::Record { file, line, note, time_ns, .. } = record;
+        let file = if *file == opened.file { String::new() } else { format!(" of {file}") };
+        let words = format!("{}, on line {line}{file}", note.as_deref().unwrap_or_default());
+        Remark { time: *time_ns, record: Some(record), words }
+    };
+    let mut opening = format!("opened at {}", opened.time.as_deref().unwrap_or_default());
+    // A gap of a periodic step opens later than the step began.
+    let latest = breach.steps.last().filter(|step| Some(step.ended_ns) >= opened.time_ns);
+    if latest.is_none() {
+        opening += &limits(breach, opened.time_ns);
+    }
+    let mut remarks = vec![Remark { time: opened.time_ns, record: Some(opened), words: opening }];
+    for (number, step) in (1..).zip(&breach.steps) {
+        let passed = || Remark {
+            time: Some(step.ended_ns),
+            record: None,
+            words: format!("step {number} passed at {}", step.ended),
+        };
+        remarks.push(step.matched.as_ref().map_or_else(passed, on));
+    }
+    remarks.extend(latest.map(|step| {
+        let (number, time) = (breach.steps.len() + 1, Some(step.ended_ns));
+        let words = format!("step {number} began at {}{}", step.ended, limits(breach, time));
+        Remark { time, record: None, words }
+    }));
+    remarks.extend(breach.culprit().map(on));
+    remarks.sort_by_key(|remark| remark.time);
+    remarks
+}
+
+/// Those ends of the failed step's window that lie elsewhere than where it `began`.
+fn limits(breach: &Breach, began: Option<i64>) -> String {
+    let start = match &breach.window {
+        Some(Window { from: Some(from), from_ns, .. }) if *from_ns < began => {
+            format!(", looks back to {from}")
+        }
+        Some(Window { from: Some(from), from_ns, .. }) if *from_ns > began => {
+            format!(", window from {from}")
+        }
+        _ => String::new(),
+    };
+    start + &breach.deadline.as_ref().map(|at| format!(", deadline {at}")).unwrap_or_default()
 }

@@ -104,6 +104,10 @@ impl World for System {
         START.elapsed()
     }
 
+    fn date(&self) -> Option<String> {
+        Some(format!("{:.0}", jiff::Timestamp::now()))
+    }
+
     fn sleep(&self, duration: Duration) {
         std::thread::sleep(duration);
     }

@@ -54,7 +54,7 @@ pub(super) struct Results<'a> {
 impl File {
     pub fn read(input: &mut Input) -> Result<Self, Diagnostic> {
         if is_xml(input.bytes) {
-            crate::results::junit::read(input).map(Self::Junit)
+            crate::results::junit::read(input).map(|(cases, _)| Self::Junit(cases))
         } else {
             crate::text::table::read(input, crate::text::table::Numbers::AsStored).map(Self::Table)
         }

@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 
 pub(crate) use digest::{Digest, Scope};
 
-use super::{Check, Held, Movement, Step, StepKind, SuiteKind, Test};
+use super::{Check, Held, Movement, Step, StepKind, SuiteKind, Test, Wordings};
 use crate::model::{Model, RuleId};
 use format_1::{Earlier, Format1};
 
@@ -40,6 +40,7 @@ pub(crate) struct Fingerprints<'a> {
     /// Most tests check no rule, and there may be tens of thousands.
     rules: OnceLock<Vec<u64>>,
     format_1: OnceLock<Format1<'a>>,
+    wordings: OnceLock<Wordings>,
 }
 
 impl<'a> Fingerprints<'a> {
@@ -49,11 +50,17 @@ impl<'a> Fingerprints<'a> {
             enums: digest::enums(model),
             rules: OnceLock::new(),
             format_1: OnceLock::new(),
+            wordings: OnceLock::new(),
         }
     }
 
     pub fn digest(&self) -> Digest<'_> {
         Digest::new(self.model, &self.enums)
+    }
+
+    /// No fingerprint takes these in, since a rewording does not change what a test asks.
+    pub fn wordings(&self) -> &Wordings {
+        self.wordings.get_or_init(|| Wordings::new(self.model))
     }
 
     pub fn rule(&self, rule: RuleId) -> String {
@@ -97,6 +104,7 @@ impl<'a> Fingerprints<'a> {
             start,
             steps,
             fingerprint: _,
+            wording: _,
             name: _,
             stem: _,
             invalid: _,
