@@ -11,7 +11,7 @@ from runners import QUIET, RUNNERS
 HERE = Path(__file__).parent / "blame"
 IDS = ["FILL", "DRAIN", "SEAL"]
 
-# What the driver does wrong: the test's status and mishap, what has failed, and what was not reached.
+# For each fault: the test's status and mishap, what has failed, and what was not reached.
 EXPECTED = {
     "nothing": ("passed", None, [], []),
     "peek": ("failed", None, [], ["DRAIN", "SEAL"]),

@@ -1,6 +1,7 @@
 """The report in a real Chromium."""
 
 import json
+import re
 import unicodedata
 
 import jsonschema
@@ -16,13 +17,15 @@ requirement #DOOR {{ "The door shall open." }}
 requirement #LOG {{ "Every question shall be answered." }}
 action push(note: String = {json.dumps(MARKUP, ensure_ascii=False)})
 action pull()
+observe ajar: Bool
 action lamp(on: Bool, dark: Bool) -> (lit: Bool = false)
 requirement #LAMP for lamp {{ "The lamp shall light." when on and dark then lit }}
 machine Door {{
+    cover transitions
     initial state `<b>Shut`
     state Open
-    `<b>Shut` -> Open on push covers #DOOR
-    Open -> `<b>Shut` on pull
+    `<b>Shut` -> Open on push expect ajar
+    Open -> `<b>Shut` on pull expect not ajar covers #DOOR
 }}
 log L {{ time t in ms event Ask() when kind == "ask" event Answer() when kind == "answer" }}
 rule answered covers #LOG {{ when Ask then expect Answer within 10ms }}
@@ -186,31 +189,32 @@ def unfolded(browser, address, **options):
     return page
 
 
-def squeezed(text):
-    return "".join(unicodedata.normalize("NFKC", text).split())
+def letters(text):
+    """Wrapping and ligatures leave these as they were."""
+    return re.sub(r"[^a-zA-Z0-9]", "", unicodedata.normalize("NFKC", text))
+
+
+# A decision table's row is taken whole, since a lone `T` is found anywhere.
+TEXTS = """() => [...document.querySelectorAll("tr")].flatMap((row) => {
+  const texts = (node) => node.nodeType === 3 ? [node.data] : [...node.childNodes].flatMap(texts);
+  return row.closest(".grid") ? [row.textContent] : texts(row);
+})"""
 
 
 @pytest.mark.parametrize(("paper", "scripts"), [("A4", True), ("Letter", False)])
 def test_every_cell_of_every_table_is_in_the_pdf(browser, crowded, paper, scripts):
-    # A row's texts must follow one another, since a lone `T` is found anywhere.
-    rows = unfolded(browser, crowded).eval_on_selector_all(
-        "tr", "(rows) => rows.map((row) => row.textContent)"
-    )
     page = browser.new_page(java_script_enabled=scripts, color_scheme="dark")
     page.goto(crowded)
     margin = dict.fromkeys(["top", "right", "bottom", "left"], "1cm")
     sheets = pypdfium2.PdfDocument(page.pdf(format=paper, margin=margin))
-    # Only what lies on the sheet counts. The signs of statuses are not in the rows' texts.
-    printed = squeezed("".join(sheet.get_textpage().get_text_bounded() for sheet in sheets))
-    known = {character for row in rows for character in squeezed(row) if character.isascii()}
-
-    def plain(text):
-        return "".join(character for character in text if character in known - {"!", "?"})
-
-    printed = plain(printed)
-    assert [row for row in rows if plain(squeezed(row)) not in printed] == []
-    corner = sheets[0].render(scale=0.2)
-    assert set(bytes(corner.buffer)[corner.stride * 20 :][:3]) == {255}, "paper is white"
+    # Only what lies on the sheet counts.
+    printed = letters("".join(sheet.get_textpage().get_text_bounded() for sheet in sheets))
+    place = 0
+    for text in map(letters, unfolded(browser, crowded).evaluate(TEXTS)):
+        assert text in printed[place:], f"{text} should follow {printed[place - 60 : place]}"
+        place = printed.index(text, place) + len(text)
+    picture = bytes(sheets[0].render(scale=0.2).buffer)
+    assert sum(picture) / len(picture) > 200, "paper is white in the dark theme too"
 
 
 UNREACHABLE = """() => [...document.querySelectorAll("th, td")].filter((cell) => {
@@ -234,10 +238,10 @@ def test_every_cell_of_every_table_can_be_reached_on_a_phone(browser, crowded):
     page = unfolded(browser, crowded, viewport={"width": 375, "height": 667})
     assert page.evaluate(UNREACHABLE) == []
     assert page.evaluate("[document.documentElement.scrollWidth, scrollX]") == [375, 0]
-    pane = page.locator(".scroll").first
+    pane = page.get_by_label("Decision table of vote, part 1")
     pane.evaluate("(pane) => (pane.scrollLeft = 0)")
     pane.press("ArrowRight")
-    page.wait_for_function("() => document.querySelector('.scroll').scrollLeft > 0")
+    page.wait_for_function("() => document.activeElement.scrollLeft > 0")
 
 
 CONTRASTS = """() => {
