@@ -5,18 +5,22 @@
 
 mod action;
 mod builtin;
+mod choice;
 mod collection;
 mod comprehension;
 mod definition;
 mod environment;
 mod expression;
 mod factors;
+mod family;
 mod levels;
 mod literal;
 mod log;
+mod lookback;
 mod machine;
 mod operator;
 mod order;
+mod per;
 mod raises;
 mod requirement;
 mod rule;
@@ -70,10 +74,14 @@ struct Checker<'a> {
     declarations: Vec<Declaration<'a>>,
     /// Types, constants and functions, each checked when first needed.
     definitions: Vec<Definition<'a>>,
+    /// For each rule as written, the indices of the model's rules that it stands for.
+    rule_ids: Vec<std::ops::Range<usize>>,
     /// Ids are shared by all modules, as they are in a traceability matrix.
     requirement_ids: FxHashMap<&'a str, RequirementId>,
     /// The inputs of which some requirement asks `valid`.
     probed_inputs: FxHashSet<(ActionId, usize)>,
+    /// For each machine so far.
+    choices: Vec<choice::Choices>,
     /// How deep the checking of expressions has recursed, through definitions too.
     depth: u32,
     /// Operations that inlining has added.
@@ -96,8 +104,10 @@ pub(crate) fn check(
         scopes: Vec::new(),
         declarations: Vec::new(),
         definitions: Vec::new(),
+        rule_ids: Vec::new(),
         requirement_ids: FxHashMap::default(),
         probed_inputs: FxHashSet::default(),
+        choices: Vec::new(),
         depth: 0,
         inlined: 0,
     };
@@ -121,6 +131,7 @@ pub(crate) fn check(
         _ => {}
     });
     checker.finish_signals();
+    checker.finish_choices();
 
     // What was parsed around a syntax error is a guess, and its mistakes are echoes.
     let line = |span: Span| (span.source, loaded.sources.line(span));

@@ -6,7 +6,8 @@ use super::scope::{Namespace, Symbol};
 use super::{Checker, header};
 use crate::diagnostic::{Code, Span};
 use crate::model::{
-    ActionId, Call, Expression, Header, Scalar, Step, StepKind, Value, WrittenSuite, WrittenTest,
+    ActionId, Call, Expression, Header, RuleId, Scalar, Step, StepKind, Value, WrittenSuite,
+    WrittenTest,
 };
 use crate::syntax::{self, Argument, Node};
 
@@ -78,10 +79,10 @@ impl Checker<'_> {
             syntax::StepKind::Check(names) => {
                 let rules =
                     names.iter().filter_map(|name| match self.resolve(Namespace::Rule, name)? {
-                        Symbol::Rule(rule) => Some(rule),
+                        Symbol::Rule(rule) => Some(self.rule_ids[rule].clone().map(RuleId)),
                         _ => None,
                     });
-                StepKind::Check(rules.collect())
+                StepKind::Check(rules.flatten().collect())
             }
         };
         let expect = step.expect.as_ref().map(|condition| self.condition(condition, &mut checks));
@@ -123,8 +124,8 @@ impl Checker<'_> {
         environment: &mut Environment,
     ) -> Call {
         self.require_distinct("the input", written.iter().map(|argument| &argument.name));
-        let inputs = self.model[action].inputs.clone();
-        let mut arguments = vec![None; inputs.len()];
+        let inputs = self.model[action].passed().to_vec();
+        let mut arguments = vec![None; self.model[action].inputs.len()];
         for Argument { name, value } in written {
             let Some(index) = inputs.iter().position(|input| input.header.name == name.text) else {
                 self.report_unknown(

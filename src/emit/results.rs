@@ -100,23 +100,32 @@ pub(crate) fn junit(job: Job, results: &[TestResult], provenance: &Provenance) -
     junit::document("tspec run", &suites.collect::<Vec<_>>(), provenance)
 }
 
-fn case<'a>(job: Job<'a>, result: &TestResult<'a>) -> Case<'a> {
-    let (test, Ending { outcome, message, blame }) = (result.test, &result.execution.ending);
-    let element = match outcome {
+/// What JUnit XML has for an outcome that is no pass.
+pub(super) fn element(outcome: Outcome) -> Option<&'static str> {
+    match outcome {
         Outcome::Passed => None,
         Outcome::Failed => Some("failure"),
         Outcome::Error => Some("error"),
         _ => Some("skipped"),
-    };
+    }
+}
+
+fn case<'a>(job: Job<'a>, result: &TestResult<'a>) -> Case<'a> {
+    let (test, Ending { outcome, message, blame }) = (result.test, &result.execution.ending);
     let message = format!("{}: {}", outcome.word(), message.as_deref().unwrap_or_default());
-    let message = blame.locators().iter().fold(message, |text, it| format!("{text} {it}"));
+    let mut marks: Vec<_> = blame.locators().iter().map(ToString::to_string).collect();
+    if marks.is_empty() && outcome.is_failure() {
+        // With no mark at all, a reader would take a step's number from the words.
+        marks.push("[tspec unplaced]".to_owned());
+    }
+    let message = marks.iter().fold(message, |text, mark| format!("{text} {mark}"));
     let identity = [(ID_PROPERTY, test.id.as_str()), (FINGERPRINT_PROPERTY, &test.fingerprint)];
     let wording = test.wording.as_deref().map(|wording| (WORDING_PROPERTY, wording));
     let covers = test.covers.iter().map(|&id| ("requirement", job.model[id].header.name.as_str()));
     Case {
         name: &test.name,
         properties: identity.into_iter().chain(wording).chain(covers).collect(),
-        trouble: element.map(|element| (element, message)),
+        trouble: element(*outcome).map(|element| (element, message)),
         output: text(job, result),
     }
 }

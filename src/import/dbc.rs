@@ -14,7 +14,7 @@ use crate::syntax::{
     Arithmetic, Comparison, Event, Expression, ExpressionKind, Field, Literal, Logic, NO_VALUE,
     Name, Node, Operator, Type,
 };
-use crate::text::Input;
+use crate::text::{Input, number};
 
 const UNREADABLE: Code = Code::error("E0710");
 const LEFT_OUT: Code = Code::warning("W0710");
@@ -95,12 +95,34 @@ pub(crate) fn events(input: &mut Input) -> Vec<Node<Event>> {
         }
         let condition = Some(Builder { dbc: &dbc, message, span }.condition(written_id));
         let name = string(dbc.message_attribute(message.id, "SystemMessageLongSymbol"));
+        let name = Name::new(name.unwrap_or(&message.name), span);
         let event =
-            Event { name: Name::new(name.unwrap_or(&message.name), span), fields, condition };
+            Event { name, fields, condition, message: Some(facts(&dbc, message, written_id)) };
         let doc = dbc.message_comment(message.id).map(str::to_owned);
         events.push(Node { doc, kind: event, span });
     }
     events
+}
+
+/// What `for m in messages` can read.
+fn facts(dbc: &Dbc, message: &Message, written_id: Option<i64>) -> crate::syntax::Message {
+    const CYCLE_TIME: &str = "GenMsgCycleTime";
+    let stated = dbc.message_attribute(message.id, CYCLE_TIME);
+    let milliseconds = match stated.or(dbc.attribute_default(CYCLE_TIME)) {
+        Some(&AttributeValue::Uint(number)) => number as f64,
+        Some(&AttributeValue::Int(number)) => number as f64,
+        Some(&AttributeValue::Double(number)) => number,
+        Some(AttributeValue::String(text)) => text.trim().parse().unwrap_or(0.0),
+        None => 0.0,
+    };
+    crate::syntax::Message {
+        id: match message.id {
+            MessageId::Standard(id) => written_id.unwrap_or(id.into()),
+            MessageId::Extended(id) => id.into(),
+        },
+        cycle_time: (milliseconds.max(0.0) * 1e6).round() as i64,
+        sender: message.transmitter.clone().unwrap_or_default(),
+    }
 }
 
 /// It reads the frame's field of that name.
@@ -393,10 +415,7 @@ fn bit_positions(signal: &Signal) -> Result<Vec<u64>, &'static str> {
 /// The factor and the offset as whole numbers, and the power of ten that divides them, if no value
 /// of the signal then overflows.
 fn in_whole_units(signal: &Signal) -> Option<(i64, i64, f64)> {
-    let digits = |number: f64| number.to_string().split_once('.').map_or(0, |parts| parts.1.len());
-    let scale = digits(signal.factor).max(digits(signal.offset));
-    let divisor = 10_i64.checked_pow(scale as u32)? as f64;
-    let [factor, offset] = [signal.factor, signal.offset].map(|number| (number * divisor).round());
+    let (factor, offset, divisor) = number::in_whole_units(signal.factor, signal.offset)?;
     let largest = libm::ldexp(factor.abs(), signal.size as i32) + offset.abs();
     (largest < libm::ldexp(1.0, 53)).then_some((factor as i64, offset as i64, divisor))
 }

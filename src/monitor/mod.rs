@@ -2,8 +2,8 @@
 //!
 //! The rules are those of Accili et al., "Using Rule-Based Engine to Support Test Validation
 //! Management of Complex Safety-Critical Systems" (2007), with obligations in place of a Rete
-//! network. `plan` compiles them, `dispatch` takes each event to the obligations that it concerns,
-//! `steps` moves those on, and `explain` words each failure.
+//! network. `plan` compiles them, `lookback` adds what they ask of an event's past, `dispatch` takes
+//! the event to the obligations that it concerns, `steps` moves those on, and `explain` words each failure.
 
 mod chains;
 mod deadlines;
@@ -13,6 +13,8 @@ mod explain;
 mod frames;
 mod history;
 mod judge;
+mod keyed;
+mod lookback;
 mod pattern;
 mod plan;
 mod planner;
@@ -29,6 +31,7 @@ mod verdict;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub(crate) use lookback::{Curve, Excerpt, Unit};
 pub use verdict::Verdict;
 pub(crate) use verdict::*;
 
@@ -121,6 +124,11 @@ pub(crate) fn validate(
                     Ok(Some(readings)) if log::lack_leap_day(&readings) => {
                         assumed.has_leap_day = true;
                     }
+                    Ok(Some(readings))
+                        if let (None, Some(time)) = (assumed.cut_at, log::first_cut(&readings)) =>
+                    {
+                        assumed.cut_at = Some(time);
+                    }
                     read => break read.map(Option::unwrap_or_default),
                 }
                 judge = new_judge();
@@ -129,19 +137,25 @@ pub(crate) fn validate(
     };
     let readings = readings.map_err(|stop| *stop)?;
 
-    let mut verdicts = Verdicts::default();
+    let mut verdicts = Verdicts { notes: selection.notes(job.model), ..Verdicts::default() };
     for (feed, reading) in feeds.iter().zip(&readings) {
         verdicts.diagnostics.extend(log::review(feed, reading, settings.skip_malformed)?);
         verdicts.count_in(&feed.source.name, reading);
-        verdicts.files.push(feed.source.digest(settings.largest_digested));
     }
+    // A followed log may have been several files in turn.
+    let largest = if settings.follow.is_some() { 0 } else { settings.largest_digested };
+    let digest = |(source, feed): (&Source, &Feed)| source.digest(&feed.source, largest);
+    verdicts.files = sources.iter().zip(&feeds).map(digest).collect();
     verdicts.diagnostics.extend(log::review_alignment(&feeds, &readings));
     frames::check_buses(job.model, &selection.needed, &feeds, &readings)?;
+    let mut losses = readings.iter().filter_map(|reading| reading.loss.as_ref());
     // With no events, even a `forbid` has been shown nothing.
-    if readings.iter().any(Reading::has_events) {
-        judge.finish().map_err(|stop| *stop)?;
-    } else {
+    if !readings.iter().any(Reading::has_events) {
         judge = new_judge();
+    } else if losses.any(|loss| loss.leaves_end_open(job.options)) {
+        judge.break_off();
+    } else {
+        judge.finish().map_err(|stop| *stop)?;
     }
     verdicts.rules = judge.into_verdicts(&selection.reported, |finding| places.failure(finding));
     for rule in verdicts.rules.iter_mut().filter(|rule| rule.failed == 0) {
@@ -188,6 +202,18 @@ impl Verdicts {
         }
         if reading.has_gaps {
             self.notes.push(format!("{file}: the stamps do not rise, so they were read as gaps"));
+        }
+        if reading.passed_over > 0 {
+            let records = counted(reading.passed_over as usize, "record");
+            self.notes.push(format!("{file}: passed over {records} of other kinds"));
+        }
+        if reading.early_samples > 0 {
+            let samples = counted(reading.early_samples as usize, "sample");
+            self.notes
+                .push(format!("{file}: passed over {samples} from before every channel had begun"));
+        }
+        if reading.has_rotated {
+            self.notes.push(format!("{file}: it was rotated, and its lines were counted on"));
         }
         if reading.continuations > 0 {
             let lines = counted(reading.continuations as usize, "line");
@@ -243,6 +269,7 @@ impl Places<'_> {
             window: finding.window.map(interval),
             deadline: finding.deadline.map(time),
             witness: finding.witness.map(|(at, note)| Witness { record: self.record(at), note }),
+            windows: Vec::new(),
         }
     }
 
@@ -256,15 +283,11 @@ impl Places<'_> {
         });
         let mut records: Vec<_> = records.collect();
         records.sort_by_key(|record| record.source);
-        let around = |line: u64| line.saturating_sub(NEARBY).max(1)..=line + NEARBY;
         for records in records.chunk_by_mut(|left, right| left.source == right.source) {
             let source = records[0].source;
-            let wanted = records.iter().flat_map(|record| around(record.line)).collect();
-            let lines = log::quote(&self.feeds[source].source, &readings[source], &wanted);
-            for record in records {
-                let line = |(&number, text): (_, &String)| log::Line { number, text: text.clone() };
-                record.nearby = lines.range(around(record.line)).map(line).collect();
-            }
+            let wanted: Vec<_> = records.iter().map(|it| (it.line, it.time.nanoseconds)).collect();
+            let quoted = log::quote(&self.feeds[source], &readings[source], &wanted, NEARBY);
+            records.iter_mut().zip(quoted).for_each(|(record, lines)| record.nearby = lines);
         }
     }
 }

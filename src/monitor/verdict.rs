@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Excerpt;
 use crate::diagnostic::{Diagnostic, Span, Tally, Undecided, has_errors};
 use crate::host::FileDigest;
 use crate::log::Line;
@@ -122,6 +123,8 @@ pub(crate) struct Failure {
     pub window: Option<Interval>,
     pub deadline: Option<Time>,
     pub witness: Option<Witness>,
+    /// What the functions in its `when` and its `then` line looked back at.
+    pub windows: Vec<Excerpt>,
 }
 
 #[derive(Debug)]

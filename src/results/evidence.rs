@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Provenance, json, junit, tap};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::host::FileDigest;
+use crate::monitor::Excerpt;
 use crate::suite::{Ending, wording_in};
 use crate::text::Input;
 
@@ -92,6 +93,8 @@ pub(crate) struct Breach {
     pub deadline: Option<String>,
     pub deadline_ns: Option<i64>,
     pub witness: Option<Record>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub windows: Vec<Excerpt>,
 }
 
 #[derive(Clone, Deserialize, Serialize)]

@@ -42,6 +42,8 @@ struct Test {
     mishap: Option<String>,
     #[serde(default)]
     failed_rules: Vec<String>,
+    #[serde(default)]
+    blames: Vec<String>,
     shrunk: Option<Shrunk>,
     #[serde(default)]
     logs: Vec<Validation>,
@@ -134,12 +136,17 @@ fn case(test: Test, format: u64) -> Case {
         check,
         mishap,
         failed_rules,
+        blames,
         shrunk,
         logs,
     } = test;
-    // Format 1 names what failed only in the message.
-    let requirements = message.as_deref().filter(|_| format == 1).map(message::requirements);
-    let requirements = requirements.unwrap_or_default();
+    let requirements = match &message {
+        // Format 1 names what failed only in the message.
+        Some(message) if format == 1 => message::requirements(message),
+        // A run that was planned again has other steps than its test.
+        _ if step.is_none() && check.is_none() && failed_rules.is_empty() => blames,
+        _ => Vec::new(),
+    };
     let mishap = mishap.as_deref().and_then(Mishap::from_word);
     let blame = Blame { step, check, rules: failed_rules, requirements, mishap };
     Case {

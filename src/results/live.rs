@@ -87,6 +87,7 @@ impl Breach {
             deadline: failure.deadline.as_ref().map(|time| time.text.clone()),
             deadline_ns: failure.deadline.as_ref().map(|time| time.nanoseconds),
             witness: failure.witness.as_ref().map(witness),
+            windows: failure.windows.clone(),
         }
     }
 

@@ -17,7 +17,7 @@ pub(crate) struct Blame {
     pub check: Option<usize>,
     /// The names of the rules that failed on its log.
     pub rules: Vec<String>,
-    /// The ids of requirements, from a result that names them and has no locator.
+    /// The ids of requirements, from a result that names them and no place in the test.
     pub requirements: Vec<String>,
     pub mishap: Option<Mishap>,
 }
@@ -27,10 +27,11 @@ impl Blame {
     /// runner quotes the test's source.
     pub fn located<'a>(locators: impl IntoIterator<Item = Locator<'a>>) -> Option<Self> {
         let (mut steps, mut checks, mut rules) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-        let mut outside = None;
+        let (mut outside, mut requirements) = (None, Vec::new());
         for locator in locators {
             match locator {
                 Locator::Outside(mishap) => outside = Some(mishap),
+                Locator::Requirement(id) => requirements.push(id.to_owned()),
                 Locator::Step { step } => _ = steps.insert(step),
                 Locator::Check { step, check } => {
                     steps.insert(step);
@@ -46,18 +47,14 @@ impl Blame {
             return None;
         }
         let (step, check) = (steps.first().copied().flatten(), checks.first().copied());
-        let blame = Self { step, check, rules, ..Self::default() };
+        let blame = Self { step, check, rules, requirements, mishap: None };
         // What goes wrong at the start, and is no check, is still a part of setting up.
         let mishap = steps.first().map(|_| Mishap::SetUp).or(outside);
-        if blame.is_placed() { Some(blame) } else { mishap.map(Self::outside) }
+        if blame == Self::default() { mishap.map(Self::outside) } else { Some(blame) }
     }
 
     pub fn outside(mishap: Mishap) -> Self {
         Self { mishap: Some(mishap), ..Self::default() }
-    }
-
-    fn is_placed(&self) -> bool {
-        self.step.is_some() || self.check.is_some() || !self.rules.is_empty()
     }
 
     /// The inverse of [`Self::located`].
@@ -65,6 +62,9 @@ impl Blame {
         let step = self.step;
         match self.check {
             _ if let Some(mishap) = self.mishap => vec![Locator::Outside(mishap)],
+            _ if !self.requirements.is_empty() => {
+                self.requirements.iter().map(|id| Locator::Requirement(id)).collect()
+            }
             Some(check) => vec![Locator::Check { step, check }],
             None if self.rules.is_empty() => {
                 Vec::from_iter(step.is_some().then_some(Locator::Step { step }))

@@ -28,6 +28,8 @@ pub(crate) enum Locator<'a> {
     Rule { step: Option<usize>, name: &'a str },
     /// `[tspec set-up]`
     Outside(Mishap),
+    /// `[tspec #ID]`, where the run that failed had other steps than the test.
+    Requirement(&'a str),
 }
 
 /// What follows `tspec` in each `[tspec …]` of a text.
@@ -49,6 +51,8 @@ impl<'a> Locator<'a> {
         let position = |number: &str| number.parse::<usize>().ok().map(|it| it.checked_sub(1));
         Some(if let Some(mishap) = Mishap::from_word(mark) {
             Self::Outside(mishap)
+        } else if let Some(id) = mark.strip_prefix('#') {
+            Self::Requirement(id)
         } else if let Some(name) = mark.strip_prefix("rule ") {
             Self::Rule { step: None, name }
         } else if let Some((step, name)) = mark.split_once(" rule ") {
@@ -69,6 +73,7 @@ impl fmt::Display for Locator<'_> {
             Self::Check { step, check } => {
                 write!(formatter, "[tspec {}.{}]", number(step), check + 1)
             }
+            Self::Requirement(id) => write!(formatter, "[tspec #{id}]"),
             Self::Outside(mishap) => write!(formatter, "[tspec {}]", mishap.word()),
             Self::Rule { step: None, name } => write!(formatter, "[tspec rule {name}]"),
             Self::Rule { step, name } => write!(formatter, "[tspec {} rule {name}]", number(step)),

@@ -5,6 +5,7 @@ mod diagram;
 mod json;
 mod notices;
 mod page;
+mod plot;
 mod timeline;
 
 pub(crate) use json::json;

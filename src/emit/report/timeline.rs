@@ -15,6 +15,8 @@ pub(super) struct Timeline<'a> {
     lanes: Vec<Lane<'a>>,
     /// In the order of time.
     moments: Vec<Moment<'a>>,
+    /// HTML.
+    plots: String,
 }
 
 /// What the two ends stand for. One that has no label lies a little way into a window with no end.
@@ -83,7 +85,8 @@ impl<'a> Timeline<'a> {
             bar: axis.filter(|_| index >= first_lane).and_then(|axis| axis.bar(window.as_ref()?)),
         });
         let (message, is_pending) = (&breach.message, breach.is_pending());
-        Self { message, is_pending, axis, lanes: lanes.collect(), moments }
+        let plots = super::plot::figures(&breach.windows);
+        Self { message, is_pending, axis, lanes: lanes.collect(), moments, plots }
     }
 }
 
