@@ -70,6 +70,7 @@ impl Judge<'_> {
                 Window::Within(it) => (pattern, [Some(now), Some(now + amount(it, cursor))], None),
                 Window::Between(from, to) => (pattern, [Some(now + from), Some(now + to)], None),
                 Window::Until(until) => (pattern, [Some(now), None], Some(until)),
+                Window::After(from, until) => (pattern, [Some(now + from), None], until.as_ref()),
                 Window::Earlier(length) => {
                     let from = length.as_ref().map(|it| now - amount(it, cursor));
                     let latest = self.latest(pattern, cursor);
@@ -129,7 +130,7 @@ impl Judge<'_> {
                 let (early, late) = match written {
                     Window::Earlier(_) => (self.latest(pattern, cursor), None),
                     _ => (
-                        all.iter().copied().rfind(|&at| time(at) < from),
+                        self.later(pattern, cursor, stop).into_iter().rfind(|&at| time(at) < from),
                         all.iter().find(|&&at| stop.map_or(time(at) > to, |stop| at > stop)),
                     ),
                 };
