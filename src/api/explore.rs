@@ -6,6 +6,7 @@ use crate::diagnostic::{Code, Diagnostic, Tally, has_errors};
 use crate::emit::{explorations, json};
 use crate::model::{Block, Job, Machine};
 use crate::options::{Options, Undecided};
+use crate::results::Provenance;
 use crate::run::{self, Exploration};
 use crate::space::machine::Reach;
 use crate::suite::Outcome;
@@ -46,6 +47,7 @@ pub(crate) fn explore(
     if has_errors(&diagnostics) {
         return Ok(Conclusion { diagnostics, ..Conclusion::default() });
     }
+    let provenance = Provenance::current(options, options.world.date(), Vec::new());
     let found = match run::explore(job, &reaches, steps, settings, operator) {
         Ok(found) => found,
         Err(problems) => return Ok(Conclusion { diagnostics: problems, ..Conclusion::default() }),
@@ -54,8 +56,10 @@ pub(crate) fn explore(
         ResultFormat::Text | ResultFormat::Html => {
             found.iter().map(|it| explorations::text(job, it)).collect()
         }
-        ResultFormat::Json => json::pretty(&explorations::document(job, &found, settings)),
-        ResultFormat::Junit => explorations::junit(job, &found),
+        ResultFormat::Json => {
+            json::pretty(&explorations::document(job, &found, settings, &provenance))
+        }
+        ResultFormat::Junit => explorations::junit(job, &found, &provenance),
     };
     let has_failure = found.iter().any(|it| it.execution.ending.outcome.is_failure());
     Ok(Conclusion {

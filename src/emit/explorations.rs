@@ -9,7 +9,7 @@ use super::{json, verdicts};
 use crate::diagnostic::counted;
 use crate::model::Job;
 use crate::options::Word;
-use crate::results::FORMAT;
+use crate::results::{FORMAT, Provenance};
 use crate::run::{Exploration, Settings};
 use crate::suite::{Fingerprints, Outcome};
 use crate::text::is_invisible;
@@ -50,7 +50,12 @@ pub(crate) fn text(job: Job, exploration: &Exploration) -> String {
     said + &block.map_or(String::new(), |block| format!("\n{block}\n"))
 }
 
-pub(crate) fn document(job: Job, explorations: &[Exploration], settings: &Settings) -> Json {
+pub(crate) fn document(
+    job: Job,
+    explorations: &[Exploration],
+    settings: &Settings,
+    provenance: &Provenance,
+) -> Json {
     let fingerprints = Fingerprints::new(job.model);
     let each = explorations.iter().map(|exploration| {
         let Exploration { name, fingerprint, steps, runs, progress, execution, blamed, run } = exploration;
@@ -77,6 +82,8 @@ pub(crate) fn document(job: Job, explorations: &[Exploration], settings: &Settin
     });
     json!({
         "format": FORMAT,
+        "tspec": provenance.tspec,
+        "started": provenance.started,
         "configuration": settings.configuration,
         "shard": null,
         "tests": [],
@@ -84,7 +91,7 @@ pub(crate) fn document(job: Job, explorations: &[Exploration], settings: &Settin
     })
 }
 
-pub(crate) fn junit(job: Job, explorations: &[Exploration]) -> String {
+pub(crate) fn junit(job: Job, explorations: &[Exploration], provenance: &Provenance) -> String {
     let suites = explorations.iter().map(|exploration| {
         let ending = &exploration.execution.ending;
         let message =
@@ -98,5 +105,5 @@ pub(crate) fn junit(job: Job, explorations: &[Exploration]) -> String {
         };
         (exploration.name.as_str(), vec![case])
     });
-    junit::document("tspec run", &suites.collect::<Vec<_>>())
+    junit::document("tspec run", &suites.collect::<Vec<_>>(), provenance)
 }

@@ -14,8 +14,8 @@ use crate::log::Source;
 use crate::model::{ActionId, Expression, Job, Opener, Place, RuleId, Value, json};
 use crate::monitor::{self, Verdict, Verdicts};
 use crate::suite::{
-    Blame, Check, CheckOrigin, Ending, Outcome, Step, StepKind, Subject, Test, Vouch, spell_ids,
-    with_ids,
+    Blame, Check, CheckOrigin, Ending, Mishap, Outcome, Step, StepKind, Subject, Test, Vouch,
+    spell_ids, with_ids,
 };
 
 /// Why a test stops before its end.
@@ -94,21 +94,30 @@ pub(super) struct Run<'a, 'd> {
 
 impl<'a, 'd> Run<'a, 'd> {
     pub fn new(job: Job<'a>, driver: &'a mut Driver<'d>) -> Self {
-        let (readings, (blame, logs)) = (Readings::new(job.model), Default::default());
+        let (readings, blame, logs) =
+            (Readings::new(job.model), Blame::outside(Mishap::SetUp), Vec::new());
         Self { job, driver, readings, blame, logs, lacks_log: false, remark: None }
     }
 
     /// Has the driver make a fresh system, and checks that.
     pub fn start(&mut self, id: &str, name: &str, checks: &[Check]) -> Result<(), Halt> {
         self.driver.start(id, name)?;
-        self.check_all(checks).map_err(|halt| halt.at("at the start"))
+        self.check_all(checks).map_err(|halt| halt.at("at the start"))?;
+        self.blame.mishap = None;
+        Ok(())
     }
 
     /// Judges the log if the steps of `test` went well, and stops the system.
     pub fn end(mut self, ran: Result<(), Halt>, test: &Test) -> Execution {
         let ran = ran.and_then(|()| self.judge_at_end(test));
+        let interruption = self.driver.has_broken_off.then_some(Mishap::Interrupted);
         let stopped = self.driver.stop().map_err(Halt::from);
-        let Self { job, blame, logs, lacks_log, remark, .. } = self;
+        let Self { job, mut blame, logs, lacks_log, remark, .. } = self;
+        blame.mishap = match (&ran, &stopped) {
+            (Err(halt), _) | (Ok(()), Err(halt)) if halt.outcome != Outcome::Error => None,
+            (Ok(()), _) => Some(Mishap::TearDown),
+            (Err(_), _) => blame.mishap.or(interruption),
+        };
         let ending = match ran.and(stopped) {
             Ok(()) => Ending::new(Outcome::Passed, remark),
             Err(Halt { outcome, message }) => Ending { outcome, message: Some(message), blame },

@@ -36,7 +36,7 @@ pub(super) fn pursue<'a>(
             // Its steps are not the test's, so their numbers would point at others.
             let name = |&id: &RequirementId| model[id].header.name.clone();
             let requirements = blamed.iter().map(name).collect();
-            ending.blame = Blame { requirements, rules: ending.blame.rules, ..Blame::default() };
+            ending.blame = Blame { requirements, step: None, check: None, ..ending.blame };
             return Some((Execution { ending, logs, lacks_log }, Some(replay)));
         }
         let is_sound = matches!(ending.outcome, Outcome::Passed | Outcome::Unchecked);

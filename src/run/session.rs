@@ -63,10 +63,7 @@ impl<'a> Stage<'a> {
         let Session { run, replay, mut checked, .. } = session;
         checked.gather_covers();
         let execution = run.end(ran, &checked);
-        let blamed = match execution.ending.outcome.is_failure() {
-            true => checked.blamed(self.job.model, &execution.ending.blame),
-            false => Vec::new(),
-        };
+        let blamed = Vec::from_iter(checked.blamed(self.job.model, &execution.ending));
         Conducted { execution, blamed, covers: checked.covers, replay }
     }
 

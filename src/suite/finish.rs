@@ -70,6 +70,7 @@ impl Test {
         self.steps.iter_mut().for_each(|step| step.add_implied_checks(model, fingerprints));
         self.settle_held();
         self.fingerprint = fingerprints.test(self);
+        self.wording = fingerprints.wordings().of(&self.covers);
         unchecked
     }
 

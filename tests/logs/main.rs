@@ -23,6 +23,7 @@ mod rules;
 mod signals;
 mod services;
 mod structures;
+mod timelines;
 mod undecided;
 mod values;
 
