@@ -11,7 +11,8 @@ use crate::syntax::Literal;
 
 pub(crate) fn json(reading: &Reading, sources: &Sources) -> Value {
     let sentences: Value = reading.sentences.iter().map(|found| sentence(found, sources)).collect();
-    let summary: Value = Kind::ALL.iter().map(|&kind| (kind.word(), reading.count(kind))).collect();
+    let kinds = Kind::ALL.iter().map(|&kind| (kind.word(), reading.count(kind)));
+    let summary: Value = kinds.chain([("with-unread-cues", reading.with_unread_cues())]).collect();
     json!({"format": 1, "sentences": sentences, "summary": summary})
 }
 
@@ -48,6 +49,7 @@ fn sentence(sentence: &Sentence, sources: &Sources) -> Value {
         "clauses": clauses.collect::<Value>(),
         "morphemes": morphemes.collect::<Value>(),
         "notes": analysis.notes,
+        "unread_cues": sentence.unread_cues().collect::<Value>(),
         "warnings": warnings.collect::<Value>(),
     });
     [start, first, end]

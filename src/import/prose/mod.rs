@@ -34,6 +34,7 @@ use passage::Passage;
 const AMBIGUOUS: Code = Code::warning("W1001");
 const GUESSED: Code = Code::warning("W1002");
 const NOT_UNDERSTOOD: Code = Code::warning("W1003");
+const UNREAD_CUE: Code = Code::warning("W1006");
 
 /// Every demand for an effect is compared with every prohibition of it, so there are at most these.
 const MOST_MENTIONS: usize = 200;
@@ -81,6 +82,28 @@ impl Sentence {
         }
     }
 
+    /// The words that may state a condition, and gave no part of the graph.
+    pub fn unread_cues(&self) -> impl Iterator<Item = &str> {
+        self.analysis.unread_cues.iter().map(|cue| &self.passage.text[cue.clone()])
+    }
+
+    fn all_warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings: Vec<_> =
+            self.analysis.doubts.iter().map(|doubt| self.warning(doubt)).collect();
+        let Some(first) = self.analysis.unread_cues.first() else { return warnings };
+        let cues = self.unread_cues().map(|cue| format!("`{cue}`")).collect::<Vec<_>>().join(", ");
+        match &mut warnings[..] {
+            [only] if self.analysis.tree.is_none() => only.notes.push(format!("not read: {cues}")),
+            _ => warnings.push(
+                UNREAD_CUE
+                    .at(self.place(first.clone()), format!("a condition may be lost at {cues}"))
+                    .here("no cause was made of this")
+                    .hint("if it states a condition, reword the sentence as \"if …, then …\""),
+            ),
+        }
+        warnings
+    }
+
     fn warning(&self, doubt: &Doubt) -> Diagnostic {
         match doubt.clone() {
             Doubt::Readings { span, taken, other } => AMBIGUOUS
@@ -111,19 +134,22 @@ impl Reading {
         self.sentences.iter().filter(|sentence| sentence.kind() == kind).count()
     }
 
+    pub fn with_unread_cues(&self) -> usize {
+        self.sentences.iter().filter(|sentence| !sentence.analysis.unread_cues.is_empty()).count()
+    }
+
     pub fn summary(&self) -> String {
-        let warned = self
-            .sentences
-            .iter()
-            .filter(|sentence| sentence.analysis.tree.is_some() && !sentence.warnings.is_empty());
+        let analyses = self.sentences.iter().map(|sentence| &sentence.analysis);
+        let warned = analyses.filter(|found| found.tree.is_some() && !found.doubts.is_empty());
         format!(
-            "{}: {} conditional, {} timed, {} not conditional, {} not understood; {} ambiguous or guessed",
+            "{}: {} conditional, {} timed, {} not conditional, {} not understood; {} ambiguous or guessed, {} with a cue that was not read",
             counted(self.sentences.len(), "sentence"),
             self.count(Kind::Conditional),
             self.count(Kind::Timed),
             self.count(Kind::Unconditional),
             self.count(Kind::NotUnderstood),
             warned.count(),
+            self.with_unread_cues(),
         )
     }
 }
@@ -155,8 +181,7 @@ pub(crate) fn read(input: &mut Input) -> Reading {
     let mut sentences = input.options.in_parallel(texts, analyse);
     limit_mentions(&mut sentences);
     for sentence in &mut sentences {
-        sentence.warnings =
-            sentence.analysis.doubts.iter().map(|doubt| sentence.warning(doubt)).collect();
+        sentence.warnings = sentence.all_warnings();
         input.diagnostics.extend(sentence.warnings.iter().cloned());
         let doc = &mut module.items[sentence.item].doc;
         for note in sentence.analysis.notes.iter().filter(|_| !sentence.implications.is_empty()) {

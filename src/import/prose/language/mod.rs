@@ -83,18 +83,26 @@ pub(crate) struct Analysis {
     pub notes: Vec<&'static str>,
     /// Korean only.
     pub morphemes: Vec<Morpheme>,
+    /// Words that may state a condition, and that gave no part of the tree.
+    pub unread_cues: Vec<Range<usize>>,
+    read_cues: Vec<Range<usize>>,
 }
 
 impl Analysis {
     pub fn of(sentence: &str) -> Self {
         let is_too_long = sentence.len() > LONGEST_SENTENCE;
         let language = Language::of(&sentence[..sentence.floor_char_boundary(LONGEST_SENTENCE)]);
-        let (doubts, notes, morphemes) = Default::default();
-        let mut analysis = Self { language, tree: None, doubts, notes, morphemes };
+        let (doubts, notes, morphemes, unread_cues, read_cues) = Default::default();
+        let mut analysis =
+            Self { language, tree: None, doubts, notes, morphemes, unread_cues, read_cues };
         let tree = if is_too_long {
             Err("it is longer than 2,000 bytes")
         } else {
             let words = words::split(sentence);
+            analysis.unread_cues = match language {
+                Language::English => english::possible_cues(&words),
+                Language::Korean => korean::possible_cues(&words),
+            };
             match language {
                 Language::English => english::sentence(&words, &mut analysis),
                 Language::Korean => korean::sentence(&words, &mut analysis),
@@ -124,6 +132,8 @@ impl Analysis {
             // Nothing is made of such a sentence, so nothing can be wrong.
             self.doubts.clear();
         }
+        let overlap = |a: &Range<usize>, b: &Range<usize>| a.start < b.end && b.start < a.end;
+        self.unread_cues.retain(|cue| !self.read_cues.iter().any(|read| overlap(read, cue)));
         self.tree = Some(tree);
     }
 
@@ -171,5 +181,4 @@ const NO_CONDITION: &str = "it announces a condition, but none was found";
 const STRAY_ALTERNATIVE: &str = "it gives the other case of a condition that was not found";
 const CONTRAST: &str = "a contrast is read as `and`: both clauses hold";
 const HOLDS_ANYWAY: &str = "a concession is read as no limit: the result holds without it too";
-const NESTED_CONDITION: &str = "a further condition in here was not taken apart";
 const LISTED_ELSEWHERE: &str = "this refers to a list, whose items were not read into it";

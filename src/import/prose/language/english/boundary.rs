@@ -48,7 +48,7 @@ fn further_cue(words: &[Word]) -> Option<usize> {
     (!is_result_before && find(&words[comma + 1..]).is_some()).then_some(comma)
 }
 
-fn is_complete(words: &[Word]) -> bool {
+pub(super) fn is_complete(words: &[Word]) -> bool {
     main_verb(words).is_some() || is_elliptical(words)
 }
 
@@ -120,6 +120,7 @@ fn unmarked(words: &[Word]) -> Option<Boundary> {
                 || before.verb().is_some_and(|verb| verb.is_intransitive() && !verb.is_also_noun);
         let is_open = before.needs_more() || before.is_auxiliary() || subordinates(words, at - 1);
         let is_particle = before.is("on in over above below")
+            && !word.is("i we he she they")
             && !words[at.saturating_sub(2)].is(BE)
             && !words[at.saturating_sub(2)].is_participle();
         !is_open

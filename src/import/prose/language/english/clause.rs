@@ -1,7 +1,7 @@
 //! One English clause as a simple sentence: positive, and active where it names who acts.
 
 use super::super::words::{Word, is_among, join, phrase_length, span_of, trimmed};
-use super::super::{Analysis, Clause, LISTED_ELSEWHERE, Meaning, NESTED_CONDITION, Tree};
+use super::super::{Analysis, Clause, LISTED_ELSEWHERE, Meaning, Tree};
 use super::classes::*;
 use super::comparison::{comparison, deadline};
 use super::verbs::{past_forms, third_person};
@@ -33,6 +33,11 @@ impl Parts {
         else {
             return Self { rest: words.to_vec(), ..Self::default() };
         };
+        Self::around(words, verb)
+    }
+
+    /// `verb` is the place of the finite one.
+    pub fn around(words: &[Word], verb: usize) -> Self {
         let is_before_verb =
             |word: &&Word| word.is_adverb() && !word.is("either both") || word.is("no longer");
         let start = verb - words[..verb].iter().rev().take_while(is_before_verb).count();
@@ -137,9 +142,7 @@ impl Parts {
             self.rest = written;
         }
         let words = self.words();
-        if super::next_cue(&words).is_some() {
-            analysis.guess(span.clone(), NESTED_CONDITION);
-        } else if words.last().is_some_and(|last| last.is("following follows"))
+        if words.last().is_some_and(|last| last.is("following follows"))
             || (0..words.len()).any(|at| phrase_length(&words[at..], "of the following").is_some())
         {
             analysis.guess(span.clone(), LISTED_ELSEWHERE);
@@ -158,6 +161,8 @@ impl Parts {
         let active =
             self.active().map_or_else(|| statement.clone(), |active| join(&active.words()));
         let deadline = deadline(&words).map(|(deadline, untimed)| {
+            let timing = words.iter().filter(|word| !untimed.contains(word));
+            analysis.read_cues.extend(timing.map(|word| word.span.clone()));
             self = Self::of(&untimed);
             deadline
         });
@@ -277,7 +282,7 @@ impl Parts {
     }
 }
 
-fn is_plural(subject: &[Word]) -> bool {
+pub(super) fn is_plural(subject: &[Word]) -> bool {
     let head = subject.split(Word::is_preposition).next().unwrap_or_default();
     head.iter().rfind(|word| !word.is_aside()).is_some_and(Word::is_plural)
         || head.iter().any(|word| word.is("and"))
@@ -333,17 +338,61 @@ pub(super) fn uninverted(words: &[Word]) -> Vec<Word> {
     let Some(at) = candidates.clone().find(is_sure).or(candidates.clone().next_back()) else {
         return words.to_vec();
     };
-    let (verb, is_many) = (&words[at], is_plural(&words[..at]));
+    finite(&words[..at], &words[at..])
+}
+
+/// The present tense of a predicate that starts with an infinitive, or with "not" and one.
+pub(super) fn finite(subject: &[Word], predicate: &[Word]) -> Vec<Word> {
+    let (verb, is_many) = (&predicate[0], is_plural(subject));
     let negation = usize::from(verb.is("not"));
-    let finite = match words.get(at + negation) {
+    let finite = match predicate.get(negation) {
         Some(next) if next.is("be") => {
-            let be = verb.respelt(if is_many { "are" } else { "is" });
-            return [&words[..at], &[be], &words[at..at + negation], &words[at + negation + 1..]]
-                .concat();
+            let be = match subject {
+                [only] if only.is("i") => "am",
+                _ if is_many => "are",
+                _ => "is",
+            };
+            return [
+                subject,
+                &[verb.respelt(be)],
+                &predicate[..negation],
+                &predicate[negation + 1..],
+            ]
+            .concat();
         }
         _ if negation == 1 => vec![verb.respelt(if is_many { "do" } else { "does" }), verb.clone()],
         _ if is_many => vec![verb.clone()],
         _ => vec![verb.respelt(&third_person(&verb.lower))],
     };
-    [&words[..at], &finite, &words[at + 1..]].concat()
+    [subject, &finite, &predicate[1..]].concat()
+}
+
+/// "Only after X can the user post" and "not until X can …" are "only after X, the user can post".
+pub(super) fn after_only(words: &[Word]) -> Vec<Word> {
+    let is_inverted = |&at: &usize| {
+        (words[at].is_modal() || words[at].is("does do"))
+            && (words[at + 1].is_determiner() || words[at + 1].is(SUBJECT_PRONOUNS))
+    };
+    let restored = || {
+        let cue = match words {
+            [not, until, ..] if not.is("not") && until.is("until") => {
+                [not.respelt("only"), until.respelt("after")]
+            }
+            [only, next, ..] if only.is("only") => [only.clone(), next.clone()],
+            _ => return None,
+        };
+        let modal = (3..words.len() - 1).find(is_inverted)?;
+        let is_verb = |&at: &usize| {
+            !words[at - 1].needs_more()
+                && (words[at].is("be") || words[at].verb().is_some_and(|verb| verb.is_base))
+        };
+        let verb = (modal + 2..words.len()).find(is_verb)?;
+        let (subject, predicate) = (&words[modal + 1..verb], &words[verb..]);
+        let result = match words[modal].is_modal() {
+            true => [subject, &words[modal..=modal], predicate].concat(),
+            false => finite(subject, predicate),
+        };
+        Some([&cue, trimmed(&words[2..modal]), &[words[modal].respelt(",")], &result].concat())
+    };
+    restored().unwrap_or_else(|| words.to_vec())
 }

@@ -105,6 +105,7 @@ pub(super) fn side(words: &[Word], side: Side, analysis: &mut Analysis) -> Parse
             junction = junction.map(|_| Junction::And);
             tree = if is_negated(&tree) { tree } else { tree.negated() };
         }
+        analysis.read_cues.extend(joint.iter().map(|word| word.span.clone()));
         if draft.piece.has("but") {
             analysis.note(CONTRAST);
         }

@@ -13,7 +13,9 @@ pub(super) enum Sense {
     Because,
     /// "After", "upon": the order in time is not kept.
     After,
+    /// Its sense depends on its clauses, so `implied` reads it.
     Before,
+    Until,
 }
 
 impl Sense {
@@ -41,12 +43,14 @@ const ANYWHERE: [(Sense, &str); 5] = [
         | in cases where | in the event | in the event of | in the event that | in event of
         | provided that | providing that | given that | assuming that | supposing | supposing that
         | on condition that | on the condition that | under the condition that | each time | every time
-        | if and when",
+        | if and when | for the case that | each time that | every time that | any time | anytime | any time that
+        | the first time | the first time that | the next time | the next time that",
     ),
     (
         Sense::OnlyIf,
         "only if | only when | only while | only after | only in case of | if and only if | iff
-        | if , and only if , | when and only when | only as long as",
+        | if , and only if , | when and only when | only as long as | only the first time
+        | only the first time that",
     ),
     (Sense::Unless, "unless | except if | except when | except while | except where | except in case of"),
     (Sense::EvenIf, "even if | even when | even while | even though | although | though | despite | in spite of"),
@@ -58,13 +62,14 @@ const ANYWHERE: [(Sense, &str); 5] = [
 ];
 
 /// Elsewhere they are prepositions, relatives or participles more often than cues.
-const LEADING: [(Sense, &str); 4] = [
+const LEADING: [(Sense, &str); 5] = [
     (Sense::If, "where | wherever | provided | providing | assuming | suppose | given | during"),
     (
         Sense::After,
         "once | after | upon | on receipt of | on detection of | on receiving | on detecting",
     ),
-    (Sense::Before, "before | until"),
+    (Sense::Before, "before"),
+    (Sense::Until, "until"),
     (Sense::Because, "since"),
 ];
 
@@ -89,7 +94,9 @@ pub(super) fn cue_at(words: &[Word], start: usize, is_leading: bool) -> Option<C
         });
         before.is("as than a of about") && !before.is_capitalised() || asks && rest[0].is("if when")
     });
-    let is_frequency = rest[0].is("each every") && main_verb(&rest[length..]).is_none();
+    let is_frequency = rest[..length].iter().any(|word| word.is("time anytime"))
+        && (before.is_some_and(|word| word.is("at for is"))
+            || main_verb(&rest[length..]).is_none_or(|(verb, _)| verb == 0));
     // "Upon receipt of X" keeps its noun: X alone is no event.
     let length = if rest[0].is("on") && sense == Sense::After { 1 } else { length };
     (!is_governed && !is_frequency).then_some(Cue { start, end: start + length, sense })
@@ -117,7 +124,7 @@ fn trails(rest: &[Word], before: Option<&Word>, sense: Sense) -> bool {
                 && has_clause()
         }
         Sense::After if rest[0].is("upon on") => !before
-            .is_some_and(|word| word.is("based depend depends depending agreed act acted called")),
+            .is_some_and(|word| word.is("based depend depends depending dependent agreed act acted called rely relies relied build builds building built")),
         // After "5 seconds" it starts a clock, and after "at least" it counts.
         Sense::After | Sense::Because => {
             rest[0].is("once after since")
@@ -128,7 +135,7 @@ fn trails(rest: &[Word], before: Option<&Word>, sense: Sense) -> bool {
     }
 }
 
-fn is_time(word: &Word) -> bool {
+pub(super) fn is_time(word: &Word) -> bool {
     let amount = |text: &str| super::super::quantity::Amount::parse(text)?.nanoseconds();
     amount(&word.text).or(amount(&format!("1 {}", word.text))).is_some()
 }

@@ -1,19 +1,21 @@
 //! English sentences: their conditions and results. The clauses of each are `coordination`'s business.
 
 mod boundary;
-mod causation;
 mod classes;
 mod clause;
 mod comparison;
 mod coordination;
 mod cues;
+mod implied;
 mod phrases;
+mod unread;
 mod verbs;
 
 use super::words::{Word, any_phrase, span_of, trimmed};
 use super::*;
 use classes::{CONJUNCTIONS, Evidence, is_imperative, main_verb};
 use cues::{Cue, Sense, cue_at, next_cue};
+pub(super) use unread::cues as possible_cues;
 
 pub(super) fn sentence(words: &[Word], analysis: &mut Analysis) -> Parsed {
     let words = expand_contractions(words);
@@ -34,7 +36,9 @@ pub(super) fn sentence(words: &[Word], analysis: &mut Analysis) -> Parsed {
         .split_last()
         .filter(|(last, _)| last.is(CONJUNCTIONS))
         .map_or(main, |(_, rest)| trimmed(rest));
-    let rest = trimmed(&words[at + alternative_length(&words[at..]).unwrap_or(1)..]);
+    let (cue, rest) = words[at..].split_at(alternative_length(&words[at..]).unwrap_or(1));
+    analysis.read_cues.push(span_of(cue));
+    let rest = trimmed(rest);
     match statements(main, &[], analysis) {
         Ok(Tree::Conditional(mut conditional)) if !rest.is_empty() => {
             let result: Vec<_> = main
@@ -195,7 +199,17 @@ fn statement(words: &[Word], earlier: &[Word], analysis: &mut Analysis) -> Parse
     if words.is_empty() {
         return Err(NO_RESULT);
     }
-    if let Some(cue) = leading_cue(words) {
+    let words = &clause::after_only(words)[..];
+    let leading = leading_cue(words);
+    let opening = match leading {
+        Some(cue) if cue.sense == Sense::Before => implied::opening(&words[cue.start..]),
+        Some(Cue { start: 0, .. }) => None,
+        _ => implied::opening(words),
+    };
+    if let Some(halves) = opening {
+        return halves.tree(analysis);
+    }
+    if let Some(cue) = leading.filter(|cue| cue.sense != Sense::Before) {
         let rest = &words[cue.end..];
         match boundary::find(rest) {
             Some(boundary) => {
@@ -204,14 +218,7 @@ fn statement(words: &[Word], earlier: &[Word], analysis: &mut Analysis) -> Parse
                     analysis
                         .guess(rest[boundary.at].span.clone(), "the result is taken to start here");
                 }
-                let effect = match next_cue(result).or(leading_cue(result)) {
-                    Some(_) => statement(result, earlier, analysis)?,
-                    None => coordination::side(
-                        &coordination::completed(result, earlier),
-                        Side::Result,
-                        analysis,
-                    )?,
-                };
+                let effect = self::result(result, earlier, analysis)?;
                 return conditional(&words[..cue.end + boundary.at], cue, result, effect, analysis);
             }
             None if matches!(cue.sense, Sense::If | Sense::OnlyIf | Sense::Unless)
@@ -224,8 +231,10 @@ fn statement(words: &[Word], earlier: &[Word], analysis: &mut Analysis) -> Parse
     }
     let words = &coordination::completed(words, earlier)[..];
     let Some(cue) = next_cue(words) else {
-        return causation::unmarked(words, analysis)
-            .unwrap_or_else(|| coordination::side(words, Side::Result, analysis));
+        return match implied::anywhere(words) {
+            Some(halves) => halves.tree(analysis),
+            None => coordination::side(words, Side::Result, analysis),
+        };
     };
     // "The pump shall, if it is dry, stop": the condition interrupts its result.
     let before = trimmed(&words[..cue.start]);
@@ -252,11 +261,12 @@ fn statement(words: &[Word], earlier: &[Word], analysis: &mut Analysis) -> Parse
         result.pop();
     }
     // "Shall only open if" is "shall open only if".
-    let only = (1..result.len()).find(|&at| {
-        result[at].is("only") && (result[at - 1].is_auxiliary() || result[at - 1].is("be"))
-    });
-    if only.is_some() && cue.sense == Sense::If {
+    if let Some(only) = implied::floating_only(&result)
+        && matches!(cue.sense, Sense::If | Sense::After)
+    {
         cue.sense = Sense::OnlyIf;
+        // The effect is the same as that of "shall open if".
+        analysis.read_cues.push(result.remove(only).span);
     }
     if result.last().is_some_and(|last| last.is("time times moment date case cases period periods"))
         && words[cue.start].is("when")
@@ -266,8 +276,23 @@ fn statement(words: &[Word], earlier: &[Word], analysis: &mut Analysis) -> Parse
             "this may describe the noun before it, but is read as a condition",
         );
     }
-    let effect = statement(&result, &[], analysis)?;
+    let effect = match implied::relative_subject(&result).filter(|_| next_cue(&result).is_none()) {
+        Some(halves) => halves.tree(analysis)?,
+        None => self::result(&result, &[], analysis)?,
+    };
     conditional(&words[..end.unwrap_or(words.len())], cue, &result, effect, analysis)
+}
+
+/// What a condition governs, which may have conditions of its own.
+fn result(words: &[Word], earlier: &[Word], analysis: &mut Analysis) -> Parsed {
+    if next_cue(words).or(leading_cue(words)).is_some() {
+        return statement(words, earlier, analysis);
+    }
+    let words = coordination::completed(words, earlier);
+    match implied::limit(&words) {
+        Some(halves) => halves.tree(analysis),
+        None => coordination::side(&words, Side::Result, analysis),
+    }
 }
 
 /// `words` end with the condition.
@@ -283,11 +308,17 @@ fn conditional(
         return Err(NO_CONDITION);
     }
     let cue_span = span_of(&words[cue.start..cue.end]);
-    if words[cue.start].is("should") {
-        condition = clause::uninverted(&condition);
+    analysis.read_cues.push(cue_span.clone());
+    match &words[cue.start..cue.end] {
+        [first] if first.is("should") => condition = clause::uninverted(&condition),
+        [first] if first.is("during") => condition = implied::alternatives(&condition),
+        // The first start is another cause than any start.
+        [the, ordinal, time, ..] | [_, the, ordinal, time, ..] if ordinal.is("first") => condition
+            .extend([the.respelt("for"), the.respelt("the"), ordinal.clone(), time.clone()]),
+        _ => {}
     }
     let cause = coordination::side(&condition, Side::Condition, analysis)?;
-    let is_negative = cue.sense == Sense::Unless || words[cue.start].is("until");
+    let is_negative = matches!(cue.sense, Sense::Unless | Sense::Until);
     match cue.sense {
         Sense::Unless if matches!(cause, Tree::Joined(Junction::And, _)) => {
             analysis.readings(&cause.clone().negated(), &cause.rejoined().negated());
@@ -295,9 +326,7 @@ fn conditional(
         Sense::EvenIf => analysis.note(HOLDS_ANYWAY),
         Sense::Because => analysis.note("a reason is read as a condition"),
         Sense::After => analysis.note("an earlier event is read as a condition"),
-        Sense::Before => {
-            analysis.guess(cue_span.clone(), "an order in time is read as a condition")
-        }
+        Sense::Until => analysis.note("the result holds as long as the event has not happened"),
         _ => {}
     }
     if let Tree::Joined(_, parts) = &effect

@@ -38,7 +38,7 @@ const VERBS: &str = "accelerate accept accumulate achieve acknowledge acquire ac
 const NOUN_VERBS: &str = "abort access act address advance alert answer approach archive arm attempt audit
     beep block blow boot brake break broadcast buffer cache call capture cause change charge check
     clean clear click climb close command commit control copy correct count cover crash cross cut
-    decline decrease decrement delay deposit design dim discharge dispatch dispense display document
+    decline decrease decrement delay deposit design dial dim discharge dispatch dispense display document
     download drag drain drift drive drop edit email empty end estimate exchange exit experience export
     feed filter fire fit flag flash flow flush fly force format forward freeze function grant halt
     handle hang heat help highlight hit hold hover import increase increment input interrupt issue
@@ -49,7 +49,7 @@ const NOUN_VERBS: &str = "abort access act address advance alert answer approach
     register release repair repeat reply report request reserve reset restart result retry return
     reverse review ring rise roll route run sample scan schedule scroll search sense set share shift
     shine ship show sign signal skip sleep slip slow sort sound spin split stall stand start step stop
-    store supply support swap switch tap target test time toggle touch track transfer transition
+    store supply support swap swipe switch tap target test tick time toggle touch track transfer transition
     travel trigger trip turn type update upgrade upload use view visit wait wake watch work yield";
 
 /// They make a whole predicate without an object.

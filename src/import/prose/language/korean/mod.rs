@@ -10,16 +10,18 @@ mod nouns;
 mod segments;
 mod simple;
 mod subjects;
+mod unread;
 mod voice;
 
 pub(super) use jamo::is_syllable;
 pub(crate) use morphemes::Morpheme;
 
 use super::precedence::{Joint, combine};
-use super::words::{Word, any_phrase, trimmed};
+use super::words::{Word, any_phrase, span_of, trimmed};
 use super::*;
 use morphemes::{Particle, Predicate, Role};
 use segments::Segment;
+pub(super) use unread::cues as possible_cues;
 
 pub(super) fn sentence(words: &[Word], analysis: &mut Analysis) -> Parsed {
     let words = segments::spaced(words);
@@ -68,7 +70,9 @@ fn alternatives(words: &[Word], topic: &mut Vec<Word>, analysis: &mut Analysis) 
     settle_roles(&mut segments, analysis);
     subjects::share(&mut segments, topic);
     let Some(at) = at else { return statements(&segments, analysis) };
-    let rest = trimmed(&words[at + alternative_length(&words[at..]).unwrap_or(1)..]);
+    let (cue, rest) = words[at..].split_at(alternative_length(&words[at..]).unwrap_or(1));
+    analysis.read_cues.push(span_of(cue));
+    let rest = trimmed(rest);
     match statements(&segments, analysis) {
         Ok(Tree::Conditional(mut conditional)) => {
             conditional.otherwise = Some(alternatives(rest, topic, analysis)?);
@@ -128,6 +132,7 @@ fn statements(segments: &[Segment], analysis: &mut Analysis) -> Parsed {
         |segments: &[Segment]| Some(segments.first()?.span.start..segments.last()?.span.end);
     let (condition, result) =
         (extent(conditions).ok_or(NO_CONDITION)?, extent(results).ok_or(NO_RESULT)?);
+    analysis.read_cues.extend(conditions.iter().map(|segment| segment.cue_span.clone()));
     let cause = side(conditions, Side::Condition, analysis)?;
     let effect = match nested {
         Some(end) => {

@@ -18,6 +18,8 @@ pub(super) struct Segment {
     pub role: Role,
     /// The ending or the bound noun.
     pub cue: String,
+    /// The words that hold it.
+    pub cue_span: Range<usize>,
     pub level: Level,
     /// As written, with its cue.
     pub span: Range<usize>,
@@ -223,6 +225,7 @@ pub(super) fn segments(words: &[Word]) -> Vec<Segment> {
             continue;
         };
         let mut end = index + 1 + length;
+        let cue_span = span_of(&words[index..end]);
         end += words[end..].iter().take_while(|word| word.is_aside()).count();
         let span = span_of(&words[start..end]);
         let has_comma = words.get(end).is_some_and(Word::is_comma);
@@ -249,6 +252,7 @@ pub(super) fn segments(words: &[Word]) -> Vec<Segment> {
             verb: Some(words[index].respelt(&stem)),
             role,
             cue,
+            cue_span,
             level,
             span,
         });
@@ -273,6 +277,7 @@ fn last_segment(words: &[Word]) -> Option<Segment> {
         verb,
         role: Role::Final,
         cue: String::new(),
+        cue_span: words[last].span.clone(),
         level: Level::Clause,
         span: span_of(words),
     })
