@@ -1,6 +1,8 @@
 """How often the prose importer agrees with labelled sentences, and with MeCab-ko on endings.
 
 Every third row of each file (index 2 modulo 3) is held out: the grammar was written without it.
+Of the detection data, which is in the order of its documents, every third block of 100 rows is.
+Further files in that data's form may be given as arguments.
 """
 
 import importlib
@@ -8,6 +10,7 @@ import itertools
 import json
 import re
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -20,12 +23,17 @@ Row = dict[str, Any]
 Pair = tuple[Row, Row]
 FUNCTION_WORDS = {"the", "a", "an", "do", "does", "did", "is", "are"}
 LEAST_OVERLAP = 0.6
+BLOCK = 100
+#: A held-out sentence that shares this much of its words with a known one is not unseen.
+NEAR_COPY = 0.7
 
 
-def read(name: str) -> tuple[list[Pair], list[Pair]]:
-    """The rows of a file, each with what tspec made of it: those in view, and those held out."""
-    lines = (data() / "requirements" / name).read_text(encoding="utf-8").splitlines()
-    rows = [json.loads(line) for line in lines]
+def rows_of(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def imported(rows: list[Row]) -> list[Pair]:
+    """Each row with what tspec made of it."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sentences.txt")
         texts = (
@@ -38,7 +46,13 @@ def read(name: str) -> tuple[list[Pair], list[Pair]]:
     for sentence in json.loads(output)["sentences"]:
         if not found.get(sentence["id"], {}).get("causes"):
             found[sentence["id"]] = sentence
-    pairs = [(row, found[f"S-{index}"]) for index, row in enumerate(rows)]
+    nothing: Row = {"causes": [], "unread_cues": []}
+    return [(row, found.get(f"S-{index}", nothing)) for index, row in enumerate(rows)]
+
+
+def read(name: str) -> tuple[list[Pair], list[Pair]]:
+    """The rows of a file that are in view, and those held out."""
+    pairs = imported(rows_of(data() / "requirements" / name))
     return [pair for index, pair in enumerate(pairs) if index % 3 != 2], pairs[2::3]
 
 
@@ -123,6 +137,49 @@ def endings(pairs: list[Pair]) -> list[str]:
     return [f"{both}/{ours} ({both / ours:.1%})", f"{both}/{theirs} ({both / theirs:.1%})"]
 
 
+def detection_parts() -> tuple[list[Row], list[Row]]:
+    """The rows in view, and the held-out ones that are no near copy of any sentence in view."""
+
+    def words(row: Row) -> set[str]:
+        return set(re.findall(r"\w+", row["sentence"].lower()))
+
+    def is_unseen(own: set[str]) -> bool:
+        return all(len(own & other) < NEAR_COPY * len(own | other) for other in known)
+
+    folder = data() / "requirements" / "en"
+    rows = rows_of(folder / "cira_detection.jsonl")
+    in_view = [row for index, row in enumerate(rows) if index // BLOCK % 3 != 2]
+    held_out = [row for index, row in enumerate(rows) if index // BLOCK % 3 == 2]
+    graphs = [rows_of(folder / f"{name}.jsonl") for name in ("cira", "specmate", "treebank")]
+    known = [words(row) for row in itertools.chain(in_view, *graphs)]
+    return in_view, [row for row in held_out if is_unseen(words(row))]
+
+
+def detection(title: str, pairs: list[Pair]) -> list[str]:
+    def share(label: bool, *keys: str) -> str:
+        hits = [any(map(found.get, keys)) for gold, found in pairs if gold["causal"] == label]
+        return f"{sum(hits)}/{len(hits)} ({sum(hits) / len(hits):.1%})"
+
+    either = ("causes", "unread_cues")
+    return [title, share(True, "causes"), share(False, "causes"), share(True, *either)]
+
+
+def detections() -> None:
+    def demands(pairs: list[Pair]) -> list[Pair]:
+        return [pair for pair in pairs if re.search(r"(?i)\b(shall|must)\b", pair[0]["sentence"])]
+
+    in_view, held_out = map(imported, detection_parts())
+    table(
+        ["Sentences", "Found", "False finds", "Found or listed"],
+        [
+            *(detection(path.stem, imported(rows_of(path))) for path in map(Path, sys.argv[1:])),
+            detection("CiRA, held out", held_out),
+            detection('CiRA, held out, with "shall" or "must"', demands(held_out)),
+            detection("CiRA, in view", in_view),
+        ],
+    )
+
+
 def main() -> None:
     def is_plain(row: Row) -> bool:
         return bool(row["contiguous"]) and row["cue"] in ("if", "when")
@@ -133,6 +190,7 @@ def main() -> None:
     def has_condition(_: Row, found: Row) -> bool:
         return bool(found["causes"])
 
+    detections()
     table(
         [
             "Sentences",

@@ -68,6 +68,7 @@ fn assert_compiles(name: &str, text: &str) {
 fn any_jumble_of_words_gives_a_spec_that_compiles() {
     let parts: Vec<_> = "if|if|when|unless|only if|then|otherwise|and|or|nor|neither|either|not|no|,|,|;|:|(|)|()|\"|`|the|is|shall|by|that|to
         |the pump runs|the pump shall not run|the lamp is lit|the lamp is not lit|x > 0.5|x exceeds 9|is below -3|within 5 ms|true|of|should
+        |only|until|before|after|without|during|by pressing|the button|depending on|causes|is caused by|the first time|the user|can|must|for|with|who
         |문이 열리면|문이 열린다|열리지 않는다|경우|시|및|또는|A와|B가|아니면|없으면|의해|3 이상이고|1초 이내에|해야 한다|그렇지 않으면|하게 한다"
         .split('|').map(str::trim).collect();
     let mut random = fastrand::Rng::with_seed(7);

@@ -1,21 +1,6 @@
 //! One construction to a sentence.
 
-use super::{import, reading, sentences};
-
-/// Lines of `sentence :: reading`.
-fn assert_readings(cases: &str) {
-    let (texts, expected): (Vec<_>, Vec<_>) =
-        cases.lines().map(|line| line.trim().split_once(" :: ").unwrap()).unzip();
-    let found = sentences("cases.txt", &texts.join("\n\n"));
-    assert_eq!(found.len(), texts.len());
-    let wrong: Vec<_> = found
-        .iter()
-        .map(reading)
-        .zip(expected)
-        .filter(|(found, expected)| found != expected)
-        .collect();
-    assert!(wrong.is_empty(), "{wrong:#?}");
-}
+use super::{assert_readings, import};
 
 #[test]
 fn english() {

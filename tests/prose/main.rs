@@ -2,6 +2,7 @@
 
 mod documents;
 mod grammar;
+mod implied;
 mod paper;
 #[path = "../support/mod.rs"]
 mod support;
@@ -19,6 +20,21 @@ fn import(name: &str, text: &str, flags: &[&str]) -> Run {
 
 fn sentences(name: &str, text: &str) -> Vec<Value> {
     import(name, text, &["--emit", "json"]).json()["sentences"].as_array().unwrap().clone()
+}
+
+/// Lines of `sentence :: reading`.
+fn assert_readings(cases: &str) {
+    let (texts, expected): (Vec<_>, Vec<_>) =
+        cases.lines().map(|line| line.trim().split_once(" :: ").unwrap()).unzip();
+    let found = sentences("cases.txt", &texts.join("\n\n"));
+    assert_eq!(found.len(), texts.len());
+    let wrong: Vec<_> = found
+        .iter()
+        .map(reading)
+        .zip(expected)
+        .filter(|(found, expected)| found != expected)
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 /// "[cause] and not [cause] => [effect], not [effect]", or the sentence's kind.

@@ -16,6 +16,7 @@ mod variables;
 
 use std::ops::Range;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 pub(crate) use graph::Graph;
@@ -91,7 +92,8 @@ impl Sentence {
         let mut warnings: Vec<_> =
             self.analysis.doubts.iter().map(|doubt| self.warning(doubt)).collect();
         let Some(first) = self.analysis.unread_cues.first() else { return warnings };
-        let cues = self.unread_cues().map(|cue| format!("`{cue}`")).collect::<Vec<_>>().join(", ");
+        let cues: IndexSet<_> = self.unread_cues().map(|cue| format!("`{cue}`")).collect();
+        let cues = Vec::from_iter(cues).join(", ");
         match &mut warnings[..] {
             [only] if self.analysis.tree.is_none() => only.notes.push(format!("not read: {cues}")),
             _ => warnings.push(

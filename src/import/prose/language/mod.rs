@@ -18,8 +18,8 @@ pub(crate) use quantity::{Amount, Comparison, Relation};
 pub(crate) use tree::{Clause, Conditional, Force, Junction, Meaning, Tree};
 pub(crate) use words::group_end;
 
-/// The grammars backtrack, so they are given no more than this many bytes, and a tree no more than
-/// this many clauses.
+/// The grammars backtrack, so they are given no more than this many bytes, and a sentence has no
+/// more than this many clauses or cues.
 const LONGEST_SENTENCE: usize = 2000;
 const MOST_CLAUSES: usize = 40;
 
@@ -104,6 +104,7 @@ impl Analysis {
                 Language::Korean => korean::possible_cues(&words),
             };
             match language {
+                _ if analysis.unread_cues.len() > MOST_CLAUSES => Err("it has more than 40 cues"),
                 Language::English => english::sentence(&words, &mut analysis),
                 Language::Korean => korean::sentence(&words, &mut analysis),
             }

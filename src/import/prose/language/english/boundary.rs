@@ -155,6 +155,16 @@ fn unmarked(words: &[Word]) -> Option<Boundary> {
     Some(Boundary { at, is_sure: is_marked && found.next().is_none() })
 }
 
+/// Where the subject starts in "a timeout the request is repeated".
+pub(super) fn after_noun(words: &[Word]) -> Option<usize> {
+    let (verb, _) = main_verb(words)?;
+    (1..verb).rfind(|&at| {
+        (words[at].is_determiner() || words[at].is(SUBJECT_PRONOUNS))
+            && is_content(&words[at - 1])
+            && !words[at - 1].is_gerund()
+    })
+}
+
 /// Before an imperative, or the word before a modal, or at the only comma.
 fn last_resort(words: &[Word]) -> Option<Boundary> {
     let is_command = |&at: &usize| {
@@ -181,6 +191,9 @@ fn last_resort(words: &[Word]) -> Option<Boundary> {
             },
         )
     };
-    let at = comma().or_else(subject).or_else(|| (2..words.len()).find(is_command))?;
+    let at = comma()
+        .or_else(subject)
+        .or_else(|| (2..words.len()).find(is_command))
+        .or_else(|| after_noun(words))?;
     Some(Boundary { at, is_sure: false })
 }

@@ -370,7 +370,7 @@ pub(super) fn finite(subject: &[Word], predicate: &[Word]) -> Vec<Word> {
 /// "Only after X can the user post" and "not until X can …" are "only after X, the user can post".
 pub(super) fn after_only(words: &[Word]) -> Vec<Word> {
     let is_inverted = |&at: &usize| {
-        (words[at].is_modal() || words[at].is("does do"))
+        (words[at].is_modal() || words[at].is("does do is are"))
             && (words[at + 1].is_determiner() || words[at + 1].is(SUBJECT_PRONOUNS))
     };
     let restored = || {
@@ -378,17 +378,26 @@ pub(super) fn after_only(words: &[Word]) -> Vec<Word> {
             [not, until, ..] if not.is("not") && until.is("until") => {
                 [not.respelt("only"), until.respelt("after")]
             }
-            [only, next, ..] if only.is("only") => [only.clone(), next.clone()],
+            [only, next, ..] if only.is("only") && next.is("if when after once while upon") => {
+                [only.clone(), next.clone()]
+            }
             _ => return None,
         };
-        let modal = (3..words.len() - 1).find(is_inverted)?;
+        // Nothing is inverted in "only if it is the last one, the file is kept".
+        let modal = (3..words.len() - 1).rfind(is_inverted).filter(|&at| {
+            !words[at].is(BE)
+                || !words[at..].iter().any(Word::is_comma)
+                    && main_verb(&words[at + 1..]).is_none_or(|(_, found)| found < Evidence::Strong)
+        })?;
+        let is_passive = words[modal].is(BE);
         let is_verb = |&at: &usize| {
+            let is_base = words[at].is("be") || words[at].verb().is_some_and(|verb| verb.is_base);
             !words[at - 1].needs_more()
-                && (words[at].is("be") || words[at].verb().is_some_and(|verb| verb.is_base))
+                && if is_passive { words[at].is_participle() } else { is_base }
         };
         let verb = (modal + 2..words.len()).find(is_verb)?;
         let (subject, predicate) = (&words[modal + 1..verb], &words[verb..]);
-        let result = match words[modal].is_modal() {
+        let result = match words[modal].is_modal() || is_passive {
             true => [subject, &words[modal..=modal], predicate].concat(),
             false => finite(subject, predicate),
         };

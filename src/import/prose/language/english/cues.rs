@@ -2,7 +2,8 @@
 
 use super::super::Force;
 use super::super::words::{Word, any_phrase};
-use super::classes::{CONJUNCTIONS, OBLIGATIONS, main_verb};
+use super::boundary::has_obligation;
+use super::classes::{CONJUNCTIONS, OBLIGATIONS, SUBJECT_PRONOUNS, main_verb};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sense {
@@ -92,14 +93,42 @@ pub(super) fn cue_at(words: &[Word], start: usize, is_leading: bool) -> Option<C
                 start > 1 && words[start - 2].is_determiner() || verb.is_participle;
             super::super::words::is_among(verb.base, ASKING) && !is_noun_or_passive
         });
-        before.is("as than a of about") && !before.is_capitalised() || asks && rest[0].is("if when")
+        before.is("as than a the of about") && !before.is_capitalised()
+            || asks && rest[0].is("if when")
     });
     let is_frequency = rest[..length].iter().any(|word| word.is("time anytime"))
         && (before.is_some_and(|word| word.is("at for is"))
             || main_verb(&rest[length..]).is_none_or(|(verb, _)| verb == 0));
     // "Upon receipt of X" keeps its noun: X alone is no event.
     let length = if rest[0].is("on") && sense == Sense::After { 1 } else { length };
-    (!is_governed && !is_frequency).then_some(Cue { start, end: start + length, sense })
+    let has_other_sense = is_governed || is_frequency || is_idiom(words, start, length);
+    (!has_other_sense).then_some(Cue { start, end: start + length, sense })
+}
+
+/// "While" as "whereas", "due to be", "since 2005", "the items in the case".
+fn is_idiom(words: &[Word], start: usize, length: usize) -> bool {
+    const SIDE_DUTIES: &str = "maintaining keeping allowing providing ensuring preserving retaining
+        meeting minimizing minimising limiting also";
+    let rest = &words[start + length..];
+    let Some(next) = rest.first() else { return false };
+    match words[start + length - 1].lower.as_str() {
+        "while" | "whilst" => {
+            let clause = rest.split(Word::is_comma).next().unwrap_or_default();
+            let verb = main_verb(clause).map(|(at, _)| &clause[at]);
+            let is_state = clause.iter().any(Word::is_gerund)
+                || clause.last().is_some_and(|last| last.is_adjective() || last.is_participle());
+            let is_set_off = start > 0 && words[start - 1].is_comma() && clause.len() == rest.len();
+            start > 0
+                && (next.is(SIDE_DUTIES)
+                    || any_phrase(rest, "at the same time | in addition").is_some())
+                || next.is("some many most others")
+                || is_set_off && verb.is_some() && !has_obligation(&words[..start]) && !is_state
+        }
+        "to" => next.is("be"),
+        "since" => next.is_number(),
+        "case" if length == 3 => !next.is_determiner() && !next.is(SUBJECT_PRONOUNS),
+        _ => false,
+    }
 }
 
 /// Whether a cue that mostly leads is one here, after its result.
@@ -124,7 +153,7 @@ fn trails(rest: &[Word], before: Option<&Word>, sense: Sense) -> bool {
                 && has_clause()
         }
         Sense::After if rest[0].is("upon on") => !before
-            .is_some_and(|word| word.is("based depend depends depending dependent agreed act acted called rely relies relied build builds building built")),
+            .is_some_and(|word| word.is("based depend depends depending dependent agreed act acted called rely relies relied build builds building built put imposed expanded mainly")),
         // After "5 seconds" it starts a clock, and after "at least" it counts.
         Sense::After | Sense::Because => {
             rest[0].is("once after since")

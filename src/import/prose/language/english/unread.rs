@@ -9,6 +9,7 @@ use super::implied::{is_actor, is_denial};
 
 const POSSIBLE: &str =
     "after | before | prior to | until | till | upon | during | once | since | where
+    | while | whilst | in the case
     | first time | next time | in response to | in the absence of | in the presence of | without
     | only | except | restricted to | reserved for | regardless of | irrespective of | subject to
     | depending on | depending upon | depends on | depend on | depends upon | depend upon

@@ -40,21 +40,15 @@ fn start_of_clause(words: &[Word]) -> Option<usize> {
             && !words[at].is_modal()
             && super::super::has_predicate(piece)
     };
-    (2..words.len()).find(follows_comma).or_else(|| {
-        let (verb, _) = main_verb(words)?;
-        let starts_subject = |&at: &usize| {
-            (words[at].is_determiner() || words[at].is(SUBJECT_PRONOUNS))
-                && is_content(&words[at - 1])
-                && !words[at - 1].is_gerund()
-        };
-        (1..verb).rfind(starts_subject)
-    })
+    (2..words.len()).find(follows_comma).or_else(|| boundary::after_noun(words))
 }
 
 /// "The door shall not open until the train stops."
 pub(super) fn trailing(words: &[Word], is_wanted: impl Fn(&Halves) -> bool) -> Option<Halves> {
-    let mut links = (1..words.len()).filter_map(|at| Some((at, link_at(&words[at..], false)?)));
-    links.find_map(|(at, (link, length))| {
+    // Each try reads the whole clause again, and a later phrase is seldom the main verb's.
+    const MOST_TRIED: usize = 4;
+    let links = (1..words.len()).filter_map(|at| Some((at, link_at(&words[at..], false)?)));
+    links.take(MOST_TRIED).find_map(|(at, (link, length))| {
         within_subject(words, at, link)
             .or_else(|| after_verb(words, at, link, length))
             .filter(&is_wanted)
@@ -85,7 +79,7 @@ fn after_verb(words: &[Word], at: usize, link: Link, length: usize) -> Option<Ha
         || before
             .is("even except not than especially particularly e.g. i.e. both either least most")
         || before.is("of for as from with the a an up based agreed called")
-        || is_verb_among(before, "depend rely act build")
+        || is_verb_among(before, "depend rely act build put")
         || rest.first()?.is(CONJUNCTIONS)
         || rest[0].is_punctuation();
     let parts = behaviour(main).filter(|parts| !is_modified && !has_further_clause(parts))?;

@@ -4,7 +4,7 @@ use super::super::super::Force;
 use super::super::super::words::{Word, any_phrase, trimmed};
 use super::super::boundary::has_obligation;
 use super::super::classes::*;
-use super::super::clause::{Parts, finite};
+use super::super::clause::{Parts, finite, is_plural};
 use super::super::coordination::completed;
 use super::Halves;
 use super::links::dependence;
@@ -40,7 +40,7 @@ pub(super) fn by_verb(words: &[Word]) -> Option<Halves> {
             Some(verb) if verb.is_participle => is_passive,
             Some(verb) if verb.is_base => {
                 !is_passive
-                    && (last.is_plural()
+                    && (is_plural(subject)
                         || helpers.iter().any(Word::is_auxiliary)
                         || subject.iter().any(|word| word.is("and")))
             }
@@ -49,6 +49,7 @@ pub(super) fn by_verb(words: &[Word]) -> Option<Halves> {
         let has_verb =
             |words: &[Word]| main_verb(words).is_some_and(|(_, found)| found == Evidence::Strong);
         let is_verb = agrees
+            && !subject[0].is_preposition()
             && !last.needs_more()
             && !last.is(RELATIVES)
             && !has_verb(subject)
@@ -105,8 +106,10 @@ fn outcome(words: &[Word]) -> Vec<Word> {
         words[at].is("to")
             && (words[at + 1].is("be") || words[at + 1].verb().is_some_and(|verb| verb.is_base))
     };
-    let is_caused =
-        |&at: &usize| !words[..at].iter().any(|word| word.is("attempt request failure prompt"));
+    let is_caused = |&at: &usize| {
+        words[at + 1].is("be")
+            || !words[..at].iter().any(|word| word.is("attempt request failure prompt"))
+    };
     match (1..words.len().saturating_sub(1)).find(is_infinitive).filter(is_caused) {
         Some(at) if at > 1 && words[at - 1].is("not") => {
             finite(&words[..at - 1], &[&words[at - 1..at], &words[at + 1..]].concat())
@@ -138,13 +141,15 @@ pub(super) fn event_subject(words: &[Word]) -> Option<Halves> {
         && !head(subject).is_some_and(is_actor);
     let is_happening = (is_event(subject) || is_selected)
         && !first.is("the this these that no")
-        && !head(subject)?.is("request requests entry change changes selection error errors")
-        && !subject.iter().any(Word::is_punctuation);
+        && !head(subject)?.is("request requests entry change changes selection error errors");
+    // In "using the list, the user picks one" the gerund is no subject.
+    let is_one_phrase =
+        !subject.iter().any(|word| word.is_punctuation() || word.is("i you we he she they"));
     let is_lasting = verbs.iter().any(|word| word.is(BE) || word.is("has have may can only"))
         || is_verb_among(verb, STATIVE)
         || is_verb_among(verb, "take")
             && !rest.iter().take(2).any(|word| is_person(word) || word.is("me them us"));
-    if is_lasting || !(is_act || is_happening && !object.is_preposition()) {
+    if is_lasting || !is_one_phrase || !(is_act || is_happening && !object.is_preposition()) {
         return None;
     }
     let effect = passive(verbs, rest).unwrap_or_else(|| [&verbs[..], rest].concat());

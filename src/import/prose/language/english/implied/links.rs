@@ -3,7 +3,7 @@
 use super::super::super::Force;
 use super::super::super::words::{Word, any_phrase};
 use super::super::classes::*;
-use super::super::clause::Parts;
+use super::super::clause::{Parts, is_plural};
 use super::Halves;
 use super::restriction::{floating_only, fulfilled};
 use super::roles::*;
@@ -35,6 +35,7 @@ const LINKS: [(Link, &str); 7] = [
     ),
 ];
 const SITUATIONS: &str = "mode state situation condition circumstance emergency";
+const CONTROLS: &str = "button toggle switch link slider checkbox menu icon key shortcut";
 /// "For" and "with" before these open a remark.
 const REMARKS: &str = "example instance reason purpose sake convenience simplicity clarity detail
     information reference completeness comparison now respect regard exception this that these";
@@ -62,7 +63,11 @@ pub(super) fn link_at(words: &[Word], is_leading: bool) -> Option<(Link, usize)>
             Link::Means
         }
         "on" if next.is_gerund() && (is_leading || is_input(next)) => Link::After,
-        "on" | "at" if is_event(noun) && (is_leading || !next.is("the a an")) => Link::After,
+        "on" | "at"
+            if is_event(noun) && (is_leading || !next.is("the a an") && !is_plural(noun)) =>
+        {
+            Link::After
+        }
         "in" | "under"
             if names(SITUATIONS)
                 && noun.len() > 1
@@ -73,7 +78,7 @@ pub(super) fn link_at(words: &[Word], is_leading: bool) -> Option<(Link, usize)>
         }
         _ if !is_leading => return None,
         "in" if rest.get(length).is_some_and(|word| word.is("where")) => Link::Scope,
-        "following" if !next.is_auxiliary() => Link::After,
+        "following" if !next.is_auxiliary() && !next.is_preposition() => Link::After,
         "outside" => return Some((Link::Except, 1 + usize::from(next.is("of")))),
         "subject" if next.is("to") => return Some((Link::Dependence, 2)),
         "for" | "with" if !is_general && !noun.is_empty() && !names(REMARKS) => Link::Scope,
@@ -186,6 +191,9 @@ fn is_outside_act(phrase: &[Word], main: &[Word], parts: &Parts) -> bool {
     !act.is_gerund()
         || is_gesture(act)
         || is_offered
+        || act.is("using")
+            && is_permission(main)
+            && phrase.iter().any(|word| is_noun_among(word, CONTROLS))
         || is_input(act) && (is_by_person || is_permission(main) || parts.is_passive())
 }
 

@@ -16,7 +16,7 @@ const EVENTS: &str = "click double-click tap press keypress swipe failure timeou
     completion submission cancellation confirmation deletion removal insertion arrival launch
     start startup start-up restart reboot reset shutdown power-up power-on boot login log-in logon
     logout log-out sign-in sign-up registration installation error fault success exit entry
-    overflow interruption outage inactivity change selection approval rejection request demand";
+    overflow interruption outage inactivity update change selection approval rejection request demand";
 const TEXTS: &str = "requirement specification section chapter table figure standard";
 /// Only a person does these.
 const GESTURES: &str = "click tap press swipe drag scroll hover touch type tick dial";
@@ -144,7 +144,9 @@ pub(super) fn passive(verbs: &[Word], object: &[Word]) -> Option<Vec<Word>> {
     let first = noun.first()?;
     let is_plain =
         (first.is_determiner() || first.is_group() && !first.is_aside() || first.is_capitalised())
-            && !noun[1..].iter().any(Word::is_determiner)
+            && !noun[1..]
+                .iter()
+                .any(|word| word.is_determiner() || word.is(SUBJECT_PRONOUNS) || word.is("times"))
             && !object
                 .iter()
                 .any(|word| word.is(CONJUNCTIONS) || word.is(RELATIVES) || word.is_punctuation());

@@ -103,7 +103,10 @@ pub(crate) fn relative_subject(words: &[Word]) -> Option<Halves> {
     let (verb, Evidence::Strong) = main_verb(words)? else { return None };
     let parts = Parts::around(words, verb);
     let has_relative = parts.subject.iter().any(|word| word.is("that which who where"));
-    halves(parts).filter(|_| has_relative)
+    let is_past =
+        words[verb].is("was were had did") || parts.subject.iter().any(|word| word.is("was were"));
+    let is_plain = !parts.subject.iter().any(|word| word.is(": ;"));
+    halves(parts).filter(|_| has_relative && is_plain && !is_past)
 }
 
 /// "Expired tokens shall be rejected."
