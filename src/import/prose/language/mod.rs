@@ -18,8 +18,8 @@ pub(crate) use quantity::{Amount, Comparison, Relation};
 pub(crate) use tree::{Clause, Conditional, Force, Junction, Meaning, Tree};
 pub(crate) use words::group_end;
 
-/// The grammars backtrack, so they are given no more than this many bytes, and a tree no more than
-/// this many clauses.
+/// The grammars backtrack, so they are given no more than this many bytes, and a sentence has no
+/// more than this many clauses or cues.
 const LONGEST_SENTENCE: usize = 2000;
 const MOST_CLAUSES: usize = 40;
 
@@ -83,19 +83,28 @@ pub(crate) struct Analysis {
     pub notes: Vec<&'static str>,
     /// Korean only.
     pub morphemes: Vec<Morpheme>,
+    /// Words that may state a condition, and that gave no part of the tree.
+    pub unread_cues: Vec<Range<usize>>,
+    read_cues: Vec<Range<usize>>,
 }
 
 impl Analysis {
     pub fn of(sentence: &str) -> Self {
         let is_too_long = sentence.len() > LONGEST_SENTENCE;
         let language = Language::of(&sentence[..sentence.floor_char_boundary(LONGEST_SENTENCE)]);
-        let (doubts, notes, morphemes) = Default::default();
-        let mut analysis = Self { language, tree: None, doubts, notes, morphemes };
+        let (doubts, notes, morphemes, unread_cues, read_cues) = Default::default();
+        let mut analysis =
+            Self { language, tree: None, doubts, notes, morphemes, unread_cues, read_cues };
         let tree = if is_too_long {
             Err("it is longer than 2,000 bytes")
         } else {
             let words = words::split(sentence);
+            analysis.unread_cues = match language {
+                Language::English => english::possible_cues(&words),
+                Language::Korean => korean::possible_cues(&words),
+            };
             match language {
+                _ if analysis.unread_cues.len() > MOST_CLAUSES => Err("it has more than 40 cues"),
                 Language::English => english::sentence(&words, &mut analysis),
                 Language::Korean => korean::sentence(&words, &mut analysis),
             }
@@ -124,6 +133,8 @@ impl Analysis {
             // Nothing is made of such a sentence, so nothing can be wrong.
             self.doubts.clear();
         }
+        let overlap = |a: &Range<usize>, b: &Range<usize>| a.start < b.end && b.start < a.end;
+        self.unread_cues.retain(|cue| !self.read_cues.iter().any(|read| overlap(read, cue)));
         self.tree = Some(tree);
     }
 
@@ -171,5 +182,4 @@ const NO_CONDITION: &str = "it announces a condition, but none was found";
 const STRAY_ALTERNATIVE: &str = "it gives the other case of a condition that was not found";
 const CONTRAST: &str = "a contrast is read as `and`: both clauses hold";
 const HOLDS_ANYWAY: &str = "a concession is read as no limit: the result holds without it too";
-const NESTED_CONDITION: &str = "a further condition in here was not taken apart";
 const LISTED_ELSEWHERE: &str = "this refers to a list, whose items were not read into it";

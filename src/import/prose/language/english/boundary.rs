@@ -48,7 +48,7 @@ fn further_cue(words: &[Word]) -> Option<usize> {
     (!is_result_before && find(&words[comma + 1..]).is_some()).then_some(comma)
 }
 
-fn is_complete(words: &[Word]) -> bool {
+pub(super) fn is_complete(words: &[Word]) -> bool {
     main_verb(words).is_some() || is_elliptical(words)
 }
 
@@ -120,6 +120,7 @@ fn unmarked(words: &[Word]) -> Option<Boundary> {
                 || before.verb().is_some_and(|verb| verb.is_intransitive() && !verb.is_also_noun);
         let is_open = before.needs_more() || before.is_auxiliary() || subordinates(words, at - 1);
         let is_particle = before.is("on in over above below")
+            && !word.is("i we he she they")
             && !words[at.saturating_sub(2)].is(BE)
             && !words[at.saturating_sub(2)].is_participle();
         !is_open
@@ -154,6 +155,16 @@ fn unmarked(words: &[Word]) -> Option<Boundary> {
     Some(Boundary { at, is_sure: is_marked && found.next().is_none() })
 }
 
+/// Where the subject starts in "a timeout the request is repeated".
+pub(super) fn after_noun(words: &[Word]) -> Option<usize> {
+    let (verb, _) = main_verb(words)?;
+    (1..verb).rfind(|&at| {
+        (words[at].is_determiner() || words[at].is(SUBJECT_PRONOUNS))
+            && is_content(&words[at - 1])
+            && !words[at - 1].is_gerund()
+    })
+}
+
 /// Before an imperative, or the word before a modal, or at the only comma.
 fn last_resort(words: &[Word]) -> Option<Boundary> {
     let is_command = |&at: &usize| {
@@ -180,6 +191,9 @@ fn last_resort(words: &[Word]) -> Option<Boundary> {
             },
         )
     };
-    let at = comma().or_else(subject).or_else(|| (2..words.len()).find(is_command))?;
+    let at = comma()
+        .or_else(subject)
+        .or_else(|| (2..words.len()).find(is_command))
+        .or_else(|| after_noun(words))?;
     Some(Boundary { at, is_sure: false })
 }
