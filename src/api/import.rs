@@ -1,17 +1,20 @@
 //! Printing another tool's file as a spec.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::spec::Compiled;
 use super::{Audience, Outcome};
-use crate::diagnostic::{Code, Sources};
+use crate::diagnostic::{Code, Diagnostic, Severity, Sources};
 use crate::draw::Picture;
 use crate::emit::prose;
 pub(crate) use crate::emit::prose::View;
 use crate::import;
 pub(crate) use crate::import::Format;
+use crate::load::{Buffers, load_as};
 use crate::options::{Options, Word, words};
 use crate::syntax::format::print;
 use crate::text::Input;
+use crate::verify;
 
 const USAGE: Code = Code::failure("E0800");
 
@@ -28,7 +31,8 @@ words! {
 }
 
 pub(crate) struct Request<'a> {
-    pub path: &'a Path,
+    /// At least one.
+    pub paths: &'a [PathBuf],
     /// `None` to go by the file's extension.
     pub from: Option<Format>,
     pub emit: Emit,
@@ -42,25 +46,27 @@ pub(crate) struct Imported {
 }
 
 pub(crate) fn import(
-    Request { path, from, emit, view }: Request,
+    Request { paths, from, emit, view }: Request,
     options: &Options,
     audience: &mut impl Audience,
 ) -> Outcome<Imported> {
-    let format = from.or(Format::of(path)).ok_or_else(|| {
-        let problem = USAGE.message(format!("the format of `{}` is not known", path.display()));
-        problem.hint(format!("pass `--from` with {}", Format::choices()))
-    })?;
+    let format_of = |path: &PathBuf| {
+        from.or(Format::of(path)).ok_or_else(|| {
+            let problem = USAGE.message(format!("the format of `{}` is not known", path.display()));
+            problem.hint(format!("pass `--from` with {}", Format::choices()))
+        })
+    };
+    let (path, format) =
+        (&paths[0], paths.iter().map(format_of).collect::<Result<Vec<_>, _>>()?[0]);
     if format != Format::Prose && emit != Emit::Text {
         let problem = USAGE.message(format!("`--emit {}` is for prose", emit.word()));
         return Err(problem.hint("leave out `--emit`, or pass `--from prose`").into());
     }
     import::combinatorial::unused_seeds(options, [Some(format)].into_iter()).map_or(Ok(()), Err)?;
-    let mut sources = Sources::default();
-    if format != Format::Prose {
-        let read = |input: &mut Input| import::import(format, input);
-        let module = read_input(path, options, &mut sources, audience, read)?;
-        return Ok(Imported { text: print(&module, None), summary: None });
+    if format != Format::Prose || paths.len() > 1 {
+        return Ok(Imported { text: spec(paths, from, options, audience)?, summary: None });
     }
+    let mut sources = Sources::default();
     let reading = read_input(path, options, &mut sources, audience, import::prose::read)?;
     let draw = |picture| prose::drawing(&reading, view.unwrap_or(View::Graph)).render(picture);
     let text = match emit {
@@ -72,6 +78,39 @@ pub(crate) fn import(
         Emit::Xmi => prose::xmi(&reading, &sources, view),
     };
     Ok(Imported { text, summary: Some(reading.summary()) })
+}
+
+/// Only a spec in which `check` finds no error is printed. What no test can reach is named.
+fn spec(
+    paths: &[PathBuf],
+    from: Option<Format>,
+    options: &Options,
+    audience: &mut impl Audience,
+) -> Outcome<String> {
+    if let Some(folder) = paths.iter().find(|path| options.world.is_folder(path)) {
+        let problem = USAGE.message(format!("`{}` is a folder", folder.display()));
+        return Err(problem.hint("name the file to import").into());
+    }
+    let mut diagnostics = Vec::new();
+    let loaded = load_as(paths, from, &Buffers::new(), options, &mut diagnostics);
+    audience.report(&diagnostics, &loaded.sources)?;
+    let [module] = &loaded.modules[..] else {
+        let problem = USAGE.message("these files do not make one spec");
+        return Err(problem
+            .hint("import each alone; only GraphWalker's files are joined, at their shared states")
+            .into());
+    };
+    let text = print(&module.tree, None);
+    let spec = Compiled::checked(loaded, Vec::new(), options).spec;
+    let mut found = spec.diagnostics.clone();
+    if found.iter().all(Diagnostic::is_warning) {
+        verify::verify(spec.job(options), &mut found);
+    }
+    found.retain(|it| {
+        it.code.severity == Severity::Error || verify::machine::UNTESTED.contains(&it.code)
+    });
+    audience.report(&found, &spec.sources)?;
+    Ok(text)
 }
 
 fn read_input<T>(

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::{Audience, Outcome};
 use crate::check::{Checked, Mention, check};
 use crate::diagnostic::{Code, Diagnostic, Sources, listed, nearest, tidy};
-use crate::load::{Buffers, load};
+use crate::load::{Buffers, Loaded, load};
 use crate::model::{Job, Model};
 use crate::options::Options;
 use crate::suite::Suite;
@@ -45,6 +45,10 @@ impl Compiled {
     pub fn of(paths: &[PathBuf], buffers: &Buffers, options: &Options) -> Self {
         let mut diagnostics = Vec::new();
         let loaded = load(paths, buffers, options, &mut diagnostics);
+        Self::checked(loaded, diagnostics, options)
+    }
+
+    pub fn checked(loaded: Loaded, mut diagnostics: Vec<Diagnostic>, options: &Options) -> Self {
         let Checked { model, mentions, unknown_fields } = check(&loaded, options, &mut diagnostics);
         let unknown_fields = (unknown_fields.into_iter())
             .map(|(span, record)| Mention { span, definition: model[record].header.span })

@@ -11,8 +11,9 @@ use crate::options::Options;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Another tool's file
-    file: PathBuf,
+    /// Another tool's file, or several of GraphWalker's that share states
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
     /// Its format; the default follows its extension
     #[arg(long, value_parser = word::<Format>())]
     from: Option<Format>,
@@ -31,10 +32,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, options: Options, console: &mut Console) -> Outcome {
-    let Arguments { file, from, emit, view, seed_rows, output } = arguments;
-    files::spare_inputs(output.as_deref(), seed_rows.iter().chain([&file]))?;
+    let Arguments { files: paths, from, emit, view, seed_rows, output } = arguments;
+    files::spare_inputs(output.as_deref(), seed_rows.iter().chain(&paths))?;
     let options = Options { seed_rows, ..options };
-    let imported = import(Request { path: &file, from, emit, view }, &options, console)?;
+    let imported = import(Request { paths: &paths, from, emit, view }, &options, console)?;
     console.write(output.as_deref(), imported.text)?;
     imported.summary.into_iter().for_each(|summary| console.say(summary));
     Ok(())

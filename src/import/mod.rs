@@ -22,6 +22,8 @@ words! {
         Acts = "acts",
         Dot = "dot",
         GraphWalker = "graphwalker",
+        GraphMl = "graphml",
+        XState = "xstate",
         Mermaid = "mermaid",
         PlantUml = "plantuml",
         Scxml = "scxml",
@@ -40,8 +42,9 @@ impl Format {
             "acts" | "xml" => Self::Acts,
             "dot" | "gv" => Self::Dot,
             "json" => Self::GraphWalker,
+            "graphml" => Self::GraphMl,
             "mmd" | "mermaid" => Self::Mermaid,
-            "puml" | "plantuml" | "pu" => Self::PlantUml,
+            "puml" | "plantuml" | "pu" | "iuml" | "wsd" => Self::PlantUml,
             "scxml" => Self::Scxml,
             "matrix" => Self::Matrix,
             "reqif" | "reqifz" => Self::Reqif,
@@ -57,7 +60,9 @@ pub(crate) fn import(format: Format, input: &mut Input) -> Module {
     use Format::*;
     match format {
         Pict | Acts => combinatorial::import(format, input),
-        Dot | GraphWalker | Mermaid | PlantUml | Scxml | Matrix => diagram::import(format, input),
+        Dot | GraphWalker | GraphMl | XState | Mermaid | PlantUml | Scxml | Matrix => {
+            diagram::import(format, input, &[])
+        }
         Reqif | Table | Owl => requirements::import(format, input),
         Prose => prose::import(input),
     }

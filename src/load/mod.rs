@@ -47,7 +47,19 @@ pub(crate) fn load(
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Loaded {
+    load_as(paths, None, buffers, options, diagnostics)
+}
+
+/// `from` is the format of every file, if their extensions are not to tell.
+pub(crate) fn load_as(
+    paths: &[PathBuf],
+    from: Option<Format>,
+    buffers: &Buffers,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Loaded {
     let mut loader = Loader {
+        from,
         buffers,
         options,
         diagnostics,
@@ -55,13 +67,14 @@ pub(crate) fn load(
         known: BTreeMap::new(),
         depth: 0,
     };
+    loader.join_models(paths);
     for path in paths {
         match spec_files(path, options) {
             Ok(files) => files.iter().for_each(|file| _ = loader.file(file, None)),
             Err(problem) => loader.diagnostics.push(problem),
         }
     }
-    let formats = paths.iter().map(|path| Format::of(path));
+    let formats = paths.iter().map(|path| from.or(Format::of(path)));
     loader.diagnostics.extend(import::combinatorial::unused_seeds(options, formats));
     loader.loaded
 }
@@ -112,6 +125,7 @@ enum Progress {
 }
 
 struct Loader<'a> {
+    from: Option<Format>,
     buffers: &'a Buffers,
     options: &'a Options,
     diagnostics: &'a mut Vec<Diagnostic>,
@@ -159,7 +173,7 @@ impl Loader<'_> {
         let key = self.options.world.canonical(path);
         let buffer = self.buffers.get(path).or_else(|| self.buffers.get(&key));
         self.once(key, used_at, |loader| {
-            let tree = match (buffer, Format::of(path)) {
+            let tree = match (buffer, loader.from.or(Format::of(path))) {
                 (Some(text), None) => {
                     let source =
                         loader.loaded.sources.add(path.display().to_string(), text.clone());
@@ -176,6 +190,30 @@ impl Loader<'_> {
             };
             Some(loader.module(tree, path.parent().unwrap_or(Path::new(""))))
         })
+    }
+
+    /// GraphWalker's files that share states are one module, under each of their paths.
+    fn join_models(&mut self, paths: &[PathBuf]) {
+        let world = &self.options.world;
+        let mut models = indexmap::IndexMap::new();
+        for path in paths {
+            let format = self.from.or(Format::of(path));
+            let key = world.canonical(path);
+            if matches!(format, Some(Format::GraphWalker | Format::GraphMl))
+                && !self.known.contains_key(&key)
+            {
+                models.entry(key).or_insert(path.as_path());
+            }
+        }
+        for group in import::diagram::joined(&Vec::from_iter(models.into_values()), self.options) {
+            let import = |input: &mut Input| {
+                import::diagram::import(Format::GraphWalker, input, &group[1..])
+            };
+            let tree = self.with_input(group[0], None, import);
+            let progress = tree
+                .map_or(Progress::Failed, |it| Progress::Loaded(self.module(it, Path::new(""))));
+            self.known.extend(group.iter().map(|path| (world.canonical(path), progress)));
+        }
     }
 
     fn or_report<T>(&mut self, read: Result<T, Diagnostic>, used_at: Option<Span>) -> Option<T> {
@@ -207,6 +245,11 @@ impl Loader<'_> {
     /// Loads what a tree names, relative to `folder`, and then adds it.
     fn module(&mut self, mut tree: Module, folder: &Path) -> usize {
         let (mut imports, mut is_incomplete) = (Vec::new(), false);
+        let used = tree.items.iter().filter_map(|item| match &item.kind {
+            Item::Use(Use::File(path)) => Some(folder.join(&path.text)),
+            _ => None,
+        });
+        self.join_models(&Vec::from_iter(used));
         for item in &mut tree.items {
             match &mut item.kind {
                 Item::Use(used) => {

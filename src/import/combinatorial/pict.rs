@@ -81,7 +81,7 @@ fn parameter(
         return diagnostics.push(problem.hint(EXAMPLE));
     };
     if let Some((bare, order)) = name.split_once('@')
-        && let Some(count) = order.count()
+        && let Ok(count) = order.text.parse()
     {
         changes.orders.push((count, order.span()));
         name = bare;

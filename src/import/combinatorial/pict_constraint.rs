@@ -1,15 +1,15 @@
-//! The grammar of PICT's constraints.
+//! The grammar of PICT's constraints, and the sums and products that its users ask for.
 
 use logos::Logos;
 
-use super::Piece;
-use super::parameter::Parameters;
-use super::pict_term::{Constant, Meaning};
+use super::parameter::{Parameter, Parameters, number};
+use super::pict_term::{ARITHMETIC_HINT, Constant, Meaning};
 use super::tokens::{Parsed, Tokens};
+use super::{MALFORMED, Piece};
 use crate::diagnostic::Diagnostic;
 use crate::import::build;
 use crate::syntax::{
-    Comparison, Expression, ExpressionKind, FactorsMember, Logic, Name, Node, Operator,
+    Arithmetic, Comparison, Expression, ExpressionKind, FactorsMember, Logic, Name, Node, Operator,
 };
 
 const EXAMPLE: &str =
@@ -49,7 +49,15 @@ enum Token {
     #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
     String,
     #[regex(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")]
+    #[regex(r"[-+]?0[xX][0-9a-fA-F]+")]
     Number,
+    #[token("+", |_| Arithmetic::Add)]
+    #[token("-", |_| Arithmetic::Subtract)]
+    #[token("*", |_| Arithmetic::Multiply)]
+    Sign(Arithmetic),
+    /// Languages differ on how these round.
+    #[regex("[/%]")]
+    Division,
     #[token("(")]
     Open,
     #[token(")")]
@@ -106,7 +114,12 @@ fn inside(token: Piece) -> Name {
     Name::new(text, token.narrow(written).span())
 }
 
-impl Parser<'_> {
+fn no_arithmetic(token: Piece) -> Diagnostic {
+    let message = format!("`{}` cannot stand in a calculation", token.text);
+    MALFORMED.at(token.span(), message).hint(ARITHMETIC_HINT)
+}
+
+impl<'a> Parser<'a> {
     fn constraint(&mut self) -> Parsed {
         let start = self.tokens.span();
         let mut constraint = if self.tokens.take(Token::If).is_some() {
@@ -163,14 +176,80 @@ impl Parser<'_> {
         Ok(parsed)
     }
 
+    fn parameter(&self, token: Piece) -> Parsed<&'a Parameter> {
+        let parameters = self.meaning.parameters;
+        Ok(&parameters.all[parameters.resolve(&inside(token))?])
+    }
+
+    /// Whether the term that comes next has arithmetic. In `[A] +1` the sign is part of the number.
+    fn is_calculation(&self) -> bool {
+        let is_operand = |token| matches!(token, Token::Parameter | Token::Number);
+        let is_sign = |token| matches!(token, Token::Sign(_) | Token::Division);
+        let is_part =
+            |&it: &Token| is_operand(it) || is_sign(it) || matches!(it, Token::Compare(_));
+        let term: Vec<_> = self.tokens.ahead().take_while(is_part).collect();
+        term.windows(2)
+            .any(|two| is_operand(two[0]) && (is_sign(two[1]) || two[1] == Token::Number))
+    }
+
+    fn calculation(&mut self) -> Parsed {
+        let left = self.sum()?;
+        let Some(operator @ Token::Compare(comparison)) = self.tokens.peek() else {
+            return Err(self.tokens.expected("a comparison").hint(ARITHMETIC_HINT));
+        };
+        self.tokens.take(operator);
+        let right = self.sum()?;
+        self.tokens.join(Operator::Compare(comparison), left, right)
+    }
+
+    fn sum(&mut self) -> Parsed {
+        let mut sum = self.product()?;
+        loop {
+            let sign = match self.tokens.peek() {
+                Some(token @ Token::Sign(sign)) if self.tokens.take(token).is_some() => sign,
+                Some(Token::Number) if self.tokens.is_signed() => Arithmetic::Add,
+                _ => return Ok(sum),
+            };
+            let product = self.product()?;
+            sum = self.tokens.join(Operator::Arithmetic(sign), sum, product)?;
+        }
+    }
+
+    fn product(&mut self) -> Parsed {
+        let mut product = self.operand()?;
+        while self.tokens.take(Token::Sign(Arithmetic::Multiply)).is_some() {
+            let factor = self.operand()?;
+            product =
+                self.tokens.join(Operator::Arithmetic(Arithmetic::Multiply), product, factor)?;
+        }
+        match self.tokens.take(Token::Division) {
+            Some(sign) => Err(no_arithmetic(sign)),
+            None => Ok(product),
+        }
+    }
+
+    fn operand(&mut self) -> Parsed {
+        if let Some(token) = self.tokens.take(Token::Parameter) {
+            return self.meaning.operand(self.parameter(token)?, token.span());
+        }
+        if let Some(bracket) = self.tokens.take(Token::Open) {
+            return Err(no_arithmetic(bracket));
+        }
+        let token = self.tokens.expect(Token::Number, "a number or a parameter in `[ ]`")?;
+        let literal = number(token.text).ok_or_else(|| no_arithmetic(token))?;
+        Ok(Expression::literal(literal, token.span()))
+    }
+
     fn term(&mut self) -> Parsed {
+        if self.is_calculation() {
+            return self.calculation();
+        }
         let token = self.tokens.expect(Token::Parameter, "a parameter in `[ ]`")?;
-        let (start, parameters) = (token.span(), self.meaning.parameters);
-        let parameter = &parameters.all[parameters.resolve(&inside(token))?];
+        let (start, parameter) = (token.span(), self.parameter(token)?);
         if let Some(operator @ Token::Compare(comparison)) = self.tokens.peek() {
             self.tokens.take(operator);
             if let Some(other) = self.tokens.take(Token::Parameter) {
-                let other = &parameters.all[parameters.resolve(&inside(other))?];
+                let other = self.parameter(other)?;
                 return self.meaning.relate(parameter, comparison, other, self.tokens.since(start));
             }
             let constant = self.constant()?;

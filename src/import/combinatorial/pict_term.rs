@@ -1,6 +1,7 @@
 //! What a term of a PICT constraint means.
 //!
 //! PICT ignores letter case, and takes any parameter whose values look like numbers for numeric.
+//! A negative value such as `~x` does not count for that, and is itself compared as a text.
 //! Where tspec's operator would decide otherwise, the term becomes the list of values that meet it.
 
 use std::cmp::Ordering;
@@ -14,6 +15,8 @@ use crate::syntax::{Comparison, Expression, Operator, Text};
 
 const MISMATCH: Code = Code::error("E1104");
 
+pub(super) const ARITHMETIC_HINT: &str = "a constraint may add, subtract and multiply numbers; for more, import the model without it, and write it as a `require` there";
+
 pub(super) struct Constant {
     pub text: Text,
     pub is_number: bool,
@@ -24,17 +27,28 @@ pub(super) struct Meaning<'a> {
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
+/// As C's `strtod` reads it.
 fn amount(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|amount: &f64| amount.is_finite())
+    let (sign, unsigned) = text.strip_prefix('-').map_or((1.0, text), |rest| (-1.0, rest));
+    match unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X")) {
+        Some(digits) => u64::from_str_radix(digits, 16).ok().map(|whole| sign * whole as f64),
+        None => text.parse().ok().filter(|amount: &f64| !amount.is_nan()),
+    }
 }
 
 fn is_numeric(parameter: &Parameter) -> bool {
-    parameter.kind == Kind::Number || parameter.texts().all(|text| amount(text).is_some())
+    let mut levels = parameter.texts().zip(&parameter.levels);
+    levels.all(|(text, level)| level.is_invalid || amount(text).is_some())
 }
 
-/// Whether the parameter is numeric, as it must be exactly if what it is compared with is.
+/// Whether a value is no plain number. `0x10` is both a number and a text.
+fn has_texts(parameter: &Parameter) -> bool {
+    !parameter.texts().all(|text| text.parse().is_ok_and(f64::is_finite))
+}
+
+/// `is_number`, if the parameter may be compared with that kind of value.
 fn agree(parameter: &Parameter, is_number: bool, span: Span) -> Parsed<bool> {
-    if is_numeric(parameter) == is_number {
+    if if is_number { is_numeric(parameter) } else { has_texts(parameter) } {
         return Ok(is_number);
     }
     let (holds, other, hint) = match is_number {
@@ -52,7 +66,7 @@ fn agree(parameter: &Parameter, is_number: bool, span: Span) -> Parsed<bool> {
 
 impl Meaning<'_> {
     fn order(&self, are_numbers: bool, left: &str, right: &str) -> Ordering {
-        if !are_numbers {
+        if !are_numbers || amount(left).is_none() || amount(right).is_none() {
             return match self.parameters.needs_case() {
                 true => left.cmp(right),
                 false => fold(left).cmp(&fold(right)),
@@ -118,7 +132,7 @@ impl Meaning<'_> {
         negated: bool,
         span: Span,
     ) -> Parsed {
-        if pattern.is_number || is_numeric(parameter) {
+        if pattern.is_number || !has_texts(parameter) {
             let problem = MISMATCH.at(span, "`LIKE` compares texts, not numbers");
             return Err(problem.hint("use `IN`, or `<` and `>`"));
         }
@@ -147,7 +161,8 @@ impl Meaning<'_> {
         right: &Parameter,
         span: Span,
     ) -> Parsed {
-        let are_numbers = agree(left, is_numeric(right), span)?;
+        let are_numbers =
+            agree(left, is_numeric(right) && is_numeric(left) || !has_texts(right), span)?;
         let holds = |one: &str, other: &str| comparison.holds(self.order(are_numbers, one, other));
         let is_plain =
             |one| right.texts().all(|of| holds(one, of) == comparison.holds(one.cmp(of)));
@@ -161,6 +176,15 @@ impl Meaning<'_> {
             build::all(both).filter(|_| !partners.is_empty())
         });
         Ok(any(cases, span))
+    }
+
+    /// A parameter in a sum or a product, which PICT itself does not have.
+    pub fn operand(&self, parameter: &Parameter, span: Span) -> Parsed {
+        if parameter.kind == Kind::Number {
+            return Ok(parameter.read(span));
+        }
+        let message = format!("`{}` has values that are not plain numbers", parameter.written.text);
+        Err(MISMATCH.at(span, message).hint(ARITHMETIC_HINT))
     }
 
     /// `IsNegative(Name)` or, with no name, of any parameter. `IsPositive` is its negation.

@@ -39,6 +39,16 @@ impl<'a, T: Copy + PartialEq> Tokens<'a, T> {
         self.all.get(self.next)?.0
     }
 
+    /// The tokens from the next on, as far as they are valid.
+    pub fn ahead(&self) -> impl Iterator<Item = T> {
+        self.all[self.next..].iter().map_while(|token| token.0)
+    }
+
+    /// Whether the next token begins with `+` or `-`.
+    pub fn is_signed(&self) -> bool {
+        self.all.get(self.next).is_some_and(|token| token.1.text.starts_with(['+', '-']))
+    }
+
     /// Of the next token, or at the end of the last.
     pub fn span(&self) -> Span {
         self.all.get(self.next).or(self.all.last()).map(|token| token.1.span()).unwrap_or_default()

@@ -11,7 +11,7 @@ pub(super) struct Label<'a> {
 
 impl<'a> Label<'a> {
     pub fn split(text: &'a str) -> Self {
-        let before = split_outside_brackets(text, &['/'])[0];
+        let before = split_outside_brackets(text, '/')[0];
         let effect = text.get(before.len() + 1..).map(str::trim);
         let before = before.trim();
         match before.strip_suffix(']').and_then(|rest| rest.split_once('[')) {
@@ -30,11 +30,13 @@ impl<'a> Label<'a> {
     /// The edge with this label, once for each event of a list.
     pub fn edges(&self, edge: Edge) -> Vec<Edge> {
         let script = Script::default();
-        let guard = self.guard.and_then(|guard| script.guard(guard, edge.span));
+        let guard = self.guard.and_then(|guard| script.guard(&guard.replace('\n', " "), edge.span));
         let effects = script.statements(self.effect.unwrap_or_default(), edge.span);
-        let mut events: Vec<_> = self.event.split(',').map(str::trim).collect();
+        let written = Vec::from_iter(self.event.lines().map(str::trim)).join(" ");
+        let list = written.strip_prefix('(').and_then(|list| list.strip_suffix(')'));
+        let mut events: Vec<_> = list.unwrap_or(&written).split(',').map(str::trim).collect();
         if !events.iter().all(|event| is_word(event)) {
-            events = vec![self.event];
+            events = vec![&written];
         }
         let with_event = |event: &str| Edge {
             trigger: self.trigger(event),

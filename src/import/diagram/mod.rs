@@ -2,11 +2,16 @@
 //! a machine, so choices, history and regions mean the same in all of them.
 
 mod chart;
+mod expression;
 mod label;
 mod lower;
 mod read;
 mod script;
 mod term;
+
+use std::path::Path;
+
+pub(crate) use read::joined;
 
 use super::Format;
 use crate::diagnostic::Code;
@@ -19,8 +24,9 @@ const LEFT_OUT: Code = Code::warning("W0801");
 const ASSUMED: Code = Code::warning("W0802");
 const BECOMES_INPUT: Code = Code::warning("W0803");
 
-pub(crate) fn import(format: Format, input: &mut Input) -> Module {
-    let module = read::read(format, input).and_then(|mut chart| {
+/// `others` are the further files of a group that is [`joined`].
+pub(crate) fn import(format: Format, input: &mut Input, others: &[&Path]) -> Module {
+    let module = read::read(format, input, others).and_then(|mut chart| {
         let module = lower::lower(&mut chart, input.options);
         input.diagnostics.append(&mut chart.warnings);
         module

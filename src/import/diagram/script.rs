@@ -4,15 +4,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::chart::{Effect, Guard, Statement};
-use super::term::Term;
+use super::chart::{Effect, Guard, Statement, Touched};
+use super::expression::{arguments, bracketed, is_name, parse, sum, tokens};
+use super::term::{ListOperation, Term};
 use crate::diagnostic::Span;
-use crate::syntax::{Arithmetic, Comparison, Logic, Operator, Precedence};
+use crate::syntax::Arithmetic;
 
-/// A longer expression is not followed, which bounds the depth of every term.
-const MOST_TOKENS: usize = 300;
+/// An `if` or a block inside more of them is not followed.
+const DEEPEST: usize = 32;
 /// Parts a variable's scope from its name.
-const SCOPE_END: char = '\0';
+pub(super) const SCOPE_END: char = '\0';
 
 /// A variable's name without its scope.
 pub(super) fn unscoped(variable: &str) -> &str {
@@ -22,7 +23,7 @@ pub(super) fn unscoped(variable: &str) -> &str {
 /// Where code is read.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Script<'a> {
-    /// Variables of different scopes are different, unless they are written `global.name`.
+    /// Variables of different scopes are different. Those written `global.name` have none.
     pub scope: Option<usize>,
     /// Finds the state that `In('id')` names.
     pub states: Option<FindState<'a>>,
@@ -39,7 +40,9 @@ impl Script<'_> {
         if text.is_empty() || ["else", "otherwise", "default"].contains(&&*text.to_lowercase()) {
             return None;
         }
-        let term = self.expression(text).unwrap_or_else(|| Term::Variable(text.to_owned()));
+        let term = tokens(text)
+            .and_then(|tokens| parse(self, &tokens))
+            .unwrap_or_else(|| Term::Variable(text.to_owned()));
         Some(Guard { term, text: text.to_owned(), span })
     }
 
@@ -54,58 +57,155 @@ impl Script<'_> {
         });
         let text = COMMENT.replace_all(text, "$1");
         let text = CONTINUED.replace_all(&text, "$1 $2");
-        let pieces = split_outside_brackets(&text, &[';', ',', '\n']).into_iter().map(str::trim);
-        pieces.filter(|piece| !piece.is_empty()).map(|piece| self.statement(piece, span)).collect()
+        self.block(&text, span, 0)
     }
 
-    fn statement(self, text: &str, span: Span) -> Statement {
+    fn block(self, mut text: &str, span: Span, depth: usize) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        while !text.is_empty() {
+            statements.extend(self.next(&mut text, span, depth));
+        }
+        statements
+    }
+
+    /// Takes one statement, block or `if` off the front of `rest`.
+    fn next(self, rest: &mut &str, span: Span, depth: usize) -> Vec<Statement> {
+        let text = rest.trim_start();
+        let head = text.strip_prefix("if").and_then(|after| enclosed(after.trim_start(), '('));
+        if let Some((inside, after)) = enclosed(text, '{').filter(|_| depth < DEEPEST) {
+            *rest = after;
+            return self.block(inside, span, depth + 1);
+        }
+        if let Some((condition, after)) = head.filter(|_| depth < DEEPEST) {
+            *rest = after;
+            let then = self.next(rest, span, depth + 1);
+            let mut otherwise = Vec::new();
+            let is_word_part = |next: char| next.is_alphanumeric() || next == '_';
+            let after_else = rest.trim_start().strip_prefix("else");
+            if let Some(after) = after_else.filter(|after| !after.starts_with(is_word_part)) {
+                *rest = after;
+                otherwise = self.next(rest, span, depth + 1);
+            }
+            let written = text[..text.len() - rest.len()].trim_end().trim_end_matches(';');
+            let assigns = then.iter().chain(&otherwise).any(|inner| !inner.assigned().is_empty());
+            return vec![match self.guard(condition, span).filter(|_| assigns) {
+                Some(Guard { term, text, .. }) => {
+                    Statement { effect: Effect::If(term, then, otherwise), text, span }
+                }
+                None => self.opaque(written, span),
+            }];
+        }
+        let end = outside_brackets(text).find(|(_, sign)| matches!(sign, ';' | '\n'));
+        let (line, after) = end.map_or((text, ""), |(end, _)| (&text[..end], &text[end + 1..]));
+        *rest = after;
+        let pieces = split_outside_brackets(line, ',').into_iter().map(str::trim);
+        pieces
+            .filter(|piece| !piece.is_empty())
+            .flat_map(|piece| self.statement(piece, span))
+            .collect()
+    }
+
+    fn statement(self, text: &str, span: Span) -> Vec<Statement> {
+        let written = |effect| Statement { effect, text: text.to_owned(), span };
+        let effects = tokens(text).and_then(|tokens| self.effects(&tokens));
+        effects.map_or_else(
+            || vec![self.opaque(text, span)],
+            |all| all.into_iter().map(written).collect(),
+        )
+    }
+
+    /// Code that is not followed, with what it may change.
+    pub fn opaque(self, text: &str, span: Span) -> Statement {
+        const NAME: &str = r"[\p{L}_$][\w$.]*";
+        static NAMES: LazyLock<Regex> = LazyLock::new(|| Regex::new(NAME).unwrap());
         static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-            let name = r"[\p{L}_$][\w$.]*";
-            let after = r"\+\+|--|[-+*/%|&^:]?=(?:\b|[^=>]|$)";
-            Regex::new(&format!(r"(?:\+\+|--)\s*({name})|({name})\s*(?:{after})")).unwrap()
+            let after = r"\+\+|--|(?:[-+*/%|&^:]|<<|>>)?=(?:\b|[^=>]|$)";
+            Regex::new(&format!(r"(?:\+\+|--)\s*({NAME})|({NAME})\s*(?:{after})")).unwrap()
         });
-        let effect = self.assignment(text).unwrap_or_else(|| {
-            let found = ASSIGNMENT.captures_iter(text).filter_map(|all| all.get(1).or(all.get(2)));
-            Effect::Opaque(found.map(|name| self.variable(name.as_str())).collect())
-        });
-        Statement { effect, text: text.to_owned(), span }
+        let assigned = ASSIGNMENT.captures_iter(text).filter_map(|all| all.get(1).or(all.get(2)));
+        let touched = Touched {
+            assigned: assigned.map(|name| self.variable(name.as_str())).collect(),
+            named: NAMES.find_iter(text).map(|name| self.variable(name.as_str())).collect(),
+        };
+        Statement { effect: Effect::Opaque(touched), text: text.to_owned(), span }
     }
 
-    fn assignment(self, text: &str) -> Option<Effect> {
-        let tokens = tokens(text)?;
-        let declared = usize::from(matches!(tokens[..], ["var" | "let" | "const", _, _, ..]));
-        let (name, sign, value) = match tokens[declared..] {
+    fn effects(self, tokens: &[&str]) -> Option<Vec<Effect>> {
+        let declared = usize::from(matches!(tokens, ["var" | "let" | "const", _, _, ..]));
+        let (name, sign, value) = match &tokens[declared..] {
             [sign @ ("++" | "--"), name] | [name, sign @ ("++" | "--")] => {
-                (name, sign, Term::Int(1))
+                (*name, *sign, &["1"][..])
+            }
+            [name, rest @ ..] if is_name(name) && matches!(rest, ["(" | "[", ..]) => {
+                return self.list_change(name, rest).map(|change| vec![change]);
             }
             // In a guard `=` compares, but `a = b = c` assigns twice.
-            [name, sign, ref value @ ..] if !value.contains(&"=") => {
-                (name, sign, self.parse(value)?)
-            }
+            [name, sign, value @ ..] if !value.contains(&"=") => (*name, *sign, value),
             _ => return None,
         };
         let variable = is_name(name).then(|| self.variable(name))?;
-        let arithmetic = match sign {
-            "=" | ":=" => return Some(Effect::Assign(variable, value)),
-            "+=" | "++" => Arithmetic::Add,
-            "-=" | "--" => Arithmetic::Subtract,
-            "*=" => Arithmetic::Multiply,
+        let old = Term::Variable(variable.clone());
+        let value = match sign {
+            "=" | ":=" => {
+                return self.assignments(variable, value).filter(|all| are_independent(all));
+            }
+            "+=" | "++" => sum(old, parse(self, value)?),
+            "-=" | "--" => Term::arithmetic(Arithmetic::Subtract, old, parse(self, value)?),
+            "*=" => Term::arithmetic(Arithmetic::Multiply, old, parse(self, value)?),
             _ => return None,
         };
-        let old = Term::Variable(variable.clone());
-        Some(Effect::Assign(variable, Term::binary(Operator::Arithmetic(arithmetic), old, value)))
+        Some(vec![Effect::Assign(variable, value)])
     }
 
-    fn expression(self, text: &str) -> Option<Term> {
-        self.parse(&tokens(text)?)
+    /// An object is assigned field by field, and each field is a variable such as `user.age`.
+    fn assignments(self, variable: String, value: &[&str]) -> Option<Vec<Effect>> {
+        let (["{", ..], Some((fields @ [_, ..], []))) = (value, bracketed(value)) else {
+            return Some(vec![Effect::Assign(variable, parse(self, value)?)]);
+        };
+        let mut effects = Vec::new();
+        for field in arguments(fields) {
+            let [key, ":", value @ ..] = field else { return None };
+            let key = key.trim_matches(['"', '\'']);
+            let field = format!("{variable}.{key}");
+            let known = self.assignments(field.clone(), value).filter(|_| !key.contains('.'));
+            effects.extend(known.unwrap_or_else(|| vec![Effect::unknown_value(field)]));
+        }
+        Some(effects)
     }
 
-    fn parse(self, tokens: &[&str]) -> Option<Term> {
-        let mut parser = Parser { script: self, tokens };
-        parser.conditional().filter(|_| parser.tokens.is_empty())
+    /// `list.push(item)` and its like, or `list[index] = item`.
+    fn list_change(self, name: &str, rest: &[&str]) -> Option<Effect> {
+        use ListOperation::*;
+        let (inside, after) = bracketed(rest)?;
+        let (name, method) = if rest[0] == "[" { (name, "[]") } else { name.rsplit_once('.')? };
+        let variable = self.variable(name);
+        let (old, apply) = (Term::Variable(variable.clone()), |operation, operands| {
+            Term::list(operation, operands, "")
+        });
+        let alone = || Some(Term::List(Literal, vec![parse(self, inside)?], String::new()));
+        let value = match (method, inside, after) {
+            ("[]", _, ["=", item @ ..]) if !item.contains(&"=") => {
+                apply(Replace, vec![old, parse(self, inside)?, parse(self, item)?])
+            }
+            ("push" | "append", _, []) => apply(Concatenate, vec![old, alone()?]),
+            ("unshift", _, []) => apply(Concatenate, vec![alone()?, old]),
+            ("shift", [], []) => apply(Drop, vec![old, Term::Int(1)]),
+            ("pop", ["0"], []) if self.is_python => apply(Drop, vec![old, Term::Int(1)]),
+            ("pop", [], []) => {
+                let last = Term::arithmetic(
+                    Arithmetic::Subtract,
+                    apply(Length, vec![old.clone()]),
+                    Term::Int(1),
+                );
+                apply(Take, vec![old, last])
+            }
+            ("clear", [], []) => apply(Take, vec![old, Term::Int(0)]),
+            _ => return None,
+        };
+        Some(Effect::Assign(variable, value))
     }
 
-    fn variable(self, name: &str) -> String {
+    pub fn variable(self, name: &str) -> String {
         match (name.strip_prefix("global."), self.scope) {
             (Some(global), _) => global.to_owned(),
             (None, Some(scope)) => format!("{scope}{SCOPE_END}{name}"),
@@ -114,124 +214,49 @@ impl Script<'_> {
     }
 }
 
-/// Splits at any of `separators` that is outside brackets and double quotes.
-pub(super) fn split_outside_brackets<'a>(text: &'a str, separators: &[char]) -> Vec<&'a str> {
-    let (mut depth, mut quote) = (0_usize, None);
-    let mut previous = ' ';
-    let is_separator = |character: char| {
+/// Whether assignments that are meant to happen at once may be made in turn.
+pub(super) fn are_independent<'a>(effects: impl IntoIterator<Item = &'a Effect>) -> bool {
+    let mut earlier = Vec::new();
+    effects.into_iter().all(|effect| {
+        let Effect::Assign(name, value) = effect else { return true };
+        let is_free = value.variables().all(|read| !earlier.contains(&read));
+        earlier.push(name);
+        is_free
+    })
+}
+
+/// The characters that are outside quotes and brackets, with the outermost brackets themselves.
+pub(super) fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let (mut depth, mut quote, mut previous) = (0_usize, None, ' ');
+    text.char_indices().filter(move |&(_, character)| {
         let follows_word = std::mem::replace(&mut previous, character).is_alphanumeric();
         match character {
             _ if quote == Some(character) => quote = None,
             _ if quote.is_some() => {}
             '"' | '\'' if !follows_word => quote = Some(character),
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => depth = depth.saturating_sub(1),
-            _ => return depth == 0 && separators.contains(&character),
+            '(' | '[' | '{' => {
+                depth += 1;
+                return depth == 1;
+            }
+            ')' | ']' | '}' => {
+                depth = depth.saturating_sub(1);
+                return depth == 0;
+            }
+            _ => return depth == 0,
         }
         false
-    };
-    text.split(is_separator).collect()
-}
-
-fn tokens(text: &str) -> Option<Vec<&str>> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let signs = r"[=!]==?|[-+*<>:]=|<>|&&|\|\||\+\+|--|\S";
-        Regex::new(&format!(r#"[\w$][\w$.]*|"[^"\\]*"|'[^'\\]*'|{signs}"#)).unwrap()
-    });
-    let found = TOKEN.find_iter(text).map(|token| token.as_str());
-    let tokens: Vec<_> = found.take(MOST_TOKENS + 1).collect();
-    (tokens.len() <= MOST_TOKENS).then_some(tokens)
-}
-
-fn is_name(token: &str) -> bool {
-    token.starts_with(|first: char| first.is_alphabetic() || first == '_' || first == '$')
-        && !matches!(token, "null" | "undefined" | "None" | "nil")
-}
-
-/// Division is missing because it rounds differently from language to language.
-fn operator(token: &str) -> Option<Operator> {
-    Some(match token {
-        "||" | "or" | "OR" => Operator::Logic(Logic::Or),
-        "&&" | "and" | "AND" => Operator::Logic(Logic::And),
-        "==" | "===" | "=" | "eq" => Operator::Compare(Comparison::Equal),
-        "!=" | "!==" | "<>" | "≠" | "ne" => Operator::Compare(Comparison::NotEqual),
-        "<" | "lt" => Operator::Compare(Comparison::Less),
-        "<=" | "≤" | "le" => Operator::Compare(Comparison::LessOrEqual),
-        ">" | "gt" => Operator::Compare(Comparison::Greater),
-        ">=" | "≥" | "ge" => Operator::Compare(Comparison::GreaterOrEqual),
-        "+" => Operator::Arithmetic(Arithmetic::Add),
-        "-" => Operator::Arithmetic(Arithmetic::Subtract),
-        "*" => Operator::Arithmetic(Arithmetic::Multiply),
-        "%" | "mod" => Operator::Arithmetic(Arithmetic::Remainder),
-        _ => return None,
     })
 }
 
-struct Parser<'a> {
-    script: Script<'a>,
-    tokens: &'a [&'a str],
+pub(super) fn split_outside_brackets(text: &str, separator: char) -> Vec<&str> {
+    let ends = outside_brackets(text).filter(|&(_, found)| found == separator).map(|(end, _)| end);
+    let mut start = 0;
+    let piece = |end: usize| &text[std::mem::replace(&mut start, end + separator.len_utf8())..end];
+    ends.chain([text.len()]).map(piece).collect()
 }
 
-impl Parser<'_> {
-    fn take(&mut self, token: &str) -> Option<()> {
-        (self.tokens.first() == Some(&token)).then(|| self.tokens = &self.tokens[1..])
-    }
-
-    fn conditional(&mut self) -> Option<Term> {
-        let condition = self.binding_above(Precedence::If)?;
-        if self.take("?").is_none() {
-            return Some(condition);
-        }
-        let then = self.conditional()?;
-        self.take(":")?;
-        Some(Term::If(Box::new(condition), Box::new(then), Box::new(self.conditional()?)))
-    }
-
-    fn binding_above(&mut self, loosest: Precedence) -> Option<Term> {
-        let mut left = self.operand()?;
-        while let Some(operator) = self.tokens.first().and_then(|token| operator(token))
-            && operator.precedence() > loosest
-        {
-            self.tokens = &self.tokens[1..];
-            let right = self.binding_above(operator.precedence())?;
-            left = Term::binary(operator, left, right.clone());
-            if self.script.is_python && operator == Operator::Arithmetic(Arithmetic::Remainder) {
-                let divisor = Some(right).filter(Term::is_constant)?;
-                left = Term::binary(Operator::Arithmetic(Arithmetic::Add), left, divisor.clone());
-                left = Term::binary(operator, left, divisor);
-            }
-        }
-        Some(left)
-    }
-
-    fn operand(&mut self) -> Option<Term> {
-        let token = *self.tokens.split_off_first()?;
-        match token {
-            "!" => Some(self.operand()?.negated()),
-            "not" | "NOT" => Some(self.binding_above(Precedence::Not)?.negated()),
-            "-" => Some(Term::binary(operator(token)?, Term::Int(0), self.operand()?)),
-            "(" => self.conditional().filter(|_| self.take(")").is_some()),
-            "true" | "True" | "TRUE" => Some(Term::Bool(true)),
-            "false" | "False" | "FALSE" => Some(Term::Bool(false)),
-            _ if token.len() > 1 && token.starts_with(['"', '\'']) => {
-                Some(Term::Text(token[1..token.len() - 1].to_owned()))
-            }
-            _ if is_name(token) && self.tokens.first() == Some(&"(") => self.call(token),
-            _ if is_name(token) => Some(Term::Variable(self.script.variable(token))),
-            _ => token.parse().ok().map(Term::Int),
-        }
-    }
-
-    fn call(&mut self, function: &str) -> Option<Term> {
-        let mut depth = 0;
-        let last = self.tokens.iter().position(|&token| {
-            depth += i32::from(token == "(") - i32::from(token == ")");
-            depth == 0
-        })?;
-        let arguments = self.tokens.split_off(..=last)?;
-        if let ("In", [_, id, _], Some(find)) = (function, arguments, self.script.states) {
-            return find(id.trim_matches(['"', '\''])).map(Term::In);
-        }
-        Some(Term::Variable(format!("{function}{}", arguments.concat())))
-    }
+/// What lies inside the bracket that the text opens with, and what follows it.
+pub(super) fn enclosed(text: &str, opening: char) -> Option<(&str, &str)> {
+    let (end, _) = text.starts_with(opening).then(|| outside_brackets(text).nth(1))??;
+    Some((&text[1..end], &text[end + 1..]))
 }

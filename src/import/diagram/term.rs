@@ -16,9 +16,68 @@ pub(super) enum Term {
     Not(Box<Term>),
     Binary(Operator, Box<Term>, Box<Term>),
     If(Box<Term>, Box<Term>, Box<Term>),
+    /// With its operands, and its name as an input in case the chart does not give the list's value.
+    List(ListOperation, Vec<Term>, String),
+}
+
+/// In all but a literal, the first operand is a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ListOperation {
+    Literal,
+    Length,
+    Contains,
+    /// At an index that may lie outside the list.
+    Item,
+    /// At an index that is known to lie inside it.
+    PresentItem,
+    /// The list with a value at an index.
+    Replace,
+    Concatenate,
+    Take,
+    Drop,
 }
 
 impl Term {
+    pub fn compare(comparison: Comparison, left: Self, right: Self) -> Self {
+        Self::binary(Operator::Compare(comparison), left, right)
+    }
+
+    pub fn arithmetic(sign: Arithmetic, left: Self, right: Self) -> Self {
+        Self::binary(Operator::Arithmetic(sign), left, right)
+    }
+
+    /// Worked out, if the operands are constant.
+    pub fn list(operation: ListOperation, operands: Vec<Self>, name: &str) -> Self {
+        use ListOperation::*;
+        let literal = |items: &[Self]| Some(Self::List(Literal, items.to_vec(), String::new()));
+        let items = operands
+            .first()
+            .and_then(Self::items)
+            .filter(|_| operands.iter().all(Self::is_constant));
+        let folded = items.and_then(|items| match (operation, &operands[1..]) {
+            (Length, []) => Some(Self::Int(items.len() as i64)),
+            (Contains, [item]) => Some(Self::Bool(items.contains(item))),
+            (PresentItem, &[Self::Int(index)]) => items.get(usize::try_from(index).ok()?).cloned(),
+            (Replace, [Self::Int(index), item]) => {
+                let mut items = items.to_vec();
+                *items.get_mut(usize::try_from(*index).ok()?)? = item.clone();
+                literal(&items)
+            }
+            (Concatenate, [more]) => literal(&[items, more.items()?].concat()),
+            (Take | Drop, &[Self::Int(count)]) => {
+                let (taken, rest) = items.split_at(count.clamp(0, items.len() as i64) as usize);
+                literal(if operation == Take { taken } else { rest })
+            }
+            _ => None,
+        });
+        folded.unwrap_or_else(|| Self::List(operation, operands, name.to_owned()))
+    }
+
+    /// Those of a list that is written out.
+    pub fn items(&self) -> Option<&[Self]> {
+        if let Self::List(ListOperation::Literal, items, _) = self { Some(items) } else { None }
+    }
+
     pub fn all(terms: impl IntoIterator<Item = Self>) -> Self {
         let and = |left, right| Self::binary(Operator::Logic(Logic::And), left, right);
         terms.into_iter().fold(Self::Bool(true), and)
@@ -64,23 +123,15 @@ impl Term {
 
     pub fn is_constant(&self) -> bool {
         matches!(self, Self::Bool(_) | Self::Int(_) | Self::Text(_))
+            || self.items().is_some_and(|items| items.iter().all(Self::is_constant))
     }
 
     pub fn negated(self) -> Self {
-        use Comparison::*;
         match self {
             Self::Bool(value) => Self::Bool(!value),
             Self::Not(operand) => *operand,
             Self::Binary(Operator::Compare(comparison), left, right) => {
-                let opposite = match comparison {
-                    Equal => NotEqual,
-                    NotEqual => Equal,
-                    Less => GreaterOrEqual,
-                    GreaterOrEqual => Less,
-                    Greater => LessOrEqual,
-                    LessOrEqual => Greater,
-                };
-                Self::Binary(Operator::Compare(opposite), left, right)
+                Self::Binary(Operator::Compare(comparison.opposite()), left, right)
             }
             other => Self::Not(Box::new(other)),
         }
@@ -98,7 +149,7 @@ impl Term {
         }
     }
 
-    /// The term with each leaf that `replace` answers for replaced, and then worked out.
+    /// The term with each leaf or list that `replace` answers for replaced, and then worked out.
     pub fn replaced(&self, replace: &mut impl FnMut(&Self) -> Option<Self>) -> Self {
         match self {
             Self::Not(operand) => operand.replaced(replace).negated(),
@@ -113,6 +164,13 @@ impl Term {
                     Self::If(Box::new(open), Box::new(then), Box::new(otherwise))
                 }
             },
+            Self::List(operation, operands, name) => replace(self).unwrap_or_else(|| {
+                Self::list(
+                    *operation,
+                    operands.iter().map(|it| it.replaced(replace)).collect(),
+                    name,
+                )
+            }),
             leaf => replace(leaf).unwrap_or_else(|| leaf.clone()),
         }
     }
@@ -122,6 +180,7 @@ impl Term {
             Self::Not(operand) => vec![operand],
             Self::Binary(_, left, right) => vec![left, right],
             Self::If(condition, then, otherwise) => vec![condition, then, otherwise],
+            Self::List(_, operands, _) => operands.iter().collect(),
             _ => Vec::new(),
         }
     }
@@ -134,6 +193,78 @@ impl Term {
             waiting.extend(part.operands().into_iter().rev());
             Some(part)
         })
+    }
+
+    /// The term that this one says is equal to a constant.
+    pub fn equated(&self) -> Option<&Self> {
+        match self {
+            Self::Binary(Operator::Compare(Comparison::Equal), left, right) => {
+                right.is_constant().then_some(left)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the two conditions are shown never to hold together.
+    pub fn excludes(&self, other: &Self) -> bool {
+        const MOST_CASES: usize = 500;
+        !Self::all([self.clone(), other.clone()]).may_hold(&mut { MOST_CASES })
+    }
+
+    /// Tries each side of each constant that a term is compared with, and both values of any other condition.
+    fn may_hold(&self, cases: &mut usize) -> bool {
+        if let Self::Bool(value) = self {
+            return *value;
+        }
+        let Some(left) = cases.checked_sub(1) else { return true };
+        *cases = left;
+        let is_atom =
+            |part: &&Self| !matches!(part, Self::Not(_) | Self::Binary(Operator::Logic(_), ..));
+        let Some(atom) = self.parts().find(is_atom) else { return true };
+        let Some((subject, ..)) = atom.bound() else {
+            let (atom, _) = atom.clone().polarised();
+            return [true, false].into_iter().any(|value| {
+                let decide = |other: &Self| {
+                    let (other, is_positive) = other.clone().polarised();
+                    (other == atom).then_some(value == is_positive)
+                };
+                self.decided(&decide).may_hold(cases)
+            });
+        };
+        let bounds = self.parts().filter_map(Self::bound).filter(|(other, ..)| *other == subject);
+        let mut values = bounds.flat_map(|(.., constant)| match constant {
+            Self::Int(at) => [-1, 0, 1].map(|by| Self::Int(at.saturating_add(by))).to_vec(),
+            Self::Text(text) => vec![constant.clone(), Self::Text(format!("{text}\0"))],
+            _ => vec![Self::Bool(true), Self::Bool(false)],
+        });
+        values.any(|value| {
+            let decide = |other: &Self| {
+                let (_, comparison, constant) = other.bound().filter(|(it, ..)| *it == subject)?;
+                Some(comparison.holds(value.order(constant)?))
+            };
+            self.decided(&decide).may_hold(cases)
+        })
+    }
+
+    /// The parts of a comparison with a constant.
+    fn bound(&self) -> Option<(&Self, Comparison, &Self)> {
+        let Self::Binary(Operator::Compare(comparison), left, right) = self else { return None };
+        match (left.is_constant(), right.is_constant()) {
+            (false, true) => Some((left, *comparison, right)),
+            (true, false) => Some((right, comparison.mirrored(), left)),
+            _ => None,
+        }
+    }
+
+    /// The condition with the values that `decide` gives to its atoms.
+    fn decided(&self, decide: &impl Fn(&Self) -> Option<bool>) -> Self {
+        match self {
+            Self::Not(operand) => operand.decided(decide).negated(),
+            Self::Binary(logic @ Operator::Logic(_), left, right) => {
+                Self::binary(*logic, left.decided(decide), right.decided(decide))
+            }
+            atom => decide(atom).map_or_else(|| atom.clone(), Self::Bool),
+        }
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &String> {

@@ -83,15 +83,22 @@ impl Entry {
 #[derive(Default)]
 struct Contents {
     title: Option<String>,
+    /// What else the file says of itself, a line each.
+    remarks: Vec<String>,
     /// The tags, types and actions that the entries name.
     declarations: Vec<Node<Item>>,
     entries: Vec<Entry>,
 }
 
 pub(crate) fn import(format: Format, input: &mut Input) -> Module {
-    let Contents { title, mut declarations, entries } = read(format, input);
+    let Contents { title, remarks, mut declarations, entries } = read(format, input);
     declarations.extend(entries.into_iter().map(Entry::into_item));
-    Module { doc: title.as_deref().map(squeeze), items: declarations, ..Module::default() }
+    let lines: Vec<_> = title.iter().chain(&remarks).map(|line| squeeze(line)).collect();
+    Module {
+        doc: (!lines.is_empty()).then(|| lines.join("\n")),
+        items: declarations,
+        ..Module::default()
+    }
 }
 
 fn read(format: Format, input: &mut Input) -> Contents {
@@ -103,6 +110,7 @@ fn read(format: Format, input: &mut Input) -> Contents {
     match read {
         Ok(mut contents) => {
             settle_ids(&mut contents.entries, input.diagnostics);
+            break_circles(&mut contents.entries, input.diagnostics);
             contents
         }
         Err(problem) => {
@@ -166,7 +174,7 @@ fn settle_ids(entries: &mut [Entry], diagnostics: &mut Vec<Diagnostic>) {
     }
     diagnostics.extend([respelt, repeated].into_iter().filter_map(|found| first_of(found, "id")));
     for entry in entries {
-        let mut seen = BTreeSet::from([entry.id.text.clone()]);
+        let mut seen = BTreeSet::new();
         entry.parents.retain_mut(|parent| {
             let written = bare(parent);
             parent.text = settled
@@ -175,4 +183,33 @@ fn settle_ids(entries: &mut [Entry], diagnostics: &mut Vec<Diagnostic>) {
             seen.insert(parent.text.clone())
         });
     }
+}
+
+/// Leaves out each link that closes a circle, since no requirement can refine itself.
+fn break_circles(entries: &mut [Entry], diagnostics: &mut Vec<Diagnostic>) {
+    let places: FxHashMap<_, _> =
+        entries.iter().enumerate().map(|(index, entry)| (entry.id.text.clone(), index)).collect();
+    let [mut is_seen, mut is_on_path] = [0, 1].map(|_| vec![false; entries.len()]);
+    let mut circles = Vec::new();
+    // A child mostly stands below its parent, so from the end it is a link downward that is cut.
+    for start in (0..entries.len()).rev() {
+        let mut path = Vec::from_iter((!is_seen[start]).then_some((start, 0)));
+        while let Some((entry, link)) = path.pop() {
+            (is_seen[entry], is_on_path[entry]) = (true, link < entries[entry].parents.len());
+            let Some(parent) = entries[entry].parents.get(link) else { continue };
+            match places.get(&parent.text) {
+                Some(&parent) if is_on_path[parent] => {
+                    let Name { text, span } = entries[entry].parents.remove(link);
+                    let own = &entries[entry].id.text;
+                    let message = format!("by this link to #{text}, #{own} would refine itself");
+                    let hint = "remove one link of the circle, or turn it round";
+                    circles.push(LEFT_OUT.at(span, message).here("left out").hint(hint));
+                    path.push((entry, link));
+                }
+                Some(&parent) if !is_seen[parent] => path.extend([(entry, link + 1), (parent, 0)]),
+                _ => path.push((entry, link + 1)),
+            }
+        }
+    }
+    diagnostics.extend(first_of(circles, "link"));
 }

@@ -9,6 +9,8 @@ use crate::verify::Doubt;
 const UNREACHABLE_STATE: Code = Code::warning("W0401");
 const UNREACHABLE_TRANSITION: Code = Code::warning("W0402");
 const TRAP: Code = Code::warning("W0403");
+/// The warnings that say why no test has a state or a transition.
+pub(crate) const UNTESTED: [Code; 3] = [UNREACHABLE_STATE, UNREACHABLE_TRANSITION, TRAP];
 pub(crate) const NEVER_CHECKED: Code = Code::warning("W0405");
 const NO_WAY_TO_END: Code = Code::error("E0405");
 

@@ -8,7 +8,7 @@ mod order;
 pub(crate) mod problem;
 mod replies;
 
-pub(crate) use dead::NEVER_CHECKED;
+pub(crate) use dead::{NEVER_CHECKED, UNTESTED};
 
 use super::{Doubt, Finding, demands, raising, report_doubts};
 use crate::diagnostic::{Code, Diagnostic, has_errors};

@@ -97,7 +97,9 @@ pub(super) fn turns(
     let mut relies_on_order = false;
     for (first, second) in pairs().filter(|&(first, second)| track(first) != track(second)) {
         let is_around = chart.holds(chart.edges[first].source, chart.edges[second].source);
-        if is_around && (is_exempt(chart, first) || is_exempt(chart, second)) {
+        let restarts_regions =
+            chart.domain(first).is_some_and(|it| chart.states[it].kind == Kind::Parallel);
+        if restarts_regions || is_around && (is_exempt(chart, first) || is_exempt(chart, second)) {
             return None;
         }
         for relation in relations(chart, edges, first, second) {

@@ -6,14 +6,21 @@
 //! syntax tree (`write`). Regions stay regions. Where a machine would run them in another order than
 //! the chart does (`interplay`), or one step moves several (`route`), `auto` transitions bridge that (`orders`).
 
+mod data;
+mod endings;
+mod eventless;
 mod forks;
 mod interplay;
+mod lists;
 mod orders;
+mod ranges;
 mod regions;
 mod route;
 mod rules;
 mod step;
+mod stuck;
 mod tidy;
+mod timers;
 mod variables;
 mod write;
 
@@ -22,13 +29,32 @@ use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 use crate::syntax::Module;
 use regions::Regions;
+use variables::Variables;
 
 pub(super) fn lower(chart: &mut Chart, options: &Options) -> Result<Module, Diagnostic> {
     tidy::tidy(chart)?;
-    let variables = variables::settle(chart);
+    let mut variables = variables::settle(chart);
+    timers::settle(chart, &mut variables);
+    if let Some((mut settling, span)) = eventless::settling(chart, &variables) {
+        if let Ok(module) = machine(&mut settling, &variables, options) {
+            *chart = settling;
+            return Ok(module);
+        }
+        let message =
+            "this guard is tried only by a call of its own, and not at the end of each step";
+        chart.assume(span, message, "have the driver keep it false until that call");
+    }
+    machine(chart, &variables, options)
+}
+
+fn machine(
+    chart: &mut Chart,
+    variables: &Variables,
+    options: &Options,
+) -> Result<Module, Diagnostic> {
     let mut budget = rules::Budget::new(options);
     let mut regions = Regions::of(chart);
-    let mut start = rules::start(chart, &regions, &variables, &mut budget)?;
+    let mut start = rules::start(chart, &regions, variables, &mut budget)?;
     if start.is_none() {
         // Where the chart starts depends on its surroundings, so starting is a step of each test.
         if let Some(marker) = regions.initial[ROOT] {
@@ -36,16 +62,21 @@ pub(super) fn lower(chart: &mut Chart, options: &Options) -> Result<Module, Diag
             chart.start_in(ROOT, vec![marker], chart.states[marker].span);
         }
         regions = Regions::of(chart);
-        start = rules::start(chart, &regions, &variables, &mut budget)?;
+        start = rules::start(chart, &regions, variables, &mut budget)?;
     }
     let Some(start) = start else {
         let problem =
             super::MALFORMED.at(chart.states[ROOT].span, "the diagram has no way to start");
         return Err(problem.hint("draw an arrow from the start marker to a state"));
     };
-    let router = route::Router { chart, regions: &regions, start: &start.moves };
-    let rules = rules::all(&router, &variables, &mut budget)?;
+    let mut find_rules = |chart: &Chart, regions: &Regions| {
+        rules::all(&route::Router { chart, regions, start: &start.moves }, variables, &mut budget)
+    };
+    let mut rules = find_rules(chart, &regions)?;
+    if eventless::offer_raised(chart, &rules, &start.edges) {
+        regions = Regions::of(chart);
+        rules = find_rules(chart, &regions)?;
+    }
     rules::report_untaken(chart, &start, &rules);
-    rules::report_races(chart, &rules);
-    Ok(write::module(chart, &regions, &variables, &start, &rules))
+    Ok(write::module(chart, &regions, variables, &start, &rules))
 }

@@ -4,6 +4,7 @@
 //! at one *stop*: a leaf or a parallel state.
 
 use crate::import::diagram::chart::{Chart, Kind, ROOT};
+use crate::import::diagram::term::Term;
 
 pub(super) const MAIN: usize = 0;
 
@@ -90,6 +91,18 @@ impl Regions {
 
     pub fn is_stop(&self, state: usize) -> bool {
         self.children[state].first().is_none_or(|&child| self.track[child] != self.track[state])
+    }
+
+    /// The condition that a state, or each of its regions, is in a final state.
+    pub fn has_ended(&self, chart: &Chart, state: usize) -> Term {
+        let children = self.children[state].iter().copied();
+        match chart.states[state].kind {
+            Kind::Final => Term::Bool(true),
+            Kind::Parallel => Term::all(children.map(|region| self.has_ended(chart, region))),
+            _ => Term::any(
+                children.filter(|&child| chart.states[child].kind == Kind::Final).map(Term::In),
+            ),
+        }
     }
 
     /// The track of the parallel state that a track is a region of.

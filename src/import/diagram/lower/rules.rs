@@ -15,6 +15,9 @@ use crate::import::diagram::TOO_INTRICATE;
 use crate::import::diagram::chart::{Chart, Kind, ROOT, Rivals, Trigger};
 use crate::options::{Limit, Options};
 
+/// Past so many guards on one event, each says in full that those before it are false.
+const MOST_RIVALS: usize = 200;
+
 /// Each question, and the answers for which a rule applies.
 pub(super) type Conditions = Vec<(Question, BTreeSet<usize>)>;
 
@@ -53,14 +56,22 @@ impl Budget {
 }
 
 fn context<'a>(chart: &'a Chart, regions: &'a Regions, variables: &'a Variables) -> Context<'a> {
-    let (candidates, listening) = Default::default();
-    let mut context = Context { chart, regions, variables, candidates, listening };
+    let (candidates, listening, exclusive) = Default::default();
+    let mut context = Context { chart, regions, variables, candidates, listening, exclusive };
     for (index, edge) in chart.edges.iter().enumerate() {
         context.candidates.entry((edge.source, &edge.trigger)).or_default().push(index);
         context.listening.extend(chart.lineage(edge.source).map(|outer| (outer, &edge.trigger)));
     }
     for edges in context.candidates.values_mut().filter(|_| chart.rivals != Rivals::InOrder) {
-        edges.sort_by_key(|&edge| chart.edges[edge].guard.is_none());
+        edges.sort_by_key(|&edge| !chart.edges[edge].is_guarded());
+        let guards: Vec<_> =
+            edges.iter().map_while(|&edge| chart.edges[edge].guard.as_ref()).collect();
+        for (place, guard) in guards.iter().enumerate() {
+            let mut earlier = guards[..place].iter();
+            let is_exclusive =
+                place < MOST_RIVALS && earlier.all(|it| it.term.excludes(&guard.term));
+            context.exclusive.extend(is_exclusive.then_some(edges[place]));
+        }
     }
     context
 }
@@ -94,6 +105,7 @@ pub(super) fn all(
             let edge = &chart.edges[index];
             budget.spend(usize::from(edge.source != stop), edge.span)?;
             let event = match &edge.trigger {
+                _ if edge.source == ROOT && chart.is_end(stop) => continue,
                 Trigger::Plain => Event::Edge(index),
                 Trigger::Raised(_) => continue,
                 trigger => Event::Own(trigger),
@@ -129,6 +141,14 @@ pub(super) fn all(
         }
         for (stop, cases) in found {
             for (outcome, alternatives) in cases {
+                // The step before would have gone on through such an edge.
+                let first = &chart.edges[outcome.edges[0]];
+                if chart.settles_at_once
+                    && first.trigger == Trigger::Auto
+                    && !variables.are_needed_by(first)
+                {
+                    continue;
+                }
                 for conditions in merged(alternatives, regions) {
                     rules.entry((outcome.clone(), conditions)).or_default().push(stop);
                 }
@@ -218,30 +238,6 @@ fn merged(mut alternatives: Vec<Conditions>, regions: &Regions) -> Vec<Condition
         alternatives = by_rest.into_iter().map(restore).collect();
     }
     alternatives.into_iter().collect::<IndexSet<_>>().into_iter().collect()
-}
-
-/// A test waits for one timeout at a time, and knows nothing of another that runs out meanwhile.
-pub(super) fn report_races(chart: &mut Chart, rules: &[Rule]) {
-    let (mut delays, mut races) = (IndexMap::<_, IndexSet<_>>::new(), IndexSet::new());
-    for rule in rules {
-        let edge = &chart.edges[rule.outcome.edges[0]];
-        let Trigger::After(delay) = edge.trigger else { continue };
-        let is_beside = |other: &usize| {
-            rule.stops.iter().any(|&own| {
-                chart.holds(own, *other)
-                    || chart.holds(*other, own)
-                    || chart.are_concurrent(own, *other)
-            })
-        };
-        if delays.iter().any(|(&other, stops)| other != delay && stops.iter().any(is_beside)) {
-            races.insert(edge.span);
-        }
-        delays.entry(delay).or_default().extend(&rule.stops);
-    }
-    for span in races {
-        let message = "another timeout runs beside this one, and each is tested as if it ran alone";
-        chart.assume(span, message, "in the imported spec, keep the waits that can run out first");
-    }
 }
 
 /// An edge that no rule takes would otherwise vanish in silence.

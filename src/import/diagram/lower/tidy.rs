@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::forks;
 use crate::diagnostic::Diagnostic;
 use crate::import::diagram::MALFORMED;
-use crate::import::diagram::chart::{Chart, Edge, Guard, Kind, ROOT, Rivals, Trigger};
+use crate::import::diagram::chart::{Chart, Edge, Guard, Kind, ROOT, Rivals, Statement, Trigger};
 use crate::import::diagram::read::{DEEPEST, too_deep};
 use crate::import::diagram::term::Term;
 
@@ -22,15 +22,72 @@ pub(super) fn tidy(chart: &mut Chart) -> Result<(), Diagnostic> {
         }
     }
     forks::resolve(chart);
+    dead_choices(chart);
     starts(chart)?;
     branches(chart);
     if chart.rivals == Rivals::Otherwise {
         completions(chart);
+        polls(chart);
     }
     if chart.rivals != Rivals::InOrder {
         rivals(chart);
     }
     Ok(())
+}
+
+/// The chart rests at a choice or an exit point that leads nowhere.
+fn dead_choices(chart: &mut Chart) {
+    let targeted: FxHashSet<_> = chart.edges.iter().flat_map(|edge| edge.targets.clone()).collect();
+    for (index, edges) in chart.outgoing().into_iter().enumerate() {
+        let state = &mut chart.states[index];
+        if state.kind == Kind::Choice && edges.is_empty() && targeted.contains(&index) {
+            state.kind = Kind::Normal;
+        }
+    }
+}
+
+/// A guarded loop that does not touch its own guard would never end, so it is taken once for each look.
+fn polls(chart: &mut Chart) {
+    for edge in chart.edges.iter_mut().filter(|edge| edge.trigger == Trigger::Auto) {
+        let state = &chart.states[edge.source];
+        let code = edge.effects.iter().chain(&state.entry).chain(&state.exit);
+        let assigned: Vec<_> = code.flat_map(Statement::assigned).collect();
+        let mut read = edge.guard.iter().flat_map(|guard| guard.term.variables());
+        if edge.targets == [edge.source]
+            && edge.is_guarded()
+            && !read.any(|it| assigned.contains(&it))
+        {
+            edge.trigger = Trigger::Plain;
+        }
+    }
+}
+
+/// The first of the states from which arrows lead to all the others, if there is one.
+fn origin(chart: &Chart, outer: usize, states: &[usize]) -> Option<usize> {
+    let mut next: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for edge in &chart.edges {
+        let targets = edge.targets.iter().filter_map(|&target| chart.child_toward(outer, target));
+        next.entry(chart.child_toward(outer, edge.source)).or_default().extend(targets);
+    }
+    let spread = |start: usize, seen: &mut FxHashSet<usize>| {
+        let mut waiting = vec![start];
+        while let Some(state) = waiting.pop() {
+            waiting.extend(
+                next.get(&Some(state)).filter(|_| seen.insert(state)).into_iter().flatten(),
+            );
+            seen.insert(state);
+        }
+    };
+    // Only the last state that no earlier one leads to can be it.
+    let (mut seen, mut last) = (FxHashSet::default(), None);
+    for &state in states {
+        if !seen.contains(&state) {
+            spread(*last.insert(state), &mut seen);
+        }
+    }
+    seen.clear();
+    spread(last?, &mut seen);
+    last.filter(|_| states.iter().all(|state| seen.contains(state)))
 }
 
 /// Gives each state that has children a marker with an arrow.
@@ -42,8 +99,9 @@ fn starts(chart: &mut Chart) -> Result<(), Diagnostic> {
             chart.states[**child].kind == Kind::Initial && !outgoing[**child].is_empty()
         };
         let markers: Vec<_> = children.iter().filter(is_marker).copied().collect();
-        let Some(&first) = children.iter().find(|&&child| chart.states[child].kind.is_real())
-        else {
+        let real: Vec<_> =
+            children.iter().copied().filter(|&child| chart.states[child].kind.is_real()).collect();
+        let Some(mut first) = real.first().copied() else {
             if state != ROOT {
                 continue;
             }
@@ -63,7 +121,8 @@ fn starts(chart: &mut Chart) -> Result<(), Diagnostic> {
             }
         } else if chart.states[state].kind != Kind::Parallel {
             if chart.rivals != Rivals::InOrder && (state == ROOT || targeted.contains(&state)) {
-                let name = &chart.states[first].name;
+                first = origin(chart, state, &real).unwrap_or(first);
+                let (name, span) = (&chart.states[first].name, chart.states[first].span);
                 let message =
                     format!("no start is marked, so `{name}` is taken as the first state");
                 chart.assume(

@@ -1,18 +1,15 @@
-//! Gives a chart's variables types and ranges, and finds those whose values it does not give.
+//! Gives a chart's variables types, and finds those whose values it does not give.
 
 use indexmap::IndexMap;
-use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::lists::List;
 use crate::diagnostic::Span;
 use crate::import::diagram::BECOMES_INPUT;
-use crate::import::diagram::chart::{Chart, Effect, Statement};
+use crate::import::diagram::chart::{Chart, Edge, Effect, Touched};
 use crate::import::diagram::script::unscoped;
-use crate::import::diagram::term::Term;
-use crate::syntax::{Arithmetic, Comparison, Operator};
-
-/// How many steps a counter may take if no guard asks for more.
-const LEAST_STEPS: i64 = 3;
+use crate::import::diagram::term::{ListOperation, Term};
+use crate::syntax::{Comparison, Operator};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sort {
@@ -23,9 +20,13 @@ pub(super) enum Sort {
 
 #[derive(Clone, Default)]
 pub(super) struct Variable {
+    /// For a list, this and the range are those of its items.
     pub sort: Option<Sort>,
+    pub list: Option<List>,
     /// Whether the chart gives its value at all times. If not, it is an input.
     pub is_tracked: bool,
+    /// Whether it is an input although the chart assigns it, since something else must change it too.
+    pub is_released: bool,
     /// Whether it is computed, so that it may run past any range.
     pub is_counter: bool,
     pub low: i64,
@@ -37,6 +38,7 @@ pub(super) struct Variable {
 impl Variable {
     pub fn first_value(&self) -> Term {
         match self.sort {
+            _ if self.list.is_some() => Term::list(ListOperation::Literal, Vec::new(), ""),
             Some(Sort::Int) => Term::Int(0),
             Some(Sort::Text) => Term::Text(String::new()),
             _ => Term::Bool(false),
@@ -49,14 +51,25 @@ pub(super) struct Variables(pub IndexMap<String, Variable>);
 
 /// Afterwards every term is well typed, and only tracked variables are assigned, from each other.
 pub(super) fn settle(chart: &mut Chart) -> Variables {
-    let mut variables = Variables::default();
-    variables.infer_sorts(chart);
-    if variables.spell_out_variants(chart) {
+    let (mut variables, mut released) = (Variables::default(), FxHashSet::default());
+    // Each round finds a name that is no variable, or a variable that is an input after all.
+    loop {
         variables.0.clear();
+        variables.find_lists(chart);
         variables.infer_sorts(chart);
+        if variables.spell_out_variants(chart) {
+            continue;
+        }
+        variables.0.values_mut().for_each(|variable| _ = variable.sort.get_or_insert(Sort::Int));
+        variables.find_tracked(chart, &released);
+        let stuck = variables.stuck(chart);
+        if stuck.is_empty() && !variables.has_unknown_list() {
+            break;
+        }
+        released.extend(stuck);
+        variables.find_tracked(chart, &released);
     }
-    variables.0.values_mut().for_each(|variable| _ = variable.sort.get_or_insert(Sort::Int));
-    each_condition(chart, &mut |term, text, span| {
+    chart.each_condition(&mut |term, text, span| {
         *term = variables.typed(term, Sort::Bool).unwrap_or_else(|| {
             let unknown = Variable { sort: Some(Sort::Bool), span, ..Variable::default() };
             let name = format!("({text})");
@@ -64,44 +77,21 @@ pub(super) fn settle(chart: &mut Chart) -> Variables {
             Term::Variable(name)
         });
     });
-    variables.find_tracked(chart);
     variables.find_ranges(chart);
+    variables.find_capacities(chart);
     variables.report(chart);
     variables
 }
 
-fn each_statement(chart: &mut Chart, visit: &mut impl FnMut(&mut Statement)) {
-    fn descend(statement: &mut Statement, visit: &mut impl FnMut(&mut Statement)) {
-        visit(statement);
-        if let Effect::If(_, then, otherwise) = &mut statement.effect {
-            then.iter_mut().chain(otherwise).for_each(|inner| descend(inner, visit));
-        }
-    }
-    let of_states =
-        chart.states.iter_mut().flat_map(|state| state.entry.iter_mut().chain(&mut state.exit));
-    let of_edges = chart.edges.iter_mut().flat_map(|edge| &mut edge.effects);
-    chart.setup.iter_mut().chain(of_states).chain(of_edges).for_each(|found| descend(found, visit));
+/// The comparison that holds after an assignment.
+pub(super) fn as_comparison(name: &str, value: &Term) -> Term {
+    let [name, value] = [Term::Variable(name.to_owned()), value.clone()].map(Box::new);
+    Term::Binary(Operator::Compare(Comparison::Equal), name, value)
 }
 
-fn each_condition(chart: &mut Chart, visit: &mut impl FnMut(&mut Term, &str, Span)) {
-    for guard in chart.edges.iter_mut().filter_map(|edge| edge.guard.as_mut()) {
-        visit(&mut guard.term, &guard.text, guard.span);
-    }
-    each_statement(chart, &mut |statement| {
-        if let Effect::If(condition, ..) = &mut statement.effect {
-            visit(condition, &statement.text, statement.span);
-        }
-    });
-}
-
-/// Each assignment, as the comparison that holds after it.
-fn each_assignment(chart: &mut Chart, visit: &mut impl FnMut(Term, Span)) {
-    each_statement(chart, &mut |statement| {
-        if let Effect::Assign(name, value) = &statement.effect {
-            let [name, value] = [Term::Variable(name.clone()), value.clone()].map(Box::new);
-            visit(Term::Binary(Operator::Compare(Comparison::Equal), name, value), statement.span);
-        }
-    });
+/// The objects that a variable such as `user.home.floor` is a field of.
+fn wholes(variable: &str) -> impl Iterator<Item = &str> {
+    variable.match_indices('.').map(|(end, _)| &variable[..end])
 }
 
 impl Variables {
@@ -109,10 +99,17 @@ impl Variables {
         term.variables().filter(|name| !self.0[*name].is_tracked)
     }
 
+    /// Whether an edge's guard reads an input.
+    pub fn are_needed_by(&self, edge: &Edge) -> bool {
+        edge.guard.as_ref().is_some_and(|guard| self.inputs(&guard.term).next().is_some())
+    }
+
     fn infer_sorts(&mut self, chart: &mut Chart) {
         let mut terms = Vec::new();
-        each_assignment(chart, &mut |term, span| terms.push((term, span)));
-        each_condition(chart, &mut |term, _, span| terms.push((term.clone(), span)));
+        chart.each_assignment(&mut |name, value, span| {
+            terms.push((as_comparison(name, value), span))
+        });
+        chart.each_condition(&mut |term, _, span| terms.push((term.clone(), span)));
         for (term, span) in &terms {
             for name in term.variables() {
                 self.0
@@ -135,11 +132,11 @@ impl Variables {
     /// Says whether there was any such name.
     fn spell_out_variants(&self, chart: &mut Chart) -> bool {
         let (mut terms, mut assigned) = (Vec::new(), FxHashSet::default());
-        each_assignment(chart, &mut |term, _| {
-            assigned.extend(term.variables().next().cloned());
-            terms.push(term);
+        chart.each_assignment(&mut |name, value, _| {
+            assigned.insert(name.clone());
+            terms.push(as_comparison(name, value));
         });
-        each_condition(chart, &mut |term, _, _| terms.push(term.clone()));
+        chart.each_condition(&mut |term, _, _| terms.push(term.clone()));
         let is_variant = |name: &String| {
             let last = unscoped(name).rsplit('.').next().unwrap_or_default();
             let is_capital = |letter: char| matches!(letter, 'A'..='Z' | '0'..='9' | '_');
@@ -155,20 +152,12 @@ impl Variables {
                 _ => None,
             });
         let variants: FxHashSet<_> = variants.collect();
-        let spell_out = |term: &mut Term| {
-            *term = term.replaced(&mut |leaf| match leaf {
+        if !variants.is_empty() {
+            chart.replace_terms(&mut |leaf| match leaf {
                 Term::Variable(name) if variants.contains(name) => {
                     Some(Term::Text(unscoped(name).to_owned()))
                 }
                 _ => None,
-            });
-        };
-        if !variants.is_empty() {
-            each_condition(chart, &mut |term, _, _| spell_out(term));
-            each_statement(chart, &mut |statement| {
-                if let Effect::Assign(_, value) = &mut statement.effect {
-                    spell_out(value);
-                }
             });
         }
         !variants.is_empty()
@@ -187,7 +176,7 @@ impl Variables {
         let mut alike = |[first, second]: [&Term; 2], wanted: Option<Sort>| {
             let sort = self.infer(first, wanted, of_conditions).or(wanted);
             let sort = self.infer(second, sort, of_conditions).or(sort);
-            if let Term::Variable(_) = first {
+            if let Term::Variable(_) | Term::List(..) = first {
                 self.infer(first, sort, of_conditions);
             }
             sort
@@ -213,6 +202,22 @@ impl Variables {
                 self.infer(condition, of_conditions, of_conditions);
                 sort
             }
+            Term::List(operation, operands, _) => match (operation, &operands[..]) {
+                (ListOperation::Literal, items) => items
+                    .iter()
+                    .fold(wanted, |sort, item| self.infer(item, sort, of_conditions).or(sort)),
+                (ListOperation::Contains, [list, item]) => {
+                    alike([list, item], None);
+                    Some(Sort::Bool)
+                }
+                (ListOperation::Concatenate, [first, second]) => alike([first, second], wanted),
+                (ListOperation::Replace, [list, _, item]) => alike([list, item], wanted),
+                (_, [list, index]) => {
+                    self.infer(index, Some(Sort::Int), of_conditions);
+                    self.infer(list, wanted, of_conditions)
+                }
+                _ => Some(Sort::Int),
+            },
             Term::Not(_) | Term::Binary(..) => {
                 for operand in term.operands() {
                     self.infer(operand, of_conditions, of_conditions);
@@ -223,7 +228,10 @@ impl Variables {
     }
 
     /// The term as one of the sort `wanted`, where a number as a condition is tested against zero.
-    fn typed(&self, term: &Term, wanted: Sort) -> Option<Term> {
+    pub fn typed(&self, term: &Term, wanted: Sort) -> Option<Term> {
+        if let Some(checked) = self.with_indexes_checked(term).filter(|_| wanted == Sort::Bool) {
+            return self.typed(&checked, wanted);
+        }
         let own = self.sort(term)?;
         let part = |term: &Term, sort| self.typed(term, sort).map(Box::new);
         let typed = match term {
@@ -241,6 +249,7 @@ impl Variables {
             Term::If(condition, then, otherwise) => {
                 Term::If(part(condition, Sort::Bool)?, part(then, own)?, part(otherwise, own)?)
             }
+            Term::List(operation, operands, _) => self.typed_query(*operation, operands)?,
             leaf => leaf.clone(),
         };
         match (own, wanted) {
@@ -251,11 +260,18 @@ impl Variables {
         }
     }
 
-    fn sort(&self, term: &Term) -> Option<Sort> {
+    /// None for a list.
+    pub fn sort(&self, term: &Term) -> Option<Sort> {
         match term {
             Term::Int(_) | Term::Binary(Operator::Arithmetic(_), ..) => Some(Sort::Int),
             Term::Text(_) => Some(Sort::Text),
-            Term::Variable(name) => self.0[name].sort,
+            Term::Variable(name) => self.0[name].sort.filter(|_| self.0[name].list.is_none()),
+            Term::List(operation, operands, _) => match operation {
+                ListOperation::Length => Some(Sort::Int),
+                ListOperation::Contains => Some(Sort::Bool),
+                ListOperation::Item | ListOperation::PresentItem => self.item_sort(&operands[0]),
+                _ => None,
+            },
             Term::If(_, then, _) => self.sort(then),
             _ => Some(Sort::Bool),
         }
@@ -263,25 +279,49 @@ impl Variables {
 
     /// One assignment that cannot be followed makes a variable unknown, and with it all that are
     /// computed from it. To keep its other assignments would be to predict wrong values.
-    fn find_tracked(&mut self, chart: &mut Chart) {
-        each_statement(chart, &mut |statement| {
-            if let Effect::Assign(name, _) = &statement.effect {
-                self.0[name].is_tracked = true;
-            }
+    fn find_tracked(&mut self, chart: &mut Chart, released: &FxHashSet<String>) {
+        self.0
+            .iter_mut()
+            .for_each(|(name, variable)| variable.is_released = released.contains(name));
+        let mut assigned = FxHashSet::default();
+        chart.each_assignment(&mut |name, _, _| {
+            self.0[name].is_tracked = !released.contains(name);
+            assigned.insert(name.clone());
         });
+        let mut fields: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for field in &assigned {
+            for whole in wholes(field) {
+                fields.entry(whole).or_default().push(field.as_str());
+                // One that is assigned both as a whole and by its fields is known as neither.
+                if assigned.contains(whole) {
+                    (self.0[whole].is_tracked, self.0[field].is_tracked) = (false, false);
+                }
+            }
+        }
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            each_statement(chart, &mut |statement| {
+            chart.each_statement(&mut |statement| {
                 if let Effect::Assign(name, value) = &mut statement.effect {
-                    let variable = &self.0[&*name];
-                    let sort = variable.sort.filter(|&sort| self.sort(value) == Some(sort));
-                    let is_known = variable.is_tracked && self.inputs(value).next().is_none();
-                    match sort.filter(|_| is_known).and_then(|sort| self.typed(value, sort)) {
+                    match self.typed_value(name, value) {
                         Some(typed) => *value = typed,
-                        None => statement.effect = Effect::Opaque(vec![name.clone()]),
+                        None => {
+                            // Two names for one list or object would both see its changes.
+                            let is_copy = matches!(value, Term::Variable(_));
+                            let named = value.variables().filter(|_| is_copy).cloned().collect();
+                            statement.effect =
+                                Effect::Opaque(Touched { assigned: vec![name.clone()], named });
+                        }
                     }
                 }
-                let Effect::Opaque(changed) = &statement.effect else { return };
+                let Effect::Opaque(Touched { assigned, named }) = &statement.effect else { return };
+                let is_list = |name: &&str| self.0.get(*name).is_some_and(|it| it.list.is_some());
+                let passed = named.iter().filter(|name| !name.ends_with(".length"));
+                let lists =
+                    passed.flat_map(|name| wholes(name).chain([name.as_str()])).filter(is_list);
+                let inner =
+                    assigned.iter().chain(named).filter_map(|name| fields.get(name.as_str()));
+                let own = assigned.iter().flat_map(|name| wholes(name).chain([name.as_str()]));
+                let changed: Vec<_> = own.chain(lists).chain(inner.flatten().copied()).collect();
                 for name in changed {
                     let variable = self.0.get_mut(name);
                     has_changed |=
@@ -291,111 +331,48 @@ impl Variables {
         }
     }
 
-    /// Variables that meet in a comparison or an assignment share the constants that they meet.
-    fn find_ranges(&mut self, chart: &mut Chart) {
-        let mut terms = Vec::new();
-        let mut steps = vec![(0_i64, 0_i64); self.0.len()];
-        each_assignment(chart, &mut |term, span| {
-            let Some(index) = term.variables().next().and_then(|name| self.0.get_index_of(name))
-            else {
-                return;
-            };
-            // A copy may be of a counter.
-            if self.0[index].sort == Some(Sort::Int) && term.variables().count() > 1 {
-                (self.0[index].is_counter, self.0[index].span) = (true, span);
-            }
-            for part in term.parts().filter(|_| self.0[index].is_counter) {
-                let Term::Binary(Operator::Arithmetic(sign), _, amount) = part else { continue };
-                let amount = if let Term::Int(amount) = **amount { amount } else { 1 };
-                let amount =
-                    if *sign == Arithmetic::Subtract { amount.saturating_neg() } else { amount };
-                steps[index] = (steps[index].0.min(amount), steps[index].1.max(amount));
-            }
-            terms.push(term);
-        });
-        each_condition(chart, &mut |term, _, _| terms.push(term.clone()));
-
-        let mut classes = UnionFind::new(self.0.len());
-        let mut constants = Vec::new();
-        let is_comparison = |part: &&Term| matches!(part, Term::Binary(Operator::Compare(_), ..));
-        for comparison in terms.iter().flat_map(Term::parts).filter(is_comparison) {
-            let mut members = comparison.variables().filter_map(|name| self.0.get_index_of(name));
-            let Some(first) = members.next() else { continue };
-            members.for_each(|other| _ = classes.union(first, other));
-            constants.extend(
-                comparison.parts().filter(|part| part.is_constant()).map(|it| (first, it.clone())),
-            );
-            let roots = self.inputs(comparison).filter_map(|input| root(comparison, input));
-            constants.extend(roots.map(|root| (first, Term::Int(root))));
-        }
-        let mut shared = vec![Variable::default(); self.0.len()];
-        for (member, constant) in constants {
-            let class = &mut shared[classes.find(member)];
-            match &constant {
-                Term::Int(value) => {
-                    (class.low, class.high) = (class.low.min(*value), class.high.max(*value))
-                }
-                Term::Text(text) if !class.texts.contains(text) => class.texts.push(text.clone()),
-                _ => {}
-            }
-        }
-        for index in 0..self.0.len() {
-            let (class, (down, up)) = (classes.find(index), steps[index]);
-            steps[class] = (steps[class].0.min(down), steps[class].1.max(up));
-        }
-        for (index, variable) in self.0.values_mut().enumerate() {
-            let class = classes.find(index);
-            let (down, up) = match variable {
-                Variable { is_tracked: false, .. } => (-1, 1),
-                Variable { is_counter: true, .. } => steps[class],
-                _ => (0, 0),
-            };
-            let Variable { low, high, ref texts, .. } = shared[class];
-            variable.texts = texts.clone();
-            variable.low = low.saturating_add(down);
-            variable.high = high.saturating_add(up).max(up.saturating_mul(LEAST_STEPS));
+    /// The value as one for the variable, if both are known.
+    fn typed_value(&self, name: &str, value: &Term) -> Option<Term> {
+        let variable = &self.0[name];
+        let sort =
+            variable.sort.filter(|_| variable.is_tracked && self.inputs(value).next().is_none())?;
+        match (&variable.list, value) {
+            (Some(_), Term::Variable(_)) => None,
+            (Some(_), _) => self.typed_list(value, sort),
+            (None, _) => self.typed(value, sort).filter(|_| self.sort(value) == Some(sort)),
         }
     }
 
     fn report(&self, chart: &mut Chart) {
         let mut opaque = Vec::new();
-        each_statement(chart, &mut |statement| {
+        chart.each_statement(&mut |statement| {
             if matches!(statement.effect, Effect::Opaque(_)) {
                 opaque.push((statement.span, shortened(&statement.text)));
             }
         });
+        opaque.dedup();
         for (span, text) in opaque {
             let hint = "to test its effect, add an `expect` to the imported spec";
             chart.leave_out(span, format!("`{text}` is kept only as a comment"), hint);
         }
         let mut inputs = IndexMap::new();
-        each_condition(chart, &mut |term, _, span| {
+        chart.each_condition(&mut |term, _, span| {
             self.inputs(term).for_each(|name| _ = inputs.entry(name.clone()).or_insert(span));
         });
         for (name, span) in inputs {
-            let name = shortened(unscoped(&name));
-            let message =
-                format!("the diagram does not give the value of `{name}`, so it becomes an input");
+            let (is_released, name) = (self.0[&name].is_released, shortened(unscoped(&name)));
+            let message = match is_released {
+                true => format!(
+                    "the diagram sets `{name}`, but never so that a guard on it turns, so it becomes an input"
+                ),
+                false => format!(
+                    "the diagram does not give the value of `{name}`, so it becomes an input"
+                ),
+            };
             let hint = "have the driver bring about the value that each call is given";
             chart.warnings.push(BECOMES_INPUT.at(span, message).hint(hint));
         }
     }
-}
-
-/// Where the sides of a comparison meet as one variable runs and the others are zero, if they are lines.
-fn root(comparison: &Term, variable: &str) -> Option<i64> {
-    let Term::Binary(_, left, right) = comparison else { return None };
-    let subtract = Operator::Arithmetic(Arithmetic::Subtract);
-    let difference = Term::Binary(subtract, left.clone(), right.clone());
-    let [Term::Int(at_zero), Term::Int(at_one)] = [0, 1].map(|value| {
-        difference.replaced(&mut |leaf| match leaf {
-            Term::Variable(name) => Some(Term::Int(if name == variable { value } else { 0 })),
-            _ => None,
-        })
-    }) else {
-        return None;
-    };
-    at_zero.checked_div(at_zero.checked_sub(at_one)?)
 }
 
 fn shortened(code: &str) -> String {

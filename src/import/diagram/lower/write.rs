@@ -1,19 +1,19 @@
 //! The syntax tree of a lowered chart.
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::data::declared_type;
+use super::endings;
 use super::orders::Orders;
 use super::regions::Regions;
 use super::route::Router;
 use super::rules::Rule;
 use super::step::{Outcome, Question};
-use super::variables::{Sort, Variable, Variables};
+use super::variables::Variables;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::import::build::{self, documented};
-use crate::import::diagram::ASSUMED;
-use crate::import::diagram::chart::{self, Chart, Effect, Kind, ROOT, Statement};
-use crate::import::diagram::script::unscoped;
+use crate::import::diagram::chart::{self, Chart, Effect, ROOT, Statement};
 use crate::import::diagram::term::Term;
 use crate::import::names::{quotable, requirement_id};
 use crate::options::Word;
@@ -38,7 +38,7 @@ pub(super) struct Writer<'a> {
     pub chart: &'a Chart,
     pub regions: &'a Regions,
     router: Router<'a>,
-    variables: &'a Variables,
+    pub variables: &'a Variables,
     /// Of all but states and requirements.
     pub names: Names,
     pub state_names: Vec<String>,
@@ -51,7 +51,11 @@ pub(super) struct Writer<'a> {
     observations: IndexMap<String, Span>,
     requirement_ids: Names,
     requirements: IndexMap<String, Span>,
-    warnings: Vec<Diagnostic>,
+    finals: FxHashSet<usize>,
+    /// The names of each record's fields, by the object that it stands for.
+    pub fields: FxHashMap<String, Names>,
+    pub records: Vec<Node<Item>>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 pub(super) fn module(
@@ -78,7 +82,17 @@ pub(super) fn module(
     let name = Name::new(writer.names.fresh(identifier(&root.name, "Machine")), root.span);
     let mut notes = root.notes.clone();
     let on_start = start.edges.iter().flat_map(|&edge| &chart.edges[edge].effects);
-    notes.extend(remarks("At the start", chart.setup.iter().chain(on_start)));
+    notes.extend(remarks("At the start", chart.setup.iter().chain(&root.entry).chain(on_start)));
+    notes.extend(remarks("At the end", &root.exit));
+    if writer.finals.is_empty() && (0..chart.states.len()).any(|state| chart.is_end(state)) {
+        notes.push(
+            "No state is marked `final`, since a test may be left with no way to one.".to_owned(),
+        );
+    }
+    // One that no transition covers must still show as untested.
+    for edge in &chart.edges {
+        edge.covers.iter().for_each(|id| _ = writer.requirement(id, edge.span));
+    }
     let mut items = writer.declarations();
     items.push(documented(
         Item::Machine { name, is_parallel: whole.is_some(), members },
@@ -108,7 +122,8 @@ fn remarks<'a>(
             _ => Vec::new(),
         }
     }
-    let code: Vec<_> = statements.into_iter().flat_map(opaque).collect();
+    let mut code: Vec<_> = statements.into_iter().flat_map(opaque).collect();
+    code.dedup();
     (!code.is_empty()).then(|| format!("{heading}: {}", code.join("; ")))
 }
 
@@ -128,7 +143,9 @@ impl<'a> Writer<'a> {
             stop_counts[outer] += 1;
         }
         let mut names = Names::default();
-        ["Bool", "Int", "Float", "String", "Duration"].iter().for_each(|name| names.reserve(name));
+        ["Bool", "Int", "Float", "String", "Duration", "List", "Set", "Map", "Bytes"]
+            .iter()
+            .for_each(|name| names.reserve(name));
         Self {
             chart,
             regions,
@@ -138,6 +155,9 @@ impl<'a> Writer<'a> {
             named: IndexSet::new(),
             stop_counts,
             orders: Orders::new(&router, rules),
+            finals: endings::finals(&router, variables, rules),
+            fields: FxHashMap::default(),
+            records: Vec::new(),
             router,
             actions: IndexMap::new(),
             observations: IndexMap::new(),
@@ -145,11 +165,6 @@ impl<'a> Writer<'a> {
             requirements: IndexMap::new(),
             warnings: Vec::new(),
         }
-    }
-
-    fn variable_name(&mut self, variable: &str, span: Span) -> Name {
-        let wanted = || identifier(&in_words(unscoped(variable)), "value");
-        Name::new(self.names.of(&format!("variable {variable}"), wanted), span)
     }
 
     pub fn slot_name(&mut self, slot: usize, span: Span) -> Name {
@@ -174,7 +189,7 @@ impl<'a> Writer<'a> {
         self.regions.is_stop(state) && !self.regions.children[state].is_empty()
     }
 
-    fn active(&mut self, state: usize, span: Span) -> Expression {
+    pub fn active(&mut self, state: usize, span: Span) -> Expression {
         let arguments = vec![Expression::name(self.state_name(state, span))];
         build::call("active", arguments, span)
     }
@@ -184,7 +199,7 @@ impl<'a> Writer<'a> {
     }
 
     fn declarations(&mut self) -> Vec<Node<Item>> {
-        let mut items = Vec::new();
+        let mut items = std::mem::take(&mut self.records);
         for (name, Signature { inputs, has_output, doc, span }) in std::mem::take(&mut self.actions)
         {
             let input = |input: &String| {
@@ -219,27 +234,7 @@ impl<'a> Writer<'a> {
     }
 
     fn declare_variables(&mut self, start: &Outcome) -> Vec<Node<MachineMember>> {
-        let mut members = Vec::new();
-        for (key, value) in &start.assignments {
-            let variable = &self.variables.0[key];
-            let span = variable.span;
-            let (name, declared) =
-                (self.variable_name(key, span), declared_type(variable, Some(value)));
-            if variable.is_counter {
-                let (low, high) = range(variable, Some(value));
-                let message = format!(
-                    "`{}` has no stated range, so tests keep it in {low}..={high}",
-                    name.text
-                );
-                self.warnings
-                    .push(ASSUMED.at(span, message).hint("set its range in the imported spec"));
-            }
-            let initial = Some(self.expression(value, span));
-            members.push(Node::new(
-                MachineMember::Variable { name, bounded: variable.is_counter, declared, initial },
-                span,
-            ));
-        }
+        let mut members = self.data(start);
         let memories = self.regions.slots.iter().enumerate().skip(self.regions.track_count);
         for (index, slot) in memories.filter(|(_, slot)| slot.values.len() > 1) {
             let history = &self.chart.states[slot.owner];
@@ -272,7 +267,7 @@ impl<'a> Writer<'a> {
         let initial = self.router.initial_child(outer);
         let mut members = Vec::new();
         for &index in &self.regions.children[outer] {
-            let chart::State { kind, checks, span, .. } = &self.chart.states[index];
+            let chart::State { checks, span, .. } = &self.chart.states[index];
             let observe = |check: &String| {
                 let name = self.names.of(&format!("check {check}"), || identifier(check, "v"));
                 self.observations.entry(name.clone()).or_insert(*span);
@@ -282,7 +277,7 @@ impl<'a> Writer<'a> {
                 expect: build::all(checks.iter().map(observe)),
                 name: Name::new(&self.state_names[index], *span),
                 is_initial: initial == Some(index),
-                is_final: *kind == Kind::Final && outer == ROOT,
+                is_final: self.finals.contains(&index),
                 is_parallel: self.is_parallel(index),
                 members: self.states(index),
             };
@@ -313,18 +308,21 @@ impl<'a> Writer<'a> {
             .collect()
     }
 
+    fn requirement(&mut self, id: &str, span: Span) -> Name {
+        let id = self.requirement_ids.of(id, || requirement_id(id));
+        self.requirements.entry(id.clone()).or_insert(span);
+        Name::new(id, span)
+    }
+
     fn transition(&mut self, rule: &Rule) -> Node<MachineMember> {
         let edges: Vec<_> =
             rule.outcome.edges.iter().map(|&edge| &self.chart.edges[edge]).collect();
-        let (first, span) = (edges[0], edges[0].span);
+        // A wait that lets a timeout run out is known by that timeout's arrow.
+        let (first, span) =
+            (edges[0], edges.iter().find(|edge| edge.timer.is_some()).unwrap_or(&edges[0]).span);
         let assignments = self.work(rule, span);
         let ids: IndexSet<_> = edges.iter().flat_map(|edge| &edge.covers).collect();
-        let cover = |id: &String| {
-            let id = self.requirement_ids.of(id, || requirement_id(id));
-            self.requirements.entry(id.clone()).or_insert(span);
-            Name::new(id, span)
-        };
-        let covers = ids.into_iter().map(cover).collect();
+        let covers = ids.into_iter().map(|id| self.requirement(id, span)).collect();
         let sources = self.sources(&rule.stops, first.source);
         let target = rule.route.target.filter(|_| !rule.turn.is_postponed);
         let target = target.map(|stop| self.target(stop, &edges));
@@ -344,13 +342,16 @@ impl<'a> Writer<'a> {
             cost: first.cost.map(|cost| build::integer(cost, span)),
         };
         let effects = remarks("Does", edges.iter().flat_map(|edge| &edge.effects));
-        documented(MachineMember::Transition(Box::new(transition)), effects, span)
+        let notes = edges.iter().flat_map(|edge| &edge.notes).cloned().chain(effects);
+        documented(MachineMember::Transition(Box::new(transition)), doc(notes), span)
     }
 
     /// The state that the diagram names, if entering that leads to `stop`.
     fn target(&self, stop: usize, edges: &[&chart::Edge]) -> usize {
         let leads_there = |&state: &usize| {
-            self.chart.states[state].kind.is_real() && self.router.entered(state) == stop
+            state != ROOT
+                && self.chart.states[state].kind.is_real()
+                && self.router.entered(state) == stop
         };
         edges.iter().flat_map(|edge| edge.targets.iter().copied()).find(leads_there).unwrap_or(stop)
     }
@@ -409,14 +410,7 @@ impl<'a> Writer<'a> {
     fn conditions(&mut self, rule: &Rule, span: Span) -> Vec<Expression> {
         // `x == 2` says all that `x != 1 and x == 2` does.
         fn equated(question: &Question) -> Option<&Term> {
-            match question {
-                Question::Holds(Term::Binary(
-                    Operator::Compare(Comparison::Equal),
-                    left,
-                    right,
-                )) => right.is_constant().then_some(left),
-                _ => None,
-            }
+            if let Question::Holds(term) = question { term.equated() } else { None }
         }
         let met = rule.conditions.iter().filter(|(_, answers)| answers.contains(&1));
         let fixed: Vec<_> = met.filter_map(|(question, _)| equated(question)).collect();
@@ -452,90 +446,8 @@ impl<'a> Writer<'a> {
         }
         conditions
     }
-
-    pub fn assignment(&mut self, variable: &str, value: &Term, span: Span) -> Assignment {
-        let is_itself = |term: &Term| matches!(term, Term::Variable(name) if name == variable);
-        let (operator, value) = match value {
-            Term::Binary(Operator::Arithmetic(Arithmetic::Add), old, amount) if is_itself(old) => {
-                (AssignmentOperator::Add, &**amount)
-            }
-            Term::Binary(Operator::Arithmetic(Arithmetic::Subtract), old, amount)
-                if is_itself(old) =>
-            {
-                (AssignmentOperator::Subtract, &**amount)
-            }
-            _ => (AssignmentOperator::Set, value),
-        };
-        Assignment {
-            path: Vec::new(),
-            variable: self.variable_name(variable, span),
-            operator,
-            value: self.expression(value, span),
-        }
-    }
-
-    fn expression(&mut self, term: &Term, span: Span) -> Expression {
-        let mut part = |term: &Term| Box::new(self.expression(term, span));
-        let kind = match term {
-            Term::Bool(value) => return build::boolean(*value, span),
-            Term::Int(value) => return build::integer(*value, span),
-            Term::Text(text) => return build::string(text, span),
-            Term::Variable(name) => ExpressionKind::Name(self.variable_name(name, span)),
-            Term::In(state) => return self.active(*state, span),
-            Term::Not(operand) => ExpressionKind::Not(part(operand)),
-            Term::Binary(operator, left, right) => {
-                ExpressionKind::Binary(*operator, part(left), part(right))
-            }
-            Term::If(condition, then, otherwise) => {
-                ExpressionKind::If(part(condition), part(then), part(otherwise))
-            }
-        };
-        Expression::new(kind, span)
-    }
 }
 
 pub(super) fn set(variable: Name, value: Expression) -> Assignment {
     Assignment { variable, path: Vec::new(), operator: AssignmentOperator::Set, value }
-}
-
-/// A condition that becomes a name keeps the sense of its signs.
-fn in_words(condition: &str) -> String {
-    let signs = [
-        (">=", " at least "),
-        ("<=", " at most "),
-        ("!=", " is not "),
-        ("==", " is "),
-        (">", " above "),
-        ("<", " below "),
-        ("&&", " and "),
-        ("||", " or "),
-        ("!", " not "),
-    ];
-    signs.iter().fold(condition.to_owned(), |text, (sign, words)| text.replace(sign, words))
-}
-
-fn range(variable: &Variable, first: Option<&Term>) -> (i64, i64) {
-    let first = if let Some(Term::Int(value)) = first { *value } else { variable.low };
-    (variable.low.min(first), variable.high.max(first))
-}
-
-/// An input has no `first` value. As a text, it may also be one that no guard names.
-fn declared_type(variable: &Variable, first: Option<&Term>) -> Type {
-    let span = variable.span;
-    match variable.sort {
-        Some(Sort::Int) => {
-            let (low, high) = range(variable, first);
-            build::range_type(low, high, span)
-        }
-        Some(Sort::Text) => {
-            let further = if let Some(Term::Text(text)) = first { text } else { "other" };
-            let texts: IndexSet<_> =
-                variable.texts.iter().map(String::as_str).chain([further]).collect();
-            build::list_type(
-                texts.into_iter().map(|text| build::string(text, span)).collect(),
-                span,
-            )
-        }
-        _ => build::named_type("Bool", span),
-    }
 }

@@ -63,7 +63,7 @@ pub(super) fn read(input: &mut Input) -> Result<Contents, Diagnostic> {
     let declarations = reader.tag_declarations().into_iter().chain(actions).collect();
     input.diagnostics.append(&mut reader.warnings);
     input.diagnostics.extend(left_out(&facts));
-    Ok(Contents { title: None, declarations, entries })
+    Ok(Contents { declarations, entries, ..Contents::default() })
 }
 
 struct Reader<'a> {

@@ -20,6 +20,10 @@ pub(super) struct Export {
     /// The specifications' outlines, each entry before those under it.
     pub outline: Vec<Placement>,
     pub relations: Vec<Relation>,
+    /// What the specifications say of themselves, a line each.
+    pub remarks: Vec<String>,
+    /// The objects that differ from an earlier one with their identifier.
+    pub namesakes: Vec<Span>,
 }
 
 pub(super) struct Object {
@@ -56,10 +60,29 @@ pub(super) struct Relation {
     pub kind: String,
     pub source: String,
     pub target: String,
+    /// Its own attributes, and the name of each group that it is in.
+    pub values: Vec<Attribute>,
     pub span: Span,
 }
 
+impl Attribute {
+    /// Whether it says who changed an object and when, or how a tool draws it.
+    pub fn is_bookkeeping(&self) -> bool {
+        self.name.starts_with("ReqIF.Foreign") || self.name == "ReqIF.Prefix"
+    }
+
+    /// As a line of a comment.
+    pub fn remark(&self) -> Option<String> {
+        let colon = if self.name.is_empty() { "" } else { ": " };
+        (!self.is_bookkeeping()).then(|| format!("{}{colon}{}", self.name, self.value.text))
+    }
+}
+
 impl Object {
+    fn remarks(&self) -> impl Iterator<Item = String> {
+        self.values.iter().filter_map(Attribute::remark)
+    }
+
     /// An exchange keeps a deleted object, so that the other side can delete it too.
     pub fn is_deleted(&self) -> bool {
         self.values.iter().any(|Attribute { name, value, .. }| {
@@ -104,6 +127,15 @@ impl Export {
             let defaults = defaults.collect();
             reader.defaults.insert(kind.attribute("IDENTIFIER").unwrap_or_default(), defaults);
         }
+        let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for group in nodes.clone().filter(|node| node.has_tag_name("RELATION-GROUP")) {
+            let Some(name) = group.attribute("LONG-NAME") else { continue };
+            let value = Text::new(name, xml::tag_span(source, group));
+            let attribute = Attribute { name: "Group".to_owned(), value, is_prose: false };
+            for member in inside(group, "SPEC-RELATIONS").filter_map(|member| member.text()) {
+                groups.entry(member.trim()).or_default().push(attribute.clone());
+            }
+        }
         for node in nodes {
             match node.tag_name().name() {
                 "TITLE" => {
@@ -119,17 +151,33 @@ impl Export {
                             .at(xml::tag_span(source, node), "this object has no `IDENTIFIER`")
                             .hint("export the file again")
                     })?;
-                    self.objects
-                        .entry(identifier.to_owned())
-                        .or_insert_with(|| reader.object(node));
+                    let object = reader.object(node);
+                    match self.objects.get(identifier) {
+                        None => _ = self.objects.insert(identifier.to_owned(), object),
+                        Some(first) if first.remarks().eq(object.remarks()) => {}
+                        Some(_) => self.namesakes.push(object.span),
+                    }
                 }
-                "SPEC-RELATION" => self.relations.push(Relation {
-                    kind: reader.name_of(reference(node, "TYPE")).to_owned(),
-                    source: reference(node, "SOURCE").to_owned(),
-                    target: reference(node, "TARGET").to_owned(),
-                    span: xml::tag_span(source, node),
-                }),
-                "SPECIFICATION" => self.outline.extend(reader.outline(node)),
+                "SPEC-RELATION" => {
+                    let Object { kind, mut values, span, .. } = reader.object(node);
+                    values.extend(
+                        node.attribute("IDENTIFIER")
+                            .and_then(|it| groups.remove(it))
+                            .into_iter()
+                            .flatten(),
+                    );
+                    let [source, target] =
+                        ["SOURCE", "TARGET"].map(|end| reference(node, end).to_owned());
+                    self.relations.push(Relation { kind, source, target, values, span });
+                }
+                "SPECIFICATION" => {
+                    let specification = reader.object(node);
+                    let remarks: Vec<_> = specification.remarks().collect();
+                    if !remarks.is_empty() {
+                        self.remarks.push(format!("Specification. {}", remarks.join("; ")));
+                    }
+                    self.outline.extend(reader.outline(node, specification));
+                }
                 _ => {}
             }
         }
@@ -210,8 +258,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn outline(&self, node: Node<'a, '_>) -> Vec<Placement> {
-        let Object { values, span: specification, .. } = self.object(node);
+    fn outline(&self, node: Node<'a, '_>, specification: Object) -> Vec<Placement> {
+        let Object { values, span: specification, .. } = specification;
         let prefix = values.into_iter().find(|value| value.name == "ReqIF.Prefix");
         let prefix = prefix.map(|prefix| prefix.value.text).unwrap_or_default();
         let under = |node, depth| inside(node, "CHILDREN").rev().map(move |entry| (entry, depth));

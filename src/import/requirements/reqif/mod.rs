@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Origin, Span};
 use crate::syntax::Name;
 use crate::text::Input;
 use crate::text::table::{archive, fold};
-use document::{Export, Object};
+use document::{Attribute, Export, Object};
 
 const HEADING_TYPES: [&str; 5] = ["heading", "section", "chapter", "folder", "überschrift"];
 /// Words in the type of a relation that leads from a parent to its child.
@@ -56,6 +56,23 @@ pub(super) fn read(input: &mut Input) -> Result<Contents, Diagnostic> {
     let order = follow_outline(&export, &mut items, &mut dangling);
     follow_relations(&export, &mut items, &mut dangling);
     input.diagnostics.extend(first_of(dangling, "reference"));
+    let namesakes = export.namesakes.iter().map(|&span| {
+        let problem = LEFT_OUT.at(span, "an earlier object has this identifier, and other values");
+        problem.here("left out").hint("export one version of each object")
+    });
+    input.diagnostics.extend(first_of(namesakes.collect(), "object"));
+    let mut remarks = export.remarks.clone();
+    let unplaced =
+        order.iter().map(|&index| &items[index]).filter(|it| it.is_heading && !it.is_used);
+    for Item { entry, .. } in unplaced {
+        let parts: Vec<_> = entry
+            .title
+            .iter()
+            .chain(entry.text.as_ref().map(|it| &it.text))
+            .map(String::as_str)
+            .collect();
+        remarks.extend((!parts.is_empty()).then(|| format!("Heading: {}", parts.join(". "))));
+    }
     let entries = order.into_iter().filter(|&index| !items[index].is_heading);
     let (deleted, entries): (Vec<_>, _) =
         entries.partition(|&index| export.objects[index].is_deleted());
@@ -65,7 +82,7 @@ pub(super) fn read(input: &mut Input) -> Result<Contents, Diagnostic> {
     });
     input.diagnostics.extend(first_of(deleted.collect(), "object"));
     let entries = entries.into_iter().map(|index| items[index].entry.clone()).collect();
-    Ok(Contents { title: export.title, entries, ..Contents::default() })
+    Ok(Contents { title: export.title, remarks, entries, ..Contents::default() })
 }
 
 fn load(input: &mut Input) -> Result<Export, Diagnostic> {
@@ -99,11 +116,8 @@ struct Item {
     is_heading: bool,
     /// Whether its id is a number within its specification, which then gives it a prefix.
     is_numbered: bool,
-}
-
-/// The attributes that say who changed an object and when, and how a tool draws it.
-fn is_bookkeeping(name: &str) -> bool {
-    name.starts_with("ReqIF.Foreign") || name == "ReqIF.Prefix"
+    /// Whether it is the heading in some requirement's comment.
+    is_used: bool,
 }
 
 fn interpret(export: &Export, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
@@ -147,14 +161,11 @@ fn interpret(export: &Export, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
         entry.title = value(chapter.or(title)).map(|title| title.text);
         entry.title.take_if(|title| entry.text.as_ref().is_some_and(|text| text.text == *title));
         for (index, attribute) in object.values.iter().enumerate() {
-            if ![id, text, chapter.or(title)].contains(&Some(index))
-                && !is_bookkeeping(&attribute.name)
-            {
-                let colon = if attribute.name.is_empty() { "" } else { ": " };
-                entry.remarks.push(format!("{}{colon}{}", attribute.name, attribute.value.text));
+            if ![id, text, chapter.or(title)].contains(&Some(index)) {
+                entry.remarks.extend(attribute.remark());
             }
         }
-        Item { entry, is_heading, is_numbered }
+        Item { entry, is_heading, is_numbered, is_used: false }
     };
     let mut items: Vec<_> = export.objects.iter().map(item).collect();
     diagnostics.extend(first_of(guesses, "object"));
@@ -183,7 +194,7 @@ fn interpret(export: &Export, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
 fn likeliest_text(object: &Object, taken: &[Option<usize>]) -> Option<usize> {
     let values = object.values.iter().enumerate().rev();
     let prose = values.filter(|(index, value)| {
-        value.is_prose && !taken.contains(&Some(*index)) && !is_bookkeeping(&value.name)
+        value.is_prose && !taken.contains(&Some(*index)) && !value.is_bookkeeping()
     });
     prose
         .max_by_key(|(_, value)| value.value.text.split_whitespace().count())
@@ -244,6 +255,9 @@ fn follow_outline(
                 .get(&placement.specification)
                 .filter(|(_, depth)| *depth == placement.depth);
             scope.section = before.map(|&(heading, _)| heading).or(scope.section);
+            if let Some(heading) = scope.section {
+                items[heading].is_used = true;
+            }
             // A heading's own text goes with the first requirement under it.
             let titled = scope.section.filter(|&heading| items[heading].entry.title.is_some());
             let preamble = titled.and_then(|heading| items[heading].entry.text.take());
@@ -280,13 +294,23 @@ fn follow_relations(export: &Export, items: &mut [Item], dangling: &mut Vec<Diag
             ends.reverse();
         }
         match ends.map(|end| export.objects.get_index_of(end).ok_or(end)) {
-            [Ok(from), Ok(to)] if has_any(&SIDEWAYS) => {
-                let remark = format!("{}: {}", relation.kind, items[to].entry.id.text);
-                items[from].entry.remarks.push(remark);
+            [Ok(from), Ok(_)] if items[from].is_heading => {
+                let problem = LEFT_OUT.at(relation.span, "this link starts at a heading");
+                dangling.push(problem.here("left out").hint("link the requirements under it"));
             }
-            [Ok(child), Ok(parent)] => {
-                let parent = Name::new(&items[parent].entry.id.text, relation.span);
-                items[child].entry.parents.push(parent);
+            [Ok(from), Ok(to)] => {
+                let other = Name::new(&items[to].entry.id.text, relation.span);
+                let is_parent = !has_any(&SIDEWAYS) && !items[to].is_heading;
+                let details: Vec<_> =
+                    relation.values.iter().filter_map(Attribute::remark).collect();
+                let (entry, link) =
+                    (&mut items[from].entry, format!("{}: {}", relation.kind, other.text));
+                if !details.is_empty() {
+                    entry.remarks.push(format!("{link} ({})", details.join("; ")));
+                } else if !is_parent {
+                    entry.remarks.push(link);
+                }
+                entry.parents.extend(is_parent.then_some(other));
             }
             [Err(end), _] | [_, Err(end)] => dangling.push(missing(relation.span, end)),
         }

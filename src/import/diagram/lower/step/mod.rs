@@ -2,6 +2,8 @@
 //! left symbolic. Where it needs a value that it does not know, it takes the next of the given
 //! choices, so that running it for every list of choices finds every case.
 
+mod select;
+
 use std::collections::VecDeque;
 
 use indexmap::IndexMap;
@@ -10,7 +12,7 @@ use super::interplay::{Footprint, Phase, Place};
 use super::regions::{MAIN, Regions};
 use super::route::Moves;
 use super::variables::Variables;
-use crate::import::diagram::chart::{Chart, Effect, Kind, ROOT, Rivals, Statement, Trigger};
+use crate::import::diagram::chart::{Chart, Effect, Kind, ROOT, Statement, Trigger};
 use crate::import::diagram::term::Term;
 
 /// A step that takes more edges, or builds a larger term, is taken never to end.
@@ -61,6 +63,8 @@ pub(super) struct Context<'a> {
     pub candidates: rustc_hash::FxHashMap<(usize, &'a Trigger), Vec<usize>>,
     /// The regions in which anything waits for a trigger.
     pub listening: rustc_hash::FxHashSet<(usize, &'a Trigger)>,
+    /// The edges whose guards are shown to exclude those of the candidates before them.
+    pub exclusive: rustc_hash::FxHashSet<usize>,
 }
 
 pub(super) struct Run<'a> {
@@ -73,7 +77,7 @@ pub(super) struct Run<'a> {
     pub choices: Vec<(usize, usize)>,
     made: usize,
     pub answers: IndexMap<Question, usize>,
-    /// The answers that a guard which was met is trusted to imply.
+    /// The answers that a guard which was met implies.
     implied: Vec<Question>,
     pub outcome: Outcome,
     pub footprint: Footprint,
@@ -119,6 +123,7 @@ impl<'a> Run<'a> {
         let tracked = || self.context.variables.0.iter().filter(|(_, found)| found.is_tracked);
         self.values = tracked().map(|(name, found)| (name.clone(), found.first_value())).collect();
         self.execute(&self.chart.setup);
+        self.execute(&self.chart.states[ROOT].entry);
         self.enter_below(ROOT, &[]);
         self.settle()?;
         let value = |name: &String| (name.clone(), self.values[name].clone());
@@ -138,6 +143,10 @@ impl<'a> Run<'a> {
             }
             Event::Edge(edge) => Vec::from_iter(self.first_open(&[edge])),
         };
+        if edges.is_empty() {
+            return Ok(());
+        }
+        self.footprint.raises |= chart.settles_at_once;
         // Even an edge that leaves no state needs its source to be there still.
         self.footprint.reads.insert((Phase::Exits, Place::Track(regions.track[self.stop])));
         self.take(&edges);
@@ -172,7 +181,7 @@ impl<'a> Run<'a> {
     }
 
     /// Passes choices, and handles the events that the chart has raised. With none of those left,
-    /// the machine's own `auto` transitions do the rest.
+    /// the machine's own `auto` transitions do the rest, unless the chart settles at once.
     fn settle(&mut self) -> Result<(), Stop> {
         while !self.is_endless && self.outcome.edges.len() <= MOST_EDGES {
             let edges = if let Some(choice) = self.passing.pop_front() {
@@ -187,6 +196,11 @@ impl<'a> Run<'a> {
                 {
                     edges = self.select(&event);
                 }
+                edges
+            } else if self.chart.settles_at_once
+                && let edges = self.select(&Trigger::Auto)
+                && !edges.is_empty()
+            {
                 edges
             } else {
                 return Ok(());
@@ -294,86 +308,17 @@ impl<'a> Run<'a> {
         match self.value(condition).polarised() {
             (Term::Bool(known), _) => known,
             _ if self.is_endless => false,
+            (term, is_positive) if self.is_ruled_out(&term) => !is_positive,
             (term, is_positive) => (self.ask(Question::Holds(term), &[1, 0]) == 1) == is_positive,
         }
     }
 
-    fn first_open(&mut self, edges: &[usize]) -> Option<usize> {
-        let asked_before = self.answers.len();
-        let mut is_tracked = true;
-        for &edge in edges {
-            let Some(guard) = &self.chart.edges[edge].guard else { return Some(edge) };
-            is_tracked &= self.context.variables.inputs(&guard.term).next().is_none();
-            let refused = asked_before..self.answers.len();
-            if self.holds(&guard.term) {
-                // The author says that these guards exclude each other, and the checker will see.
-                if is_tracked
-                    && self.chart.rivals != Rivals::InOrder
-                    && self.answers.len() > refused.end
-                {
-                    let refused = self.answers[refused]
-                        .keys()
-                        .filter(|found| matches!(found, Question::Holds(_)));
-                    self.implied.extend(refused.cloned());
-                }
-                return Some(edge);
-            }
-        }
-        None
-    }
-
-    fn branch(&mut self, choice: usize) -> Option<usize> {
-        self.first_open(self.context.candidates.get(&(choice, &Trigger::Plain))?)
-    }
-
-    /// The edges that `trigger` takes. Of two that conflict, the inner wins, or else the earlier.
-    fn select(&mut self, trigger: &Trigger) -> Vec<usize> {
-        let mut selected: Vec<usize> = Vec::new();
-        for edge in self.offers(ROOT, trigger).into_iter().flatten() {
-            let source = |edge: usize| self.chart.edges[edge].source;
-            let leaves = |first: usize, second: usize| {
-                // In SCXML, an edge that leaves no state conflicts with none.
-                let is_exempt =
-                    self.chart.rivals == Rivals::InOrder && self.chart.domain(second).is_none();
-                !is_exempt
-                    && self
-                        .chart
-                        .domain(first)
-                        .is_some_and(|domain| self.chart.holds(domain, source(second)))
-            };
-            let conflicts = |other: &usize| leaves(edge, *other) || leaves(*other, edge);
-            let yields = |other: &usize| self.chart.holds(source(*other), source(edge));
-            if !selected.contains(&edge) && selected.iter().filter(|it| conflicts(it)).all(yields) {
-                selected.retain(|other| !conflicts(other));
-                selected.push(edge);
-            }
-        }
-        selected
-    }
-
-    /// For the active leaves in `state`, the first open edge on the way up from each, if any.
-    fn offers(&mut self, state: usize, trigger: &Trigger) -> Vec<Option<usize>> {
-        let mut offers = Vec::new();
-        for child in self.active_children(state) {
-            if self.context.listening.contains(&(child, trigger)) {
-                offers.extend(self.offers(child, trigger));
-            } else {
-                offers.push(None);
-            }
-        }
-        if offers.is_empty() {
-            offers.push(None);
-        }
-        // In UML an edge in any region hides those of the states around; in SCXML, only from itself.
-        let is_hidden = match self.chart.rivals {
-            Rivals::InOrder => offers.iter().all(Option::is_some),
-            _ => offers.iter().any(Option::is_some),
-        };
-        if !is_hidden && let Some(edges) = self.context.candidates.get(&(state, trigger)) {
-            let own = self.first_open(edges);
-            offers.iter_mut().for_each(|offer| *offer = offer.or(own));
-        }
-        offers
+    /// Whether a condition says that a term has one value, where it is known to have another.
+    fn is_ruled_out(&self, condition: &Term) -> bool {
+        let Some(subject) = condition.equated() else { return false };
+        self.answers.iter().any(|(question, &answer)| {
+            matches!(question, Question::Holds(other) if answer == 1 && other != condition && other.equated() == Some(subject))
+        })
     }
 
     fn active_children(&mut self, state: usize) -> Vec<usize> {
@@ -388,7 +333,13 @@ impl<'a> Run<'a> {
     fn take(&mut self, edges: &[usize]) {
         let domains: Vec<_> = edges.iter().map(|&edge| self.chart.domain(edge)).collect();
         self.begin(Phase::Exits);
-        domains.iter().rev().flatten().for_each(|&domain| self.leave_below(domain));
+        for (&edge, &domain) in edges.iter().zip(&domains).rev() {
+            let Some(domain) = domain else { continue };
+            self.leave_below(domain);
+            if self.chart.edges[edge].reenters {
+                self.execute(&self.chart.states[domain].exit);
+            }
+        }
         let mut as_written = edges.to_vec();
         as_written.sort_by_key(|&edge| self.chart.edges[edge].span);
         self.begin(Phase::Effects);
@@ -396,6 +347,9 @@ impl<'a> Run<'a> {
         self.begin(Phase::Entries);
         for (&edge, domain) in edges.iter().zip(domains) {
             if let Some(domain) = domain {
+                if self.chart.edges[edge].reenters {
+                    self.execute(&self.chart.states[domain].entry);
+                }
                 let targets = self.targets(edge);
                 self.enter_below(domain, &targets);
             }
@@ -521,31 +475,23 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Raises SCXML's `done.state` events.
-    fn announce_end(&mut self, state: usize) {
-        let done =
-            |state: usize| Trigger::Raised(format!("done.state.{}", self.chart.states[state].name));
-        let outer = self.chart.states[state].parent;
-        let (own, of_outer) = (done(state), done(outer));
-        self.raise(own);
-        if self.chart.states[outer].kind != Kind::Parallel
-            || !self.context.listening.contains(&(ROOT, &of_outer))
-        {
-            return;
+    /// Raises the `done.state` events of a final state's parent, and of the parallel states that end with it.
+    fn announce_end(&mut self, parent: usize) {
+        let chart = self.chart;
+        let is_parallel = |state: &usize| chart.states[*state].kind == Kind::Parallel;
+        if !is_parallel(&parent) {
+            self.raise(Trigger::Raised(chart.done_event(parent)));
         }
-        if self.holds(&self.has_ended(outer)) {
-            self.raise(of_outer);
+        let around =
+            chart.lineage(parent).skip(usize::from(!is_parallel(&parent))).take_while(is_parallel);
+        for outer in around.take(if chart.is_xstate { usize::MAX } else { 1 }) {
+            let done = Trigger::Raised(chart.done_event(outer));
+            if self.context.listening.contains(&(ROOT, &done))
+                && self.holds(&self.regions.has_ended(chart, outer))
+            {
+                self.raise(done);
+            }
         }
-    }
-
-    fn has_ended(&self, state: usize) -> Term {
-        let children = self.regions.children[state].iter().copied();
-        if self.chart.states[state].kind == Kind::Parallel {
-            return Term::all(children.map(|region| self.has_ended(region)));
-        }
-        Term::any(
-            children.filter(|&child| self.chart.states[child].kind == Kind::Final).map(Term::In),
-        )
     }
 
     fn raise(&mut self, event: Trigger) {
@@ -576,7 +522,11 @@ impl<'a> Run<'a> {
                         self.footprint.raises = true;
                     }
                 }
-                Effect::Opaque(_) => {}
+                Effect::Cancel(event) => {
+                    self.sent.retain(|sent| *sent != Trigger::Raised(event.clone()))
+                }
+                Effect::InState(state, inner) if self.is_active(*state) => self.execute(inner),
+                Effect::InState(..) | Effect::Opaque(_) => {}
             }
         }
     }
