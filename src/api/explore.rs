@@ -1,16 +1,15 @@
 //! Exploring a live system.
 
-use super::run::{Operator, Settings};
+use super::run::{Operator, Settings, unjudged_rules};
 use super::{Conclusion, ResultFormat, Spec};
-use crate::diagnostic::{Code, Diagnostic, Tally, has_errors};
-use crate::emit::{explorations, json};
+use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::emit::{explorations, json, report};
+use crate::lock::Lock;
 use crate::model::{Block, Job, Machine};
-use crate::options::{Options, Undecided};
-use crate::results::Provenance;
-use crate::run::{self, Exploration};
+use crate::options::Options;
+use crate::results::{Evidence, Extent, Trace};
 use crate::space::machine::Reach;
-use crate::suite::Outcome;
-use crate::verify;
+use crate::{run, verify};
 
 const NOTHING_TO_EXPLORE: Code = Code::failure("E1310");
 
@@ -47,27 +46,27 @@ pub(crate) fn explore(
     if has_errors(&diagnostics) {
         return Ok(Conclusion { diagnostics, ..Conclusion::default() });
     }
-    let provenance = Provenance::current(options, options.world.date(), Vec::new());
+    let started = options.world.date();
     let found = match run::explore(job, &reaches, steps, settings, operator) {
         Ok(found) => found,
         Err(problems) => return Ok(Conclusion { diagnostics: problems, ..Conclusion::default() }),
     };
+    let (evidence, lock) =
+        ([Evidence::of_explorations(job, &found, settings, started)], Lock::default());
+    let (trace, [evidence]) = (Trace::of(job, &[], &lock, &evidence, Extent::Run), &evidence);
     let contents = match format {
-        ResultFormat::Text | ResultFormat::Html => {
-            found.iter().map(|it| explorations::text(job, it)).collect()
-        }
-        ResultFormat::Json => {
-            json::pretty(&explorations::document(job, &found, settings, &provenance))
-        }
-        ResultFormat::Junit => explorations::junit(job, &found, &provenance),
+        ResultFormat::Text => evidence.explorations.iter().map(explorations::text).collect(),
+        ResultFormat::Json => json::pretty(&explorations::document(job, &found, evidence)),
+        ResultFormat::Junit => explorations::junit(evidence),
+        ResultFormat::Html => report::html(job, &trace, &spec.digests(options)),
     };
-    let has_failure = found.iter().any(|it| it.execution.ending.outcome.is_failure());
     Ok(Conclusion {
         contents,
         diagnostics,
-        has_failure,
-        undecided: tally(&found),
-        ..Conclusion::default()
+        summary: unjudged_rules(job, &trace),
+        has_failure: trace.has_failure(),
+        undecided: trace.tally(),
+        has_doubt: found.iter().any(|it| it.execution.lacks_log),
     })
 }
 
@@ -87,18 +86,4 @@ fn checked<'a>(
             })
             .ok(),
     }
-}
-
-fn tally(found: &[Exploration]) -> Tally {
-    let mut tally = Tally::default();
-    for Exploration { progress, execution, .. } in found {
-        let open = progress.open.iter().filter(|goal| goal.waiver.is_none());
-        tally.add_as(Undecided::Open, "open goal", open.count());
-        match execution.ending.outcome {
-            Outcome::Passed | Outcome::Failed | Outcome::Error => {}
-            Outcome::Unchecked => tally.add_as(Undecided::Untested, "unchecked exploration", 1),
-            _ => tally.add_as(Undecided::Manual, "unfinished exploration", 1),
-        }
-    }
-    tally
 }

@@ -34,6 +34,19 @@ pub(crate) fn describe(spec: &Spec, options: &Options, result: &TestResult) -> S
     results::text(spec.job(options), result)
 }
 
+/// A line on the rules that nothing triggered, and one on those that had no log.
+pub(super) fn unjudged_rules(job: Job, trace: &Trace) -> Vec<String> {
+    let kinds = [
+        (suite::Outcome::NotTriggered, "no test triggered"),
+        (suite::Outcome::NotRun, "no test's log was judged by"),
+    ];
+    let lines = kinds.into_iter().filter_map(|(outcome, words)| {
+        let rules = trace.required_rules(job.model, outcome);
+        (!rules.is_empty()).then(|| format!("{words} {}", listed(rules, "or")))
+    });
+    lines.collect()
+}
+
 /// Tests that are ready to run.
 pub(crate) struct Tests<'a> {
     job: Job<'a>,
@@ -85,14 +98,8 @@ impl<'a> Tests<'a> {
             summary
                 .push("some goals are open, so no test covers them; `tspec gen` lists them".into());
         }
-        for (outcome, words) in [
-            (suite::Outcome::NotTriggered, "no test triggered"),
-            (suite::Outcome::NotRun, "no test's log was judged by"),
-        ] {
-            let rules = trace.required_rules(job.model, outcome);
-            if !rules.is_empty() && !is_shard {
-                summary.push(format!("{words} {}", listed(rules, "or")));
-            }
+        if !is_shard {
+            summary.extend(unjudged_rules(job, &trace));
         }
         let outcomes = || results.iter().map(|result| result.execution.ending.outcome);
         let is_idle = |outcome| matches!(outcome, suite::Outcome::Skipped | suite::Outcome::Manual);

@@ -41,6 +41,7 @@ impl Checker<'_> {
                 scalar,
                 structure: None,
                 is_hexadecimal: false,
+                is_dispensable: false,
                 span,
             });
             log.fields.len() - 1

@@ -16,4 +16,3 @@ pub(crate) mod report;
 pub(crate) mod results;
 pub(crate) mod strength;
 pub(crate) mod verdicts;
-mod written;

@@ -1,8 +1,11 @@
 //! State machines, with each transition's sources and target resolved to stops: see `track`.
 
-use super::{ActionId, Call, Expression, Header, Place, RequirementId, Spread, Type, Value};
+use indexmap::IndexSet;
+
+use super::{ActionId, Call, Expression, Header, Model, Place, RequirementId, Spread, Type, Value};
 use crate::diagnostic::Span;
 use crate::options::Criterion;
+use crate::syntax::spell_duration;
 
 /// An index into a machine's `states`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -149,16 +152,54 @@ impl std::ops::Index<StateId> for Machine {
 }
 
 impl Transition {
+    /// "Idle -> Busy: start [load < 3]"
+    pub fn spell(&self, machine: &Machine, model: &Model) -> String {
+        let name = |state: Option<StateId>, otherwise| {
+            state.map_or(otherwise, |state| machine[state].header.name.as_str())
+        };
+        let sources: IndexSet<_> = self.sources.iter().map(|it| name(it.written, "any")).collect();
+        let (sources, label) = (Vec::from_iter(sources).join(", "), self.label(machine, model));
+        let colon = if label.is_empty() { "" } else { ": " };
+        format!("{sources} -> {}{colon}{label}", name(self.target, "same"))
+    }
+
+    /// `trigger [guard] / assignments`, as in UML.
+    pub fn label(&self, machine: &Machine, model: &Model) -> String {
+        let mut parts = Vec::new();
+        match &self.trigger {
+            Trigger::Plain => {}
+            Trigger::Auto => parts.push("auto".to_owned()),
+            Trigger::Wait(duration) => parts.push(format!("wait({})", spell_duration(*duration))),
+            Trigger::Call(call) => {
+                let action = &model[call.action];
+                let given =
+                    action.inputs.iter().zip(&call.arguments).filter_map(|(input, value)| {
+                        Some(format!("{}: {}", input.header.name, value.as_ref()?.spell(model)))
+                    });
+                let given = given.collect::<Vec<_>>().join(", ");
+                let name = &action.header.name;
+                parts.push(if given.is_empty() {
+                    name.clone()
+                } else {
+                    format!("{name}({given})")
+                });
+            }
+        }
+        parts.extend(self.guard.iter().map(|guard| format!("[{}]", guard.spell(model))));
+        let assignments = self.assignments.iter().map(|Assignment { variable, value, .. }| {
+            format!("{} = {}", machine.variables[*variable].header.name, value.spell(model))
+        });
+        let assignments = assignments.collect::<Vec<_>>().join(", ");
+        parts.extend((!assignments.is_empty()).then(|| format!("/ {assignments}")));
+        parts.join(" ")
+    }
+
     pub fn action(&self) -> Option<ActionId> {
         if let Trigger::Call(call) = &self.trigger { Some(call.action) } else { None }
     }
 
     /// The step in which a call changes nothing but what its action remembers.
-    pub fn idle(
-        model: &super::Model,
-        action: ActionId,
-        stops: impl Iterator<Item = StateId>,
-    ) -> Self {
+    pub fn idle(model: &Model, action: ActionId, stops: impl Iterator<Item = StateId>) -> Self {
         Self {
             span: model[action].header.span,
             sources: stops.map(|leaf| Source { leaf, written: None, depth: 0 }).collect(),
@@ -199,7 +240,7 @@ impl Transition {
 
 impl Machine {
     /// One state, in which an action can be called again and again.
-    pub fn of_calls(model: &super::Model, action: ActionId) -> Self {
+    pub fn of_calls(model: &Model, action: ActionId) -> Self {
         let header = model[action].header.clone();
         Self {
             states: vec![State { header: header.clone(), ..State::default() }],

@@ -74,6 +74,8 @@ impl Finding {
             message,
             clause,
             opened,
+            strides: Vec::new(),
+            window: None,
             deadline: None,
             witness: None,
             gist,

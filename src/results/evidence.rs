@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Provenance, json, junit, tap};
+use super::{Exercised, Explored, Provenance, json, junit, tap};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::host::FileDigest;
 use crate::monitor::Excerpt;
@@ -17,7 +17,8 @@ pub(crate) struct Evidence {
     pub sha256: Option<String>,
     pub provenance: Provenance,
     /// That of the system, in which the tests ran.
-    pub(super) configuration: Option<String>,
+    pub configuration: Option<String>,
+    pub explorations: Vec<Explored>,
     pub(super) cases: Vec<Case>,
     /// Those that belong to no test.
     pub(super) logs: Vec<Judgement>,
@@ -75,6 +76,8 @@ pub(crate) struct Obligations {
     /// The first few that are pending.
     #[serde(default)]
     pub waiting: Vec<Breach>,
+    /// Only of a `follow`, whose obligations are the calls.
+    pub exercised: Option<Exercised>,
 }
 
 /// An obligation that did not pass.
@@ -129,8 +132,8 @@ pub(crate) struct Record {
 
 impl Evidence {
     pub(super) fn new(name: impl Into<String>, cases: Vec<Case>, logs: Vec<Judgement>) -> Self {
-        let (sha256, provenance, configuration) = Default::default();
-        Self { name: name.into(), sha256, provenance, configuration, cases, logs }
+        let (sha256, provenance, configuration, explorations) = Default::default();
+        Self { name: name.into(), sha256, provenance, configuration, explorations, cases, logs }
     }
 
     pub fn read(input: &mut Input) -> Result<Self, Diagnostic> {
@@ -143,7 +146,8 @@ impl Evidence {
         if junit::is_xml(input.bytes) {
             let (mut cases, provenance) = junit::read(input)?;
             let log = junit::take_rules(&mut cases);
-            return Ok(Self { provenance, ..Self::new(name, cases, vec![log]) });
+            let explorations = junit::take_explorations(&mut cases);
+            return Ok(Self { provenance, explorations, ..Self::new(name, cases, vec![log]) });
         }
         let (source, text) = input.text();
         if tap::is_tap(&text) {

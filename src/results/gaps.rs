@@ -3,7 +3,7 @@
 //! Unless a result is a failure or an error, a requirement that has not passed always has a gap at or
 //! below it. So once each gap is accepted, nothing else is left to accept.
 
-use super::{Standing, Trace};
+use super::{Explored, Standing, Trace};
 use crate::diagnostic::Tally;
 use crate::model::Job;
 use crate::options::Undecided;
@@ -66,6 +66,7 @@ impl Trace<'_> {
         );
         if extent != Extent::Coverage {
             gaps.extend(self.of_tests(extent));
+            gaps.extend(self.of_explorations());
             gaps.extend(self.of_rules(job, extent));
         }
         if extent == Extent::Spec {
@@ -120,6 +121,28 @@ impl Trace<'_> {
             };
             Some(Gap::new(kind, noun, format!("{} ({})", result.test.id, result.test.name)))
         })
+    }
+
+    fn of_explorations(&self) -> impl Iterator<Item = Gap> {
+        let all = self.explorations.iter().map(|result| result.explored);
+        all.filter(|it| !it.outcome.is_failure()).flat_map(
+            |Explored { name, outcome, open, .. }| {
+                let open = open.iter().map(move |open| Gap {
+                    acceptance: open.waiver.clone().map(Acceptance::Waived),
+                    ..Gap::new(
+                        Undecided::Open,
+                        "open goal",
+                        format!("exploring {name}: {}", open.goal),
+                    )
+                });
+                let own = match outcome {
+                    Outcome::Passed => None,
+                    Outcome::Unchecked => Some((Undecided::Untested, "unchecked exploration")),
+                    _ => Some((Undecided::Manual, "unfinished exploration")),
+                };
+                open.chain(own.map(|(kind, noun)| Gap::new(kind, noun, name.clone())))
+            },
+        )
     }
 
     fn of_rules(&self, job: Job, extent: Extent) -> impl Iterator<Item = Gap> {

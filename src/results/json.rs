@@ -1,11 +1,11 @@
 //! Reads what `run` and `validate` wrote with `--emit json`, in any format so far.
 
 use serde::de::{Error, IgnoredAny};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serializer};
 
 use super::evidence::{Case, Evidence, Judgement, Obligations, RuleCase};
 use super::provenance::logs_of_test;
-use super::{FORMAT, Invocation, Provenance, message};
+use super::{Explored, FORMAT, Invocation, Provenance, message};
 use crate::diagnostic::{Code, Diagnostic, SourceId, Sources, Span};
 use crate::host::FileDigest;
 use crate::monitor::Verdict;
@@ -27,6 +27,15 @@ struct Outline {
 struct Run {
     configuration: Option<String>,
     tests: Vec<Test>,
+    #[serde(default)]
+    explorations: Vec<Exploration>,
+}
+
+#[derive(Deserialize)]
+struct Exploration {
+    #[serde(flatten)]
+    explored: Explored,
+    logs: Vec<Validation>,
 }
 
 #[derive(Deserialize)]
@@ -82,7 +91,11 @@ struct Problem {
     message: String,
 }
 
-fn outcome<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Outcome, D::Error> {
+pub(super) fn write_outcome<S: Serializer>(outcome: &Outcome, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(outcome.word())
+}
+
+pub(super) fn outcome<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Outcome, D::Error> {
     let word = String::deserialize(deserializer)?;
     Outcome::from_word(&word)
         .ok_or_else(|| Error::custom(format!("`{}` is not an outcome", word.escape_debug())))
@@ -109,13 +122,20 @@ pub(super) fn read(
         return Err(refuse(format!("it has format {format}, and this tspec reads 1 to {FORMAT}")));
     }
     if tests.is_some() {
-        let Run { configuration, tests } = serde_json::from_str(text).map_err(damaged)?;
+        let Run { configuration, tests, explorations } =
+            serde_json::from_str(text).map_err(damaged)?;
         let logs = tests
             .iter()
             .flat_map(|test| logs_of_test(&test.id, test.logs.iter().flat_map(|log| &log.files)));
+        let logs = logs.chain(explorations.iter().flat_map(|Exploration { explored, logs }| {
+            logs_of_test(&explored.name, logs.iter().flat_map(|log| &log.files))
+        }));
         let provenance = Provenance { tspec, started, logs: logs.collect() };
         let cases = tests.into_iter().map(|test| case(test, format)).collect();
-        Ok(Evidence { configuration, provenance, ..Evidence::new(name, cases, Vec::new()) })
+        let (explorations, logs): (_, Vec<_>) =
+            explorations.into_iter().map(|it| (it.explored, it.logs)).unzip();
+        let logs = logs.into_iter().flatten().map(judgement).collect();
+        Ok(Evidence { configuration, provenance, explorations, ..Evidence::new(name, cases, logs) })
     } else if rules.is_some() {
         let validation: Validation = serde_json::from_str(text).map_err(damaged)?;
         let provenance = Provenance { tspec, started, logs: validation.files.clone() };

@@ -2,9 +2,9 @@
 
 use roxmltree::Node;
 
-use super::Provenance;
 use super::evidence::{Case, Judgement, Obligations, RuleCase};
 use super::message::Said;
+use super::{EXERCISE_PROPERTY, EXPLORATION_PROPERTY, Explored, Provenance};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::suite::{Ending, FINGERPRINT_PROPERTY, Outcome, WORDING_PROPERTY};
 use crate::text::{Input, xml};
@@ -84,11 +84,26 @@ pub(super) fn take_rules(cases: &mut Vec<Case>) -> Judgement {
             && case.id.is_none()
             && (case.fingerprint.is_some() || !case.has_hash())
     };
-    let rules =
-        cases.extract_if(.., is_rule).map(|Case { name, fingerprint, wording, ending, .. }| {
-            RuleCase { name, fingerprint, wording, ending, obligations: Obligations::default() }
-        });
+    let rules = cases.extract_if(.., is_rule).map(|case| {
+        let exercised =
+            case.property(EXERCISE_PROPERTY).and_then(|it| serde_json::from_str(it).ok());
+        let Case { name, fingerprint, wording, ending, .. } = case;
+        let obligations = Obligations { exercised, ..Obligations::default() };
+        RuleCase { name, fingerprint, wording, ending, obligations }
+    });
     Judgement { rules: rules.collect(), problem, rests_on_guess, malformed }
+}
+
+/// Takes out the cases that `run --explore` writes. One that is damaged stays, and matches no test.
+pub(super) fn take_explorations(cases: &mut Vec<Case>) -> Vec<Explored> {
+    let mut explorations = Vec::new();
+    cases.retain(|case| {
+        let whole = case.property(EXPLORATION_PROPERTY);
+        let Some(Ok::<Explored, _>(it)) = whole.map(serde_json::from_str) else { return true };
+        explorations.push(Explored { outcome: it.outcome.min(case.ending.outcome), ..it });
+        false
+    });
+    explorations
 }
 
 /// One thing that a case says went wrong.

@@ -1,14 +1,14 @@
 //! What `run` and `validate` have just found, as evidence.
 
-use super::Provenance;
 use super::evidence::{
     Breach, Case, Evidence, Judgement, Obligations, PassedStep, Record, RuleCase, Window,
 };
 use super::provenance::logs_of_test;
+use super::{Exercised, Explored, Provenance};
 use crate::model::Job;
 use crate::monitor::{self, Failure, FailureKind, Interval, RuleVerdict, Verdicts, Witness};
 use crate::options::Word;
-use crate::run::{Settings, TestResult};
+use crate::run::{Exploration, Settings, TestResult};
 use crate::suite::{Ending, Fingerprints};
 
 impl Evidence {
@@ -37,6 +37,26 @@ impl Evidence {
         }
     }
 
+    pub fn of_explorations(
+        job: Job,
+        found: &[Exploration],
+        settings: &Settings,
+        started: Option<String>,
+    ) -> Self {
+        let fingerprints = Fingerprints::new(job.model);
+        let files = found.iter().flat_map(|it| {
+            logs_of_test(&it.name, it.execution.logs.iter().flat_map(|log| &log.files))
+        });
+        let logs = found.iter().flat_map(|it| &it.execution.logs);
+        let logs = logs.map(|log| judgement(job, log, &fingerprints)).collect();
+        Self {
+            configuration: settings.configuration.clone(),
+            provenance: Provenance::current(job.options, started, files.collect()),
+            explorations: found.iter().map(|it| Explored::of(job, it, &fingerprints)).collect(),
+            ..Self::new("tspec run", Vec::new(), logs)
+        }
+    }
+
     pub fn of_verdicts(job: Job, verdicts: &Verdicts) -> Self {
         let log = judgement(job, verdicts, &Fingerprints::new(job.model));
         let provenance = Provenance::current(job.options, None, verdicts.files.clone());
@@ -57,6 +77,7 @@ fn judgement(job: Job, verdicts: &Verdicts, fingerprints: &Fingerprints) -> Judg
             pending: verdict.pending,
             breaches: each(&verdict.failures),
             waiting: each(&verdict.waiting),
+            exercised: Exercised::of(job.model, verdict),
         },
     };
     let problem = verdicts.diagnostics.iter().find(|problem| !problem.is_warning());

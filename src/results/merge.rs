@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Explored;
 use super::cases::{Finder, Found};
 use super::evidence::{Case, Evidence, Judgement, Obligations, RuleCase};
-use crate::model::{Model, RequirementId, RuleId};
+use crate::model::{ActionId, Machine, Model, RequirementId, RuleId};
 use crate::suite::{Ending, Fingerprints, Outcome, Subject, Suite, Test};
 
 /// The rest are counted.
@@ -34,6 +35,15 @@ pub(crate) struct RuleResult {
     pub ending: Ending,
     /// Of all logs together.
     pub obligations: Obligations,
+    /// Those of a followed machine whose own checks failed.
+    pub blamed: Vec<RequirementId>,
+}
+
+pub(crate) struct ExplorationResult<'a> {
+    pub file: &'a str,
+    pub explored: &'a Explored,
+    pub covers: Vec<RequirementId>,
+    pub blamed: Vec<RequirementId>,
 }
 
 /// A result of a test or rule that the spec does not have.
@@ -48,6 +58,7 @@ pub(crate) struct Stray {
 pub(super) struct Merged<'a> {
     pub tests: Vec<TestResult<'a>>,
     pub rules: Vec<RuleResult>,
+    pub explorations: Vec<ExplorationResult<'a>>,
     pub strays: Vec<Stray>,
     /// For each log that was read by a guess, the file of its results.
     pub guesses: Vec<String>,
@@ -57,7 +68,11 @@ pub(super) struct Merged<'a> {
     pub reworded: BTreeSet<RequirementId>,
 }
 
-pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence]) -> Merged<'a> {
+pub(super) fn merge<'a>(
+    model: &Model,
+    suites: &'a [Suite],
+    evidence: &'a [Evidence],
+) -> Merged<'a> {
     let unrun = Ending::new(Outcome::NotRun, None);
     let test = |suite, test| TestResult {
         suite,
@@ -69,10 +84,15 @@ pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence
         unreached: BTreeSet::new(),
     };
     let tests = suites.iter().flat_map(|suite| suite.tests.iter().map(move |it| test(suite, it)));
-    let rule = RuleResult { ending: unrun.clone(), obligations: Obligations::default() };
+    let rule = RuleResult {
+        ending: unrun.clone(),
+        obligations: Obligations::default(),
+        blamed: Vec::new(),
+    };
     let mut merged = Merged {
         tests: tests.collect(),
         rules: vec![rule; model.rules.len()],
+        explorations: Vec::new(),
         strays: Vec::new(),
         guesses: Vec::new(),
         skips: Vec::new(),
@@ -92,6 +112,7 @@ pub(super) fn merge<'a>(model: &Model, suites: &'a [Suite], evidence: &[Evidence
             Merger { model, fingerprints, finder, by_rule: &by_rule, file, merged: &mut merged };
         file.logs.iter().for_each(|log| _ = merger.log(log));
         file.cases.iter().for_each(|case| merger.case(case));
+        file.explorations.iter().for_each(|explored| merger.exploration(explored));
     }
     merged.strays.sort_by_key(|stray| stray.ending.outcome);
     merged
@@ -102,11 +123,25 @@ struct Merger<'a, 'b, 'm> {
     fingerprints: &'b Fingerprints<'m>,
     finder: &'b Finder<'m>,
     by_rule: &'b FxHashMap<&'b str, Option<RuleId>>,
-    file: &'b Evidence,
+    file: &'a Evidence,
     merged: &'b mut Merged<'a>,
 }
 
-impl Merger<'_, '_, '_> {
+/// Those of `among` that have one of these ids. Files that do not use each other may repeat an id.
+fn named(model: &Model, among: &BTreeSet<RequirementId>, ids: &[String]) -> Vec<RequirementId> {
+    let ids: FxHashSet<_> = ids.iter().collect();
+    among.iter().copied().filter(|&id| ids.contains(&model[id].header.name)).collect()
+}
+
+/// The requirements that a machine's steps can check.
+fn requirements_of(model: &Model, machine: &Machine) -> BTreeSet<RequirementId> {
+    let transitions = || machine.transitions.iter().chain(&machine.idles);
+    let of_actions =
+        transitions().filter_map(|it| it.action()).flat_map(|it| &model[it].requirements);
+    transitions().flat_map(|it| &it.covers).chain(of_actions).copied().collect()
+}
+
+impl<'a> Merger<'a, '_, '_> {
     fn stray(&mut self, name: &str, ending: Ending, is_stale: bool) {
         let (file, name) = (self.file.name.clone(), name.to_owned());
         self.merged.strays.push(Stray { file, name, ending, is_stale });
@@ -137,6 +172,28 @@ impl Merger<'_, '_, '_> {
         if is_worst {
             (result.ending, result.shrunk) = (ending, case.shrunk.clone());
         }
+    }
+
+    fn exploration(&mut self, explored: &'a Explored) {
+        let model = self.model;
+        let actions = (0..model.actions.len()).map(ActionId);
+        let calls = actions.filter(|&id| model[id].header.name == explored.name);
+        let calls: Vec<_> = calls.map(|id| Machine::of_calls(model, id)).collect();
+        let mut namesakes =
+            model.machines.iter().chain(&calls).filter(|it| it.header.name == explored.name);
+        let is_known = namesakes.clone().next().is_some();
+        let Some(machine) =
+            namesakes.find(|it| self.fingerprints.machine(it) == explored.fingerprint)
+        else {
+            let ending = Ending::new(explored.outcome, explored.message.clone());
+            return self.stray(&format!("exploration of {}", explored.name), ending, is_known);
+        };
+        let own = requirements_of(model, machine);
+        let [covers, blamed] =
+            [&explored.covers, &explored.blames].map(|ids| named(model, &own, ids));
+        self.compare_wording(&covers, explored.wording.as_deref());
+        let file = &self.file.name;
+        self.merged.explorations.push(ExplorationResult { file, explored, covers, blamed });
     }
 
     fn compare_wording(&mut self, covers: &[RequirementId], stated: Option<&str>) {
@@ -196,6 +253,18 @@ impl Merger<'_, '_, '_> {
         let room = BREACHES_KEPT - sum.breaches.len();
         sum.breaches.extend(more.breaches.iter().take(room).cloned());
         sum.waiting.extend(more.waiting.iter().take(WAITING_KEPT - sum.waiting.len()).cloned());
+        if let Some((more, follow)) = more.exercised.as_ref().zip(self.model[rule].follow.as_ref())
+        {
+            let sum = match &mut sum.exercised {
+                Some(sum) => {
+                    sum.add(more);
+                    sum
+                }
+                none => none.insert(more.clone()),
+            };
+            result.blamed =
+                named(self.model, &requirements_of(self.model, &follow.written), &sum.blames);
+        }
         Some((rule, outcome))
     }
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod cases;
 mod evidence;
+mod following;
 mod gaps;
 mod json;
 pub(crate) mod junit;
@@ -16,8 +17,9 @@ mod tap;
 mod trace;
 
 pub(crate) use evidence::{Breach, Case, Evidence, Obligations, PassedStep, Record, Window};
+pub(crate) use following::{EXERCISE_PROPERTY, EXPLORATION_PROPERTY, Exercised, Explored};
 pub(crate) use gaps::{Acceptance, Extent, Gap};
-pub(crate) use merge::{RuleResult, Stray, TestResult};
+pub(crate) use merge::{ExplorationResult, RuleResult, Stray, TestResult};
 pub(crate) use provenance::{Invocation, Provenance};
 pub(crate) use trace::{Links, Standing, Trace};
 

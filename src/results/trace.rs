@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::{Merged, merge};
-use super::{Evidence, Extent, Gap, RuleResult, Stray, TestResult};
+use super::{Evidence, ExplorationResult, Extent, Gap, RuleResult, Stray, TestResult};
 use crate::lock::Lock;
 use crate::model::{Job, Model, RequirementId};
 use crate::options::words;
@@ -31,6 +31,9 @@ words! {
 pub(crate) struct Links {
     pub tests: Vec<usize>,
     pub rules: Vec<usize>,
+    /// Those that have checked it, and the rules whose machine has found it broken.
+    pub explorations: Vec<usize>,
+    pub blaming_rules: Vec<usize>,
     pub parents: Vec<usize>,
     pub children: Vec<usize>,
     /// Those of its tests that stopped short of it.
@@ -50,6 +53,7 @@ pub(crate) struct Trace<'a> {
     pub evidence: &'a [Evidence],
     /// Suite by suite.
     pub tests: Vec<TestResult<'a>>,
+    pub explorations: Vec<ExplorationResult<'a>>,
     /// This and the two after it are in the model's order.
     pub rules: Vec<RuleResult>,
     pub links: Vec<Links>,
@@ -72,7 +76,7 @@ impl<'a> Trace<'a> {
         evidence: &'a [Evidence],
         extent: Extent,
     ) -> Self {
-        let Merged { tests, rules, strays, guesses, skips, reworded } =
+        let Merged { tests, rules, explorations, strays, guesses, skips, reworded } =
             merge(job.model, suites, evidence);
         let mut links = links(job.model, suites, &lock.suspects(job.model));
         // Where the lock file has a wording, someone has said that the tests fit that one.
@@ -82,9 +86,26 @@ impl<'a> Trace<'a> {
         for (index, result) in tests.iter().enumerate() {
             result.unreached.iter().for_each(|id| links[id.0].unreached_in.push(index));
         }
+        for (index, ExplorationResult { covers, blamed, .. }) in explorations.iter().enumerate() {
+            let ids = covers.iter().chain(blamed.iter().filter(|id| !covers.contains(id)));
+            ids.for_each(|id| links[id.0].explorations.push(index));
+        }
+        for (index, result) in rules.iter().enumerate() {
+            result.blamed.iter().for_each(|id| links[id.0].blaming_rules.push(index));
+        }
         let (standings, gaps) = Default::default();
-        let mut trace =
-            Self { suites, lock, evidence, tests, rules, links, standings, strays, gaps };
+        let mut trace = Self {
+            suites,
+            lock,
+            evidence,
+            tests,
+            explorations,
+            rules,
+            links,
+            standings,
+            strays,
+            gaps,
+        };
         trace.standings = trace.judge(job.model);
         trace.gaps = trace.find_gaps(job, extent, guesses);
         trace.gaps.extend(skips.into_iter().map(|(file, count)| Gap::skipped(file, count)));
@@ -111,7 +132,8 @@ impl<'a> Trace<'a> {
 
     fn outcomes(&self) -> impl Iterator<Item = Outcome> {
         let tests = self.tests.iter().map(|test| test.ending.outcome);
-        tests.chain(self.rules.iter().map(|rule| rule.ending.outcome))
+        let explorations = self.explorations.iter().map(|it| it.explored.outcome);
+        tests.chain(explorations).chain(self.rules.iter().map(|rule| rule.ending.outcome))
     }
 
     /// What a requirement's own tests and rules show.
@@ -128,12 +150,19 @@ impl<'a> Trace<'a> {
             let is_excused = outcome == Outcome::NotTriggered && model.rules[rule].is_optional;
             (!is_excused).then_some(outcome)
         });
-        let findings = tests.chain(rules).map(|outcome| match outcome {
-            Outcome::Passed => COVERED | HAS_RESULT,
-            Outcome::NotRun => COVERED | HAS_GAP,
-            Outcome::Failed => COVERED | HAS_RESULT | HAS_FAILURE,
-            _ => COVERED | HAS_RESULT | HAS_GAP,
+        let explorations = links.explorations.iter().map(|&at| match &self.explorations[at] {
+            result if result.blamed.contains(&id) => Outcome::Failed,
+            result if result.explored.outcome.is_failure() => Outcome::Inconclusive,
+            result => result.explored.outcome,
         });
+        let blames = links.blaming_rules.iter().map(|_| Outcome::Failed);
+        let findings =
+            tests.chain(rules).chain(explorations).chain(blames).map(|outcome| match outcome {
+                Outcome::Passed => COVERED | HAS_RESULT,
+                Outcome::NotRun => COVERED | HAS_GAP,
+                Outcome::Failed => COVERED | HAS_RESULT | HAS_FAILURE,
+                _ => COVERED | HAS_RESULT | HAS_GAP,
+            });
         match findings.reduce(|all, one| all | one) {
             Some(findings) => findings,
             None if links.rules.is_empty() => 0,

@@ -1,5 +1,7 @@
 //! A seeded walk against the live system, which is planned as it goes.
 
+use std::collections::BTreeSet;
+
 use indicatif::HumanCount;
 
 use super::protocol::Driver;
@@ -27,17 +29,11 @@ pub(crate) struct Exploration {
     pub progress: Progress,
     /// It has the verdicts on the logs of all the runs.
     pub execution: Execution,
+    /// The requirements that it has checked, and those that its failure counts against.
+    pub covers: Vec<RequirementId>,
     pub blamed: Vec<RequirementId>,
     /// The run that went wrong. A failure has been shrunk.
     pub run: Option<Shrunk>,
-}
-
-impl Exploration {
-    /// "500 steps in 4 runs, 12 of 14 goals covered, 35 spec faults caught"
-    pub fn extent(&self) -> String {
-        let (steps, runs) = (counted(self.steps as usize, "step"), counted(self.runs, "run"));
-        format!("{steps} in {runs}, {}", self.progress.spell())
-    }
 }
 
 impl Progress {
@@ -64,7 +60,7 @@ pub(super) fn explore(
     guide.roam();
     let (id, task) = (format!("{name}-explore"), format!("exploring {name}"));
     let (mut steps, mut runs, mut logs, mut reported) = (0, 0, Vec::new(), 0);
-    let (mut lacks_log, mut has_checked) = (false, false);
+    let (mut lacks_log, mut has_checked, mut covers) = (false, false, BTreeSet::new());
     let Conducted { execution, mut blamed, replay, .. } = loop {
         let before = steps;
         let mut conducted = stage.conduct([&id, &task], driver, |session| {
@@ -78,7 +74,10 @@ pub(super) fn explore(
         let Execution { ending, logs: own, lacks_log: own_lack } = &mut conducted.execution;
         logs.append(own);
         (runs, lacks_log) = (runs + 1, lacks_log || *own_lack);
-        has_checked |= ending.outcome == Outcome::Passed;
+        if ending.outcome == Outcome::Passed {
+            has_checked = true;
+            covers.extend(&conducted.covers);
+        }
         let is_sound = matches!(ending.outcome, Outcome::Passed | Outcome::Unchecked);
         if !is_sound || steps == most || steps == before || job.options.is_cancelled() {
             break conducted;
@@ -115,5 +114,6 @@ pub(super) fn explore(
     driver.send_verdict(&id, &ending);
     let (fingerprint, progress) = (stage.fingerprints.machine(reach.machine), guide.progress());
     let execution = Execution { ending, logs, lacks_log };
-    Ok(Exploration { name, fingerprint, steps, runs, progress, execution, blamed, run })
+    let covers = Vec::from_iter(covers);
+    Ok(Exploration { name, fingerprint, steps, runs, progress, execution, covers, blamed, run })
 }

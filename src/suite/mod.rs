@@ -20,6 +20,7 @@ mod shown;
 mod strength;
 mod summary;
 mod wording;
+mod written;
 
 pub(crate) use crate::model::{Held, SuiteKind};
 pub(crate) use blame::Blame;
@@ -34,6 +35,7 @@ pub(crate) use shown::Untriggered;
 pub(crate) use strength::{Miss, Missed, Score};
 pub(crate) use summary::{spell_ids, with_ids};
 pub(crate) use wording::{WORDING_PROPERTY, Wordings, wording_in};
+pub(crate) use written::spell_suite;
 
 use crate::diagnostic::Span;
 use crate::model::{

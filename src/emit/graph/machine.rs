@@ -3,10 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::draw::{Direction, Drawing, Mark, Shape};
-use crate::model::{Expression, Job, Machine, StateId, Transition, Trigger};
+use crate::model::{Job, Machine, StateId, Transition, Trigger};
 use crate::space::machine::Reach;
 use crate::suite::Suite;
-use crate::syntax::spell_duration;
 
 /// With no `reach` or no `suite`, their marks are left off.
 pub(crate) fn draw(
@@ -57,7 +56,7 @@ pub(crate) fn draw_marked(
 
     let mut marks = marks.iter().copied();
     for transition in &machine.transitions {
-        let label = label(job, machine, transition);
+        let label = transition.label(machine, job.model);
         let is_left = |parent: &StateId| {
             let is_outside = |to| machine.lineage(to).all(|it| it != *parent);
             !machine[*parent].children.is_empty() && transition.target.is_some_and(is_outside)
@@ -128,35 +127,4 @@ fn draw_states(drawing: &mut Drawing, machine: &Machine, reach: Option<&Reach>) 
         }
     }
     figures
-}
-
-/// `trigger [guard] / assignments`, as in UML.
-fn label(job: Job, machine: &Machine, transition: &Transition) -> String {
-    let spell = |expression: &Expression| expression.spell(job.model);
-    let mut parts = Vec::new();
-    match &transition.trigger {
-        Trigger::Plain => {}
-        Trigger::Auto => parts.push("auto".to_owned()),
-        Trigger::Wait(duration) => parts.push(format!("wait({})", spell_duration(*duration))),
-        Trigger::Call(call) => {
-            let action = &job.model[call.action];
-            let given = action.inputs.iter().zip(&call.arguments).filter_map(|(input, value)| {
-                Some(format!("{}: {}", input.header.name, spell(value.as_ref()?)))
-            });
-            let given = given.collect::<Vec<_>>().join(", ");
-            let name = &action.header.name;
-            parts.push(if given.is_empty() { name.clone() } else { format!("{name}({given})") });
-        }
-    }
-    parts.extend(transition.guard.iter().map(|guard| format!("[{}]", spell(guard))));
-    let assignments = transition.assignments.iter().map(|assignment| {
-        format!(
-            "{} = {}",
-            machine.variables[assignment.variable].header.name,
-            spell(&assignment.value)
-        )
-    });
-    let assignments = assignments.collect::<Vec<_>>().join(", ");
-    parts.extend((!assignments.is_empty()).then(|| format!("/ {assignments}")));
-    parts.join(" ")
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{accepted, basis, gap, stray};
+use super::{accepted, basis, following, gap, stray};
 use crate::emit::json::{FORMAT, ids, strength};
 use crate::host::FileDigest;
 use crate::model::{Job, Model};
@@ -28,12 +28,16 @@ pub(crate) fn json(job: Job, trace: &Trace, specs: &[FileDigest]) -> Value {
         })
     });
     let rules = model.rules.iter().zip(&trace.rules).map(|(own, result)| {
-        let Obligations { passed, failed, pending, breaches, waiting } = &result.obligations;
-        json!({
+        let Obligations { passed, failed, pending, breaches, waiting, exercised } = &result.obligations;
+        let mut rule = json!({
             "name": own.header.name, "covers": ids(model, &own.covers), "status": result.ending.outcome.word(),
             "message": result.ending.message,
             "passed": passed, "failed": failed, "pending": pending, "failures": breaches, "waiting": waiting,
-        })
+        });
+        if let Some((exercised, follow)) = exercised.as_ref().zip(own.follow.as_ref()) {
+            rule["exercised"] = following::exercise(trace, follow, exercised);
+        }
+        rule
     });
     let undecided = trace.gaps.iter().filter(|gap| gap.acceptance.is_none());
     let mut report = json!({
@@ -42,6 +46,7 @@ pub(crate) fn json(job: Job, trace: &Trace, specs: &[FileDigest]) -> Value {
         "requirements": requirements.collect::<Value>(),
         "suites": trace.suites.iter().map(|it| suite(job, it)).collect::<Value>(),
         "tests": trace.tests.iter().map(|result| test(model, result)).collect::<Value>(),
+        "explorations": trace.explorations.iter().map(following::exploration).collect::<Value>(),
         "rules": rules.collect::<Value>(),
         "unmatched": trace.strays.iter().map(stray).collect::<Value>(),
         "undecided": undecided.map(gap).collect::<Value>(),

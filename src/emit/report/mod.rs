@@ -2,6 +2,7 @@
 
 mod basis;
 mod diagram;
+mod following;
 mod json;
 mod notices;
 mod page;
@@ -59,10 +60,11 @@ fn tally<T: Word + PartialEq>(all: impl Iterator<Item = T> + Clone) -> Vec<(&'st
 }
 
 /// The counts of requirements, tests and rules, each under its noun.
-fn tallies(trace: &Trace) -> [(&'static str, Vec<(&'static str, usize)>); 4] {
+fn tallies(trace: &Trace) -> [(&'static str, Vec<(&'static str, usize)>); 5] {
     [
         ("requirement", tally(trace.standings.iter().copied())),
         ("test", tally(trace.tests.iter().map(|test| test.ending.outcome))),
+        ("exploration", tally(trace.explorations.iter().map(|it| it.explored.outcome))),
         ("rule", tally(trace.rules.iter().map(|rule| rule.ending.outcome))),
         ("unmatched result", tally(trace.strays.iter().map(|stray| stray.ending.outcome))),
     ]
@@ -100,6 +102,7 @@ pub(crate) fn summary(model: &Model, trace: &Trace) -> Vec<String> {
     let rest = (rest > 0).then(|| format!("and {rest} more that the spec accepts"));
     let lines =
         lines.chain(notices::troubles(model, trace)).chain(notices::shortfalls(model, trace));
+    let lines = lines.chain(following::untested(model, trace));
     let lines = lines.chain(in_the_spec.into_iter().take(ACCEPTED_SHOWN)).chain(rest);
     lines.map(|line| line.replace(is_invisible, " ")).collect()
 }

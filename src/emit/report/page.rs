@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::diagram::{Diagram, diagrams};
 use super::timeline::Timeline;
-use super::{accepted, basis, gap, notices, stray, tallies};
+use super::{accepted, basis, following, gap, notices, stray, tallies};
 use crate::diagnostic::counted;
 use crate::emit::document::case::{Line, Listed};
 use crate::emit::document::english::English;
@@ -18,13 +18,14 @@ use crate::emit::document::{decision, overview, shown};
 use crate::host::FileDigest;
 use crate::model::{Job, Model, RequirementId};
 use crate::options::Word;
-use crate::results::{TestResult, Trace};
+use crate::results::{Explored, TestResult, Trace};
 use crate::suite::{Ending, Miss, Missed, Outcome, Passage, Score, Suite, Test};
 
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 7] = [
     ("page.html", include_str!("../../../stdlib/templates/report/page.html")),
     ("parts.html", include_str!("../../../stdlib/templates/report/parts.html")),
     ("timeline.html", include_str!("../../../stdlib/templates/report/timeline.html")),
+    ("following.html", include_str!("../../../stdlib/templates/report/following.html")),
     ("basis.html", include_str!("../../../stdlib/templates/report/basis.html")),
     ("style.css", include_str!("../../../stdlib/templates/report/style.css")),
     ("filter.js", include_str!("../../../stdlib/templates/report/filter.js")),
@@ -133,6 +134,7 @@ impl Page<'_> {
             "requirements": ranked(0..trace.links.len(), |index| trace.standings[index]).map(|index| self.requirement(index)).collect::<Value>(),
             "rules": ranked(0..trace.rules.len(), |index| trace.rules[index].ending.outcome).map(|index| self.rule(index)).collect::<Value>(),
             "tests": ranked(0..trace.tests.len(), |index| trace.tests[index].ending.outcome).map(|index| self.test(index)).collect::<Value>(),
+            "explorations": (0..trace.explorations.len()).map(|index| self.exploration(index)).collect::<Value>(),
             "suites": suites.collect::<Value>(),
             "faults": trace.suites.iter().filter_map(|suite| Some(faults(job, suite, suite.score.as_ref()?))).collect::<Value>(),
             "strays": trace.strays.iter().map(stray).collect::<Value>(),
@@ -174,6 +176,15 @@ impl Page<'_> {
         }
     }
 
+    fn exploration_link(&self, index: usize) -> Link {
+        let Explored { name, outcome, .. } = self.trace.explorations[index].explored;
+        Link {
+            anchor: format!("e{index}"),
+            text: format!("exploring {name}"),
+            status: outcome.word(),
+        }
+    }
+
     /// All of them, so that a search for a requirement finds each of its tests.
     fn covers(&self, ids: &[RequirementId]) -> Vec<Link> {
         ids.iter().map(|id| self.requirement_link(id.0)).collect()
@@ -186,7 +197,15 @@ impl Page<'_> {
         let tests = ranked(links.tests.iter().copied(), |test| {
             (!trace.tests[test].blamed.contains(&id), trace.tests[test].ending.outcome)
         });
-        let rules = ranked(links.rules.iter().copied(), |rule| trace.rules[rule].ending.outcome);
+        let blaming = links.blaming_rules.iter().filter(|rule| !links.rules.contains(rule));
+        let explorations = links.explorations.iter().map(|&at| {
+            let (result, link) = (&trace.explorations[at], self.exploration_link(at));
+            let is_elsewhere = result.explored.outcome.is_failure() && !result.blamed.contains(&id);
+            if is_elsewhere { Link { status: "stopped-elsewhere", ..link } } else { link }
+        });
+        let rules = ranked(links.rules.iter().chain(blaming).copied(), |rule| {
+            trace.rules[rule].ending.outcome
+        });
         let children = ranked(links.children.iter().copied(), |child| trace.standings[child]);
         let parents = own.refines.iter().map(|id| {
             let known = links
@@ -208,6 +227,7 @@ impl Page<'_> {
                 first_links(children.map(|child| self.requirement_link(child))),
                 first_links(rules.map(|rule| self.rule_link(rule))),
                 first_links(tests.map(|test| self.evidence_link(test, id))),
+                first_links(explorations),
             ],
         })
     }
@@ -223,8 +243,21 @@ impl Page<'_> {
             "covers": self.covers(&own.covers),
             "counts": counts.into_iter().filter(|&(_, count)| count > 0).collect::<Vec<_>>(),
             "message": self.trace.rules[index].ending.message,
+            "exercised": result.exercised.as_ref().zip(own.follow.as_ref()).map(|(it, follow)| following::exercise(self.trace, follow, it)),
+            "blames": self.covers(&self.trace.rules[index].blamed),
             "timelines": result.breaches.iter().chain(&result.waiting).map(|it| Timeline::of(self.model, own, it)).collect::<Vec<_>>(),
             "more": result.failed.saturating_sub(result.breaches.len() as u64),
+        })
+    }
+
+    fn exploration(&self, index: usize) -> Value {
+        let result = &self.trace.explorations[index];
+        json!({
+            "own": self.exploration_link(index),
+            "found": following::exploration(result),
+            "extent": result.explored.extent(),
+            "covers": self.covers(&result.covers),
+            "blames": self.covers(&result.blamed),
         })
     }
 

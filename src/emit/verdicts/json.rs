@@ -9,7 +9,7 @@ use crate::diagnostic::render_json;
 use crate::model::Job;
 use crate::monitor::{Failure, RuleVerdict, SuiteVerdict, TestVerdict, Verdicts};
 use crate::options::Word;
-use crate::results::{Breach, FORMAT, Invocation};
+use crate::results::{Breach, Exercised, FORMAT, Invocation};
 use crate::suite::Fingerprints;
 
 pub(crate) fn json(job: Job, verdicts: &Verdicts) -> String {
@@ -76,6 +76,9 @@ fn rule(job: Job, verdict: &RuleVerdict, fingerprints: &Fingerprints) -> Value {
         value["gaps"] = json!({
             "count": gaps.count, "least_ns": gaps.least, "mean_ns": gaps.mean(), "greatest_ns": gaps.greatest,
         });
+    }
+    if let Some(exercised) = Exercised::of(job.model, verdict) {
+        value["exercised"] = json!(exercised);
     }
     value["failures"] = each(&verdict.failures);
     value["waiting"] = each(&verdict.waiting);

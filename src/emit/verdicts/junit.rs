@@ -7,8 +7,8 @@ use crate::emit::junit::{Case, document};
 use crate::model::Job;
 use crate::monitor::{RuleVerdict, Verdict, Verdicts};
 use crate::options::Word;
-use crate::results::Provenance;
 use crate::results::junit::MALFORMED_PROPERTY;
+use crate::results::{EXERCISE_PROPERTY, Exercised, Provenance};
 use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, Outcome, WORDING_PROPERTY};
 
 pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
@@ -31,16 +31,22 @@ pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
         }
     };
     let fingerprints = Fingerprints::new(job.model);
-    let identities = verdicts.rules.iter().map(|&RuleVerdict { rule, .. }| {
-        (fingerprints.rule(rule), fingerprints.wordings().of(&job.model[rule].covers))
+    let identities = verdicts.rules.iter().map(|verdict @ &RuleVerdict { rule, .. }| {
+        let exercised =
+            Exercised::of(job.model, verdict).map(|it| serde_json::json!(it).to_string());
+        (fingerprints.rule(rule), fingerprints.wordings().of(&job.model[rule].covers), exercised)
     });
     let identities: Vec<_> = identities.collect();
-    let rules = verdicts.rules.iter().zip(&identities).map(|(rule, (fingerprint, wording))| Case {
-        properties: std::iter::once((FINGERPRINT_PROPERTY, fingerprint.as_str()))
-            .chain(wording.as_deref().map(|wording| (WORDING_PROPERTY, wording)))
-            .collect(),
-        ..case(&job.model[rule.rule].header.name[..], rule.verdict(), &[rule])
-    });
+    let rules =
+        verdicts.rules.iter().zip(&identities).map(|(rule, (fingerprint, wording, exercised))| {
+            Case {
+                properties: std::iter::once((FINGERPRINT_PROPERTY, fingerprint.as_str()))
+                    .chain(wording.as_deref().map(|wording| (WORDING_PROPERTY, wording)))
+                    .chain(exercised.as_deref().map(|exercised| (EXERCISE_PROPERTY, exercised)))
+                    .collect(),
+                ..case(&job.model[rule.rule].header.name[..], rule.verdict(), &[rule])
+            }
+        });
     let mut suites = vec![("rules", rules.collect::<Vec<_>>())];
     for verdict in &verdicts.suites {
         let suite = &job.model.suites[verdict.suite];

@@ -3,17 +3,19 @@
 use indicatif::HumanCount;
 
 use super::ids;
-use crate::diagnostic::{counted, has_errors};
+use crate::diagnostic::{counted, has_errors, listed};
 use crate::model::{EventId, Job, Model, Origin, RuleId};
 use crate::monitor::{Excerpt, Failure, Record, RuleVerdict, Unseen, Verdict, Verdicts};
 use crate::options::Word;
-use crate::results::{self, Breach, Window};
+use crate::results::{self, Breach, Exercised, Window};
 use crate::syntax::{spell_duration, spell_string};
 
 /// How many of a rule's pending obligations are shown.
 const PENDING_SHOWN: usize = 3;
 /// How many of a window's values are shown.
 const VALUES_SHOWN: usize = 8;
+/// The JSON and the report have all the transitions.
+const UNTAKEN_SHOWN: usize = 5;
 
 pub(crate) fn text(job: Job, verdicts: &Verdicts) -> String {
     let mut text = String::new();
@@ -139,20 +141,22 @@ pub(super) fn details(job: Job, verdict: &RuleVerdict) -> String {
         let [least, mean, greatest] = [gaps.least, mean, gaps.greatest].map(spell_duration);
         text += &format!("  gaps: least {least}, mean {mean}, greatest {greatest}\n");
     }
+    text.extend(Exercised::of(job.model, verdict).iter().flat_map(exercise));
     let waiting = &verdict.waiting[..verdict.waiting.len().min(PENDING_SHOWN)];
     let mut latest_clause = None;
-    for (listed, count, adjective) in
+    for (kept, count, adjective) in
         [(&verdict.failures[..], verdict.failed, "failed"), (waiting, verdict.pending, "pending")]
     {
-        for failure in listed {
+        for failure in kept {
             if latest_clause.replace(failure.clause) != Some(failure.clause) {
                 let (span, sources) = (failure.clause, job.sources);
                 let place = format!("{}:{}", sources.get(span.source).name, sources.line(span));
                 text += &format!("  {place}: {}\n", sources.on_one_line(span));
             }
-            text += &explanation(&Breach::of(job, failure), adjective);
+            let has_window = verdict.exercise.is_none();
+            text += &explanation(&Breach::of(job, failure), adjective, has_window);
         }
-        if let (more @ 1.., false) = (count - listed.len() as u64, listed.is_empty()) {
+        if let (more @ 1.., false) = (count - kept.len() as u64, kept.is_empty()) {
             text += &format!("\n  and {} more {adjective}\n", HumanCount(more));
         }
     }
@@ -166,7 +170,36 @@ struct Remark<'a> {
     words: String,
 }
 
-fn explanation(breach: &Breach, adjective: &str) -> String {
+/// What a log has done with a machine, a line for each thing that there is to say.
+fn exercise(exercised: &Exercised) -> Vec<String> {
+    let Exercised { keys, unjudged, transitions, never_came_to, unobserved, .. } = exercised;
+    let untaken: Vec<_> = transitions.iter().filter(|it| it.count == 0).collect();
+    let (taken, all) =
+        (transitions.len() - untaken.len(), counted(transitions.len(), "transition"));
+    let extent = [
+        (*keys > 1).then(|| counted(*keys as usize, "key")),
+        (!transitions.is_empty()).then(|| format!("{taken} of {all} taken")),
+        (*unjudged > 0).then(|| format!("{} not judged", counted(*unjudged as usize, "call"))),
+    ];
+    let mut lines = vec![Vec::from_iter(extent.into_iter().flatten()).join(", ")];
+    lines.extend(
+        untaken.iter().take(UNTAKEN_SHOWN).map(|it| format!("never taken: {}", it.transition)),
+    );
+    if let more @ 1.. = untaken.len().saturating_sub(UNTAKEN_SHOWN) {
+        lines.push(format!("never taken: {more} more"));
+    }
+    if !never_came_to.is_empty() {
+        lines.push(format!("no call came to #{}", never_came_to.join(", #")));
+    }
+    if !unobserved.is_empty() {
+        let names = listed(unobserved, "or");
+        lines.push(format!("no record has {names}, so the checks on that were left out"));
+    }
+    lines.iter().filter(|line| !line.is_empty()).map(|line| format!("  {line}\n")).collect()
+}
+
+/// A call that a machine has judged has no window, so there is nothing to remark on but its line.
+fn explanation(breach: &Breach, adjective: &str, has_window: bool) -> String {
     let remarks = remarks(breach);
     let lines = remarks.iter().filter_map(|remark| remark.record);
     let width = lines.map(|record| record.line.to_string().len()).max().unwrap_or(0);
@@ -176,7 +209,7 @@ fn explanation(breach: &Breach, adjective: &str) -> String {
         if let Some(results::Record { line, text: Some(quoted), .. }) = record {
             text += &format!("    {line:>width$} | {quoted}\n");
         }
-        text += &format!("    {:width$} = {words}\n", "");
+        text.extend(has_window.then(|| format!("    {:width$} = {words}\n", "")));
     }
     for window in &breach.windows {
         text += &format!("    {:width$} = {}\n", "", window_values(window));

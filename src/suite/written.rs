@@ -1,11 +1,11 @@
 //! A run as a `suite` block, to be pasted into the spec.
 
+use super::{CheckOrigin, StepKind, Test, spell_ids};
 use crate::model::{Expression, Logic, Model, Place};
-use crate::suite::{CheckOrigin, StepKind, Test, spell_ids};
 use crate::syntax::{NameRole, spell_duration, spell_name, spell_string};
 
 /// `None` for a run that has no step. `subject` is what the run is of.
-pub(crate) fn suite_block(model: &Model, subject: &str, test: &Test) -> Option<String> {
+pub(crate) fn spell_suite(model: &Model, subject: &str, test: &Test) -> Option<String> {
     let (test, mut lines) = (test.written_out(model), Vec::new());
     for (index, step) in test.steps.iter().enumerate() {
         let is_stale = |read: &&Expression| {
