@@ -8,6 +8,7 @@ mod blame;
 mod data;
 mod fingerprints;
 mod migration;
+#[path = "../support/system.rs"]
 mod system;
 mod undecided;
 

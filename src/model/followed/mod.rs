@@ -319,26 +319,12 @@ impl Conversion<'_> {
         let (action, mut conditions) = (&source[call.action], Vec::new());
         for (input, port) in action.passed().iter().enumerate() {
             let read = input_read(port, input);
-            let speaks_of = |it: &Transition| {
-                it.passes(input)
-                    || it
-                        .guard
-                        .iter()
-                        .flat_map(Expression::places)
-                        .any(|it| it == Place::Input(input))
-            };
-            let is_rival = |other: &&Transition| {
-                let shares =
-                    |own: &super::Source| other.sources.iter().any(|it| it.leaf == own.leaf);
-                other.action() == Some(call.action) && written.sources.iter().any(shares)
-            };
-            // A default says which calls a transition is for only beside one that is for others.
-            let has_rival = self.written.transitions.iter().filter(is_rival).any(speaks_of);
-            let default = port.default.as_ref().filter(|_| has_rival && !speaks_of(written));
-            match call.arguments[input].as_ref().or(default) {
-                Some(passed) => {
-                    conditions.push(self.is_known(passed));
-                    conditions.push(Expression::compare(Comparison::Equal, read, passed.clone()));
+            let contested = port.default.as_ref().zip(self.where_default_counts(written, input));
+            match &call.arguments[input] {
+                Some(passed) => conditions.extend(self.equals(read, passed)),
+                None if let Some((default, is_there)) = contested => {
+                    let is_default = joined(Logic::And, self.equals(read, default));
+                    conditions.push(joined(Logic::Or, [is_there.negated(), is_default]));
                 }
                 None if self.is_passed(call.action, input)
                     && !self.is_probed(call.action, input) =>
@@ -366,6 +352,40 @@ impl Conversion<'_> {
         transition.guard =
             Some(joined(Logic::And, conditions)).filter(|it| it.truth() != Some(true));
         transition
+    }
+
+    fn equals(&mut self, read: Expression, passed: &Expression) -> [Expression; 2] {
+        [self.is_known(passed), Expression::compare(Comparison::Equal, read, passed.clone())]
+    }
+
+    /// A default says which calls a transition is for only in the states where a rival is for others.
+    /// A cyclic call is made whatever the guards say, so there only an argument makes a rival.
+    fn where_default_counts(&self, own: &Transition, input: usize) -> Option<Expression> {
+        let (model, machine, action) = (self.source, self.written, own.action());
+        let reads = |it: &Transition| {
+            let values = it.assignments.iter().map(|assignment| &assignment.value);
+            let mut places = Vec::from_iter(it.guard.iter().chain(values).flat_map(Expression::places));
+            let signals = model.signals_behind(places.iter().copied());
+            let signals = signals.into_iter().filter(|&id| Some(model[id].action) == action);
+            places.extend(signals.flat_map(|id| model[id].value.places()));
+            places.contains(&Place::Input(input))
+        };
+        if own.passes(input) || reads(own) {
+            return None;
+        }
+        let is_cyclic = machine.idles.iter().any(|idle| idle.action() == action);
+        let rivals = machine.transitions.iter().filter(|it| it.action() == action);
+        let rivals = rivals.filter(|it| it.passes(input) || !is_cyclic && reads(it));
+        let contested: BTreeSet<_> = rivals.flat_map(|it| &it.sources).map(|it| it.leaf).collect();
+        let leaves = own.sources.iter().map(|it| it.leaf).filter(|leaf| contested.contains(leaf));
+        let each = leaves.map(|leaf| {
+            Expression::read(Place::Active(leaf), &*format!("active({})", machine[leaf].header.name), Scalar::Bool, own.span)
+        });
+        match Vec::from_iter(each) {
+            each if each.is_empty() => None,
+            each if each.len() == own.sources.len() => Some(truth(true)),
+            each => Some(joined(Logic::Or, each)),
+        }
     }
 
     fn is_passed(&self, action: ActionId, input: usize) -> bool {

@@ -16,6 +16,19 @@ pub fn run(
     flags: &[&str],
     mut answer: impl FnMut(&str, &Value) -> Value + Send,
 ) -> Run {
+    run_afresh(scratch, flags, |name, inputs| match name {
+        "start" | "wait" => Value::Null,
+        _ => answer(name, inputs),
+    })
+}
+
+/// The same for a system with a state: `answer` is also told of each `start` and `wait`.
+#[track_caller]
+pub fn run_afresh(
+    scratch: &Scratch,
+    flags: &[&str],
+    mut answer: impl FnMut(&str, &Value) -> Value + Send,
+) -> Run {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
     let is_over = AtomicBool::new(false);
@@ -46,6 +59,7 @@ fn serve(mut stream: &TcpStream, answer: &mut impl FnMut(&str, &Value) -> Value)
                 Value::String(text) => json!([{"name": "log.csv", "text": text}]),
                 _ => json!([]),
             },
+            method @ ("start" | "wait") => answer(method, parameters),
             "configurations" => json!([]),
             _ => Value::Null,
         };
