@@ -44,6 +44,11 @@ class Client:
         self.trace.append(json.dumps({**record, "reply": reply}))
         return reply
 
+    def size(self, key: str) -> int:
+        """It stays out of the trace."""
+        command = "LLEN" if self._execute("TYPE", self._prefix + key) == b"list" else "SCARD"
+        return int(self._execute(command, self._prefix + key))
+
     def skip(self, seconds: float) -> None:
         """Takes this time off each key's life, so that nobody waits for it. Redis does the rest."""
         self._began -= seconds

@@ -49,6 +49,9 @@ class Driver:
     def persist(self) -> PersistOutputs:
         return PersistOutputs(self._client.send("PERSIST", KEY) == 1)
 
+    def size(self) -> int:
+        return self._client.size(KEY)
+
     def wait(self, seconds: float) -> None:
         self._client.skip(seconds)
 

@@ -43,7 +43,9 @@ pub fn run(scratch: &Scratch, habit: Habit, flags: &[&str]) -> Run {
         "pop" => match habit {
             Habit::Greatest => json!({"member": bag.pop_last()}),
             Habit::Keeps if bag.len() == 3 => json!({"member": bag.first()}),
-            Habit::Invents if bag.len() == 2 => json!({"member": (1..).find(|it| !bag.contains(it))}),
+            Habit::Invents if bag.len() == 2 => {
+                json!({"member": (1..).find(|it| !bag.contains(it))})
+            }
             Habit::Babbles if bag.len() == 2 => json!({"member": "two"}),
             _ => json!({"member": bag.pop_first()}),
         },

@@ -63,7 +63,7 @@ fn each_key_is_judged_apart_until_its_first_failure() {
     assert_eq!((lines(&verdict["failures"]), &verdict["passed"]), (vec![5], &json!(5)));
     assert_eq!(
         text(&verdict["failures"][0]["message"]),
-        "for key \"a\", pop() in Ready (bag = {1, 3}): expected member in {1, 3}; member was 2; \
+        "for key \"a\", pop() in Ready (bag = {1, 3}): expected member in [1, 3]; member was 2; \
          1 later call of this key went unjudged"
     );
     let exercised = &verdict["exercised"];
@@ -76,7 +76,12 @@ fn each_key_is_judged_apart_until_its_first_failure() {
 #[test]
 fn a_missing_reply_is_no_pass() {
     let header = "ts,key,command,argument,reply\n";
-    for wrong in ["1,a,sadd,1,\n", "1,a,sadd,1,1\n2,a,spop,,\n", "1,a,spop,,1\n", "1,a,sadd,1,1\n2,a,spop,,9\n"] {
+    for wrong in [
+        "1,a,sadd,1,\n",
+        "1,a,sadd,1,1\n2,a,spop,,\n",
+        "1,a,spop,,1\n",
+        "1,a,sadd,1,1\n2,a,spop,,9\n",
+    ] {
         let verdict = judge(bag::SPEC, &format!("{header}0,b,sadd,1,1\n{wrong}"), 1);
         assert_eq!(lines(&verdict["failures"]), [2 + wrong.lines().count() as u64], "{wrong}");
     }
@@ -90,7 +95,7 @@ fn an_input_that_the_spec_does_not_know_is_undecided() {
 
 #[test]
 fn a_log_with_no_call_is_no_pass() {
-    assert_eq!(judge(DOOR, "t,op,is_open\n1,other,\n", 3)["verdict"], "not-triggered");
+    assert_eq!(judge(DOOR, "t,op,is_open\n1,other,\n", 1)["verdict"], "not-triggered");
 }
 
 #[test]
@@ -125,10 +130,15 @@ fn an_action_is_judged_by_its_requirements_with_their_memory() {
         requirement #OFF for step { when not hot then not fan }
         log Cycles { time t in ms  call step }
         rule conforms per unit { follow step }";
-    let log = |last| format!("t,unit,hot,fan\n1,a,0,0\n1,b,0,0\n2,a,1,0\n2,b,0,0\n3,b,1,0\n3,a,1,{last}\n");
+    let log = |last| {
+        format!("t,unit,hot,fan\n1,a,0,0\n1,b,0,0\n2,a,1,0\n2,b,0,0\n3,b,1,0\n3,a,1,{last}\n")
+    };
     assert_eq!(judge(spec, &log(1), 0)["exercised"]["came_to"], json!(["ON", "OFF"]));
     let verdict = judge(spec, &log(0), 1);
-    assert_eq!((lines(&verdict["failures"]), &verdict["exercised"]["blames"]), (vec![7], &json!(["ON"])));
+    assert_eq!(
+        (lines(&verdict["failures"]), &verdict["exercised"]["blames"]),
+        (vec![7], &json!(["ON"]))
+    );
 }
 
 #[test]
@@ -156,7 +166,8 @@ fn a_default_narrows_a_transition_only_where_a_rival_takes_the_other_values() {
 
 #[test]
 fn a_rule_cannot_vouch_for_a_requirement_that_no_call_came_to() {
-    let log = bag::SPEC.split_once("log Trace").unwrap().1.replace("per key", "covers #POP per key");
+    let log =
+        bag::SPEC.split_once("log Trace").unwrap().1.replace("per key", "covers #POP per key");
     let spec = format!("{}log Trace{log}", bag::machine());
     let added = "ts,key,command,argument,reply\n1,a,sadd,1,1\n";
     assert_eq!(judge(&spec, added, 3)["verdict"], "not-triggered");

@@ -38,10 +38,26 @@ fn a_log_is_accepted_and_fails_at_exactly_the_line_of_a_forbidden_reply() {
         let records: Vec<_> = records.collect();
         let (scratch, changed) = (Scratch::with_spec(&(toy.machine() + LOG)), random.usize(..200));
         let judge = |wrong: Option<usize>, engine| {
-            let lines = records.iter().enumerate().map(|(at, it)| format!("{}\n", it[usize::from(wrong == Some(at))]));
+            let lines = records
+                .iter()
+                .enumerate()
+                .map(|(at, it)| format!("{}\n", it[usize::from(wrong == Some(at))]));
             scratch.write("run.jsonl", lines.collect::<String>());
-            let run = scratch.tspec(&["validate", "spec.tspec", "run.jsonl", "--emit", "json", "--engine", engine]);
-            assert_eq!(run.status, i32::from(wrong.is_some()), "seed {seed}\n{}{run:?}", toy.machine());
+            let run = scratch.tspec(&[
+                "validate",
+                "spec.tspec",
+                "run.jsonl",
+                "--emit",
+                "json",
+                "--engine",
+                engine,
+            ]);
+            assert_eq!(
+                run.status,
+                i32::from(wrong.is_some()),
+                "seed {seed}\n{}{run:?}",
+                toy.machine()
+            );
             run.json()["rules"][0].take()
         };
         assert_eq!(judge(None, "jit")["passed"], 200, "seed {seed}");
@@ -85,6 +101,10 @@ fn a_live_system_passes_and_one_with_a_wrong_state_fails() {
         run(&["--shrink", "0"], true);
         assert_eq!(run(&["--explore", "150"], false)["explorations"][0]["outcome"], "passed");
         let found = run(&["--explore", "150"], true);
-        assert_eq!(list(&found["explorations"][0]["run"]["steps"]).len(), 2, "seed {seed}: {found}");
+        assert_eq!(
+            list(&found["explorations"][0]["run"]["steps"]).len(),
+            2,
+            "seed {seed}: {found}"
+        );
     }
 }

@@ -7,9 +7,14 @@ use crate::support::Scratch;
 use crate::{list, text};
 
 fn report(scratch: &Scratch, results: &str, status: i32) -> Value {
-    scratch.write("results", results);
-    scratch.tspec(&["report", "spec.tspec", "results", "--emit", "html"]).exits(status);
-    scratch.tspec(&["report", "spec.tspec", "results", "--emit", "json"]).exits(status).json()
+    scratch.write("results.out", results);
+    scratch
+        .tspec(&["report", "spec.tspec", "--results", "results.out", "--emit", "html"])
+        .exits(status);
+    scratch
+        .tspec(&["report", "spec.tspec", "--results", "results.out", "--emit", "json"])
+        .exits(status)
+        .json()
 }
 
 /// Of #POP and #ADD.
@@ -41,7 +46,10 @@ fn an_exploration_of_an_earlier_machine_is_stale() {
     let results = bag::run(&scratch, Habit::Least, &["--explore", "50", "--emit", "json"]).stdout;
     scratch.write("spec.tspec", bag::machine().replace("member not in", "member in"));
     let report = report(&scratch, &results, 3);
-    assert_eq!((&report["explorations"], &report["unmatched"][0]["stale"]), (&json!([]), &json!(true)));
+    assert_eq!(
+        (&report["explorations"], &report["unmatched"][0]["stale"]),
+        (&json!([]), &json!(true))
+    );
 }
 
 #[test]
@@ -49,7 +57,10 @@ fn a_followed_log_shows_its_transitions_beside_the_tests() {
     let log = bag::SPEC.split_once("log Trace").unwrap().1;
     let machine = bag::machine().replace("always members", "cover states\nalways members");
     let scratch = Scratch::with_spec(&format!("{machine}log Trace{log}"));
-    scratch.write("run.csv", "ts,key,command,argument,reply\n1,a,sadd,1,1\n2,a,spop,,1\n3,a,sadd,1,1\n4,a,spop,,2\n");
+    scratch.write(
+        "run.csv",
+        "ts,key,command,argument,reply\n1,a,sadd,1,1\n2,a,spop,,1\n3,a,sadd,1,1\n4,a,spop,,2\n",
+    );
     for format in ["json", "junit"] {
         let verdicts = scratch.tspec(&["validate", "spec.tspec", "run.csv", "--emit", format]);
         let report = report(&scratch, &verdicts.exits(1).stdout, 1);
@@ -57,6 +68,8 @@ fn a_followed_log_shows_its_transitions_beside_the_tests() {
         assert_ne!(standings(&report)[1], "failed");
         let popped = &report["rules"][0]["exercised"]["transitions"][2];
         assert_eq!((&popped["count"], &popped["tests"]), (&json!(1), &json!(0)));
-        scratch.tspec(&["report", "spec.tspec", "results"]).says("that no test takes");
+        scratch
+            .tspec(&["report", "spec.tspec", "--results", "results.out"])
+            .says("that no test takes");
     }
 }

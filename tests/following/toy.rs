@@ -55,26 +55,41 @@ impl Toy {
                 picks.get_mut(random.usize(..4)).into_iter().for_each(|it| _ = it.0.insert(reply));
             }
             let after_wait = random.bool().then(|| random.usize(..count));
-            State { threshold: random.i64(4..=5), factor: random.i64(1..=9), puts, picks, after_wait }
+            State {
+                threshold: random.i64(4..=5),
+                factor: random.i64(1..=9),
+                puts,
+                picks,
+                after_wait,
+            }
         });
         Self(states.collect())
     }
 
     pub fn machine(&self) -> String {
-        let mut spec = "action put(x: 0..=5) -> (y: Int)\naction pick() -> (m: 0..=3) raises Empty\n\
+        let mut spec =
+            "action put(x: 0..=5) -> (y: Int)\naction pick() -> (m: 0..=3) raises Empty\n\
                         machine Toy {\nvar n: 0..=3 = 0\ninitial "
-            .to_owned();
+                .to_owned();
         let target = |way: &Way| way.target.map_or("same".to_owned(), |it| format!("S{it}"));
-        for (index, State { threshold, factor, puts, picks, after_wait }) in self.0.iter().enumerate() {
+        for (index, State { threshold, factor, puts, picks, after_wait }) in
+            self.0.iter().enumerate()
+        {
             _ = writeln!(spec, "state S{index}");
             for (way, sign) in puts.iter().zip(["<", ">="]) {
                 let store = if way.stores { "do n = x % 4" } else { "" };
-                let rest = format!("when n + x {sign} {threshold} {store} expect y == old(n) * {factor} + x");
+                let rest = format!(
+                    "when n + x {sign} {threshold} {store} expect y == old(n) * {factor} + x"
+                );
                 _ = writeln!(spec, "S{index} -> {} on put {rest}", target(way));
             }
             for (replies, way) in picks.iter().filter(|it| !it.0.is_empty()) {
                 let store = if way.stores { "do n = m" } else { "" };
-                _ = writeln!(spec, "S{index} -> {} on pick when m in {replies:?} {store}", target(way));
+                _ = writeln!(
+                    spec,
+                    "S{index} -> {} on pick when m in {replies:?} {store}",
+                    target(way)
+                );
             }
             if picks.iter().all(|it| it.0.is_empty()) {
                 _ = writeln!(spec, "S{index} -> same on pick expect raised(Empty)");
@@ -93,18 +108,33 @@ impl Toy {
     }
 
     /// The right reply to `put(x)`, or with no `x` to `pick()`, and then a forbidden one.
-    pub fn call(&self, system: &mut System, x: Option<i64>, now: i64, random: &mut Rng) -> [Value; 2] {
+    pub fn call(
+        &self,
+        system: &mut System,
+        x: Option<i64>,
+        now: i64,
+        random: &mut Rng,
+    ) -> [Value; 2] {
         let State { threshold, factor, puts, picks, .. } = &self.0[system.state];
         let (way, stored, replies) = if let Some(x) = x {
             let y = system.n * factor + x;
-            (puts[usize::from(system.n + x >= *threshold)], x % 4, [json!({"y": y}), json!({"y": y + 1})])
+            (
+                puts[usize::from(system.n + x >= *threshold)],
+                x % 4,
+                [json!({"y": y}), json!({"y": y + 1})],
+            )
         } else {
-            let allowed: Vec<_> = picks.iter().flat_map(|(all, way)| all.iter().map(|&it| (it, *way))).collect();
+            let allowed: Vec<_> =
+                picks.iter().flat_map(|(all, way)| all.iter().map(|&it| (it, *way))).collect();
             let forbidden = (0..).find(|&reply| allowed.iter().all(|it| it.0 != reply));
             let Some(&(m, way)) = random.choice(&allowed) else {
                 return [json!({"raised": "Empty"}), json!({"m": forbidden})];
             };
-            let wrong = if random.u8(..4) == 0 { json!({"raised": "Empty"}) } else { json!({"m": forbidden}) };
+            let wrong = if random.u8(..4) == 0 {
+                json!({"raised": "Empty"})
+            } else {
+                json!({"m": forbidden})
+            };
             (way, m, [json!({"m": m}), wrong])
         };
         if let Some(target) = way.target {

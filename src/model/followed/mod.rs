@@ -364,7 +364,8 @@ impl Conversion<'_> {
         let (model, machine, action) = (self.source, self.written, own.action());
         let reads = |it: &Transition| {
             let values = it.assignments.iter().map(|assignment| &assignment.value);
-            let mut places = Vec::from_iter(it.guard.iter().chain(values).flat_map(Expression::places));
+            let mut places =
+                Vec::from_iter(it.guard.iter().chain(values).flat_map(Expression::places));
             let signals = model.signals_behind(places.iter().copied());
             let signals = signals.into_iter().filter(|&id| Some(model[id].action) == action);
             places.extend(signals.flat_map(|id| model[id].value.places()));
@@ -379,7 +380,12 @@ impl Conversion<'_> {
         let contested: BTreeSet<_> = rivals.flat_map(|it| &it.sources).map(|it| it.leaf).collect();
         let leaves = own.sources.iter().map(|it| it.leaf).filter(|leaf| contested.contains(leaf));
         let each = leaves.map(|leaf| {
-            Expression::read(Place::Active(leaf), &*format!("active({})", machine[leaf].header.name), Scalar::Bool, own.span)
+            Expression::read(
+                Place::Active(leaf),
+                &*format!("active({})", machine[leaf].header.name),
+                Scalar::Bool,
+                own.span,
+            )
         });
         match Vec::from_iter(each) {
             each if each.is_empty() => None,

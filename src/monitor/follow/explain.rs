@@ -8,8 +8,8 @@ use crate::diagnostic::{Span, listed};
 use crate::engine::interpret;
 use crate::engine::machine::{Owner, Problem, Site};
 use crate::model::{
-    Action, Expression, Logic, Model, Place, Port, RETURNS, RequirementId, Stops, Term, Told,
-    Transition, Trigger, Value,
+    Action, Comparison, Expression, Logic, Model, Place, Port, RETURNS, RequirementId, Stops, Term,
+    Told, Transition, Trigger, Value,
 };
 use crate::monitor::FailureKind;
 use crate::space::machine::simulation::{Call, Outcome, Simulator};
@@ -141,6 +141,13 @@ impl Scene<'_> {
         }))
     }
 
+    /// The input that says how the call ended, and its value.
+    fn ending(&self) -> Option<(Place, Value)> {
+        let (_, action, _) = self.call?;
+        let index = action.inputs.len() + action.raises.as_ref()?.output;
+        Some((Place::Input(index), self.input(index)?))
+    }
+
     /// The inputs that the log gives.
     fn arguments(&self) -> impl Iterator<Item = (&Port, Value)> {
         self.call.into_iter().flat_map(|(call, action, _)| {
@@ -246,6 +253,14 @@ impl Scene<'_> {
             Term::Read(place, _) if is_flag(*place) && condition.place().is_none() => {
                 Some(Value::Bool(true))
             }
+            Term::Compare(Comparison::Equal, read, wanted)
+                if self.ending().is_some_and(|(place, value)| {
+                    (read.place(), value.word()) == (Some(place), Some(RETURNS))
+                        && wanted.value() == Some(&value)
+                }) =>
+            {
+                Some(Value::Bool(true))
+            }
             Term::Valid(read, declared) => {
                 let (_, value) = self.shown_by_system(read.place()?)?;
                 value.is_none_or(|value| declared.contains(&value)).then_some(Value::Bool(true))
@@ -268,11 +283,13 @@ impl Scene<'_> {
             format!("expected {}", residue.spell(model)),
             &spell_ids(covers, model),
         )]);
-        let ending = self.call.and_then(|(_, action, _)| {
-            self.input(action.inputs.len() + action.raises.as_ref()?.output)
-        });
-        let exception = ending.filter(|it| it.word() != Some(RETURNS));
-        for (name, value) in whole.places().filter_map(|place| self.shown_by_system(place)) {
+        let (ending, value) = self.ending().unzip();
+        let exception = value.filter(|it| it.word() != Some(RETURNS));
+        let matters =
+            |place: &Place| Some(*place) != ending || residue.places().any(|it| it == *place);
+        for (name, value) in
+            whole.places().filter(matters).filter_map(|it| self.shown_by_system(it))
+        {
             parts.insert(match (value, &exception) {
                 (Some(value), _) if !value.scalar().is_exception(model) => {
                     format!("{name} was {}", shown(&value, model))

@@ -273,6 +273,11 @@ impl Chronicle {
         true
     }
 
+    /// How full each collection and counter is.
+    pub fn sizes(&self, variables: &[i64]) -> Vec<i64> {
+        self.gauges.iter().map(|gauge| gauge.read(variables)).collect()
+    }
+
     /// The traits of a whole plan, with repeats.
     pub fn traits(&self, explorer: &mut Explorer, plan: &Plan) -> Vec<(u64, u32)> {
         let (mut variables, mut past, mut traits) =
@@ -345,34 +350,6 @@ impl Chronicle {
 }
 
 impl Pilot<'_> {
-    /// A walk takes no step that the system could send another way, and so would never see it choose.
-    /// But the last step of a test may be one, if its checks can allow for any choice.
-    pub(super) fn end_with_choice(&mut self, walk: &mut Draft) {
-        let simulation = self.explorer.simulation;
-        let (mut body, mut state) = (walk.body.clone(), walk.end.clone());
-        for _ in 0..LONG_WAY.min(simulation.longest_test().saturating_sub(body.steps()) as usize) {
-            let Explorer { menu, simulator, .. } = &mut self.explorer;
-            let spots = simulation.spots(simulation.state(&state));
-            let Some(spot) = menu.random.choice(spots) else { return };
-            let Some(call) = menu.draw(spot, &state, body.last()) else { continue };
-            let mut next = state.clone();
-            if !simulator.take(&mut next, &call) {
-                continue;
-            }
-            let longer = body.clone().then(&Plan::from_iter([call]));
-            if !simulator.is_open() {
-                (body, state) = (longer, next);
-            } else if simulation.is_end(&next)
-                && self
-                    .replay(&longer)
-                    .is_ok_and(|it| !it.finish(String::new()).depends_on_choice())
-            {
-                (walk.body, walk.ending, walk.end) = (longer, Plan::default(), next);
-                return;
-            }
-        }
-    }
-
     /// Adds walks until new traits are rare or, if `steps` is given, for just so many steps.
     pub(super) fn wander(&mut self, steps: Option<u64>) {
         let simulation = self.explorer.simulation;

@@ -4,9 +4,11 @@
 //! `history` walks first, since that meets most goals and catches most faults by the way. `route` adds
 //! tests for the goals that are left, `hunt` for the faults, and then each test is trimmed to what only
 //! it does. Where the system chooses replies, all that is done first without any step that it could
-//! send another way, and then again for what is left. `account` replays them all in the interpreter, and says what they are for.
+//! send another way, `choices` adds tests that end with one, and then it is done again for what is left.
+//! `account` replays them all in the interpreter, and says what they are for.
 
 mod account;
+mod choices;
 mod conditions;
 mod faults;
 mod guide;
@@ -137,9 +139,10 @@ impl<'a> Pilot<'a> {
             let mut first = Pilot::survey(&careful, listed)?;
             first.build(&[], || None)?;
             (sure, pilot.hopes) = (first.drafts, true);
-            sure.iter_mut()
-                .filter(|draft| draft.is_walk)
-                .for_each(|draft| pilot.end_with_choice(draft));
+            sure.retain(|draft| draft.body.steps() + draft.ending.steps() > 0);
+            if course.task == Task::Cover(Criterion::Faults) {
+                sure.extend(pilot.try_choices());
+            }
         }
         pilot.build(&sure, tour)?;
         Ok(pilot)
