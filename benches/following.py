@@ -1,4 +1,4 @@
-"""`follow` beside rules, and `run --explore` beside Hypothesis. See docs/benchmarks/following.md."""
+"""`follow` beside rules, and `--explore` beside Hypothesis. See docs/benchmarks/following.md."""
 
 import json
 import math

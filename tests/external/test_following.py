@@ -1,4 +1,4 @@
-"""Replies that the system chooses, exploration and `follow`, on real Redis, real C and real runners."""
+"""Chosen replies, exploration and `follow`, on real Redis, real C and the real runners."""
 
 import csv
 import json

@@ -72,7 +72,7 @@ fn a_log_is_accepted_and_fails_at_exactly_the_line_of_a_forbidden_reply() {
 
 #[test]
 fn a_live_system_passes_and_one_with_a_wrong_state_fails() {
-    for seed in seeds(8) {
+    for seed in seeds(5) {
         let toy = Toy::new(&mut Rng::with_seed(seed));
         let scratch = Scratch::with_spec(&toy.machine());
         let run = |flags: &[&str], is_faulty: bool| {

@@ -45,7 +45,7 @@ fn an_exploration_of_an_earlier_machine_is_stale() {
     let scratch = Scratch::with_spec(&bag::machine());
     let results = bag::run(&scratch, Habit::Least, &["--explore", "50", "--emit", "json"]).stdout;
     scratch.write("spec.tspec", bag::machine().replace("member not in", "member in"));
-    let report = report(&scratch, &results, 3);
+    let report = report(&scratch, &results, 1);
     assert_eq!(
         (&report["explorations"], &report["unmatched"][0]["stale"]),
         (&json!([]), &json!(true))

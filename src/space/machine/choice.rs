@@ -40,6 +40,16 @@ fn read(action: &Action, output: usize) -> Expression {
     Expression::read(Place::Output(output), name, port.declared.scalar, port.header.span)
 }
 
+fn contrary(condition: Expression) -> Expression {
+    match condition.term {
+        Term::Not(operand) => *operand,
+        Term::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual), left, right) => {
+            Expression::compare(comparison.opposite(), *left, *right)
+        }
+        _ => condition.negated(),
+    }
+}
+
 /// The arguments of a call, with each reply as the output that it is.
 pub(crate) fn with_open_replies(action: &Action, arguments: &[Expression]) -> Vec<Expression> {
     let replies = action.replies.outputs.iter().map(|&output| read(action, output));
@@ -86,7 +96,7 @@ impl Run<'_> {
         let fired: Vec<_> = step.chain.iter().map(moves).filter(|it| !it.is_auto).collect();
         let is_cyclic = action.period.is_some();
         let mut allowed = Expression::constant(Value::Bool(is_cyclic), action.header.span);
-        let (mut way, mut pinned) = (Vec::new(), Vec::new());
+        let (mut way, mut shunned, mut pinned) = (Vec::new(), Vec::new(), Vec::new());
         for taken in offer.answering().iter().map(moves) {
             let transition = machine.transition(taken.transition);
             // A region's guard sees what those before it have done.
@@ -100,10 +110,15 @@ impl Run<'_> {
                     _ => None,
                 });
                 let holds = planned.fold_or_keep().truth() == Some(true);
-                way.push(if holds { enabled.clone() } else { enabled.clone().negated() });
+                match holds {
+                    true => way.push(enabled.clone()),
+                    false => shunned.push(contrary(enabled.clone())),
+                }
                 allowed = Expression::logic(Logic::Or, allowed, enabled);
             }
         }
+        // What follows from the conditions before it is dropped, and the positive ones read best.
+        way.append(&mut shunned);
         let signals = automaton.registers.iter().flat_map(|registers| &registers.read);
         pinned
             .extend(signals.map(|&it| &model[it]).filter(|it| it.action == id).map(|it| &it.value));

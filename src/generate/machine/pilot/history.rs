@@ -405,8 +405,19 @@ impl Pilot<'_> {
                 longest /= 2;
                 continue;
             };
+            // The last few traits may need no check, and a walk with none would keep the suite from passing.
+            if steps.is_none() && !self.drafts.is_empty() && self.checks_nothing(&draft) {
+                return;
+            }
             self.credit(&draft.body);
             self.drafts.push(Draft { is_walk: true, ..draft });
         }
+    }
+
+    /// A long walk is not replayed to find out.
+    fn checks_nothing(&self, Draft { body, ending, .. }: &Draft) -> bool {
+        body.steps() < LONG_WAY as u32
+            && (self.replay(&body.clone().then(ending)))
+                .is_ok_and(|it| it.finish(String::new()).checks_nothing())
     }
 }
