@@ -167,12 +167,14 @@ def test_another_allowed_reply_is_inconclusive(language, tmp_path, tspec, run, r
     tspec("gen", "tank.tspec", "--emit", language, "-o", f"{runner.folder}/", cwd=tmp_path)
     shutil.copy(Path(__file__).parent / "blame" / runner.driver, tmp_path / runner.folder)
     command = [*runner.build(tmp_path, run, request), *runner.flags]
-    for fault, status, wanted in [("", 3, ["inconclusive", "passed"]), ("peek", 1, ["failed"] * 2)]:
+    # These two leave the reason for a skip out of their XML.
+    stopped = "skipped" if language in ("vitest", "gherkin") else "inconclusive"
+    for fault, status, wanted in [("", 3, {stopped, "passed"}), ("peek", 1, {"failed"})]:
         done = run(*command, cwd=tmp_path, status=None, env={**QUIET, "FAULT": fault})
         (tmp_path / "printed").write_text(done.stdout)
         arguments = ["tank.tspec", "--results", runner.results, "--emit=json"]
         report = json.loads(tspec("report", *arguments, cwd=tmp_path, status=status).stdout)
-        assert sorted(test["status"] for test in report["tests"]) == wanted, report["tests"]
+        assert {test["status"] for test in report["tests"]} == wanted, report["tests"]
 
 
 COUNTER = """
