@@ -12,6 +12,8 @@ fn time_and_order() {
         A tour is shown the first time the user opens the editor. :: [the user opens the editor for the first time] => [A tour is shown]
         On first launch the app shows a tour. :: [first launch] => [the app shows a tour]
         The cache shall be cleared on logout. :: [logout] => [The cache shall be cleared]
+        The API returns 400 on invalid input. :: [invalid input] => [The API returns 400]
+        After that, the user signs in. :: not-understood
         In case of a timeout the request is repeated. :: [a timeout] => [the request is repeated]
         The door does not open until the train stops and the platform is clear. :: not ([the train stops] and [the platform is clear]) => not [The door opens]
         The lamp shall flash until the key is turned or until the door closes. :: not ([the key is turned] or [the door closes]) => [The lamp shall flash]
@@ -40,6 +42,7 @@ fn means() {
         "By pressing the red button the user can end the call. :: [the red button is pressed] => [the user can end the call]
         The call can be ended by tapping on the red icon. :: [the red icon is tapped] => [The call can be ended]
         I can create a project by entering a name and clicking Save. :: [a name is entered] and [Save is clicked] => [I can create a project]
+        By giving consent, the user enables tracking. :: [giving consent] => [the user enables tracking]
         The details open with a click on the row. :: [a click on the row] => [The details open]
         Clicking on \"Save\" should close the dialog. :: [\"Save\" is clicked] => [the dialog should be closed]
         Selecting a row takes the user to its details. :: [a row is selected] => [the user is taken to its details]",
@@ -58,6 +61,8 @@ fn restriction() {
         The loader accepts only signed images. :: [images are signed] => [The loader accepts images]
         The user cannot continue without accepting the terms. :: not [the terms are accepted] => not [The user can continue]
         To post a comment, a user must be signed in. :: [a user is signed in] => [a user can post a comment]
+        The archive is restricted to auditors. :: [auditors] => [The archive]
+        For orders above 100 EUR, shipping is free. :: [orders above 100 EUR] => [shipping is free]
         Deleting an account requires a password. :: [a password] => [Deleting an account]
         Users without a licence cannot export. :: not [Users have a licence] => not [Users can export]
         Files larger than 10 MB are rejected. :: [Files are larger than 10 MB] => [Files are rejected]

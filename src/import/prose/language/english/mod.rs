@@ -307,6 +307,9 @@ fn conditional(
     if condition.is_empty() {
         return Err(NO_CONDITION);
     }
+    if matches!(&condition[..], [only] if only.is("that this")) {
+        return Err("its condition is in another sentence");
+    }
     let cue_span = span_of(&words[cue.start..cue.end]);
     analysis.read_cues.push(cue_span.clone());
     match &words[cue.start..cue.end] {

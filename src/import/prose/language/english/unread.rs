@@ -35,7 +35,7 @@ pub(crate) fn cues(words: &[Word]) -> Vec<Range<usize>> {
 /// "(if known)": no reader looks into a remark.
 fn in_brackets(word: &Word) -> Option<Range<usize>> {
     let first = word.lower.strip_prefix('(')?.split(' ').next()?;
-    is_among(first, "if when unless only until after before except once while")
+    is_among(first, "if when unless only until after before except once while depending")
         .then(|| word.span.clone())
 }
 
@@ -54,7 +54,7 @@ fn possible_at(words: &[Word], at: usize) -> Option<usize> {
             next.is_none_or(|next| next.is("per a every more again") && words.len() < at + 5)
                 || before.is_some_and(|word| word.is("least most than at"))
         }
-        "without" => at > 0 && !is_denial(words) && !words[at..].iter().any(Word::is_auxiliary),
+        "without" => at > 2 && !is_denial(words) && !words[at..].iter().any(Word::is_auxiliary),
         // "The controller shall trigger the alarm" is a result, and "the cause" a noun.
         "cause" | "causes" | "trigger" | "triggers" => {
             let subject =

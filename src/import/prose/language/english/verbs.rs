@@ -14,7 +14,7 @@ const VERBS: &str = "accelerate accept accumulate achieve acknowledge acquire ac
     cease choose classify collect collide combine come communicate compare compile complete comply
     compress compute conduct configure confirm conform connect consider consist constitute consume
     contain continue convert cool create deactivate decelerate decide declare decode decrypt define
-    degrade delete deliver demonstrate deny depend deploy derive describe destroy detach detect
+    degrade delete deliver demonstrate deny depend deploy derive describe deselect destroy detach detect
     determine develop deviate differ disable disappear disarm discard disconnect discover disengage
     dismiss distribute divide draw eject elapse eliminate emit enable encode encounter encrypt
     energise energize enforce engage ensure enter equal erase establish evaluate examine exceed
@@ -31,7 +31,7 @@ const VERBS: &str = "accelerate accept accumulate achieve acknowledge acquire ac
     respond restore restrict resume retain retract retransmit retrieve reveal revert revoke rotate
     satisfy save say see seem select sell send serve shut simulate speak specify spend stay submit
     subscribe succeed suggest suppress surpass suspend synchronise synchronize take tell terminate
-    think transform translate transmit treat try understand undo unlock unplug utilise utilize
+    think transform translate transmit treat try uncheck understand undo unlock unplug utilise utilize
     validate vary verify vibrate violate want warn withdraw write";
 
 /// As often nouns or adjectives.

@@ -9,7 +9,6 @@ use super::super::coordination::completed;
 use super::Halves;
 use super::links::dependence;
 use super::roles::*;
-use super::subjects::SELECTIVE;
 
 const CAUSE: &str = "a statement of cause is read as a condition";
 const THEREFORE: &str = "therefore | thus | hence | consequently | as a result | as a consequence
@@ -102,10 +101,7 @@ pub(super) fn by_verb(words: &[Word]) -> Option<Halves> {
 
 /// "The pump to stop" as "the pump stops".
 fn outcome(words: &[Word]) -> Vec<Word> {
-    let is_infinitive = |&at: &usize| {
-        words[at].is("to")
-            && (words[at + 1].is("be") || words[at + 1].verb().is_some_and(|verb| verb.is_base))
-    };
+    let is_infinitive = |&at: &usize| starts_infinitive(&words[at..]);
     let is_caused = |&at: &usize| {
         words[at + 1].is("be")
             || !words[..at].iter().any(|word| word.is("attempt request failure prompt"))
@@ -127,7 +123,7 @@ pub(super) fn event_subject(words: &[Word]) -> Option<Halves> {
     let Parts { subject, verbs, rest } = &parts;
     let (first, verb, object) = (subject.first()?, verbs.last()?, rest.first()?);
     let is_act = first.is_gerund()
-        && !object.is("to")
+        && !starts_infinitive(rest)
         && match subject.get(1) {
             Some(next) => {
                 next.starts_object()

@@ -4,6 +4,7 @@ use super::super::super::Force;
 use super::super::super::words::{Word, any_phrase};
 use super::super::classes::*;
 use super::super::clause::{Parts, is_plural};
+use super::super::comparison::starts_comparison;
 use super::Halves;
 use super::restriction::{floating_only, fulfilled};
 use super::roles::*;
@@ -62,6 +63,7 @@ pub(super) fn link_at(words: &[Word], is_leading: bool) -> Option<(Link, usize)>
         "by" | "with" | "via" | "through" if names("click double-click tap press swipe") => {
             Link::Means
         }
+        "on" if next.is(SELECTIVE) => Link::After,
         "on" if next.is_gerund() && (is_leading || is_input(next)) => Link::After,
         "on" | "at"
             if is_event(noun) && (is_leading || !next.is("the a an") && !is_plural(noun)) =>
@@ -80,7 +82,7 @@ pub(super) fn link_at(words: &[Word], is_leading: bool) -> Option<(Link, usize)>
         "in" if rest.get(length).is_some_and(|word| word.is("where")) => Link::Scope,
         "following" if !next.is_auxiliary() && !next.is_preposition() => Link::After,
         "outside" => return Some((Link::Except, 1 + usize::from(next.is("of")))),
-        "subject" if next.is("to") => return Some((Link::Dependence, 2)),
+        "subject" | "based" if next.is("to on") => return Some((Link::Dependence, 2)),
         "for" | "with" if !is_general && !noun.is_empty() && !names(REMARKS) => Link::Scope,
         _ => return None,
     };
@@ -191,6 +193,7 @@ fn is_outside_act(phrase: &[Word], main: &[Word], parts: &Parts) -> bool {
     !act.is_gerund()
         || is_gesture(act)
         || is_offered
+        || is_by_person && !parts.verbs.iter().any(Word::is_modal)
         || act.is("using")
             && is_permission(main)
             && phrase.iter().any(|word| is_noun_among(word, CONTROLS))
@@ -207,12 +210,12 @@ pub(super) fn dependence(phrase: &[Word], effect: &[Word], cue: &[Word]) -> Opti
     Halves::new(phrase, effect, cue, guess)
 }
 
-/// "For" and "with" open many a remark, so they count only before a demand or of a person.
+/// "For" and "with" open many a remark, so they count only before a demand, or if they pick out a case.
 fn is_rule(phrase: &[Word], parts: &Parts) -> bool {
     let is_demand = parts.verbs.iter().any(|word| word.is(OBLIGATIONS));
-    let is_purpose = phrase
-        .windows(2)
-        .any(|pair| pair[0].is("to") && pair[1].verb().is_some_and(|verb| verb.is_base));
+    let is_purpose = phrase.windows(2).any(starts_infinitive);
     let is_state = phrase.last().is_some_and(|last| last.is_participle() || last.is_adjective());
-    !is_purpose && (is_demand || is_state || head(phrase).is_some_and(is_person))
+    let is_selective =
+        (0..phrase.len()).any(|at| phrase[at].is(SELECTIVE) || starts_comparison(&phrase[at..]));
+    !is_purpose && (is_demand || is_selective || is_state || head(phrase).is_some_and(is_person))
 }

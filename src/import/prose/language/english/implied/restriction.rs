@@ -65,7 +65,7 @@ pub(super) fn only_subject(words: &[Word]) -> Option<Halves> {
     }
     let Narrowed { cause, mut noun, is_negative } = picked(&subject, ["it", "they"]);
     // Who acts is the cause, so the effect is the same whoever it is.
-    if noun[0].is("it they") && head(&subject).is_some_and(is_person) && verbs[0].is_modal() {
+    if noun[0].is("it they") && head(&subject).is_some_and(is_person) && verbs[0].is_auxiliary() {
         noun.clear();
     }
     let halves = Halves::new(&cause, &[noun, verbs, rest].concat(), cue, RESTRICTION)?;
@@ -82,11 +82,9 @@ pub(super) fn only_phrase(words: &[Word]) -> Option<Halves> {
         behaviour(&plain).filter(|parts| !is_denial(&parts.verbs) && !is_denial(&parts.subject))?;
     let (object, verb) = (plain.len() - parts.rest.len(), parts.verbs.last()?);
     let is_preposition = |&at: &usize| {
-        let is_infinitive = plain[at].is("to")
-            && plain.get(at + 1).is_some_and(|next| {
-                next.is("be") || next.is_adverb() || next.verb().is_some_and(|verb| verb.is_base)
-            });
-        plain[at].is(PREPOSITIONS) && !is_infinitive
+        plain[at].is(PREPOSITIONS)
+            && !starts_infinitive(&plain[at..])
+            && !plain.get(at + 1).is_some_and(Word::is_adverb)
     };
     // An "only" among the verbs picks out the agent, or else what follows them.
     let start = match only {
@@ -155,10 +153,18 @@ pub(super) fn prerequisite(words: &[Word]) -> Option<Halves> {
 
 const NEEDED: &str = "what is needed is read as a necessary condition";
 
-/// "Consent is a precondition for tracking."
+/// "Consent is a precondition for tracking", "the archive is restricted to auditors".
 fn named_as_needed(words: &[Word]) -> Option<Halves> {
     const NAMES: &str = "is a prerequisite for | is a precondition for | is a condition for";
+    const RESERVED: &str = "is restricted to | are restricted to | shall be restricted to
+        | must be restricted to | is reserved for | are reserved for";
     (1..words.len()).find_map(|at| {
+        if let Some(length) = any_phrase(&words[at..], RESERVED) {
+            let (cue, people) = words[at..].split_at(length);
+            let is_plain = head(people).is_some_and(is_person) && !is_denial(&words[..at]);
+            return Halves::new(&alternatives(people), &words[..at], cue, NEEDED)
+                .filter(|_| is_plain);
+        }
         let (cue, aim) = words[at..].split_at(any_phrase(&words[at..], NAMES)?);
         Halves::new(&as_clause(&words[..at]), &as_clause(aim), cue, NEEDED)
     })

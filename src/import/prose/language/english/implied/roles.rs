@@ -8,7 +8,7 @@ use super::super::verbs::past_forms;
 
 const PEOPLE: &str = "i you we he she they user customer client admin administrator operator driver
     owner member visitor guest manager employee student teacher person people staff player buyer
-    seller author editor moderator patient passenger pilot applicant subscriber anyone";
+    seller author editor moderator patient passenger pilot applicant subscriber auditor anyone";
 const MACHINES: &str = "it this that these which system subsystem software application app device
     controller server service platform module unit component tool product program function";
 const EVENTS: &str = "click double-click tap press keypress swipe failure timeout time-out loss
@@ -22,7 +22,13 @@ const TEXTS: &str = "requirement specification section chapter table figure stan
 const GESTURES: &str = "click tap press swipe drag scroll hover touch type tick dial";
 /// A person does these, but so may the system.
 const INPUTS: &str = "push select choose enter hold scan submit toggle check pull turn confirm
-    insert upload pick fill accept activate";
+    insert upload pick fill accept activate deactivate enable disable deselect uncheck";
+
+/// They pick out some of a kind, where other adjectives name the kind.
+pub(super) const SELECTIVE: &str =
+    "invalid valid incorrect wrong failed successful unsuccessful expired
+    missing duplicate malformed corrupt corrupted unauthorised unauthorized unauthenticated
+    authenticated unregistered logged-in logged-out signed-in blocked banned suspended overdue";
 
 /// The noun that a phrase is about.
 pub(super) fn head(phrase: &[Word]) -> Option<&Word> {
@@ -62,6 +68,10 @@ pub(super) fn is_input(word: &Word) -> bool {
     is_gesture(word) || is_verb_among(word, INPUTS)
 }
 
+pub(super) fn starts_infinitive(words: &[Word]) -> bool {
+    matches!(words, [to, verb, ..] if to.is("to") && (verb.is("be") || verb.verb().is_some_and(|verb| verb.is_base)))
+}
+
 pub(crate) fn is_denial(words: &[Word]) -> bool {
     words.iter().any(|word| {
         word.is("not no never nothing nobody none neither unable impossible")
@@ -79,7 +89,7 @@ pub(super) fn is_permission(words: &[Word]) -> bool {
 /// The parts of a single clause that says what happens or shall, and not what did or might.
 pub(super) fn behaviour(words: &[Word]) -> Option<Parts> {
     let parts = match main_verb(words) {
-        Some((verb, _)) if words[0].is_gerund() || words[0].is_preposition() => {
+        Some((verb, _)) if is_elliptical(words) || words[0].is_gerund() => {
             Parts::around(words, verb)
         }
         _ => Parts::of(words),
@@ -144,6 +154,7 @@ pub(super) fn passive(verbs: &[Word], object: &[Word]) -> Option<Vec<Word>> {
     let first = noun.first()?;
     let is_plain =
         (first.is_determiner() || first.is_group() && !first.is_aside() || first.is_capitalised())
+            && !noun[1..].last().is_some_and(Word::is_participle)
             && !noun[1..]
                 .iter()
                 .any(|word| word.is_determiner() || word.is(SUBJECT_PRONOUNS) || word.is("times"))

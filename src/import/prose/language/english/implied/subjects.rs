@@ -8,12 +8,6 @@ use super::super::comparison::starts_comparison;
 use super::Halves;
 use super::roles::*;
 
-/// They pick out some of a kind, where other adjectives name the kind.
-pub(super) const SELECTIVE: &str =
-    "invalid valid incorrect wrong failed successful unsuccessful expired
-    missing duplicate malformed corrupt corrupted unauthorised unauthorized unauthenticated
-    authenticated unregistered logged-in logged-out signed-in blocked banned suspended overdue";
-
 pub(super) struct Narrowed {
     /// What must be true of the noun.
     pub cause: Vec<Word>,
