@@ -4,19 +4,25 @@
 //! agree with everything, so each mistake is reported once.
 
 mod action;
+mod bound;
 mod builtin;
+mod choice;
 mod collection;
 mod comprehension;
 mod definition;
 mod environment;
 mod expression;
 mod factors;
+mod family;
+mod frames;
 mod levels;
 mod literal;
 mod log;
+mod lookback;
 mod machine;
 mod operator;
 mod order;
+mod per;
 mod raises;
 mod requirement;
 mod rule;
@@ -29,13 +35,15 @@ mod strategy;
 mod structure;
 mod temporal;
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::load::Loaded;
-use crate::model::{ActionId, Header, Model, RecordId, RequirementId};
+use crate::model::{ActionId, EventId, Header, Model, RecordId, RequirementId};
 use crate::options::Options;
-use crate::syntax::{Item, Name, Node};
+use crate::syntax::{Item, Name, NamedValue, Node};
 
 pub(crate) use builtin::SIGNATURES;
 use definition::Definition;
@@ -70,10 +78,17 @@ struct Checker<'a> {
     declarations: Vec<Declaration<'a>>,
     /// Types, constants and functions, each checked when first needed.
     definitions: Vec<Definition<'a>>,
+    /// For each rule as written, the indices of the model's rules that it stands for.
+    rule_ids: Vec<std::ops::Range<usize>>,
+    /// For a DBC message and one of its fields, the names of that signal's values.
+    value_tables: FxHashMap<(EventId, usize), Arc<[NamedValue]>>,
     /// Ids are shared by all modules, as they are in a traceability matrix.
     requirement_ids: FxHashMap<&'a str, RequirementId>,
     /// The inputs of which some requirement asks `valid`.
     probed_inputs: FxHashSet<(ActionId, usize)>,
+    call_lines: Vec<log::CallLine>,
+    /// For each machine so far.
+    choices: Vec<choice::Choices>,
     /// How deep the checking of expressions has recursed, through definitions too.
     depth: u32,
     /// Operations that inlining has added.
@@ -96,8 +111,12 @@ pub(crate) fn check(
         scopes: Vec::new(),
         declarations: Vec::new(),
         definitions: Vec::new(),
+        rule_ids: Vec::new(),
+        value_tables: FxHashMap::default(),
         requirement_ids: FxHashMap::default(),
         probed_inputs: FxHashSet::default(),
+        call_lines: Vec::new(),
+        choices: Vec::new(),
         depth: 0,
         inlined: 0,
     };
@@ -121,6 +140,8 @@ pub(crate) fn check(
         _ => {}
     });
     checker.finish_signals();
+    checker.finish_choices();
+    checker.check_follows();
 
     // What was parsed around a syntax error is a guess, and its mistakes are echoes.
     let line = |span: Span| (span.source, loaded.sources.line(span));

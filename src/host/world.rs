@@ -16,6 +16,24 @@ impl<T: Read + Seek + Send> Seekable for T {}
 pub(crate) trait OpenFile: Seekable {
     /// Its length now, even if its path has since been given to another file.
     fn length(&self) -> io::Result<u64>;
+
+    /// `None` where the host cannot tell one file from another.
+    fn identity(&self) -> Option<Identity> {
+        None
+    }
+
+    /// When it was last written, counted from some fixed moment.
+    fn modified(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// What a file keeps when it is renamed. Its number alone may be given to a later file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Identity {
+    pub device: u64,
+    pub number: u64,
+    pub created: Option<Duration>,
 }
 
 pub(crate) trait ScratchFile: Seekable + Write {}
@@ -105,6 +123,11 @@ pub(crate) trait World: Send + Sync {
     /// The time since some fixed moment. It sets time-outs, and never steers a search.
     fn now(&self) -> Duration {
         Duration::ZERO
+    }
+
+    /// The date and time in UTC, as in RFC 3339. It is only ever recorded, in the results of a live run.
+    fn date(&self) -> Option<String> {
+        None
     }
 
     fn sleep(&self, _duration: Duration) {}

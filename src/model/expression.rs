@@ -149,6 +149,12 @@ pub(crate) enum Place {
         event: EventId,
         field: usize,
     },
+    /// One of a rule's `lookbacks`, as it was at the event of its binding.
+    Lookback {
+        binding: usize,
+        index: usize,
+        optional: bool,
+    },
     /// Only inside the checker: a function's parameter.
     Parameter(usize),
 }
@@ -159,7 +165,19 @@ impl Place {
     }
 
     pub fn may_be_absent(self) -> bool {
-        matches!(self, Self::Record(_) | Self::Last { .. } | Self::Bound { optional: true, .. })
+        match self {
+            Self::Record(_) | Self::Last { .. } => true,
+            Self::Bound { optional, .. } | Self::Lookback { optional, .. } => optional,
+            _ => false,
+        }
+    }
+
+    /// In a rule, the binding whose event it is a value of.
+    pub fn binding(self) -> Option<usize> {
+        match self {
+            Self::Bound { binding, .. } | Self::Lookback { binding, .. } => Some(binding),
+            _ => None,
+        }
     }
 }
 
@@ -281,6 +299,19 @@ impl Expression {
         }
         let mut copy = self.clone();
         replace(&mut copy, replacement);
+        copy
+    }
+
+    /// A copy that reads other places, under the same names.
+    pub fn with_places(&self, replacement: &dyn Fn(Place) -> Option<Place>) -> Self {
+        fn visit(part: &mut Expression, replacement: &dyn Fn(Place) -> Option<Place>) {
+            match &mut part.term {
+                Term::Read(place, _) => *place = replacement(*place).unwrap_or(*place),
+                _ => part.operands_mut().into_iter().for_each(|it| visit(it, replacement)),
+            }
+        }
+        let mut copy = self.clone();
+        visit(&mut copy, replacement);
         copy
     }
 

@@ -2,17 +2,20 @@
 //!
 //! The rules are those of Accili et al., "Using Rule-Based Engine to Support Test Validation
 //! Management of Complex Safety-Critical Systems" (2007), with obligations in place of a Rete
-//! network. `plan` compiles them, `dispatch` takes each event to the obligations that it concerns,
-//! `steps` moves those on, and `explain` words each failure.
+//! network. `plan` compiles them, `lookback` adds what they ask of an event's past, `dispatch` takes
+//! the event to the obligations that it concerns, `steps` moves those on, and `explain` words each failure.
 
 mod chains;
 mod deadlines;
 mod dispatch;
 mod entry;
 mod explain;
+mod follow;
 mod frames;
 mod history;
 mod judge;
+mod keyed;
+mod lookback;
 mod pattern;
 mod plan;
 mod planner;
@@ -21,6 +24,7 @@ mod routines;
 mod select;
 mod short_cut;
 mod steps;
+mod trail;
 mod vacancies;
 mod values;
 mod verdict;
@@ -28,22 +32,28 @@ mod verdict;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub(crate) use lookback::{Curve, Excerpt, Unit};
 pub use verdict::Verdict;
 pub(crate) use verdict::*;
 
 use self::explain::Finding;
+use self::follow::{Compiled, Follower, Panel};
 use self::judge::{Judge, Moment};
 use self::plan::Plan;
 use self::select::Selection;
+use self::trail::{Extent, Stride};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::ir::Texts;
 use crate::log::{self, Assumptions, Decoder, Feed, Position, Reading, Source};
-use crate::model::{Job, LogId, RuleId};
+use crate::model::{Consequence, ConsequenceKind, Job, LogId, RuleId};
 
 const NO_FILE: Code = Code::failure("E0726");
 
 /// How many lines on each side of a quoted one are kept with it.
 const NEARBY: u64 = 2;
+
+/// Taking a log's digest is nearly as slow as judging it, so a larger one gets none unless asked.
+const LARGEST_DIGESTED: u64 = 32 << 20;
 
 /// Told of each failure as it is found. The log's lines are not quoted in it.
 pub(crate) type Listener<'a> = &'a (dyn Fn(RuleId, &Failure) + Sync);
@@ -54,13 +64,21 @@ pub(crate) struct Settings<'a> {
     /// How many of a rule's failures are explained. All are counted.
     pub max_failures: usize,
     pub skip_malformed: bool,
+    /// The size in bytes up to which a log's digest is taken.
+    pub largest_digested: u64,
     /// Read on as the logs grow, until they end or the job is cancelled.
     pub follow: Option<Listener<'a>>,
 }
 
 impl Default for Settings<'_> {
     fn default() -> Self {
-        Self { rules: None, max_failures: 20, skip_malformed: false, follow: None }
+        Self {
+            rules: None,
+            max_failures: 20,
+            skip_malformed: false,
+            largest_digested: LARGEST_DIGESTED,
+            follow: None,
+        }
     }
 }
 
@@ -79,6 +97,9 @@ pub(crate) fn validate(
 
     let mut constants = Texts::default();
     let plan = Plan::new(job, &selection, &layouts, &mut constants)?;
+    let machines = Compiled::all(job, &selection.reported, &mut constants)?;
+    let follows = machines.iter().map(|machine| machine.plan(&layouts, &mut constants));
+    let follows = follows.collect::<Result<Vec<_>, _>>()?;
     let mut decoders = std::collections::BTreeMap::new();
     for log in BTreeSet::from_iter(&logs) {
         decoders.insert(log, Decoder::new(job, *log, &selection.needed, &layouts, &mut constants)?);
@@ -94,42 +115,65 @@ pub(crate) fn validate(
     let places = Places { job, feeds: &feeds, logs: &logs };
 
     let new_judge = || Judge::new(job, &plan, &constants, sources, settings);
-    let mut judge = new_judge();
+    let new_panel = || {
+        let followers = follows.iter().map(|it| Follower::new(it, &constants, settings)).collect();
+        Panel { judge: new_judge(), followers }
+    };
+    let mut panel = new_panel();
     let readings = match settings.follow {
-        Some(listener) => log::follow(&feeds, &constants, job.options, &mut judge, |judge| {
-            let news = judge.take_news().into_iter().filter(|it| selection.reports(it.rule));
+        Some(listener) => log::follow(&feeds, &constants, job.options, &mut panel, |panel| {
+            let news = panel.judge.take_news().into_iter().filter(|it| selection.reports(it.rule));
+            let news = news.chain(panel.followers.iter_mut().flat_map(Follower::take_news));
             news.for_each(|finding| listener(finding.rule, &places.failure(finding)));
         }),
         None => {
             let mut assumed = Assumptions::default();
             loop {
-                match log::read(&feeds, &constants, assumed, job.options, &mut judge) {
+                match log::read(&feeds, &constants, assumed, job.options, &mut panel) {
                     Ok(None) => assumed.needs_sorting = true,
                     Ok(Some(readings)) if log::lack_leap_day(&readings) => {
                         assumed.has_leap_day = true;
                     }
+                    Ok(Some(readings))
+                        if let (None, Some(time)) = (assumed.cut_at, log::first_cut(&readings)) =>
+                    {
+                        assumed.cut_at = Some(time);
+                    }
                     read => break read.map(Option::unwrap_or_default),
                 }
-                judge = new_judge();
+                panel = new_panel();
             }
         }
     };
     let readings = readings.map_err(|stop| *stop)?;
 
-    let mut verdicts = Verdicts::default();
+    let mut verdicts = Verdicts { notes: selection.notes(job.model), ..Verdicts::default() };
     for (feed, reading) in feeds.iter().zip(&readings) {
         verdicts.diagnostics.extend(log::review(feed, reading, settings.skip_malformed)?);
         verdicts.count_in(&feed.source.name, reading);
     }
+    // A followed log may have been several files in turn.
+    let largest = if settings.follow.is_some() { 0 } else { settings.largest_digested };
+    let digest = |(source, feed): (&Source, &Feed)| source.digest(&feed.source, largest);
+    verdicts.files = sources.iter().zip(&feeds).map(digest).collect();
     verdicts.diagnostics.extend(log::review_alignment(&feeds, &readings));
     frames::check_buses(job.model, &selection.needed, &feeds, &readings)?;
+    let mut losses = readings.iter().filter_map(|reading| reading.loss.as_ref());
+    let is_cut = losses.any(|loss| loss.leaves_end_open(job.options));
+    let Panel { mut judge, followers } = panel;
     // With no events, even a `forbid` has been shown nothing.
-    if readings.iter().any(Reading::has_events) {
-        judge.finish().map_err(|stop| *stop)?;
-    } else {
+    if !readings.iter().any(Reading::has_events) {
         judge = new_judge();
+    } else if is_cut {
+        judge.break_off();
+    } else {
+        judge.finish().map_err(|stop| *stop)?;
     }
     verdicts.rules = judge.into_verdicts(&selection.reported, |finding| places.failure(finding));
+    let following = verdicts.rules.iter_mut().filter(|it| job.model[it.rule].follow.is_some());
+    for (verdict, follower) in following.zip(followers) {
+        follower.conclude(verdict, is_cut, |finding| places.failure(finding));
+    }
     for rule in verdicts.rules.iter_mut().filter(|rule| rule.failed == 0) {
         let unseen = frames::unseen(job.model, rule.rule, &readings);
         if let Some(unseen) = unseen.or_else(|| vacancies::unseen(job.model, rule.rule, &feeds)) {
@@ -175,6 +219,18 @@ impl Verdicts {
         if reading.has_gaps {
             self.notes.push(format!("{file}: the stamps do not rise, so they were read as gaps"));
         }
+        if reading.passed_over > 0 {
+            let records = counted(reading.passed_over as usize, "record");
+            self.notes.push(format!("{file}: passed over {records} of other kinds"));
+        }
+        if reading.early_samples > 0 {
+            let samples = counted(reading.early_samples as usize, "sample");
+            self.notes
+                .push(format!("{file}: passed over {samples} from before every channel had begun"));
+        }
+        if reading.has_rotated {
+            self.notes.push(format!("{file}: it was rotated, and its lines were counted on"));
+        }
         if reading.continuations > 0 {
             let lines = counted(reading.continuations as usize, "line");
             self.notes
@@ -203,13 +259,33 @@ impl Places<'_> {
     }
 
     fn failure(&self, finding: Finding) -> Failure {
+        let time = |nanoseconds| self.time(nanoseconds, finding.opened.position);
+        let interval = |Extent { from, to }| Interval { from: from.map(time), to: to.map(time) };
+        let passed = |(index, (stride, line)): (usize, (&Stride, &Consequence))| {
+            let verb = match line.kind {
+                ConsequenceKind::Forbid { .. } => "ended",
+                ConsequenceKind::Count { .. } => "completed",
+                _ => "met",
+            };
+            let note = format!("{verb} step {}", index + 1);
+            PassedStep {
+                clause: line.span,
+                window: stride.window.map(interval),
+                matched: stride.matched.map(|at| Witness { record: self.record(at), note }),
+                ended: time(stride.ended),
+            }
+        };
+        let steps = finding.strides.iter().zip(&self.job.model[finding.rule].consequences);
         Failure {
             kind: finding.kind,
             message: finding.message,
             clause: finding.clause,
             opened: self.record(finding.opened),
-            deadline: finding.deadline.map(|time| self.time(time, finding.opened.position)),
+            steps: steps.enumerate().map(passed).collect(),
+            window: finding.window.map(interval),
+            deadline: finding.deadline.map(time),
             witness: finding.witness.map(|(at, note)| Witness { record: self.record(at), note }),
+            windows: Vec::new(),
         }
     }
 
@@ -217,20 +293,17 @@ impl Places<'_> {
         let failures =
             rules.iter_mut().flat_map(|it| it.failures.iter_mut().chain(&mut it.waiting));
         let records = failures.flat_map(|failure| {
-            let witness = failure.witness.as_mut().map(|witness| &mut witness.record);
-            std::iter::once(&mut failure.opened).chain(witness)
+            let matches = failure.steps.iter_mut().flat_map(|step| &mut step.matched);
+            let others = matches.chain(&mut failure.witness).map(|witness| &mut witness.record);
+            std::iter::once(&mut failure.opened).chain(others)
         });
         let mut records: Vec<_> = records.collect();
         records.sort_by_key(|record| record.source);
-        let around = |line: u64| line.saturating_sub(NEARBY).max(1)..=line + NEARBY;
         for records in records.chunk_by_mut(|left, right| left.source == right.source) {
             let source = records[0].source;
-            let wanted = records.iter().flat_map(|record| around(record.line)).collect();
-            let lines = log::quote(&self.feeds[source].source, &readings[source], &wanted);
-            for record in records {
-                let line = |(&number, text): (_, &String)| log::Line { number, text: text.clone() };
-                record.nearby = lines.range(around(record.line)).map(line).collect();
-            }
+            let wanted: Vec<_> = records.iter().map(|it| (it.line, it.time.nanoseconds)).collect();
+            let quoted = log::quote(&self.feeds[source], &readings[source], &wanted, NEARBY);
+            records.iter_mut().zip(quoted).for_each(|(record, lines)| record.nearby = lines);
         }
     }
 }

@@ -12,6 +12,9 @@ use crate::log::Stop;
 /// How many events beyond its window `earlier` looks at for a near miss.
 const MOST_TOO_OLD: usize = 16;
 
+/// Later than any window opens, in nanoseconds.
+const A_CENTURY: i64 = 100 * 365 * 24 * 3_600 * 1_000_000_000;
+
 impl<'a> Judge<'a> {
     #[inline(always)]
     fn step(&self, id: u32) -> &'a Step {
@@ -44,7 +47,7 @@ impl<'a> Judge<'a> {
                 self.release(id);
                 return Ok(());
             }
-            self.obligations[id as usize].step += 1;
+            self.advance(id);
         }
     }
 
@@ -61,7 +64,7 @@ impl<'a> Judge<'a> {
         }
         self.deadlines.cancel(id);
         if !step.is_last {
-            self.obligations[id as usize].step += 1;
+            self.advance(id);
             return self.proceed(id);
         }
         self.pass(id)?;
@@ -102,7 +105,15 @@ impl<'a> Judge<'a> {
     /// Ends an obligation as failed or pending. Gives `false`, for a step that did not pass.
     #[inline(never)]
     fn settle(&mut self, id: u32, cause: Cause) -> bool {
+        let rule = self.obligations[id as usize].rule;
+        if self.rules[rule as usize].plan.recalls {
+            self.recall(rule, Some(id), &[]);
+        }
         let finding = self.report(id, cause);
+        if let Some(finding) = finding.filter(|_| !matches!(cause, Cause::Waiting | Cause::Unseen))
+        {
+            self.draft_excerpts(id, finding);
+        }
         match finding.filter(|&finding| self.findings.kept[finding as usize].awaits_late_match) {
             Some(finding) => {
                 self.waits.remove(2 * id + 1);
@@ -130,7 +141,7 @@ impl<'a> Judge<'a> {
             StepKind::Check => return Ok(self.has_held() || self.settle(id, Cause::Check)),
             StepKind::Emit(event) => {
                 self.emitted.push(self.now.time);
-                self.emitted.extend(&self.output[..self.plan.layouts[event.0].width - 1]);
+                self.emitted.extend(&self.output[..self.plan.kinds[event.0].given_width - 1]);
                 self.emitted.extend([self.now.position.0, event.0 as i64]);
                 return Ok(true);
             }
@@ -211,7 +222,8 @@ impl<'a> Judge<'a> {
             return Err(self.fault(fault, rule));
         }
         let cause = match (step.kind, found.filter(|_| too_old == 0)) {
-            (StepKind::ExpectEarlier, Some(_)) | (StepKind::ForbidEarlier, None) => {
+            (StepKind::ExpectEarlier, met @ Some(_)) | (StepKind::ForbidEarlier, met @ None) => {
+                self.trails.close_with(step, met);
                 return Ok(true);
             }
             (_, Some(moment)) => Cause::Forbidden(moment),
@@ -241,6 +253,9 @@ impl<'a> Judge<'a> {
     #[inline(never)]
     fn meet_otherwise(&mut self, id: u32, is_early: bool) -> Result<(), Stop> {
         let (step, now) = (self.step(id), self.now);
+        if step.kind == StepKind::Periodic {
+            self.check_silence(id);
+        }
         let obligation = &mut self.obligations[id as usize];
         obligation.seen += 1;
         let (seen, count) = (obligation.seen, obligation.bounds.count());
@@ -267,7 +282,10 @@ impl<'a> Judge<'a> {
     #[inline(never)]
     pub(super) fn meet_until(&mut self, id: u32) -> Result<(), Stop> {
         match self.step(id).kind {
-            StepKind::Forbid => return self.complete(id),
+            StepKind::Forbid => {
+                self.trails.close_with(self.step(id), Some(self.now));
+                return self.complete(id);
+            }
             StepKind::Expect => _ = self.settle(id, Cause::Overtaken),
             _ => {
                 self.check_silence(id);
@@ -295,16 +313,47 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
+    /// Ends a log that is cut short. Whatever still waits may have been settled either way after the cut.
+    pub fn break_off(&mut self) {
+        for (_, id) in self.unsettled() {
+            match self.step(id).kind {
+                StepKind::Periodic => self.abandon(id),
+                _ => _ = self.settle(id, Cause::Waiting),
+            }
+        }
+    }
+
     /// The log has ended while an obligation waits.
     pub(super) fn abandon(&mut self, id: u32) {
         let step = self.step(id);
         match step.kind {
             StepKind::Periodic if self.has_verdict(id) => {}
-            StepKind::Expect if !step.has_deadline && step.watches[1].is_none() => {
+            StepKind::Expect
+                if !step.has_deadline
+                    && step.watches[1].is_none()
+                    && self.has_window_opened(id, self.now.time) =>
+            {
                 self.settle(id, Cause::Never);
             }
             _ => _ = self.settle(id, Cause::Waiting),
         }
+    }
+
+    /// Whether a log that ends at `end` has reached the time from which an obligation looks for its
+    /// event. That is given by `after`, or by a bound in the pattern such as `s.time >= e.time + 3s`.
+    pub(super) fn has_window_opened(&mut self, id: u32, end: i64) -> bool {
+        let Obligation { rule, step, since, bounds, .. } = self.obligations[id as usize];
+        if end.saturating_sub(since) < bounds.start() {
+            return false;
+        }
+        let scope = self.plan.scope(self.job.model, rule as usize);
+        let line = (step - self.plan.rules[rule as usize].first_step) as usize;
+        let Some(pattern) = scope.rule.consequences[line].kind.patterns()[0] else { return true };
+        !pattern.conjuncts().into_iter().filter(|it| pattern.bounds_time(it)).any(|bound| {
+            let routine = self.routine(scope.testing(pattern.binding), bound);
+            let after = |wait| self.evaluate(&routine, id, &[end.saturating_add(wait)]);
+            (after(1), after(A_CENTURY)) == (Some(0), Some(1))
+        })
     }
 
     /// Whether a periodic obligation has passed or failed. `early` marks a first event that was late.
@@ -334,7 +383,6 @@ impl<'a> Judge<'a> {
     }
 
     fn beat(&mut self, id: u32) -> Result<(), Stop> {
-        self.check_silence(id);
         let Obligation { rule, state, since, seen, bounds, .. } = self.obligations[id as usize];
         let gap = self.now.time.saturating_sub(since);
         if seen > 1 {

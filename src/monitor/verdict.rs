@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Excerpt;
 use crate::diagnostic::{Diagnostic, Span, Tally, Undecided, has_errors};
+use crate::host::FileDigest;
 use crate::log::Line;
-use crate::model::{EventId, LogId, Model, RuleId, StepKind};
+use crate::model::{EventId, LogId, Model, ObservationId, RequirementId, RuleId, StepKind};
 use crate::options::words;
 use crate::suite::Outcome;
 
@@ -48,6 +50,8 @@ pub(crate) struct Verdicts {
     pub records: u64,
     pub skipped: u64,
     pub malformed: u64,
+    /// The logs.
+    pub files: Vec<FileDigest>,
     /// In the order in which they were written.
     pub rules: Vec<RuleVerdict>,
     /// The suites with a test whose checks are all among `rules`.
@@ -74,11 +78,31 @@ pub(crate) struct RuleVerdict {
     pub failures: Vec<Failure>,
     /// The first few that are pending.
     pub waiting: Vec<Failure>,
+    /// Only of a `follow`, whose obligations are the calls.
+    pub exercise: Option<Exercise>,
+}
+
+/// What a log has done with the machine that a rule follows.
+#[derive(Debug)]
+pub(crate) struct Exercise {
+    pub keys: u64,
+    /// The calls that came after their key had stopped.
+    pub unjudged: u64,
+    /// How often each of the written transitions was taken.
+    pub transitions: Vec<u64>,
+    /// Those of the machine and its actions, each with whether the log came to it.
+    pub requirements: Vec<(RequirementId, bool)>,
+    /// Those whose own checks failed.
+    pub blamed: Vec<RequirementId>,
+    /// No record has these, so the checks on them were left out.
+    pub unobserved: Vec<ObservationId>,
 }
 
 /// What a rule is about, and no record of the log has shown.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Unseen {
+    /// A `follow` covers it, and no call has come to it.
+    Requirement(RequirementId),
     Message(EventId),
     /// The message came only on buses that the rule leaves out.
     OnItsBus(EventId),
@@ -114,11 +138,34 @@ pub(crate) struct Failure {
     /// The `then` line.
     pub clause: Span,
     pub opened: Record,
+    /// One for each `then` line before that one.
+    pub steps: Vec<PassedStep>,
+    pub window: Option<Interval>,
     pub deadline: Option<Time>,
     pub witness: Option<Witness>,
+    /// What the functions in its `when` and its `then` line looked back at.
+    pub windows: Vec<Excerpt>,
 }
 
-/// The event that broke a rule, or that came nearest to keeping it.
+#[derive(Debug)]
+pub(crate) struct PassedStep {
+    pub clause: Span,
+    /// A `check` and an `emit` have none.
+    pub window: Option<Interval>,
+    /// The event that met it, or its `until`.
+    pub matched: Option<Witness>,
+    /// The next step is timed from here.
+    pub ended: Time,
+}
+
+/// A window: the times at which a step's event counts, both ends included. `None` is an open end.
+#[derive(Debug)]
+pub(crate) struct Interval {
+    pub from: Option<Time>,
+    pub to: Option<Time>,
+}
+
+/// An event that met a step, broke a rule, or came nearest to keeping it.
 #[derive(Debug)]
 pub(crate) struct Witness {
     pub record: Record,

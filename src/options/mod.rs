@@ -173,9 +173,11 @@ words! {
         Tuples = "tuples",
         /// Obligations open at one time.
         Obligations = "obligations",
+        /// Values of a rule's `per` field.
+        Keys = "keys",
         /// Bytes in one record of a log.
         LineLength = "line-length",
-        /// Bytes unpacked from an archive.
+        /// Bytes unpacked from an archive, or held at once of a recording.
         Unpacked = "unpacked",
         /// Scalars that one record or collection flattens to.
         Leaves = "leaves",
@@ -192,6 +194,7 @@ impl Limit {
             Self::Goals => 1_000_000,
             Self::Tuples => 500_000_000,
             Self::Obligations => 10_000_000,
+            Self::Keys => 2_000_000,
             Self::LineLength => 16 << 20,
             Self::Unpacked => 512 << 20,
             Self::Leaves => 10_000,
@@ -241,6 +244,8 @@ pub struct Options {
     pub allow: Vec<Undecided>,
     /// The encoding of logs, tables and other tools' files that do not state their own; UTF-8 if `None`.
     pub encoding: Option<Encoding>,
+    /// The flags of the command line that bear on its result, for the record.
+    pub(crate) flags: Vec<String>,
     pub(crate) world: SharedWorld,
     pub(crate) progress: Option<Progress>,
     pub(crate) cancelled: Arc<AtomicBool>,

@@ -5,7 +5,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::{Merged, merge};
-use super::{Evidence, Extent, Gap, RuleResult, Stray, TestResult};
+use super::{Evidence, ExplorationResult, Extent, Gap, RuleResult, Stray, TestResult};
+use crate::lock::Lock;
 use crate::model::{Job, Model, RequirementId};
 use crate::options::words;
 use crate::suite::{Outcome, Suite};
@@ -15,7 +16,7 @@ words! {
     pub(crate) enum Standing {
         /// No test or rule covers it or anything that refines it.
         Untested = "untested",
-        /// It has changed since its tests were accepted.
+        /// It has changed since its tests were accepted or, with no lock file, since they ran.
         Suspect = "suspect",
         Failed = "failed",
         /// There are results and no failure, but not all have passed, or a goal is open or untriggered.
@@ -30,9 +31,16 @@ words! {
 pub(crate) struct Links {
     pub tests: Vec<usize>,
     pub rules: Vec<usize>,
+    /// Those that have checked it, and the rules whose machine has found it broken.
+    pub explorations: Vec<usize>,
+    pub blaming_rules: Vec<usize>,
     pub parents: Vec<usize>,
     pub children: Vec<usize>,
+    /// Those of its tests that stopped short of it.
+    pub unreached_in: Vec<usize>,
     pub is_suspect: bool,
+    /// Whether it is suspect on the word of a result, and not of the lock file.
+    pub is_reworded: bool,
     /// Waived or not.
     pub has_open_goal: bool,
     /// Whether some suite never triggers it, or a part of it.
@@ -41,9 +49,11 @@ pub(crate) struct Links {
 
 pub(crate) struct Trace<'a> {
     pub suites: &'a [Suite],
-    pub files: Vec<String>,
+    pub lock: &'a Lock,
+    pub evidence: &'a [Evidence],
     /// Suite by suite.
     pub tests: Vec<TestResult<'a>>,
+    pub explorations: Vec<ExplorationResult<'a>>,
     /// This and the two after it are in the model's order.
     pub rules: Vec<RuleResult>,
     pub links: Vec<Links>,
@@ -62,15 +72,40 @@ impl<'a> Trace<'a> {
     pub fn of(
         job: Job,
         suites: &'a [Suite],
-        suspects: &[RequirementId],
-        evidence: &[Evidence],
+        lock: &'a Lock,
+        evidence: &'a [Evidence],
         extent: Extent,
     ) -> Self {
-        let Merged { tests, rules, strays, guesses, skips } = merge(job.model, suites, evidence);
-        let links = links(job.model, suites, suspects);
-        let files = evidence.iter().map(|file| file.name.clone()).collect();
+        let Merged { tests, rules, explorations, strays, guesses, skips, reworded } =
+            merge(job.model, suites, evidence);
+        let mut links = links(job.model, suites, &lock.suspects(job.model));
+        // Where the lock file has a wording, someone has said that the tests fit that one.
+        for id in reworded.into_iter().filter(|&id| !lock.knows(&job.model[id])) {
+            (links[id.0].is_suspect, links[id.0].is_reworded) = (true, true);
+        }
+        for (index, result) in tests.iter().enumerate() {
+            result.unreached.iter().for_each(|id| links[id.0].unreached_in.push(index));
+        }
+        for (index, ExplorationResult { covers, blamed, .. }) in explorations.iter().enumerate() {
+            let ids = covers.iter().chain(blamed.iter().filter(|id| !covers.contains(id)));
+            ids.for_each(|id| links[id.0].explorations.push(index));
+        }
+        for (index, result) in rules.iter().enumerate() {
+            result.blamed.iter().for_each(|id| links[id.0].blaming_rules.push(index));
+        }
         let (standings, gaps) = Default::default();
-        let mut trace = Self { suites, files, tests, rules, links, standings, strays, gaps };
+        let mut trace = Self {
+            suites,
+            lock,
+            evidence,
+            tests,
+            explorations,
+            rules,
+            links,
+            standings,
+            strays,
+            gaps,
+        };
         trace.standings = trace.judge(job.model);
         trace.gaps = trace.find_gaps(job, extent, guesses);
         trace.gaps.extend(skips.into_iter().map(|(file, count)| Gap::skipped(file, count)));
@@ -97,17 +132,17 @@ impl<'a> Trace<'a> {
 
     fn outcomes(&self) -> impl Iterator<Item = Outcome> {
         let tests = self.tests.iter().map(|test| test.ending.outcome);
-        tests.chain(self.rules.iter().map(|rule| rule.ending.outcome))
+        let explorations = self.explorations.iter().map(|it| it.explored.outcome);
+        tests.chain(explorations).chain(self.rules.iter().map(|rule| rule.ending.outcome))
     }
 
     /// What a requirement's own tests and rules show.
     fn own_findings(&self, model: &Model, id: RequirementId) -> u8 {
         let links = &self.links[id.0];
         let tests = links.tests.iter().map(|&test| match &self.tests[test] {
-            // It stopped at another requirement's check, and so neither shows nor refutes this one.
-            result if result.ending.outcome.is_failure() && !result.blamed.contains(&id) => {
-                Outcome::Inconclusive
-            }
+            result if result.blamed.contains(&id) => Outcome::Failed,
+            // It stopped elsewhere, and so neither shows nor refutes this requirement.
+            result if result.ending.outcome.is_failure() => Outcome::Inconclusive,
             result => result.ending.outcome,
         });
         let rules = links.rules.iter().filter_map(|&rule| {
@@ -115,12 +150,19 @@ impl<'a> Trace<'a> {
             let is_excused = outcome == Outcome::NotTriggered && model.rules[rule].is_optional;
             (!is_excused).then_some(outcome)
         });
-        let findings = tests.chain(rules).map(|outcome| match outcome {
-            Outcome::Passed => COVERED | HAS_RESULT,
-            Outcome::NotRun => COVERED | HAS_GAP,
-            Outcome::Failed | Outcome::Error => COVERED | HAS_RESULT | HAS_FAILURE,
-            _ => COVERED | HAS_RESULT | HAS_GAP,
+        let explorations = links.explorations.iter().map(|&at| match &self.explorations[at] {
+            result if result.blamed.contains(&id) => Outcome::Failed,
+            result if result.explored.outcome.is_failure() => Outcome::Inconclusive,
+            result => result.explored.outcome,
         });
+        let blames = links.blaming_rules.iter().map(|_| Outcome::Failed);
+        let findings =
+            tests.chain(rules).chain(explorations).chain(blames).map(|outcome| match outcome {
+                Outcome::Passed => COVERED | HAS_RESULT,
+                Outcome::NotRun => COVERED | HAS_GAP,
+                Outcome::Failed => COVERED | HAS_RESULT | HAS_FAILURE,
+                _ => COVERED | HAS_RESULT | HAS_GAP,
+            });
         match findings.reduce(|all, one| all | one) {
             Some(findings) => findings,
             None if links.rules.is_empty() => 0,

@@ -1,8 +1,9 @@
-//! Names, numbers, durations, tables and XML: one reader of each, for every later stage.
+//! Names, numbers, durations, J1939 ids, tables and XML: one reader of each, for every later stage.
 
 mod characters;
 pub(crate) mod duration;
 mod input;
+pub(crate) mod j1939;
 pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod separator;

@@ -12,8 +12,8 @@ use crate::model::{
 };
 use crate::options::Word;
 use crate::suite::{
-    Check, Coverage, DecisionRow, DecisionTable, Evidence, Held, Step, StepKind, Suite, SuiteKind,
-    Test, Uncovered,
+    Check, CheckOrigin, Coverage, DecisionRow, DecisionTable, Evidence, Held, Step, StepKind,
+    Suite, SuiteKind, Test, Uncovered,
 };
 use crate::syntax::{Operator, spell_duration};
 
@@ -144,8 +144,19 @@ impl Fields for &DecisionRow {
 
 impl Fields for &Test {
     fn write<M: SerializeMap>(&self, job: Job, object: &mut M) -> Result<(), M::Error> {
-        let Test { id, fingerprint, name, doc, covers, row, start, steps, invalid: _, stem: _ } =
-            self;
+        let Test {
+            id,
+            fingerprint,
+            name,
+            doc,
+            covers,
+            row,
+            start,
+            steps,
+            invalid: _,
+            stem: _,
+            wording: _,
+        } = self;
         object.serialize_entry("id", id)?;
         object.serialize_entry("fingerprint", fingerprint)?;
         object.serialize_entry("name", name)?;
@@ -233,6 +244,7 @@ impl Fields for &Check {
     fn write<M: SerializeMap>(&self, job: Job, object: &mut M) -> Result<(), M::Error> {
         object.serialize_entry("text", &self.condition.spell(job.model))?;
         object.serialize_entry("expr", &Object(job, &self.condition))?;
+        optional(object, "is_choice", (self.origin == CheckOrigin::Choice).then_some(true))?;
         object.serialize_entry("covers", &ids(job, &self.covers))
     }
 }

@@ -75,7 +75,7 @@ impl Automaton {
         let mut written = Cow::Borrowed(written);
         carried.iter().for_each(|&index| written.to_mut().variables[index].role = Role::Carried);
         if written.is_compound() {
-            return super::routine::compile(job, &written, false);
+            return super::routine::compile(job, &written, false, Texts::default());
         }
         let flat = job.model.flatten(&written);
         let (mut lowering, layout) = Lowering::new(job.model, &flat, Texts::default())?;
@@ -113,7 +113,15 @@ impl Automaton {
 
     /// For following single runs, with every variable and signal, and with the checks.
     pub fn for_simulation(job: Job, written: &Machine) -> Result<Self, Diagnostic> {
-        super::routine::compile(job, written, true)
+        // Spec faults bring strings of their own, which every routine must know by one word.
+        super::routine::compile(job, written, true, Texts::default().shared())
+    }
+
+    /// The same for following a log. Its strings are added to `texts`, which the log's readers share.
+    pub fn for_log(job: Job, written: &Machine, texts: &mut Texts) -> Result<Self, Diagnostic> {
+        let automaton = super::routine::compile(job, written, true, std::mem::take(texts))?;
+        texts.clone_from(&automaton.texts);
+        Ok(automaton)
     }
 
     /// Does nothing for the interpreter.
@@ -207,6 +215,15 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The positions of those among the inputs that a search picks which the system supplies.
+    pub fn replies(&self, transition: &Transition, inputs: &[Input]) -> Vec<usize> {
+        let is_reply =
+            |at: usize| transition.action().is_some_and(|it| self.model[it].is_reply(at));
+        (0..inputs.len())
+            .filter(|&at| matches!(inputs[at], Input::Chosen(_)) && is_reply(at))
+            .collect()
+    }
+
     fn pattern(&self, transition: &'a Transition) -> Result<Pattern, Diagnostic> {
         let Trigger::Call(call) = &transition.trigger else { return Ok(Vec::new()) };
         let values = self.tracked(transition).into_iter().map(|assignment| &assignment.value);
@@ -225,7 +242,9 @@ impl<'a> Lowering<'a> {
                         .label(argument.span, "this comes from an output")
                         .hint("read it only in `expect`, or assign it only to a held variable"))
                 }
-                (None, None) => Ok(port.default.clone()),
+                (None, None) if !self.model[call.action].is_reply(index) => {
+                    Ok(port.default.clone())
+                }
                 _ => Ok(argument.clone()),
             }
         });
@@ -355,6 +374,7 @@ impl<'a> Lowering<'a> {
         });
         Offer {
             contenders: contenders.collect(),
+            replies: self.replies(transition, &inputs),
             transition: self.moves[label as usize].transition,
             precondition: precondition.map(|condition| self.node(&condition)),
             inputs,

@@ -6,7 +6,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::model::{
     ActionId, DataOperation, Domain, Each, Enum, EventId, Expression, Log, Model, Origin, Place,
-    RecordField, Rule, Scalar, Shape, Term, Type, Value, Variant,
+    RecordField, Rule, Scalar, Shape, SignalId, Term, Type, Value, Variant,
 };
 use crate::options::Word;
 use crate::syntax::Operator;
@@ -17,6 +17,8 @@ pub(crate) enum Scope<'a> {
     None,
     Call(ActionId),
     Log(&'a Log),
+    /// With all the signals that are read. Its declarations are written in order, so indices do for names.
+    Machine(&'a [SignalId]),
     /// With the hash of each event.
     Rule(&'a Rule, &'a [u64]),
 }
@@ -223,11 +225,25 @@ impl<'a> Digest<'a> {
                 self.text("step output").index(step).text(output_name(action, output))
             }
             (Place::Held { step, index }, _) => self.text("held").index(step).index(index),
+            (Place::Input(at), Scope::Machine(_)) => self.text("input").index(at),
+            (Place::Output(at), Scope::Machine(_)) => self.text("output").index(at),
+            (Place::Variable(at), Scope::Machine(_)) => self.text("variable").index(at),
+            (Place::OldVariable(at), Scope::Machine(_)) => self.text("old variable").index(at),
+            (Place::Active(state), Scope::Machine(_)) => self.text("active").index(state.0),
+            (Place::Latest { action, output }, Scope::Machine(_)) => self
+                .text("latest")
+                .text(&model[action].header.name)
+                .text(output_name(action, output)),
+            (Place::Signal(id) | Place::OldSignal(id), Scope::Machine(signals)) => {
+                let position = signals.iter().position(|&own| own == id).unwrap_or(usize::MAX);
+                self.text("signal").flag(place == Place::OldSignal(id)).index(position)
+            }
             (Place::Record(field), Scope::Log(log)) => self.text("record").record_field(log, field),
             (Place::Bound { binding, field, optional }, Scope::Rule(rule, _)) => {
                 let field = field_name(rule.bindings[binding].event, field);
                 self.text("bound").index(binding).text(field).flag(optional)
             }
+            (Place::Lookback { index, .. }, Scope::Rule(..)) => self.text("lookback").index(index),
             (Place::Last { event, field }, Scope::Rule(_, events)) => {
                 self.text("last").hash(events[event.0]).text(field_name(event, field))
             }
@@ -240,6 +256,7 @@ impl<'a> Digest<'a> {
                 | Place::Record(_)
                 | Place::Bound { .. }
                 | Place::Last { .. }
+                | Place::Lookback { .. }
                 | Place::Signal(_)
                 | Place::OldSignal(_)
                 | Place::Active(_)
@@ -251,7 +268,8 @@ impl<'a> Digest<'a> {
     }
 
     fn record_field(&mut self, log: &Log, field: usize) -> &mut Self {
-        let RecordField { origin, scalar, structure, is_hexadecimal, span: _ } = &log.fields[field];
+        let RecordField { origin, scalar, structure, is_hexadecimal, is_dispensable: _, span: _ } =
+            &log.fields[field];
         self.scalar(*scalar);
         if let Some(declared) = structure {
             self.declared(declared);
