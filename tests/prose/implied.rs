@@ -24,6 +24,7 @@ fn time_and_order() {
         Only when the mode is the one selected, the lamp lights. :: [the mode is the one selected] => [the lamp lights]
         Before the valve opens, the pump shall not start. :: not [the valve opens] => not [the pump shall start]
         The editor shall ask for confirmation before deleting a file. :: [a file is deleted] => [The editor shall ask for confirmation]
+        Before a disk is wiped, the tool shows what cannot be restored. :: [a disk is wiped] => [the tool shows what can not be restored]
         The user must sign in before she can post a comment. :: [The user signs in] => [she can post a comment]
         An order can be cancelled before it is shipped. :: not [it is shipped] => [An order can be cancelled]
         The account is locked after three failed attempts. :: [three failed attempts] => [The account is locked]

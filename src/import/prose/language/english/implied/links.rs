@@ -153,6 +153,9 @@ fn before(cue: &[Word], phrase: &[Word], main: &[Word], parts: &Parts) -> Option
     if main.iter().any(|word| word.is("than") || is_verb_among(word, "wait")) {
         return None;
     }
+    // The "not" of "is told what will not work" says nothing of the order.
+    let end = (parts.subject.len() + 1..main.len()).find(|&at| subordinates(main, at));
+    let own = &main[..end.unwrap_or(main.len())];
     let is_later_allowed = is_permission(phrase);
     let is_demanded = parts.verbs.iter().any(|word| word.is(OBLIGATIONS));
     let is_state = main
@@ -168,7 +171,7 @@ fn before(cue: &[Word], phrase: &[Word], main: &[Word], parts: &Parts) -> Option
         let halves =
             Halves::new(&cause, phrase, cue, "what must come first is read as a condition")?;
         Some(halves.with_force(Force::Necessary))
-    } else if is_denial(main) || is_permission(main) || lasts || is_state && !is_demanded {
+    } else if is_denial(own) || is_permission(own) || lasts || is_state && !is_demanded {
         // "The pump shall not start before the valve opens."
         Some(Halves { is_negative: true, ..Halves::new(&as_clause(phrase), main, cue, NOT_YET)? })
     } else if is_state {
