@@ -6,8 +6,11 @@ use super::folder::{lock_beside, locked_suites};
 use super::{Audience, Conclusion, Outcome, Spec};
 use crate::diagnostic::{Code, counted};
 use crate::emit::{json, report};
+use crate::generate::{self, Tests};
+use crate::model::Job;
 use crate::options::{Options, words};
 use crate::results::{Evidence, Extent, Trace};
+use crate::suite::Suite;
 use crate::text::Input;
 
 const NO_RESULTS: Code = Code::error("E0931");
@@ -46,10 +49,11 @@ pub(crate) fn report(
     let job = spec.job(options);
     audience.report(&diagnostics, job.sources)?;
     // A spec of rules or of texts alone has no suite, and that is nothing to warn of here.
-    let (suites, lock) = match job.blocks().is_empty() {
+    let (mut suites, lock) = match job.blocks().is_empty() {
         true => (Vec::new(), lock_beside(lock, specs, options, audience)?),
         false => locked_suites(lock, specs, job, audience)?,
     };
+    add_scores(job, &mut suites);
     let extent = if results.is_empty() { Extent::Coverage } else { Extent::Spec };
     let trace = Trace::of(job, &suites, &lock, &evidence, extent);
 
@@ -76,4 +80,17 @@ pub(crate) fn report(
         undecided: trace.tally(),
         has_doubt: results.is_empty(),
     })
+}
+
+/// A suite that was not built to catch faults has no score yet, and is the likeliest to miss some.
+fn add_scores(job: Job, suites: &mut [Suite]) {
+    let blocks = job.blocks().into_iter().map(|block| (&block.header(job.model).name, block));
+    let blocks: rustc_hash::FxHashMap<_, _> = blocks.collect();
+    job.options.in_parallel(suites, |suite| {
+        if let (None, Some(&block)) = (&suite.score, blocks.get(&suite.header.name)) {
+            // Generation has already said what is wrong with the block.
+            suite.score =
+                generate::score(job, block, Tests::Generated(&suite.tests), &mut Vec::new());
+        }
+    });
 }

@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{Check, Ending, Locator, Mishap, Outcome, Step, StepKind, Test};
-use crate::model::{Model, RequirementId, Transition};
+use super::{CheckOrigin, Ending, Locator, Mishap, Outcome, Step, StepKind, Test};
+use crate::diagnostic::Span;
+use crate::model::{Expression, Machine, Model, RequirementId, StateId, Transition};
 
 /// As much as a result tells. Positions count from 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,15 +85,46 @@ impl Blame {
     }
 }
 
-impl Check {
-    /// Whether it is a part of this transition's own `expect`.
-    pub fn belongs_to(&self, transition: &Transition) -> bool {
-        let (own, whole) = (self.condition.span, transition.span);
-        own.source == whole.source && whole.start <= own.start && own.start < whole.end
-    }
+fn lies_within(inner: Span, outer: Span) -> bool {
+    inner.source == outer.source && (outer.start..outer.end).contains(&inner.start)
+}
+
+/// Whether two states lie in different regions of one parallel state.
+fn are_beside(machine: &Machine, states: [StateId; 2]) -> bool {
+    let [one, other] = states;
+    let shared = machine.lineage(one).find(|&outer| machine.lineage(other).any(|it| it == outer));
+    shared.is_some_and(|shared| machine[shared].is_parallel && !states.contains(&shared))
 }
 
 impl Step {
+    /// A step may take several transitions: one in each region, and then `auto` ones. These are the
+    /// moves that answer for one of its checks, if it is written on a transition or on a state.
+    pub fn answering<'m>(
+        &self,
+        model: &'m Model,
+        check: usize,
+    ) -> Option<Vec<(u32, &'m Transition)>> {
+        let (made, span) = (&self.movement.as_ref()?.moves, self.expect[check].condition.span);
+        let holds_it = |expect: &Option<Expression>| {
+            expect.as_ref().is_some_and(|whole| lies_within(span, whole.span))
+        };
+        model.machines.iter().find_map(|machine| {
+            let state = machine.states.iter().position(|state| holds_it(&state.expect));
+            if state.is_none() && !machine.transitions.iter().any(|it| holds_it(&it.expect)) {
+                return None;
+            }
+            let all = machine
+                .transitions
+                .iter()
+                .flat_map(|it| it.sources.iter().map(move |from| (it, from)));
+            let answering = (0..).zip(all).filter(|(number, (transition, from))| {
+                let is_its_region = |state| !are_beside(machine, [StateId(state), from.leaf]);
+                made.contains(number) && state.map_or(holds_it(&transition.expect), is_its_region)
+            });
+            Some(answering.map(|(number, (transition, _))| (number, transition)).collect())
+        })
+    }
+
     /// The requirements that it exercises, and those of its checks.
     fn requirements(&self) -> impl Iterator<Item = RequirementId> {
         self.covers.iter().chain(self.expect.iter().flat_map(|check| &check.covers)).copied()
@@ -170,13 +202,15 @@ impl Test {
         };
         let (step, mut blamed) = (&self.steps[index], self.resting_on(index));
         let check = &step.expect[at];
-        let mut transitions = model.machines.iter().flat_map(|machine| &machine.transitions);
-        let owner =
-            step.movement.as_ref().and_then(|_| transitions.find(|it| check.belongs_to(it)));
-        if let Some(transition) = owner {
-            // The step may also take other regions' transitions, and `auto` ones.
-            blamed.retain(|id| transition.covers.contains(id) || !step.covers.contains(id));
+        if let Some(moves) = step.answering(model, at) {
+            let answers = |id| moves.iter().any(|(_, transition)| transition.covers.contains(id));
+            step.covers.iter().filter(|id| !answers(id)).for_each(|id| _ = blamed.remove(id));
         } else if !check.covers.is_empty() {
+            // A check that names no requirement is there for those of the step.
+            if step.expect.iter().any(|it| it.covers.is_empty() && it.origin == CheckOrigin::Stated)
+            {
+                blamed.clear();
+            }
             step.expect.iter().flat_map(|it| &it.covers).for_each(|id| _ = blamed.remove(id));
         } else if check.condition.raised(model).is_some() {
             blamed.extend(step.requirements());

@@ -69,6 +69,27 @@ def test_each_runner(language, tmp_path, tspec, run, request):
     check(tmp_path, tspec, start)
 
 
+def test_a_c_system_that_crashes_is_an_error_of_the_run(tmp_path, tspec, run, request):
+    runner = generate("c", tmp_path, tspec)
+    driver = tmp_path / runner.folder / runner.driver
+    driver.write_text(driver.read_text().replace('tspec_fail("broken")', "abort()"))
+    command = runner.build(tmp_path, run, request)
+    printed = run(*command, cwd=tmp_path, status=None, env={"FAULT": "crash"}).stdout
+    (tmp_path / "printed").write_text(printed)
+    said = tspec("report", "tank.tspec", "--results", "printed", cwd=tmp_path, status=1).stderr
+    assert "error of the run" in said and "3 requirements: 3 not run" in said
+
+
+def test_a_driver_that_dies_is_an_error_of_the_run(tmp_path, tspec):
+    folder = tmp_path / generate("pytest", tmp_path, tspec).folder
+    text = (folder / "driver.py").read_text().replace('break_at("crash")', "os._exit(1)")
+    (folder / "driver.py").write_text(text)
+    arguments = ["tank.tspec", f"--driver={sys.executable} {folder}/serve.py", "--emit=json"]
+    done = tspec("run", *arguments, cwd=tmp_path, status=1, env={"FAULT": "nothing"})
+    [test] = json.loads(done.stdout)["tests"]
+    assert (test["step"], test["mishap"], test["blames"]) == (2, "interrupted", [])
+
+
 @pytest.mark.parametrize("results", ["results.json", "results.xml"])
 def test_tspec_run(results, tmp_path, tspec):
     driver = f"--driver={sys.executable} {generate('pytest', tmp_path, tspec).folder}/serve.py"

@@ -121,7 +121,8 @@ fn it_lists_every_waiver_even_one_that_accepts_nothing() {
 #[test]
 fn it_lists_the_faults_that_strength_lists() {
     let project = Project::new(
-        "action f(x: 0..=99) -> (high: Bool = false, big: Int)
+        "cover transitions, mcdc
+        action f(x: 0..=99) -> (high: Bool = false, big: Int)
         requirement #A for f { when x > 50 then high and big > 3 }
         machine M { var n: 0..=3 = 0  initial state S  S -> same on f when n < 3 do n += 1 }",
     );

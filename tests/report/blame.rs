@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Scratch;
+use crate::support::{Scratch, generate};
 use crate::{Project, case, column, system};
 
 const SPEC: &str = r#"
@@ -170,12 +170,42 @@ fn a_region_does_not_answer_for_another_s_check() {
 }
 
 #[test]
+fn a_transition_answers_only_for_the_states_of_its_own_region() {
+    let spec = r#"action tick() -> (x: Int, z: Int) every 1s  requirement #X  requirement #Y
+        observe y: Int  requirement #Z for tick { then z == 0 }
+        parallel machine M { cover transitions
+            state L { initial state A  state B }  state R { initial state C  state D expect y == 1 }
+            A -> B on tick expect x == 1 covers #X
+            C -> D on tick covers #Y }"#;
+    let (project, test) =
+        (Project::new(spec), generate(spec, &["--only", "M"])[0]["tests"][0].take());
+    let checks = &test["steps"][0]["expect"];
+    for (name, id) in [("x", 0), ("y", 1), ("z", 2)] {
+        let is_it = |check: &Value| check.to_string().contains(&format!("{name} =="));
+        let check = checks.as_array().unwrap().iter().position(is_it).unwrap();
+        let result = json!({"id": test["id"], "outcome": "failed", "step": 0, "check": check});
+        let standings =
+            project.standings(&[json!({"format": 2, "tests": [result]}).to_string()], 1);
+        let failed: Vec<_> = (0..3).filter(|&at| standings[at] == "failed").collect();
+        assert_eq!(failed, [id], "{name}");
+    }
+}
+
+#[test]
 fn a_failure_is_placed_in_the_yaml_of_another_runner_s_tap() {
     let (standings, ..) = aftermath(LINE, |project| {
         let yaml = "  ---\n  error:\n    message: \"step 4 [tspec 4]: n == 3 [tspec 4.1]\"\n  ...";
         format!("TAP version 13\n1..1\nnot ok 1 - t [{}] # time=3ms\n{yaml}\n", project.stamped(0))
     });
     assert_eq!(standings, ["incomplete", "failed"]);
+}
+
+#[test]
+fn a_run_that_left_its_test_s_steps_names_its_requirements() {
+    for (said, blamed) in [("[tspec #DRAIN]", json!(["DRAIN"])), ("[tspec unplaced]", json!([]))] {
+        let row = row("Tank", &format!(r#"<failure message="step 1: fill (#SEAL) {said}"/>"#));
+        assert_eq!((&row["step"], &row["blames"]), (&Value::Null, &blamed));
+    }
 }
 
 #[test]

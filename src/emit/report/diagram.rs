@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::draw::{Drawing, Mark, Picture, Shape};
 use crate::emit::graph;
-use crate::model::{ActionId, Job, Machine, Transition, Trigger};
+use crate::model::{ActionId, Job, Machine, Model, Trigger};
 use crate::results::{Standing, TestResult, Trace};
 use crate::suite::{Ending, Outcome, Step, Suite, SuiteKind, Test};
 
@@ -64,7 +64,7 @@ enum Finding {
 
 /// What one result shows of each move that its test makes.
 fn findings_of(
-    transitions: &[&Transition],
+    model: &Model,
     test: &Test,
     Ending { outcome, blame, .. }: &Ending,
     mut note: impl FnMut(u32, Finding),
@@ -82,17 +82,15 @@ fn findings_of(
     for (index, step) in test.steps.iter().enumerate() {
         let moves = step.movement.iter().flat_map(|movement| &movement.moves);
         let is_stop = has_failed && stop == Some(index);
-        let check = blame.check.filter(|_| is_stop).map(|check| &step.expect[check]);
-        let owns = |number: u32| {
-            check.zip(transitions.get(number as usize)).is_some_and(|(it, by)| it.belongs_to(by))
-        };
-        let has_owner = moves.clone().any(|&number| owns(number));
+        let answering = blame.check.filter(|_| is_stop).and_then(|it| step.answering(model, it));
+        let answers =
+            |number| answering.as_ref().is_none_or(|all| all.iter().any(|it| it.0 == number));
         for &number in moves {
             note(
                 number,
                 match taken {
                     _ if index < shown => Finding::Passed,
-                    _ if is_stop && (!has_owner || owns(number)) => Finding::Failed,
+                    _ if is_stop && answers(number) => Finding::Failed,
                     Some(taken) if index >= taken => Finding::NotReached,
                     _ => Finding::Nothing,
                 },
@@ -102,12 +100,11 @@ fn findings_of(
 }
 
 fn machine(job: Job, machine: &Machine, results: &[TestResult]) -> Drawing {
-    let transitions: Vec<_> = graph::machine::moves(machine).map(|(_, it)| it).collect();
     let mut findings = FxHashMap::default();
     for TestResult { test, ending, origins, .. } in results {
         let endings = origins.iter().map(|(_, ending)| ending);
         for ending in endings.chain(origins.is_empty().then_some(ending)) {
-            findings_of(&transitions, test, ending, |number, finding| {
+            findings_of(job.model, test, ending, |number, finding| {
                 let known = findings.entry(number).or_insert(finding);
                 *known = finding.max(*known);
             });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::diagnostic::counted;
 use crate::model::Model;
 use crate::results::{Links, Trace};
-use crate::suite::{Ending, Mishap, Outcome};
+use crate::suite::{Ending, Mishap, Outcome, marks};
 
 const IDS_SHOWN: usize = 8;
 const LONGEST_QUOTATION: usize = 200;
@@ -42,7 +42,11 @@ pub(super) fn troubles(model: &Model, trace: &Trace) -> Vec<String> {
 
 fn quoting(words: String, ending: &Ending) -> String {
     match ending.message.as_deref().and_then(|message| message.lines().next()) {
-        Some(line) => format!("{words}: {line:.LONGEST_QUOTATION$}"),
+        Some(line) => {
+            let unmarked = |text: String, mark| text.replace(&format!(" [tspec {mark}]"), "");
+            let line = marks(line).fold(line.to_owned(), unmarked);
+            format!("{words}: {:.LONGEST_QUOTATION$}", line.trim_end_matches(':'))
+        }
         None => words,
     }
 }

@@ -19,7 +19,7 @@ use crate::host::FileDigest;
 use crate::model::{Job, Model, RequirementId};
 use crate::options::Word;
 use crate::results::{TestResult, Trace};
-use crate::suite::{Ending, Miss, Missed, Outcome, Passage, Score, Suite, Test};
+use crate::suite::{Ending, Miss, Missed, Outcome, Passage, Suite, SuiteKind, Test};
 
 const TEMPLATES: [(&str, &str); 6] = [
     ("page.html", include_str!("../../../stdlib/templates/report/page.html")),
@@ -88,7 +88,10 @@ fn ranked<K: Ord>(
 }
 
 /// The spec faults that a suite misses, with those first that another test could catch.
-fn faults(job: Job, suite: &Suite, score: &Score) -> Value {
+fn faults(job: Job, suite: &Suite) -> Value {
+    let Some(score) = &suite.score else {
+        return json!({"suite": suite.header.name, "score": null});
+    };
     let mut missed: Vec<_> = score.missed.iter().collect();
     missed.sort_by_key(|it| (it.verdict != Miss::Catchable, it.verdict == Miss::Undecided));
     let rows = missed.iter().take(FAULTS_SHOWN).map(|Missed { change, verdict }| {
@@ -134,7 +137,7 @@ impl Page<'_> {
             "rules": ranked(0..trace.rules.len(), |index| trace.rules[index].ending.outcome).map(|index| self.rule(index)).collect::<Value>(),
             "tests": ranked(0..trace.tests.len(), |index| trace.tests[index].ending.outcome).map(|index| self.test(index)).collect::<Value>(),
             "suites": suites.collect::<Value>(),
-            "faults": trace.suites.iter().filter_map(|suite| Some(faults(job, suite, suite.score.as_ref()?))).collect::<Value>(),
+            "faults": trace.suites.iter().filter(|suite| matches!(suite.kind, SuiteKind::Machine | SuiteKind::Requirements)).map(|suite| faults(job, suite)).collect::<Value>(),
             "strays": trace.strays.iter().map(stray).collect::<Value>(),
             "accepted": accepted.iter().copied().take(ACCEPTED_SHOWN).map(gap).collect::<Value>(),
             "more_accepted": accepted.len().saturating_sub(ACCEPTED_SHOWN),
@@ -238,6 +241,7 @@ impl Page<'_> {
             "id": test.id,
             "covers": self.covers(&test.covers),
             "message": ending.message,
+            "wrong": self.failed_check(test, ending),
             "mishap": ending.blame.mishap.map(Word::word),
             "blames": self.covers(&Vec::from_iter(blamed.iter().copied())),
             "row": if test.steps.is_empty() { row.collect::<Vec<_>>().join(", ") } else { String::new() },
@@ -246,6 +250,13 @@ impl Page<'_> {
             "shrunk": shrunk,
             "origins": origins.iter().map(|(file, ending)| (file, ending.outcome.word())).collect::<Vec<_>>(),
         })
+    }
+
+    /// In words, since a runner's message may not say which of a step's checks it was.
+    fn failed_check(&self, test: &Test, Ending { outcome, blame, .. }: &Ending) -> Option<String> {
+        let checks = blame.step.map_or(&test.start, |step| &test.steps[step].expect);
+        let check = &checks[blame.check.filter(|_| *outcome == Outcome::Failed)?];
+        Some(English(self.model).condition(&check.condition))
     }
 
     /// The steps up to and just past the one at which a test stopped, and how many others there are.

@@ -122,7 +122,7 @@ fn moments<'a>(
     let is_periodic = line.is_some_and(|it| matches!(it.kind, ConsequenceKind::Periodic { .. }));
     let opening = match rule.opener {
         Opener::Rule(parent) if !is_periodic => {
-            format!("opened as {} passed", model[parent].header.name)
+            format!("opened as `{}` passed", model[parent].header.name)
         }
         _ => "opened".to_owned(),
     };
