@@ -61,6 +61,7 @@ class Project:
 
         assert blame("split", "nominal") == (0, 1, ["WRONG"])
         assert blame("Steps", "fails: one rule of two") == (1, None, ["LATE"])
+        assert blame("Steps", "fails: a malformed log") == (1, None, [])
         assert blame("Steps", "fails: the driver throws")[:2] == (1, None)
         assert tests["Steps", "undecided: pending"]["status"] == "pending"
         assert tests["Steps", "undecided: not triggered"]["status"] == "not-triggered"

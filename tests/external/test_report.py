@@ -164,18 +164,21 @@ def crowded(tspec, folder, tmp_path_factory):
     """A report with every kind of table, among them a wide one and some with very long words."""
     crowded, long = tmp_path_factory.mktemp("crowded"), "very_long_name_" * 8
     inputs = [f"input_number_{number}" for number in range(24)]
-    spec = f"""{SPEC}
+    spec = f"""{SPEC.replace("event Ask", 'call pull() when kind == "ask" event Ask')}
         action vote({", ".join(f"{name}: Bool" for name in inputs)}, {long}: Bool)
             -> (carried: Bool = false, margin: Int)
         requirement #VOTE-{long}x for vote {{
             when {" and ".join(inputs)} and {long} then carried and margin > 3
         }}
+        machine Lamp {{ initial state {long}on  {long}on -> same on pull }}
+        rule conforms {{ follow Lamp }}
         requirement #SEEN {{ "It shall be blue." waive "{long} was seen by eye." }}
     """
     (crowded / "spec.tspec").write_text(spec, encoding="utf-8")
     tspec("gen", "spec.tspec", "--emit=json", "-o", "./", cwd=crowded)
     (crowded / "spec.tspec").write_text(spec.replace("shall open", "shall slide"), encoding="utf-8")
-    results = ["--results", folder / "run.json", folder / "log.json"]
+    tspec("validate", "spec.tspec", folder / "log.csv", "-o", "log.json", cwd=crowded, status=1)
+    results = ["--results", folder / "run.json", "log.json"]
     tspec("report", "spec.tspec", *results, "-o", "report.html", cwd=crowded, status=1)
     return (crowded / "report.html").as_uri()
 
@@ -186,6 +189,7 @@ def unfolded(browser, address, **options):
     page.evaluate("document.querySelectorAll('details').forEach((it) => (it.open = true))")
     sections = page.eval_on_selector_all("section:has(table)", "(all) => all.map((it) => it.id)")
     assert len(sections) == 10 and page.locator(".grid th .chip").count() > 25, sections
+    assert page.locator("#rules .grid").count() == 1
     return page
 
 
@@ -195,7 +199,7 @@ def letters(text):
 
 
 # A decision table's row is taken whole, since a lone `T` is found anywhere.
-TEXTS = """() => [...document.querySelectorAll("tr")].flatMap((row) => {
+TEXTS = """() => [...document.querySelectorAll("tr:not(tr tr)")].flatMap((row) => {
   const texts = (node) => node.nodeType === 3 ? [node.data] : [...node.childNodes].flatMap(texts);
   return row.closest(".grid") ? [row.textContent] : texts(row);
 })"""

@@ -82,6 +82,7 @@ fn tally(counts: impl IntoIterator<Item = (u64, &'static str)>) -> String {
         .join(", ")
 }
 
+/// Generated code looks for `: failed (` in this, to tell a broken rule from a log that has errors.
 pub(super) fn heading(job: Job, verdict: &RuleVerdict) -> String {
     let rule = &job.model[verdict.rule];
     let mut line = format!("{}: {}", rule.header.name, words(verdict.verdict()));
