@@ -1,5 +1,5 @@
-//! What a report rests on, as an assessor asks for it: the tool, the files, the waivers, and what has
-//! changed since the lock file. The page and the JSON have the same fields.
+//! What a report rests on, as an assessor asks for it: the tool, the files, the waivers, the faults
+//! that the suites miss, and what has changed since the lock file.
 
 use indexmap::IndexSet;
 use serde_json::{Value, json};
@@ -10,7 +10,11 @@ use crate::lock::Difference;
 use crate::model::{Job, Machine, Transition};
 use crate::options::Word;
 use crate::results::{Evidence, Invocation, Provenance, Trace};
+use crate::suite::{Miss, Missed, Suite, SuiteKind};
 
+const FAULTS_SHOWN: usize = 200;
+
+/// As the page and the JSON both have them.
 pub(super) fn fields(job: Job, trace: &Trace, specs: &[FileDigest]) -> [(&'static str, Value); 5] {
     [
         ("tspec", json!(Invocation::current(job.options))),
@@ -57,4 +61,30 @@ fn lock(job: Job, trace: &Trace) -> Value {
         json!({"change": kind.word(), "what": noun, "subject": subject})
     });
     json!({"file": file, "sha256": sha256, "changes": changes.collect::<Value>()})
+}
+
+/// For the page; in the JSON they stand with their suites.
+pub(super) fn faults(job: Job, trace: &Trace) -> Value {
+    let can_miss =
+        |suite: &&Suite| matches!(suite.kind, SuiteKind::Machine | SuiteKind::Requirements);
+    trace.suites.iter().filter(can_miss).map(|suite| missed(job, suite)).collect()
+}
+
+/// The spec faults that a suite misses, with those first that another test could catch.
+fn missed(job: Job, suite: &Suite) -> Value {
+    let Some(score) = &suite.score else {
+        return json!({"suite": suite.header.name, "score": null});
+    };
+    let mut missed: Vec<_> = score.missed.iter().collect();
+    missed.sort_by_key(|it| (it.verdict != Miss::Catchable, it.verdict == Miss::Undecided));
+    let rows = missed.iter().take(FAULTS_SHOWN).map(|Missed { change, verdict }| {
+        let source = job.sources.get(change.span.source);
+        let (line, column) = source.position(change.span.start as usize);
+        json!({
+            "kind": verdict.word(), "place": format!("{}:{line}:{column}", source.name),
+            "change": change.spell(job.sources), "reason": verdict.to_string(),
+        })
+    });
+    let more = score.total() - score.caught - score.harmless - rows.len();
+    json!({"suite": suite.header.name, "score": score.to_string(), "rows": rows.collect::<Value>(), "more": more})
 }

@@ -19,7 +19,7 @@ use crate::host::FileDigest;
 use crate::model::{Job, Model, RequirementId};
 use crate::options::Word;
 use crate::results::{Explored, TestResult, Trace};
-use crate::suite::{Ending, Miss, Missed, Outcome, Passage, Score, Suite, Test};
+use crate::suite::{Ending, Outcome, Passage, Suite, Test};
 
 const TEMPLATES: [(&str, &str); 7] = [
     ("page.html", include_str!("../../../stdlib/templates/report/page.html")),
@@ -36,7 +36,6 @@ const LINKS_SHOWN: usize = 12;
 /// Steps or repeats of one test, up to and just past the one at which it stopped.
 const STEPS_SHOWN: usize = 100;
 const GOALS_SHOWN: usize = 100;
-const FAULTS_SHOWN: usize = 200;
 const ACCEPTED_SHOWN: usize = 1000;
 const LARGEST_DECISION_TABLE: usize = 20_000;
 
@@ -88,22 +87,6 @@ fn ranked<K: Ord>(
     indices.into_iter()
 }
 
-/// The spec faults that a suite misses, with those first that another test could catch.
-fn faults(job: Job, suite: &Suite, score: &Score) -> Value {
-    let mut missed: Vec<_> = score.missed.iter().collect();
-    missed.sort_by_key(|it| (it.verdict != Miss::Catchable, it.verdict == Miss::Undecided));
-    let rows = missed.iter().take(FAULTS_SHOWN).map(|Missed { change, verdict }| {
-        let source = job.sources.get(change.span.source);
-        let (line, column) = source.position(change.span.start as usize);
-        json!({
-            "kind": verdict.word(), "place": format!("{}:{line}:{column}", source.name),
-            "change": change.spell(job.sources), "reason": verdict.to_string(),
-        })
-    });
-    let more = score.total() - score.caught - score.harmless - rows.len();
-    json!({"suite": suite.header.name, "score": score.to_string(), "rows": rows.collect::<Value>(), "more": more})
-}
-
 struct Page<'a> {
     model: &'a Model,
     trace: &'a Trace<'a>,
@@ -136,7 +119,7 @@ impl Page<'_> {
             "tests": ranked(0..trace.tests.len(), |index| trace.tests[index].ending.outcome).map(|index| self.test(index)).collect::<Value>(),
             "explorations": (0..trace.explorations.len()).map(|index| self.exploration(index)).collect::<Value>(),
             "suites": suites.collect::<Value>(),
-            "faults": trace.suites.iter().filter_map(|suite| Some(faults(job, suite, suite.score.as_ref()?))).collect::<Value>(),
+            "faults": basis::faults(job, trace),
             "strays": trace.strays.iter().map(stray).collect::<Value>(),
             "accepted": accepted.iter().copied().take(ACCEPTED_SHOWN).map(gap).collect::<Value>(),
             "more_accepted": accepted.len().saturating_sub(ACCEPTED_SHOWN),
@@ -271,6 +254,7 @@ impl Page<'_> {
             "id": test.id,
             "covers": self.covers(&test.covers),
             "message": ending.message,
+            "wrong": self.failed_check(test, ending),
             "mishap": ending.blame.mishap.map(Word::word),
             "blames": self.covers(&Vec::from_iter(blamed.iter().copied())),
             "row": if test.steps.is_empty() { row.collect::<Vec<_>>().join(", ") } else { String::new() },
@@ -279,6 +263,13 @@ impl Page<'_> {
             "shrunk": shrunk,
             "origins": origins.iter().map(|(file, ending)| (file, ending.outcome.word())).collect::<Vec<_>>(),
         })
+    }
+
+    /// In words, since a runner's message may not say which of a step's checks it was.
+    fn failed_check(&self, test: &Test, Ending { outcome, blame, .. }: &Ending) -> Option<String> {
+        let checks = blame.step.map_or(&test.start, |step| &test.steps[step].expect);
+        let check = &checks[blame.check.filter(|_| *outcome == Outcome::Failed)?];
+        Some(English(self.model).condition(&check.condition))
     }
 
     /// The steps up to and just past the one at which a test stopped, and how many others there are.
