@@ -16,7 +16,7 @@ pub(crate) use data::{Block, Store, lower_assignments, lower_leaves};
 pub(crate) use lower::{Frame, Leaves, lower};
 #[cfg(feature = "jit")]
 pub(crate) use specialise::{Known, specialise};
-pub(crate) use texts::Texts;
+pub(crate) use texts::{Epoch, Texts};
 
 use smallvec::{SmallVec, smallvec};
 

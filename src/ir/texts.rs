@@ -6,6 +6,7 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -29,6 +30,28 @@ pub(crate) struct Texts {
     made: Arc<Made>,
     /// Whether new strings go among those, so that no copy falls behind.
     is_shared: bool,
+    life: Life,
+}
+
+/// While a layer's epoch stays the same, its symbols keep their meaning. No two layers have one epoch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Epoch(u64);
+
+/// Holds an epoch, and gives each new layer and each copy another.
+#[derive(Debug)]
+struct Life(Epoch);
+
+impl Default for Life {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(Epoch(NEXT.fetch_add(1, Ordering::Relaxed)))
+    }
+}
+
+impl Clone for Life {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Texts {
@@ -41,6 +64,11 @@ impl Texts {
     /// symbols would depend on timing.
     pub fn shared(self) -> Self {
         Self { is_shared: true, ..Self::over(Arc::new(self)) }
+    }
+
+    #[inline]
+    pub fn epoch(&self) -> Epoch {
+        self.life.0
     }
 
     /// As [`Self::intern`], for code that is running.
@@ -123,6 +151,7 @@ impl Texts {
     /// Forgets each of this layer's strings whose symbol is not among `words`. A word that only
     /// looks like a symbol keeps a string for longer, which does no harm.
     pub fn sweep(&mut self, words: impl IntoIterator<Item = i64>) {
+        self.life = Life::default();
         let mut is_kept = vec![false; self.ranges.len()];
         let mut made = FxHashSet::default();
         for word in words {
@@ -149,6 +178,7 @@ impl Texts {
 
     /// Forgets all of this layer's strings, and keeps its memory.
     pub fn clear(&mut self) {
+        self.life = Life::default();
         self.arena.clear();
         self.ranges.clear();
         self.table.clear();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::cells::{Cell, Cells, Column, Content, PADDING, Remarks, TIME_ONLY};
 use super::complaints::Rejected;
-use super::digits::digits;
+use super::digits::{digits, float};
 use super::extraction::{Complaint, Extraction, State, mark_texts, value_word, values_read};
 use super::format::Format;
 use super::keys::Sighting;
@@ -402,22 +402,38 @@ impl<'a> Decoder<'a> {
                 None => (0, State::Unreadable),
             }
         };
-        if scalar == Scalar::Bool {
-            return table.fill(column, field, records, |cell| match cell.content() {
+        let bytes = table.text.as_bytes();
+        let has_text = table
+            .cells
+            .cells
+            .get(column)
+            .is_some_and(|cell| matches!(cell.content(), Content::Text(_)));
+        match scalar {
+            Scalar::Bool | Scalar::Enum(_) if has_text => {
+                table.fill_with_repeats(column, field, records, convert)
+            }
+            Scalar::Bool => table.fill(column, field, records, |cell| match cell.content() {
                 Content::Number(flag @ 0..=1) => (flag.into(), State::Present),
                 _ => out_of_line(|| convert(cell)),
-            });
+            }),
+            Scalar::Float if !is_hexadecimal => {
+                table.fill(column, field, records, |cell| match float(bytes, cell) {
+                    Some(word) => (word, State::Present),
+                    None => out_of_line(|| convert(cell)),
+                })
+            }
+            Scalar::Int if !is_hexadecimal => {
+                table.fill(column, field, records, |cell| match digits(bytes, cell) {
+                    Some(word) => (word, State::Present),
+                    None if let Content::Number(number) = cell.content() => {
+                        (number.into(), State::Present)
+                    }
+                    None if cell == Cell::ABSENT => (0, State::Absent),
+                    None => out_of_line(|| convert(cell)),
+                })
+            }
+            _ => table.fill(column, field, records, convert),
         }
-        if scalar != Scalar::Int || is_hexadecimal {
-            return table.fill(column, field, records, convert);
-        }
-        let bytes = table.text.as_bytes();
-        table.fill(column, field, records, |cell| match digits(bytes, cell) {
-            Some(word) => (word, State::Present),
-            None if let Content::Number(number) = cell.content() => (number.into(), State::Present),
-            None if cell == Cell::ABSENT => (0, State::Absent),
-            None => out_of_line(|| convert(cell)),
-        });
     }
 
     #[inline(never)]

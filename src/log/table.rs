@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::cells::{Cell, Cells, Content, Remarks, TIME_ONLY, excerpt, load};
-use super::digits::digits;
+use super::digits::{Stamps, digits};
 use super::extraction::{State, value_word};
 use super::lookalikes::{Lookalike, Lookalikes, Sought, is_plain};
 use super::origins::Trail;
@@ -109,6 +109,34 @@ impl Table<'_> {
         }
     }
 
+    /// As [`Self::fill`], for a column of names or truths, whose cells are converted once each.
+    #[inline(always)]
+    pub fn fill_with_repeats(
+        &self,
+        column: usize,
+        field: usize,
+        records: &mut [i64],
+        mut convert: impl FnMut(Cell) -> (i64, State),
+    ) {
+        // Short strings fit a word with their length, and most columns have few of them.
+        let mut recent = [(0, (0, State::Absent)); 1024];
+        self.fill(column, field, records, |cell| {
+            let length = (cell.end as usize).wrapping_sub(cell.start as usize);
+            if length >= 8 {
+                return out_of_line(|| convert(cell));
+            }
+            let packed =
+                load(self.text.as_bytes(), cell.start as usize) & ((1 << (8 * length)) - 1);
+            let packed = packed << 8 | (length as u64 + 1);
+            let mixed = packed ^ packed >> 32;
+            let entry = &mut recent[(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize];
+            if entry.0 != packed {
+                *entry = (packed, out_of_line(|| convert(cell)));
+            }
+            entry.1
+        });
+    }
+
     #[inline(never)]
     pub fn times(&self, records: &mut [i64], remarks: &mut Remarks) {
         // The lowest bit tells a first line that is only a time from a refused record.
@@ -121,6 +149,7 @@ impl Table<'_> {
             return;
         }
         let (unit, bytes) = (self.stamp.unit(), self.text.as_bytes());
+        let stamps = Stamps::new(unit);
         let mut latest = (Cow::from(""), None);
         let mut parse = |cell, line| {
             let text = self.text(cell).unwrap_or_default();
@@ -147,7 +176,8 @@ impl Table<'_> {
         let rows = self.cells.cells.chunks_exact(self.cells.width).zip(&self.cells.lines);
         for (record, (cells, &line)) in records.chunks_exact_mut(self.width).zip(rows) {
             let whole = || digits(bytes, cells[0])?.checked_mul(unit?);
-            let time = whole().or_else(|| out_of_line(|| parse(cells[0], line)));
+            let time = whole().or_else(|| stamps.read(bytes, cells[0]));
+            let time = time.or_else(|| out_of_line(|| parse(cells[0], line)));
             record[..2].copy_from_slice(&time.map_or([REFUSED, 0], |time| [heading(line), time]));
         }
     }
@@ -163,7 +193,7 @@ impl Table<'_> {
     ) -> bool {
         let StringField { index: field, column, needs_text, sought } = field;
         let (mut has_misshapen, mut alike) = (false, BTreeMap::new());
-        let mut convert = |cell: Cell| {
+        let convert = |cell: Cell| {
             let Some(text) = self.text(cell) else { return (0, State::Absent) };
             if let Content::Misshapen(_) = cell.content() {
                 has_misshapen = true;
@@ -188,23 +218,7 @@ impl Table<'_> {
             let is_blank = text.is_empty() && self.separator.is_some();
             (symbol, if is_blank { State::Blank } else { State::Present })
         };
-        // Short strings fit a word with their length, and most columns have few of them.
-        let mut recent = [(0, (0, State::Absent)); 1024];
-        self.fill(column, field, records, |cell| {
-            let length = (cell.end as usize).wrapping_sub(cell.start as usize);
-            if length >= 8 {
-                return out_of_line(|| convert(cell));
-            }
-            let packed =
-                load(self.text.as_bytes(), cell.start as usize) & ((1 << (8 * length)) - 1);
-            let packed = packed << 8 | (length as u64 + 1);
-            let mixed = packed ^ packed >> 32;
-            let entry = &mut recent[(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize];
-            if entry.0 != packed {
-                *entry = (packed, out_of_line(|| convert(cell)));
-            }
-            entry.1
-        });
+        self.fill_with_repeats(column, field, records, convert);
         for (likeness, (cell, text)) in alike {
             let mut rows = self.cells.cells.chunks_exact(self.cells.width).zip(&self.cells.lines);
             let line = rows.find(|(cells, _)| cells[column] == cell).map_or(0, |(_, &line)| line);

@@ -4,7 +4,7 @@
 //! then opens rules in the order written. Only then does it become part of the past, for `earlier`
 //! and `last`. What it caused to be emitted comes next.
 
-use super::judge::{Judge, Moment, Obligation, copy};
+use super::judge::{Judge, Moment, Obligation, copy_long};
 use super::plan::{KindPlan, Probe};
 use crate::ir::Texts;
 use crate::log::{Position, Sink, Stop};
@@ -60,8 +60,8 @@ impl Sink for Judge<'_> {
             self.answer(&tables.waits, row)?;
             self.open_always(tables, row)?;
             self.remember(tables, row);
-        } else if tables.has_strings && !tables.is_ignored {
-            self.offer_with_strings(kind, row, texts)?;
+        } else if (tables.has_strings || tables.is_staged()) && !tables.is_ignored {
+            self.prepare(kind, row, Some(texts))?;
         } else if !tables.is_ignored {
             self.offer(kind, row)?;
         }
@@ -77,22 +77,6 @@ impl Sink for Judge<'_> {
 }
 
 impl Judge<'_> {
-    #[inline(never)]
-    fn offer_with_strings(&mut self, kind: usize, row: &[i64], texts: &Texts) -> Result<(), Stop> {
-        if self.texts.size() > self.sweep_size {
-            self.sweep();
-        }
-        let mut own = std::mem::take(&mut self.row);
-        own.clear();
-        own.extend_from_slice(row);
-        for &word in &self.plan.layouts[kind].strings {
-            own[word] = self.texts.adopt(own[word], texts);
-        }
-        self.offer(kind, &own)?;
-        self.row = own;
-        Ok(())
-    }
-
     /// Each comes directly after its cause, and so before that cause's later ones.
     #[inline(never)]
     pub(super) fn offer_emitted(&mut self) -> Result<(), Stop> {
@@ -109,42 +93,37 @@ impl Judge<'_> {
             let (kind, end) = (kind as usize, waiting.len() - 2);
             let start = end - self.plan.kinds[kind].given_width;
             self.now.position = Position(position);
-            self.offer(kind, &waiting[start..end])?;
+            self.prepare(kind, &waiting[start..end], None)?;
             waiting.truncate(start);
         }
         self.now = now;
         Ok(())
     }
 
-    #[inline(always)]
-    fn offer(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
-        if self.plan.kinds[kind].is_staged() {
-            self.stage(kind, row)
-        } else {
-            self.offer_whole(kind, row)
-        }
-    }
-
-    /// Opens what waits for the event's key, and adds the values that look back to its row.
+    /// Makes an event's row the judge's own: adopts its strings if they are among `texts`, opens what
+    /// waits for its key, and adds the values that look back. Then it offers the event.
     #[inline(never)]
-    fn stage(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+    fn prepare(&mut self, kind: usize, given: &[i64], texts: Option<&Texts>) -> Result<(), Stop> {
         let (plan, tables) = (self.plan, &self.plan.kinds[kind]);
+        let mut room = std::mem::take(&mut self.row);
+        let row = &mut room[..plan.layouts[kind].width];
+        copy_long(row, given);
+        if let Some(texts) = texts {
+            self.adopt_strings(kind, row, texts);
+        }
         for &(census, word) in &tables.censuses {
             self.count_key(census, row[word])?;
         }
-        let mut widened = std::mem::take(&mut self.widened);
-        widened.resize(plan.layouts[kind].width, 0);
-        copy(&mut widened, row);
         for &track in &tables.tracks {
-            self.sample(track, &mut widened)?;
+            self.sample(track, row)?;
         }
-        self.offer_whole(kind, &widened)?;
-        self.widened = widened;
+        self.offer(kind, row)?;
+        self.row = room;
         Ok(())
     }
 
     #[inline(never)]
-    fn offer_whole(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
+    fn offer(&mut self, kind: usize, row: &[i64]) -> Result<(), Stop> {
         let (plan, tables) = (self.plan, &self.plan.kinds[kind]);
         self.serial += 1;
         let serial = self.serial;
@@ -243,20 +222,31 @@ impl Judge<'_> {
         let plan = self.plan;
         for probe in probes {
             let Some(key) = probe.key(row, &self.keys) else { continue };
-            for entry in plan.openers.find(probe.table, key) {
-                let rule = plan.opened[entry as usize];
-                if self.holds(self.rules[rule as usize].plan.test, rule, None, row)? {
-                    self.hits.push(rule);
+            match &plan.unkeyed_openers[probe.table][..] {
+                [] => {
+                    for entry in plan.openers.find(probe.table, key) {
+                        self.consider(plan.opened[entry as usize], row)?;
+                    }
                 }
+                rules => rules.iter().try_for_each(|&rule| self.consider(rule, row))?,
             }
         }
-        if self.hits.len() > 1 {
+        if self.hits.len() > 1 && (plan.has_groups || !self.hits.is_sorted()) {
             plan.keep_group_leaders(&mut self.hits);
         }
         for hit in 0..self.hits.len() {
             self.start(self.hits[hit], row)?;
         }
         self.hits.clear();
+        Ok(())
+    }
+
+    /// Notes a rule among the hits if the event passes the rest of its `when`.
+    #[inline(always)]
+    fn consider(&mut self, rule: u32, row: &[i64]) -> Result<(), Stop> {
+        if self.holds(self.rules[rule as usize].plan.test, rule, None, row)? {
+            self.hits.push(rule);
+        }
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::adoption::Adoptions;
 use super::chains::Chains;
 use super::deadlines::Deadlines;
 use super::entry::Bounds;
@@ -84,6 +85,7 @@ pub(super) struct Judge<'a> {
     pub sources: &'a [Source],
     pub texts: Texts,
     pub sweep_size: usize,
+    pub adoptions: Adoptions,
     pub rules: Vec<Tally>,
     pub gaps: Vec<Option<Gaps>>,
     pub findings: Findings,
@@ -118,8 +120,8 @@ pub(super) struct Judge<'a> {
     /// What a step's or a test's routine pushes.
     pub output: Vec<i64>,
     pub keys: Vec<i64>,
+    /// Room for the widest event.
     pub row: Vec<i64>,
-    pub widened: Vec<i64>,
     pub hits: Vec<u32>,
     pub foreseen: Vec<(i64, u32)>,
 }
@@ -138,6 +140,7 @@ impl<'a> Judge<'a> {
             sources,
             texts: Texts::over(constants.clone()),
             sweep_size: LEAST_SWEPT,
+            adoptions: Adoptions::new(),
             rules: plan.rules.iter().map(|&plan| Tally { plan, passed: 0 }).collect(),
             gaps: vec![None; plan.rules.len()],
             findings: Findings::new(plan.rules.len(), settings),
@@ -161,8 +164,7 @@ impl<'a> Judge<'a> {
             emitted: Vec::new(),
             output: vec![0; plan.output_words],
             keys: vec![0; plan.output_words],
-            row: Vec::new(),
-            widened: Vec::new(),
+            row: vec![0; plan.layouts.iter().map(|layout| layout.width).max().unwrap_or(0)],
             hits: Vec::new(),
             foreseen: Vec::new(),
         }
@@ -258,6 +260,7 @@ impl<'a> Judge<'a> {
         let words = words.chain(rows.chain(self.counted.iter().flatten()).copied());
         let words = words.chain(self.slices.iter().flat_map(Slices::words));
         self.texts.sweep(words.inspect(|_| count += 1));
+        self.adoptions.forget();
         // The next sweep must not come before enough strings have come to pay for it.
         self.sweep_size = LEAST_SWEPT.max(2 * self.texts.size() + count * size_of::<i64>());
     }
@@ -394,5 +397,20 @@ pub(super) fn copy(to: &mut [i64], row: &[i64]) {
         [first, second] => to[..2].copy_from_slice(&[first, second]),
         [first, second, third] => to[..3].copy_from_slice(&[first, second, third]),
         _ => to[..row.len()].copy_from_slice(row),
+    }
+}
+
+/// As [`copy`], where rows tend to be longer. The two ends that it copies may overlap.
+#[inline(always)]
+pub(super) fn copy_long(to: &mut [i64], row: &[i64]) {
+    fn ends<const HALF: usize>(to: &mut [i64], row: &[i64]) {
+        let rest = row.len() - HALF;
+        to[..HALF].copy_from_slice(&row[..HALF]);
+        to[rest..][..HALF].copy_from_slice(&row[rest..][..HALF]);
+    }
+    match row.len() {
+        4..=8 => ends::<4>(to, row),
+        9..=16 => ends::<8>(to, row),
+        _ => copy(to, row),
     }
 }

@@ -5,6 +5,7 @@
 //! network. `plan` compiles them, `lookback` adds what they ask of an event's past, `dispatch` takes
 //! the event to the obligations that it concerns, `steps` moves those on, and `explain` words each failure.
 
+mod adoption;
 mod chains;
 mod deadlines;
 mod dispatch;
@@ -162,6 +163,7 @@ pub(crate) fn validate(
     let is_cut = losses.any(|loss| loss.leaves_end_open(job.options));
     let Panel { mut judge, followers } = panel;
     // With no events, even a `forbid` has been shown nothing.
+    verdicts.diagnostics.extend(judge.blank_key(&selection.needed));
     if !readings.iter().any(Reading::has_events) {
         judge = new_judge();
     } else if is_cut {

@@ -187,6 +187,9 @@ pub(super) struct Plan {
     pub openers: Chains,
     /// The rule of each entry of `openers`.
     pub opened: Vec<u32>,
+    /// For each table of `openers` that has no key, its rules, which need no search.
+    pub unkeyed_openers: Vec<Vec<u32>>,
+    pub has_groups: bool,
     pub wait_tables: usize,
     pub histories: Vec<Retention>,
 }
@@ -217,6 +220,7 @@ impl Plan {
         let (mut steps, mut short_cuts, mut constants) = (Vec::new(), Vec::new(), Vec::new());
         let (mut starters, mut entries) = (Vec::new(), Vec::new());
         let (mut shapes, mut groups) = (FxHashMap::default(), FxHashMap::default());
+        let mut unkeyed_openers = Vec::new();
         let (mut keyed, mut recalls) = (Vec::new(), FxHashMap::default());
         for &RuleId(id) in selection.needed.iter().filter(|&&id| model[id].follow.is_none()) {
             let (rule, plan) = (&model.rules[id], &mut rules[id]);
@@ -235,6 +239,9 @@ impl Plan {
                     plan.test = watch.test;
                     by_kind[pattern.event.0].push((id as u32, pattern.condition.is_none()));
                     plan.stores_opener = planner.store(scope, pattern.binding).is_some();
+                    unkeyed_openers.resize(planner.counts[Role::Opens as usize], Vec::new());
+                    unkeyed_openers[watch.table as usize]
+                        .extend(known.is_empty().then_some(id as u32));
                     let keys = planner.constant_keys(&known).into_iter();
                     entries.extend(keys.map(|key| (watch.table, key, id as u32)));
                 }
@@ -266,7 +273,8 @@ impl Plan {
             openers.insert(table, entry as u32, key);
         }
         let kinds = (0..given.len()).map(|kind| planner.kind(kind, &given[kind])).collect();
-        let bodies = planner.library.bodies;
+        let (bodies, least_output) =
+            (planner.library.bodies, ENTRY_WORDS.max(stage.most_columns()));
         let mut plan = Self {
             censuses: Census::all(model, &layouts, keyed),
             layouts,
@@ -274,7 +282,10 @@ impl Plan {
             lasts,
             recalls,
             bound_words: planner.bound_words,
-            output_words: bodies.iter().map(|body| most_pushed(body)).fold(ENTRY_WORDS, usize::max),
+            output_words: bodies
+                .iter()
+                .map(|body| most_pushed(body))
+                .fold(least_output, usize::max),
             kinds,
             routines: Routines::compile(bodies, job.options.engine)?,
             steps,
@@ -287,6 +298,8 @@ impl Plan {
             starters,
             openers,
             opened: entries.into_iter().map(|(.., rule)| rule).collect(),
+            unkeyed_openers,
+            has_groups: !groups.is_empty(),
             wait_tables: planner.counts[Role::Waits as usize],
             histories: planner.histories,
         };

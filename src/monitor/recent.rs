@@ -1,5 +1,6 @@
 //! The latest events of one kind, among which a failure's nearest miss is looked for.
 
+use super::judge::copy_long;
 use crate::log::Position;
 
 const KEPT: usize = 4096;
@@ -22,7 +23,7 @@ impl Recent {
         }
         let entry = &mut self.words[self.next..][..width];
         (entry[0], entry[1]) = (serial as i64, position.0);
-        entry[2..].copy_from_slice(row);
+        copy_long(&mut entry[2..], row);
         self.next += width;
     }
 

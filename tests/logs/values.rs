@@ -128,3 +128,21 @@ fn a_failure_calls_a_constant_by_its_name() {
     let run = validate(spec, "ts,name,value\n1,b,3\n", &[]).exits(1);
     assert!(run.stdout.contains("`s.value <= LIMITS[s.name]` is false"), "{run:?}");
 }
+
+/// Plain numbers take a short cut, and those with a `+` do not.
+#[test]
+fn the_short_cut_for_decimals_reads_what_the_general_reader_does() {
+    let random = &mut fastrand::Rng::with_seed(1);
+    let mut digits =
+        |most| (0..random.usize(1..=most)).map(|_| random.digit(10)).collect::<String>();
+    let mut log = "t,same_time,plain,negative,signed\n".to_owned();
+    for second in 0..3_000 {
+        let (time, number) =
+            (format!("{second}.{}", digits(11)), format!("{}.{}", digits(12), digits(18)));
+        log += &format!("{time},+{time},{number},-{number},+{number}\n");
+    }
+    let spec = "log L { time t in s event E(same_time: Duration, plain: Float, negative: Float, signed: Float) }
+        rule floats { when e: E then check e.plain == e.signed and e.negative == -e.signed }
+        rule times { when e: E then check e.time == e.same_time }";
+    assert_eq!(counts(&judge(spec, log)), [[3_000, 0, 0]; 2]);
+}

@@ -6,8 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::backlog::{ABSENT, CONTEXT, Samples};
 use super::exhibits::{CurvePlan, Exhibit};
-use super::trail::{ABSENT, CONTEXT, Samples};
 use crate::model::{ConsequenceKind, Scalar, Window};
 use crate::monitor::judge::Judge;
 
@@ -98,30 +98,31 @@ struct Pen {
 }
 
 impl Pen {
+    #[inline(always)]
     fn draw(&mut self, curve: &mut Curve, stretch: i64, time: i64, columns: &[i64]) {
         let Some(&word) = columns.get(self.column).filter(|&&word| word != ABSENT) else { return };
         let value = number(self.scalar, word);
         if time >= self.end {
             (self.end, self.drawn) = (time.saturating_add(stretch), 0);
         }
-        if let (2, &[.., first, second]) = (self.drawn, &curve.values[..]) {
-            let lies_within = |middle: f64, one: f64, other: f64| {
-                (one.min(other)..=one.max(other)).contains(&middle)
-            };
-            let needless = if lies_within(second, first, value) {
-                curve.values.len() - 1
-            } else if lies_within(value, first, second) {
-                return;
-            } else {
-                curve.values.len() - 2
-            };
-            curve.values.remove(needless);
-            curve.times_ns.remove(needless);
-        } else {
+        let (2, [.., first, second], [.., first_time, second_time]) =
+            (self.drawn, &mut curve.values[..], &mut curve.times_ns[..])
+        else {
             self.drawn += 1;
+            curve.values.push(value);
+            return curve.times_ns.push(time);
+        };
+        // Of the three, the one that lies between the others goes.
+        let lies_between = |middle: f64, one: f64, other: f64| {
+            one <= middle && middle <= other || other <= middle && middle <= one
+        };
+        if !lies_between(*second, *first, value) {
+            if lies_between(value, *first, *second) {
+                return;
+            }
+            (*first, *first_time) = (*second, *second_time);
         }
-        curve.values.push(value);
-        curve.times_ns.push(time);
+        (*second, *second_time) = (value, time);
     }
 }
 
@@ -235,12 +236,12 @@ impl Judge<'_> {
             let Some((key, ordinal)) = self.judged_sample(id, line, exhibit) else { continue };
             let slices = &mut self.slices[exhibit.track];
             let Some(&slice) = slices.by_key.get(&key) else { continue };
-            let trail = &mut slices.all[slice].trail;
-            let samples = trail.samples(&plan.stage.tracks[exhibit.track].trail);
+            let backlog = &mut slices.all[slice].backlog;
+            let samples = backlog.samples(&plan.stage.tracks[exhibit.track].backlog);
             let last = ordinal.map_or(samples.len().checked_sub(1), |it| samples.index_of(it));
             let Some(last) = last else { continue };
             self.drafts.0.push(Draft::new(finding, exhibit, samples, last, self.now.time));
-            trail.drafts.push(self.drafts.0.len() - 1);
+            backlog.drafts.push(self.drafts.0.len() - 1);
         }
     }
 

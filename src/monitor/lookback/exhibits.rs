@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::backlog::Extent;
 use super::excerpt::number;
-use super::trail::Extent;
 use crate::model::{
     Expression, LookbackFunction, Model, Opener, Place, Rule, Scalar, Statistic, Term,
 };
@@ -29,7 +29,7 @@ pub(super) struct CurvePlan {
     pub is_overlaid: bool,
 }
 
-/// An exhibit, before its values have their places in a trail.
+/// An exhibit, before its values have their places in a backlog.
 pub(super) struct Shown<'a> {
     pub lookback: usize,
     line: Option<usize>,
@@ -69,7 +69,7 @@ fn lookback_of(expression: &Expression) -> Option<usize> {
 }
 
 impl Shown<'_> {
-    /// `column` gives a value its place in the trail.
+    /// `column` gives a value its place in the backlog.
     pub fn exhibit(
         self,
         model: &Model,

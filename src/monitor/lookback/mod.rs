@@ -2,24 +2,24 @@
 //!
 //! A track is the events of one kind, kept apart by one field or by none, and a slice is what it
 //! remembers of one value of that field. For each event, routines work out the functions' operands,
-//! `memory` turns those into results, and `trail` keeps what a failure's `excerpt` will show. To the
+//! `memory` turns those into results, and `backlog` keeps what a failure's `excerpt` will show. To the
 //! matchers, a result is then one more field.
 
+mod backlog;
 mod excerpt;
 mod exhibits;
 mod memory;
 mod sliding;
 mod tracks;
-mod trail;
 
 use rustc_hash::FxHashMap;
 
+use self::backlog::{ABSENT, Backlog, Source};
 pub(super) use self::excerpt::Drafts;
 pub(crate) use self::excerpt::{Curve, Excerpt, Unit};
 use self::memory::{Memory, OPERAND_WORDS};
 pub(super) use self::tracks::Stage;
 use self::tracks::{Operator, Track};
-use self::trail::Trail;
 use super::judge::Judge;
 use crate::diagnostic::Diagnostic;
 use crate::engine::rules::Halt;
@@ -32,7 +32,7 @@ const FEWEST_TIDIED: usize = 1024;
 struct Slice {
     /// One for each of the track's operators.
     memories: Box<[Memory]>,
-    trail: Trail,
+    backlog: Backlog,
 }
 
 /// Those of one track.
@@ -53,14 +53,14 @@ impl Slices {
     /// slices have doubled, all give up the samples that are too old to matter.
     fn add(&mut self, key: i64, track: &Track, now: i64) -> usize {
         if self.all.len() >= FEWEST_TIDIED && self.all.len().is_power_of_two() {
-            for Slice { memories, trail } in &mut self.all {
+            for Slice { memories, backlog } in &mut self.all {
                 memories.iter_mut().for_each(|memory| memory.tidy(now));
-                trail.tidy(&track.trail, now);
+                backlog.tidy(&track.backlog, now);
             }
         }
         let operators = track.levels.iter().flat_map(|level| &level.operators);
         let memories = operators.map(|it| Memory::new(it.function, it.scalar)).collect();
-        self.all.push(Slice { memories, trail: Trail::default() });
+        self.all.push(Slice { memories, backlog: Backlog::default() });
         self.by_key.insert(key, self.all.len() - 1);
         self.all.len() - 1
     }
@@ -78,7 +78,7 @@ impl Judge<'_> {
             Some(&slice) => slice,
             None => self.add_slice(index, key)?,
         };
-        let Slice { memories, trail } = &mut self.slices[index].all[slice];
+        let Slice { memories, backlog } = &mut self.slices[index].all[slice];
         let mut memories = memories.iter_mut();
         for level in &track.levels {
             let areas = [&*row, &[], &[], &self.last];
@@ -100,16 +100,25 @@ impl Judge<'_> {
                 }
             }
         }
-        // What is only shown must not stop the run, though it may fault outside its condition.
-        let areas = [&*row, &[], &[], &self.last];
-        let ran = plan.routines.run(track.trail.routine, areas, &self.texts, &mut self.output);
-        let shown = &mut self.output[..track.trail.columns];
-        if ran.is_err() {
-            shown.fill(trail::ABSENT);
+        match &track.backlog.source {
+            Source::Words(words) => {
+                self.output.iter_mut().zip(words).for_each(|(to, &word)| *to = row[word])
+            }
+            // What is only shown must not stop the run, though it may fault outside its condition.
+            &Source::Routine(routine) => {
+                if plan
+                    .routines
+                    .run(routine, [row, &[], &[], &self.last], &self.texts, &mut self.output)
+                    .is_err()
+                {
+                    self.output.fill(ABSENT);
+                }
+            }
         }
-        row[track.ordinal] = trail.add(&track.trail, now, shown);
-        if !trail.drafts.is_empty() {
-            trail.drafts.retain(|&draft| self.drafts.extend(draft, now, shown));
+        let shown = &self.output[..track.backlog.columns];
+        row[track.ordinal] = backlog.add(&track.backlog, now, shown);
+        if !backlog.drafts.is_empty() {
+            backlog.drafts.retain(|&draft| self.drafts.extend(draft, now, shown));
         }
         Ok(())
     }

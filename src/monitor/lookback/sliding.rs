@@ -107,8 +107,9 @@ impl FloatSum {
     #[inline(always)]
     pub fn mean(self, count: usize) -> f64 {
         let count = count as f64;
-        let quotient = self.rounded / count;
-        quotient + ((-quotient).mul_add(count, self.rounded) + self.lost) / count
+        let share = count.recip();
+        let quotient = self.rounded * share;
+        quotient + ((-quotient).mul_add(count, self.rounded) + self.lost) * share
     }
 }
 

@@ -4,11 +4,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::backlog::{ABSENT, BacklogPlan, Source};
 use super::exhibits::{self, Exhibit, Shown};
 use super::memory::push_operands;
-use super::trail::{ABSENT, TrailPlan};
 use crate::diagnostic::Span;
-use crate::engine::rules::Statement;
+use crate::engine::rules::{Area, Statement};
 use crate::ir::{Node, Texts};
 use crate::log::Layout;
 use crate::model::{EventId, Expression, LookbackFunction, Model, Place, Rule, RuleId, Scalar};
@@ -38,7 +38,7 @@ pub(in crate::monitor) struct Track {
     /// Those of `last` that its operands read by its key.
     pub shelves: Vec<usize>,
     pub(super) levels: Vec<Level>,
-    pub(super) trail: TrailPlan,
+    pub(super) backlog: BacklogPlan,
     /// The word of the row that says which sample of its slice the event is.
     pub ordinal: usize,
 }
@@ -86,13 +86,23 @@ impl Stage {
             for (level, body) in track.levels.iter_mut().zip(levels) {
                 level.routine = library.add(body) as usize;
             }
-            track.trail.columns = columns.len();
-            track.trail.routine = library.add(columns) as usize;
+            track.backlog.columns = columns.len();
+            let words = columns.iter().map(|column| Area::Subject.index_of(column)).collect();
+            let pushes = || columns.iter().cloned().map(Statement::Push).collect();
+            track.backlog.source = match words {
+                Some(words) => Source::Words(words),
+                None => Source::Routine(library.add(pushes()) as usize),
+            };
             track.shelves.sort_unstable();
             track.shelves.dedup();
             track
         };
         Self { tracks: builder.tracks.into_iter().map(compile).collect(), rules }
+    }
+
+    /// The most values that a sample leaves in a backlog.
+    pub fn most_columns(&self) -> usize {
+        self.tracks.iter().map(|track| track.backlog.columns).max().unwrap_or(0)
     }
 
     pub fn words(&self, rule: usize) -> &[usize] {
@@ -108,7 +118,7 @@ impl Stage {
 struct Unfinished {
     track: Track,
     levels: Vec<Vec<Statement>>,
-    columns: Vec<Statement>,
+    columns: Vec<Node>,
 }
 
 /// Where an operator stands.
@@ -146,7 +156,7 @@ impl Builder<'_> {
         let exhibit = |shown: Shown| {
             let lookback = &rule.lookbacks[shown.lookback];
             let track = positions[shown.lookback].track;
-            self.tracks[track].track.trail.cover(lookback.function, waits);
+            self.tracks[track].track.backlog.cover(lookback.function, waits);
             let model = self.model;
             shown.exhibit(model, rule, track, |value| {
                 let sampled = self.lower(rule, lookback.binding, &words, value);
@@ -173,7 +183,7 @@ impl Builder<'_> {
             rule,
             shelves: Vec::new(),
             levels: Vec::new(),
-            trail: TrailPlan::default(),
+            backlog: BacklogPlan::default(),
             ordinal: self.widen(event, 1),
         };
         self.tracks.push(Unfinished { track, levels: Vec::new(), columns: Vec::new() });
@@ -240,17 +250,17 @@ impl Builder<'_> {
         *self.operators.entry(identity).or_insert(Position { track, level, word })
     }
 
-    /// Makes a track's trail keep a value.
+    /// Makes a track's backlog keep a value.
     fn column(&mut self, track: usize, sampled: (Node, Option<Node>)) -> usize {
         let number = self.number(std::slice::from_ref(&sampled));
         let columns = &mut self.tracks[track].columns;
         *self.columns.entry((track, number)).or_insert_with(|| {
-            columns.push(Statement::Push(match sampled {
+            columns.push(match sampled {
                 (value, None) => value,
                 (value, Some(presence)) => {
                     Node::If(presence.into(), value.into(), Node::Constant(ABSENT).into())
                 }
-            }));
+            });
             columns.len() - 1
         })
     }

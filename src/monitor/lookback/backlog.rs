@@ -14,16 +14,28 @@ pub(super) const CONTEXT: usize = 8;
 const MOST_KEPT: usize = 1 << 16;
 
 #[derive(Default)]
-pub(super) struct TrailPlan {
-    /// It pushes a sample's columns.
-    pub routine: usize,
+pub(super) struct BacklogPlan {
     pub columns: usize,
+    pub source: Source,
     /// How much time and how many samples are kept.
     span: i64,
     count: usize,
 }
 
-impl TrailPlan {
+/// Where a sample's columns come from.
+pub(super) enum Source {
+    /// Each is a word of the event's row, as a field or a mean is.
+    Words(Vec<usize>),
+    Routine(usize),
+}
+
+impl Default for Source {
+    fn default() -> Self {
+        Self::Words(Vec::new())
+    }
+}
+
+impl BacklogPlan {
     /// Keeps enough to show a function's window and what led up to it, even `wait` after its end.
     pub fn cover(&mut self, function: LookbackFunction, wait: i64) {
         let (length, count) = match Extent::of(function) {
@@ -65,7 +77,7 @@ impl Extent {
 }
 
 #[derive(Default)]
-pub(super) struct Trail {
+pub(super) struct Backlog {
     /// Each sample's time, and then its columns.
     words: Vec<i64>,
     /// How many samples there have been, and how many of them are forgotten.
@@ -77,10 +89,10 @@ pub(super) struct Trail {
     pub drafts: Vec<usize>,
 }
 
-impl Trail {
+impl Backlog {
     /// Gives the sample's ordinal.
     #[inline(always)]
-    pub fn add(&mut self, plan: &TrailPlan, now: i64, columns: &[i64]) -> i64 {
+    pub fn add(&mut self, plan: &BacklogPlan, now: i64, columns: &[i64]) -> i64 {
         if self.words.len() >= self.room {
             self.forget(plan, now);
         }
@@ -91,7 +103,7 @@ impl Trail {
     }
 
     #[inline(never)]
-    fn forget(&mut self, plan: &TrailPlan, now: i64) {
+    fn forget(&mut self, plan: &BacklogPlan, now: i64) {
         let (samples, width) = (self.samples(plan), 1 + plan.columns);
         let needed = samples.first_from(now.saturating_sub(plan.span));
         let gone = needed.saturating_sub(plan.count).max(samples.len().saturating_sub(MOST_KEPT));
@@ -100,17 +112,17 @@ impl Trail {
         self.room = 2 * self.words.len() + CONTEXT * width;
     }
 
-    pub fn tidy(&mut self, plan: &TrailPlan, now: i64) {
+    pub fn tidy(&mut self, plan: &BacklogPlan, now: i64) {
         self.forget(plan, now);
         self.words.shrink_to_fit();
     }
 
-    pub fn samples(&self, plan: &TrailPlan) -> Samples<'_> {
+    pub fn samples(&self, plan: &BacklogPlan) -> Samples<'_> {
         Samples { words: &self.words, width: 1 + plan.columns, forgotten: self.forgotten }
     }
 }
 
-/// Those of a trail, numbered from the oldest that is kept.
+/// Those of a backlog, numbered from the oldest that is kept.
 #[derive(Clone, Copy)]
 pub(super) struct Samples<'a> {
     words: &'a [i64],
