@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Decoder;
 use super::format::Format;
+use super::recording::Kind;
 use super::rotation::Rotated;
 use super::source::Source;
 use crate::diagnostic::{Code, Diagnostic};
@@ -193,7 +194,9 @@ impl<'a> Chunker<'a> {
     /// Settles the format once there is a whole line to tell it by, and drops the headings.
     fn detect(&mut self, buffer: &mut Vec<u8>) -> Result<(), Trouble> {
         const MARK: &[u8] = "\u{feff}".as_bytes();
-        if buffer.starts_with(MARK) {
+        if Kind::of(buffer).is_some() {
+            return Err(Trouble::Other(self.source.cannot_be_followed()));
+        } else if buffer.starts_with(MARK) {
             self.offset += buffer.drain(..MARK.len()).len() as u64;
         }
         let end =
@@ -203,7 +206,8 @@ impl<'a> Chunker<'a> {
             return Ok(());
         }
         let detected = || {
-            Format::detect(&head, self.source, self.decoder).map(|(it, lines)| (it.into(), lines))
+            Format::detect(&head, &self.source.name, self.decoder)
+                .map(|(it, lines)| (it.into(), lines))
         };
         let (format, headings) = match self.former_format.take() {
             None => detected().map_err(Trouble::Other)?,

@@ -101,6 +101,9 @@ fn no_member_of_a_batch_is_dropped_in_silence() {
             .says("run.log:2: malformed")
             .says(reason);
     }
+    let plain =
+        "{\"batch\":[],\"detail\":{\"level\":\"error\"}}\n{\"batch\":{\"meta\":{\"t\":1}}}\n";
+    validate(spec, plain, &[]).exits(1).says("run.log:1: malformed");
     let arrays =
         "[{\"ts\":0,\"type\":\"req\",\"id\":1},{\"ts\":9,\"type\":\"resp\",\"id\":1}]\n[]\n";
     assert_eq!(counts(&judge(LINK, arrays)), [[1, 0, 0]]);

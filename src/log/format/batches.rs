@@ -63,14 +63,16 @@ impl Batches {
         }
         let mut batches = Self { spine: signal.clone().unwrap_or(time), leaf: None };
         let (mut cells, mut has_arrays) = (Cells::default(), false);
-        batches.leaf = lines().find_map(|line| {
+        let first_array = lines().find_map(|line| {
             cells.reset(1);
             let mut parser = Parser::new(&batches, line, &decoder.columns[..1], &mut cells);
             parser.line(0..line.len()).ok()?;
             has_arrays |= parser.batch_count > 0;
-            parser.records.iter().find(|it| it.cells[0] != Cell::ABSENT)?.array
+            parser.records.iter().find(|it| it.cells[0] != Cell::ABSENT).map(|it| it.array)
         });
-        (signal.is_some() || has_arrays).then_some(batches)
+        batches.leaf = first_array.flatten();
+        // The first record with a time decides, since a plain log may have `[]` for an empty object.
+        (signal.is_some() || first_array.map_or(has_arrays, |it| it.is_some())).then_some(batches)
     }
 
     pub fn split(&self, text: &str, columns: &[Column], cells: &mut Cells) {

@@ -8,14 +8,14 @@ mod json;
 mod logfmt;
 mod text;
 
+use super::Decoder;
 use super::alignment::Reference;
 use super::cells::{Cells, Column};
 use super::chunks::end_of_lines;
 use super::findings::NAME_THE_ENCODING;
-use super::recording::{Kind, Recorded};
+use super::recording::Recorded;
 use super::table::is_damaged;
 use super::time::Stamp;
-use super::{Decoder, Source};
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
 use crate::text::words::is_alike;
 
@@ -33,15 +33,7 @@ pub(super) enum Format {
 
 impl Format {
     /// The format of a file that starts with `head`, and how many of its lines are no records.
-    pub fn detect(
-        head: &str,
-        source: &Source,
-        decoder: &Decoder,
-    ) -> Result<(Self, usize), Diagnostic> {
-        let file = &source.name;
-        if Kind::of(head.as_bytes()).is_some() {
-            return Err(source.cannot_be_followed());
-        }
+    pub fn detect(head: &str, file: &str, decoder: &Decoder) -> Result<(Self, usize), Diagnostic> {
         if let Some(pattern) = &decoder.log.line {
             return Ok((Self::Text(text::Pattern::new(pattern, file, decoder)?), 0));
         }

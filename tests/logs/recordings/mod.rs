@@ -63,11 +63,12 @@ fn a_recording_may_be_gzipped_or_piped_but_not_followed() {
     for file in &each_format(&frames(9))[..3] {
         let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
         gzip.write_all(file).unwrap();
-        let run = |flag, input| {
+        let run = |flag, input: &[u8]| {
             tspec_in(&scratch.path(""), &["validate", "spec.tspec", "-", flag], input)
         };
         assert_eq!(counts(&run("--emit=json", &gzip.finish().unwrap()).json())[0], [9, 0, 0]);
         validate(SPEC, file, &["--follow"]).exits(2).says("cannot be followed");
+        run("--follow", file).exits(2).says("cannot be followed");
     }
 }
 
