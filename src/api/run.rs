@@ -6,6 +6,7 @@ use super::folder::locked_suites;
 use super::{Audience, Conclusion, Outcome, ResultFormat, Spec};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::emit::{json, report, results};
+use crate::host::FileDigest;
 use crate::lock::Lock;
 use crate::model::Job;
 use crate::options::{Options, Undecided};
@@ -33,11 +34,25 @@ pub(crate) fn describe(spec: &Spec, options: &Options, result: &TestResult) -> S
     results::text(spec.job(options), result)
 }
 
+/// A line on the rules that nothing triggered, and one on those that had no log.
+pub(super) fn unjudged_rules(job: Job, trace: &Trace) -> Vec<String> {
+    let kinds = [
+        (suite::Outcome::NotTriggered, "no test triggered"),
+        (suite::Outcome::NotRun, "no test's log was judged by"),
+    ];
+    let lines = kinds.into_iter().filter_map(|(outcome, words)| {
+        let rules = trace.required_rules(job.model, outcome);
+        (!rules.is_empty()).then(|| format!("{words} {}", listed(rules, "or")))
+    });
+    lines.collect()
+}
+
 /// Tests that are ready to run.
 pub(crate) struct Tests<'a> {
     job: Job<'a>,
     suites: Vec<Suite>,
     lock: Lock,
+    specs: Vec<FileDigest>,
 }
 
 impl<'a> Tests<'a> {
@@ -51,7 +66,7 @@ impl<'a> Tests<'a> {
     ) -> Outcome<Self> {
         let job = spec.selection(options)?;
         let (suites, lock) = locked_suites(folder, specs, job, audience)?;
-        Ok(Self { job, suites, lock })
+        Ok(Self { job, suites, lock, specs: spec.digests(options) })
     }
 
     /// With no `format` there are no contents, for an operator who has shown each result as it came.
@@ -62,16 +77,20 @@ impl<'a> Tests<'a> {
         operator: &mut dyn Operator,
     ) -> Result<Conclusion, Diagnostic> {
         let (job, suites, is_shard) = (self.job, &self.suites, settings.shard.is_some());
+        let started = job.options.world.date();
         let results = run::run(job, suites, settings, operator)?;
-        let evidence = [Evidence::of_run(job.model, &results, settings.configuration.as_deref())];
+        let evidence = [Evidence::of_run(job, &results, settings, started)];
+        let provenance = &evidence[0].provenance;
         let extent = if is_shard { Extent::Shard } else { Extent::Run };
-        let trace = Trace::of(job, suites, &self.lock.suspects(job.model), &evidence, extent);
+        let trace = Trace::of(job, suites, &self.lock, &evidence, extent);
         let contents = match format {
             None => String::new(),
             Some(ResultFormat::Text) => results.iter().map(|it| results::text(job, it)).collect(),
-            Some(ResultFormat::Json) => json::pretty(&results::document(job, &results, settings)),
-            Some(ResultFormat::Junit) => results::junit(job, &results),
-            Some(ResultFormat::Html) => report::html(job, &trace),
+            Some(ResultFormat::Json) => {
+                json::pretty(&results::document(job, &results, settings, provenance))
+            }
+            Some(ResultFormat::Junit) => results::junit(job, &results, provenance),
+            Some(ResultFormat::Html) => report::html(job, &trace, &self.specs),
         };
 
         let mut summary = vec![results::summary(&results)];
@@ -79,14 +98,8 @@ impl<'a> Tests<'a> {
             summary
                 .push("some goals are open, so no test covers them; `tspec gen` lists them".into());
         }
-        for (outcome, words) in [
-            (suite::Outcome::NotTriggered, "no test triggered"),
-            (suite::Outcome::NotRun, "no test's log was judged by"),
-        ] {
-            let rules = trace.required_rules(job.model, outcome);
-            if !rules.is_empty() && !is_shard {
-                summary.push(format!("{words} {}", listed(rules, "or")));
-            }
+        if !is_shard {
+            summary.extend(unjudged_rules(job, &trace));
         }
         let outcomes = || results.iter().map(|result| result.execution.ending.outcome);
         let is_idle = |outcome| matches!(outcome, suite::Outcome::Skipped | suite::Outcome::Manual);

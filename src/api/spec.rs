@@ -1,12 +1,13 @@
 //! From paths to a checked spec, and from that to its findings and suites.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Audience, Outcome};
 use crate::check::{Checked, Mention, check};
 use crate::diagnostic::{Code, Diagnostic, Sources, listed, nearest, tidy};
-use crate::load::{Buffers, load};
+use crate::host::FileDigest;
+use crate::load::{Buffers, Loaded, load};
 use crate::model::{Job, Model};
 use crate::options::Options;
 use crate::suite::Suite;
@@ -45,6 +46,10 @@ impl Compiled {
     pub fn of(paths: &[PathBuf], buffers: &Buffers, options: &Options) -> Self {
         let mut diagnostics = Vec::new();
         let loaded = load(paths, buffers, options, &mut diagnostics);
+        Self::checked(loaded, diagnostics, options)
+    }
+
+    pub fn checked(loaded: Loaded, mut diagnostics: Vec<Diagnostic>, options: &Options) -> Self {
         let Checked { model, mentions, unknown_fields } = check(&loaded, options, &mut diagnostics);
         let unknown_fields = (unknown_fields.into_iter())
             .map(|(span, record)| Mention { span, definition: model[record].header.span })
@@ -81,6 +86,12 @@ impl Spec {
                 None => format!("choose from: {}", listed(names, "or")),
             },
         ))
+    }
+
+    /// Of each file that it has been read from.
+    pub(crate) fn digests(&self, options: &Options) -> Vec<FileDigest> {
+        let files: indexmap::IndexSet<_> = self.sources.files().collect();
+        files.iter().map(|file| FileDigest::of_path(Path::new(file), &options.world)).collect()
     }
 
     pub(crate) fn has_blocks(&self) -> bool {

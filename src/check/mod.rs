@@ -4,7 +4,9 @@
 //! agree with everything, so each mistake is reported once.
 
 mod action;
+mod bound;
 mod builtin;
+mod choice;
 mod collection;
 mod comprehension;
 mod definition;
@@ -84,6 +86,9 @@ struct Checker<'a> {
     requirement_ids: FxHashMap<&'a str, RequirementId>,
     /// The inputs of which some requirement asks `valid`.
     probed_inputs: FxHashSet<(ActionId, usize)>,
+    call_lines: Vec<log::CallLine>,
+    /// For each machine so far.
+    choices: Vec<choice::Choices>,
     /// How deep the checking of expressions has recursed, through definitions too.
     depth: u32,
     /// Operations that inlining has added.
@@ -110,6 +115,8 @@ pub(crate) fn check(
         value_tables: FxHashMap::default(),
         requirement_ids: FxHashMap::default(),
         probed_inputs: FxHashSet::default(),
+        call_lines: Vec::new(),
+        choices: Vec::new(),
         depth: 0,
         inlined: 0,
     };
@@ -133,6 +140,8 @@ pub(crate) fn check(
         _ => {}
     });
     checker.finish_signals();
+    checker.finish_choices();
+    checker.check_follows();
 
     // What was parsed around a syntax error is a guess, and its mistakes are echoes.
     let line = |span: Span| (span.source, loaded.sources.line(span));

@@ -11,7 +11,7 @@ use flate2::bufread::MultiGzDecoder;
 use super::chunks::Trouble;
 use super::recording::Kind;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::host::{Reader, ScratchFile, Seekable, SharedWorld};
+use crate::host::{FileDigest, Reader, ScratchFile, Seekable, SharedWorld};
 use crate::options::{Encoding, Limit, Options};
 
 const UNREADABLE: Code = Code::failure("E0720");
@@ -197,6 +197,12 @@ impl Source {
 
     pub(super) fn size(&self) -> u64 {
         self.stored().and_then(|mut stored| stored.seek(io::SeekFrom::End(0))).unwrap_or(0)
+    }
+
+    /// Of the bytes as stored or, for a stream, of its `copy`. With more than `largest`, it has only a name.
+    pub fn digest(&self, copy: &Self, largest: u64) -> FileDigest {
+        let source = if self.stored().is_ok() { self } else { copy };
+        FileDigest::of(&self.name, source.stored().ok().filter(|_| source.size() <= largest))
     }
 
     pub(super) fn is_gzip(&self) -> io::Result<bool> {

@@ -13,6 +13,7 @@ use super::history::History;
 use super::lookback::{Drafts, Slices};
 use super::plan::{Plan, RulePlan, StepKind};
 use super::recent::Recent;
+use super::trail::Trails;
 use super::{Failure, FailureKind, Gaps, RuleVerdict, Settings};
 use crate::diagnostic::Code;
 use crate::engine::rules::Halt;
@@ -97,6 +98,7 @@ pub(super) struct Judge<'a> {
     pub histories: Vec<History>,
     pub last: Vec<i64>,
     pub recent: Vec<Recent>,
+    pub trails: Trails,
     /// For each shelf that is keyed, the last row with each key.
     pub keyed_lasts: Vec<FxHashMap<i64, Box<[i64]>>>,
     /// For each census, the values that have come.
@@ -147,6 +149,7 @@ impl<'a> Judge<'a> {
             histories: plan.histories.iter().cloned().map(History::new).collect(),
             last: vec![0; plan.lasts.words],
             recent: vec![Recent::default(); plan.kinds.len()],
+            trails: Trails::default(),
             keyed_lasts: vec![FxHashMap::default(); plan.lasts.shelves.len()],
             counted: vec![FxHashSet::default(); plan.censuses.len()],
             slices: plan.stage.tracks.iter().map(|_| Slices::default()).collect(),
@@ -366,6 +369,7 @@ impl<'a> Judge<'a> {
                 gaps,
                 failures: Vec::new(),
                 waiting: Vec::new(),
+                exercise: None,
             }
         };
         let mut verdicts: Vec<_> = reported.iter().map(verdict).collect();

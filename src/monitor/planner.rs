@@ -9,8 +9,7 @@ use crate::engine::rules::{Area, Statement, key};
 use crate::ir::{Node, Texts, lower_leaves};
 use crate::log::Layout;
 use crate::model::{
-    Binding, ConsequenceKind, CountBound, Domain, EventId, Expression, Form, Pattern, Scalar, Term,
-    Window,
+    ConsequenceKind, CountBound, Domain, EventId, Expression, Form, Pattern, Scalar, Term, Window,
 };
 
 /// Every event pays for each table of its kind. Past this many, new ones key on plain fields only.
@@ -88,9 +87,7 @@ impl<'a> Planner<'a> {
 
     /// Makes room for a binding's event among the bound words, if it is read later.
     pub fn store(&mut self, scope: Scope, binding: usize) -> Option<u32> {
-        let Binding { event, is_stored: true, .. } = scope.rule.bindings[binding] else {
-            return None;
-        };
+        let event = Some(&scope.rule.bindings[binding]).filter(|it| it.is_stored())?.event;
         let offset = scope.offset(binding);
         self.bound_words = self.bound_words.max(offset + scope.layouts[event.0].width);
         Some(offset as u32)
@@ -269,9 +266,9 @@ impl<'a> Planner<'a> {
         let span = written.bounds()[1].and_then(|it| it.value()?.word());
         retention.span = retention.span.max(span.unwrap_or(i64::MAX));
         retention.keeps_repeats |= test.is_some();
-        let is_bare =
-            step.kind == StepKind::ExpectEarlier && !step.has_deadline && step.store.is_none();
-        if !is_bare || test.is_some() {
+        // If a later step fails, its explanation shows the event that met this one.
+        let is_bare = step.kind == StepKind::ExpectEarlier && !step.has_deadline && step.is_last;
+        if !is_bare || step.store.is_some() || test.is_some() {
             retention.width = 1 + scope.layouts[pattern.event.0].width;
         }
     }

@@ -19,6 +19,8 @@ mod repeats;
 mod shown;
 mod strength;
 mod summary;
+mod wording;
+mod written;
 
 pub(crate) use crate::model::{Held, SuiteKind};
 pub(crate) use blame::Blame;
@@ -26,12 +28,14 @@ pub(crate) use decision::{DecisionRow, DecisionTable, Pair};
 pub(crate) use fingerprint::{FINGERPRINT_PROPERTY, Fingerprints, STAMP_SEPARATOR, Vouch};
 pub(crate) use identity::short_hash;
 pub(crate) use kept::{Kept, KeptKind, KeptStep};
-pub(crate) use locator::{Locator, marks};
+pub(crate) use locator::{Locator, Mishap, marks};
 pub(crate) use outcome::{Ending, Outcome, Subject};
 pub(crate) use repeats::{Memory, Passage, Progression, Repeat, Series};
 pub(crate) use shown::Untriggered;
 pub(crate) use strength::{Miss, Missed, Score};
 pub(crate) use summary::{spell_ids, with_ids};
+pub(crate) use wording::{WORDING_PROPERTY, Wordings, wording_in};
+pub(crate) use written::spell_suite;
 
 use crate::diagnostic::Span;
 use crate::model::{
@@ -112,6 +116,8 @@ pub(crate) struct Test {
     pub id: String,
     /// A hash of the id and of all that the test expects.
     pub fingerprint: String,
+    /// What the requirements that it covers say today, as [`Wordings`] puts it. Finishing sets it.
+    pub wording: Option<String>,
     /// What the test is for, in a few words. Finishing makes it unique in its suite.
     pub name: String,
     /// The factors that have an invalid level in its row. Finishing adds them to the name.
@@ -137,6 +143,8 @@ pub(crate) struct Step {
     pub label: Option<String>,
     /// In a machine's test, the leaf states before the step, and after it and any `auto` transitions.
     pub movement: Option<Movement>,
+    /// Where the system chooses outputs, each with the value that the plan reckons with.
+    pub replies: Vec<(usize, Value)>,
     pub held: Vec<Held>,
     pub expect: Vec<Check>,
     /// The requirements that the step exercises; a failure of any of its checks names them.
@@ -195,6 +203,11 @@ pub(crate) enum CheckOrigin {
     Default { output: usize },
     /// What another check reads must lie in its declared type.
     Range,
+    /// Some transition must take the reply that the system chose. These stand first.
+    Allowed,
+    /// The reply is one that the test goes on from. If it is not, the test is inconclusive, and has
+    /// not failed. This stands before all that is expected of the planned step.
+    Choice,
 }
 
 /// Reads an output of the call at `step`, in a later step.
@@ -223,6 +236,7 @@ impl Step {
             phase: Phase::Procedure,
             label: None,
             movement: None,
+            replies: Vec::new(),
             held: Vec::new(),
             expect: Vec::new(),
             covers: Vec::new(),
@@ -262,7 +276,13 @@ impl Step {
 
     /// Whether a wrong system could fail here.
     pub fn is_checked(&self) -> bool {
-        !self.expect.is_empty() || matches!(self.kind, StepKind::Confirm(_) | StepKind::Check(_))
+        self.expect.iter().any(|check| check.origin != CheckOrigin::Choice)
+            || matches!(self.kind, StepKind::Confirm(_) | StepKind::Check(_))
+    }
+
+    /// What the system must choose for the test to go on.
+    pub fn choice(&self) -> Option<&Check> {
+        self.expect.iter().find(|check| check.origin == CheckOrigin::Choice)
     }
 }
 
@@ -280,6 +300,11 @@ impl Test {
     /// `ID@FINGERPRINT`, for a runner that reports only a test's name.
     pub fn stamp(&self) -> String {
         format!("{}{STAMP_SEPARATOR}{}", self.id, self.fingerprint)
+    }
+
+    /// Whether a right system may leave it inconclusive.
+    pub fn depends_on_choice(&self) -> bool {
+        self.steps.iter().any(|step| step.choice().is_some())
     }
 
     /// Whether it is a row of factors with no action: data for a test that the user writes.

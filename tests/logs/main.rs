@@ -13,6 +13,7 @@ mod following;
 mod formats;
 mod hiding;
 mod misreading;
+mod naive;
 mod order;
 mod random;
 mod real;
@@ -20,7 +21,9 @@ mod recordings;
 mod reference;
 mod rules;
 mod services;
+mod signals;
 mod structures;
+mod timelines;
 mod undecided;
 mod values;
 

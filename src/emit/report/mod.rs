@@ -1,7 +1,10 @@
 //! The report: traceability, coverage and results, as one self-contained HTML page or as JSON.
 
+mod basis;
 mod diagram;
+mod following;
 mod json;
+mod notices;
 mod page;
 mod plot;
 mod timeline;
@@ -12,6 +15,7 @@ pub(crate) use page::html;
 use serde_json::Value;
 
 use crate::diagnostic::counted;
+use crate::model::Model;
 use crate::options::Word;
 use crate::results::{Acceptance, Gap, Stray, Trace};
 use crate::text::is_invisible;
@@ -56,17 +60,18 @@ fn tally<T: Word + PartialEq>(all: impl Iterator<Item = T> + Clone) -> Vec<(&'st
 }
 
 /// The counts of requirements, tests and rules, each under its noun.
-fn tallies(trace: &Trace) -> [(&'static str, Vec<(&'static str, usize)>); 4] {
+fn tallies(trace: &Trace) -> [(&'static str, Vec<(&'static str, usize)>); 5] {
     [
         ("requirement", tally(trace.standings.iter().copied())),
         ("test", tally(trace.tests.iter().map(|test| test.ending.outcome))),
+        ("exploration", tally(trace.explorations.iter().map(|it| it.explored.outcome))),
         ("rule", tally(trace.rules.iter().map(|rule| rule.ending.outcome))),
         ("unmatched result", tally(trace.strays.iter().map(|stray| stray.ending.outcome))),
     ]
 }
 
-/// A line each: "12 tests: 1 failed, 11 passed". Then what the spec accepts.
-pub(crate) fn summary(trace: &Trace) -> Vec<String> {
+/// A line each: "12 tests: 1 failed, 11 passed". Then the notices, and what the spec accepts.
+pub(crate) fn summary(model: &Model, trace: &Trace) -> Vec<String> {
     let lines = tallies(trace).into_iter().filter(|(_, counts)| !counts.is_empty()).map(
         |(noun, counts)| {
             let each: Vec<_> = counts
@@ -92,8 +97,12 @@ pub(crate) fn summary(trace: &Trace) -> Vec<String> {
             })
         },
     );
-    let in_the_spec: Vec<_> = in_the_spec.map(|line| line.replace(is_invisible, " ")).collect();
+    let in_the_spec: Vec<_> = in_the_spec.collect();
     let rest = in_the_spec.len().saturating_sub(ACCEPTED_SHOWN);
     let rest = (rest > 0).then(|| format!("and {rest} more that the spec accepts"));
-    lines.chain(in_the_spec.into_iter().take(ACCEPTED_SHOWN)).chain(rest).collect()
+    let lines =
+        lines.chain(notices::troubles(model, trace)).chain(notices::shortfalls(model, trace));
+    let lines = lines.chain(following::untested(model, trace));
+    let lines = lines.chain(in_the_spec.into_iter().take(ACCEPTED_SHOWN)).chain(rest);
+    lines.map(|line| line.replace(is_invisible, " ")).collect()
 }

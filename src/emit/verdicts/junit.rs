@@ -8,7 +8,8 @@ use crate::model::Job;
 use crate::monitor::{RuleVerdict, Verdict, Verdicts};
 use crate::options::Word;
 use crate::results::junit::MALFORMED_PROPERTY;
-use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, Outcome};
+use crate::results::{EXERCISE_PROPERTY, Exercised, Provenance};
+use crate::suite::{FINGERPRINT_PROPERTY, Fingerprints, Outcome, WORDING_PROPERTY};
 
 pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
     let report = |rule: &RuleVerdict| heading(job, rule) + &details(job, rule);
@@ -30,11 +31,22 @@ pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
         }
     };
     let fingerprints = Fingerprints::new(job.model);
-    let fingerprints: Vec<_> = verdicts.rules.iter().map(|it| fingerprints.rule(it.rule)).collect();
-    let rules = verdicts.rules.iter().zip(&fingerprints).map(|(rule, fingerprint)| Case {
-        properties: vec![(FINGERPRINT_PROPERTY, fingerprint)],
-        ..case(&job.model[rule.rule].header.name[..], rule.verdict(), &[rule])
+    let identities = verdicts.rules.iter().map(|verdict @ &RuleVerdict { rule, .. }| {
+        let exercised =
+            Exercised::of(job.model, verdict).map(|it| serde_json::json!(it).to_string());
+        (fingerprints.rule(rule), fingerprints.wordings().of(&job.model[rule].covers), exercised)
     });
+    let identities: Vec<_> = identities.collect();
+    let rules =
+        verdicts.rules.iter().zip(&identities).map(|(rule, (fingerprint, wording, exercised))| {
+            Case {
+                properties: std::iter::once((FINGERPRINT_PROPERTY, fingerprint.as_str()))
+                    .chain(wording.as_deref().map(|wording| (WORDING_PROPERTY, wording)))
+                    .chain(exercised.as_deref().map(|exercised| (EXERCISE_PROPERTY, exercised)))
+                    .collect(),
+                ..case(&job.model[rule.rule].header.name[..], rule.verdict(), &[rule])
+            }
+        });
     let mut suites = vec![("rules", rules.collect::<Vec<_>>())];
     for verdict in &verdicts.suites {
         let suite = &job.model.suites[verdict.suite];
@@ -64,5 +76,9 @@ pub(crate) fn junit(job: Job, verdicts: &Verdicts) -> String {
         output: render_text(&verdicts.diagnostics, job.sources, false),
     });
     suites.push(("logs", errors.chain(guess).chain(skipped).collect()));
-    document("tspec validate", &suites)
+    document(
+        "tspec validate",
+        &suites,
+        &Provenance::current(job.options, None, verdicts.files.clone()),
+    )
 }
