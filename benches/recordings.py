@@ -8,7 +8,7 @@ from logs import PEERS, in_turns, validate
 from measure import WORK, Command, table
 
 FRAMES = 2_000_000
-RUNS = 3
+RUNS = 2
 
 
 def beside_cantools(frames: int = FRAMES, runs: int = RUNS) -> None:
