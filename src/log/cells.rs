@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::alignment::Reference;
 use super::doubts::{Doubt, Doubts};
+use super::findings::ChunkStart;
 use super::lookalikes::Lookalikes;
 use super::loss::Loss;
 use super::marks::Marks;
@@ -158,6 +159,8 @@ pub(super) struct Remarks {
     /// Samples that came before the first of another channel that their event needs.
     pub early_samples: u64,
     pub loss: Option<Loss>,
+    /// Of a recording: places from which it can be read again, to quote from it.
+    pub starts: Vec<ChunkStart>,
     /// Of JSON and logfmt: the first few keys, and the columns that some record has.
     pub keys: Vec<String>,
     pub found_columns: Vec<usize>,

@@ -29,9 +29,8 @@ pub(super) enum Cut {
 
 pub(super) struct Chunk {
     pub format: Arc<Format>,
-    /// Where it starts in the source's text. In a recording, that is a block and a place within it.
+    /// Where it starts in the source's text.
     pub offset: u64,
-    pub within: usize,
     pub length: u64,
     /// How many lines of titles and headings come just before it.
     pub lines_before: u64,
@@ -148,14 +147,7 @@ impl<'a> Chunker<'a> {
                         let (offset, length) = (self.offset, end as u64);
                         self.offset += length;
                         let has_bare_returns = self.has_bare_returns;
-                        Cut::Chunk(Chunk {
-                            format,
-                            offset,
-                            within: 0,
-                            length,
-                            lines_before,
-                            has_bare_returns,
-                        })
+                        Cut::Chunk(Chunk { format, offset, length, lines_before, has_bare_returns })
                     }
                     None if self.is_at_end => Cut::End,
                     None => Cut::Idle,

@@ -78,6 +78,7 @@ pub(crate) struct Reading {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ChunkStart {
     pub line: u64,
+    /// In the text. In a recording it is that of a block, and the record lies so far `within` that.
     pub offset: u64,
     pub within: usize,
 }
@@ -97,13 +98,14 @@ impl Reading {
         let first_line = self.lines + chunk.lines_before + 1;
         let remarks = std::mem::take(&mut batch.remarks);
         // A followed log comes in many small chunks.
-        if self.chunk_starts.last().is_none_or(|last| chunk.offset - last.offset > 1 << 16) {
+        if self.chunk_starts.last().is_none_or(|last| chunk.offset > last.offset + (1 << 16)) {
             self.chunk_starts.push(ChunkStart {
                 line: first_line,
                 offset: chunk.offset,
-                within: chunk.within,
+                within: 0,
             });
         }
+        self.chunk_starts.extend(remarks.starts);
         self.lines = first_line - 1 + u64::from(remarks.line_count);
         self.length = chunk.offset + chunk.length;
         self.has_bare_returns = chunk.has_bare_returns;

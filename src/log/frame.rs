@@ -133,7 +133,7 @@ impl FrameColumns {
     }
 
     /// Keeps a record. One with no frame, such as a controller's status, only tells the time.
-    #[inline]
+    #[inline(always)]
     pub fn keep(&self, frame: Option<Frame>, time: Cell, bus: Cell, line: u32, cells: &mut Cells) {
         cells.buses.push(bus);
         let record = cells.next_record();

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::stored::{Inflated, Stored, number, without_last_zeros};
 use super::{BREAKS_OFF, Entries, Entry, Flaw};
 use crate::log::alignment::{Clock, Reference};
+use crate::log::findings::ChunkStart;
 use crate::log::frame::{CAN_XL, Frame, FrameKind, ID_MASK, LOST_FRAMES, MOST_BYTES};
 use crate::log::loss::Loss;
 use crate::options::Limit;
@@ -20,6 +21,9 @@ const BASE: usize = 16;
 const HEADER: usize = 32;
 /// Writers differ in how they pad an object.
 const MOST_PADDING: usize = 7;
+
+/// Small containers share a place to begin again, which bounds the memory that those take.
+const STARTS_APART: u64 = 1 << 13;
 
 const CAN_MESSAGE: u64 = 1;
 const CAN_ERROR: u64 = 2;
@@ -55,6 +59,11 @@ pub(super) struct Objects {
     at: usize,
     /// What is wrong after `bytes`.
     flaw: Option<Flaw>,
+    /// How many objects have been given.
+    count: u64,
+    /// A place in each container from which reading can begin again, and the container of the last.
+    pub starts: Vec<ChunkStart>,
+    noted: u64,
     packed: Vec<u8>,
     /// For a frame that has fewer bytes than it says.
     padded: [u8; MOST_BYTES],
@@ -82,6 +91,9 @@ impl Objects {
             carried: 0,
             at: 0,
             flaw: None,
+            count: 0,
+            starts: Vec::new(),
+            noted: 0,
             packed,
             padded,
         })
@@ -102,9 +114,11 @@ impl Objects {
         )
     }
 
-    /// Where the next object's container lies, and where the object lies in that.
-    pub fn place(&self) -> (u64, usize) {
-        (self.latest, self.at - self.carried)
+    #[cold]
+    fn note_start(&mut self) {
+        let (line, within) = (self.count + 1, self.at - self.carried);
+        self.starts.push(ChunkStart { line, offset: self.latest, within });
+        self.noted = self.latest;
     }
 
     pub fn go_to(&mut self, container: u64, within: usize) {
@@ -229,6 +243,10 @@ impl Entries for Objects {
     fn next(&mut self) -> Result<Option<Entry<'_>>, Flaw> {
         while let Some(range) = self.next_object()? {
             if number::<4>(&self.bytes, range.start + 12) != RESTORE_POINTS {
+                self.count += 1;
+                if self.latest > self.noted + STARTS_APART {
+                    self.note_start();
+                }
                 let entry = entry(&self.bytes[range], &mut self.padded);
                 return Ok(Some(entry.unwrap_or_else(Entry::Malformed)));
             }

@@ -173,11 +173,11 @@ impl<'a> Recording<'a> {
         text.push(b'\n');
         cells.reset(decoder.columns.len());
         cells.remarks.passed_over = std::mem::take(&mut self.passed_over);
-        let (mut offset, mut within) = (0, 0);
         let has_more = match &mut self.reader {
             Reader::Blf(objects, columns) => {
-                (offset, within) = objects.place();
-                fill(objects, columns, columns.reads_time(decoder), cells)
+                let has_more = fill(objects, columns, columns.reads_time(decoder), cells);
+                cells.remarks.starts = std::mem::take(&mut objects.starts);
+                has_more
             }
             Reader::Frames(frames, columns) => {
                 fill(frames, columns, columns.reads_time(decoder), cells)
@@ -193,8 +193,7 @@ impl<'a> Recording<'a> {
         let format = self.format.clone();
         Ok(Cut::Chunk(Chunk {
             format,
-            offset,
-            within,
+            offset: 0,
             length: 0,
             lines_before: 0,
             has_bare_returns: false,
@@ -255,7 +254,7 @@ fn fill(
 }
 
 /// Notes the next record's time, and returns its cell, which has text only if that `is_read`.
-#[inline]
+#[inline(always)]
 fn keep_time(time: i64, is_read: bool, cells: &mut Cells) -> Cell {
     cells.times.push(time);
     if is_read { cells.add_unescaped(&spell_seconds(time), TEXT_START) } else { Cell::ABSENT }

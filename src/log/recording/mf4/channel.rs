@@ -175,9 +175,11 @@ impl Gauge {
     }
 
     fn raw(&self, record: Record) -> Option<Number> {
+        if self.coding == Coding::Index {
+            return Some(Number::Whole(record.index.into()));
+        }
         let bits = self.bits(record);
         Some(match (self.coding, self.bit_count) {
-            (Coding::Index, _) => Number::Whole(record.index.into()),
             (Coding::Unsigned, _) => Number::Whole(bits.into()),
             (Coding::Signed, count) => {
                 Number::Whole(((bits << (64 - count)) as i64 >> (64 - count)).into())
@@ -188,7 +190,7 @@ impl Gauge {
                 Number::Real(f32::from_bits(bits as u32).to_string().parse().ok()?)
             }
             (Coding::Float, _) => Number::Real(f64::from_bits(bits)),
-            (Coding::Text(_) | Coding::Bytes, _) => return None,
+            _ => return None,
         })
     }
 
