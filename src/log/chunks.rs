@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Decoder;
 use super::format::Format;
+use super::recording::Kind;
 use super::rotation::Rotated;
 use super::source::Source;
 use crate::diagnostic::{Code, Diagnostic};
@@ -28,9 +29,8 @@ pub(super) enum Cut {
 
 pub(super) struct Chunk {
     pub format: Arc<Format>,
-    /// Where it starts in the source's text. In a recording, that is a block and a place within it.
+    /// Where it starts in the source's text.
     pub offset: u64,
-    pub within: usize,
     pub length: u64,
     /// How many lines of titles and headings come just before it.
     pub lines_before: u64,
@@ -147,14 +147,7 @@ impl<'a> Chunker<'a> {
                         let (offset, length) = (self.offset, end as u64);
                         self.offset += length;
                         let has_bare_returns = self.has_bare_returns;
-                        Cut::Chunk(Chunk {
-                            format,
-                            offset,
-                            within: 0,
-                            length,
-                            lines_before,
-                            has_bare_returns,
-                        })
+                        Cut::Chunk(Chunk { format, offset, length, lines_before, has_bare_returns })
                     }
                     None if self.is_at_end => Cut::End,
                     None => Cut::Idle,
@@ -193,7 +186,9 @@ impl<'a> Chunker<'a> {
     /// Settles the format once there is a whole line to tell it by, and drops the headings.
     fn detect(&mut self, buffer: &mut Vec<u8>) -> Result<(), Trouble> {
         const MARK: &[u8] = "\u{feff}".as_bytes();
-        if buffer.starts_with(MARK) {
+        if Kind::of(buffer).is_some() {
+            return Err(Trouble::Other(self.source.cannot_be_followed()));
+        } else if buffer.starts_with(MARK) {
             self.offset += buffer.drain(..MARK.len()).len() as u64;
         }
         let end =
@@ -203,7 +198,8 @@ impl<'a> Chunker<'a> {
             return Ok(());
         }
         let detected = || {
-            Format::detect(&head, self.source, self.decoder).map(|(it, lines)| (it.into(), lines))
+            Format::detect(&head, &self.source.name, self.decoder)
+                .map(|(it, lines)| (it.into(), lines))
         };
         let (format, headings) = match self.former_format.take() {
             None => detected().map_err(Trouble::Other)?,
