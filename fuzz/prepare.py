@@ -22,6 +22,8 @@ TARGETS = {
     "acts": ("acts", "factors", "import/combinatorial"),
     "dot": ("dot", "diagrams", "import/diagram"),
     "graphwalker": ("json", "diagrams", "import/diagram"),
+    "graphml": ("graphml", "diagrams", "import/diagram"),
+    "xstate": ("json", "diagrams", "import/diagram"),
     "mermaid": ("mmd", "diagrams", "import/diagram"),
     "plantuml": ("puml plantuml", "diagrams", "import/diagram"),
     "scxml": ("scxml", "diagrams", "import/diagram"),

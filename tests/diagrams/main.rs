@@ -3,7 +3,14 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cases;
+mod data;
+mod graphwalker;
 mod regions;
+mod scxml;
+mod testable;
+mod uml;
+mod xstate;
 
 use support::Scratch;
 
@@ -18,6 +25,23 @@ fn assert_imports(name: &str, text: &str, parts: &[&str]) {
     }
     scratch.write("spec.tspec", &spec).tspec(&["fmt", "--check", "spec.tspec"]).succeeds();
     scratch.tspec(&["gen", "spec.tspec", "--cover", "transitions"]).succeeds();
+}
+
+/// Tests take every transition of the file.
+#[track_caller]
+fn assert_covered(name: &str, text: &str, count: usize) {
+    let run = Scratch::new().write(name, text).tspec(&["gen", name, "--cover", "transitions"]);
+    run.succeeds().says(&format!(" {count} of {count} transition"));
+}
+
+/// The import has a warning with these words at this line.
+#[track_caller]
+fn assert_warns(name: &str, text: &str, line: usize, words: &str) {
+    let run = Scratch::new().write(name, text).tspec(&["import", name]).succeeds();
+    let mut warnings = run.stderr.split("warning[");
+    let is_it =
+        |warning: &str| warning.contains(words) && warning.contains(&format!("{name}:{line}:"));
+    assert!(warnings.any(is_it), "no `{words}` at line {line}:\n{}", run.stderr);
 }
 
 #[test]
@@ -118,13 +142,16 @@ fn what_changes_its_meaning_is_named() {
         ("m.scxml", parallel("<transition event='stop' target='Z'/>", timer, ""), "taken to stop"),
         ("m.matrix", "B,A,From\n1,0,A\n0,0,B".into(), "`A` is taken as the first"),
         ("m.scxml", late, "late binding"),
-        ("m.puml", "[*] --> A\nA --> B : after(1s)\nA --> C : after(2s)".into(), "another timeout"),
+        (
+            "m.puml",
+            "[*] --> A\nA --> B : after(1ms)\nA --> C : after(2s)".into(),
+            "another timeout",
+        ),
         ("m.puml", "[*] --> A\nnote left of A\nA --> B : go".into(), "`end note`"),
         ("m.puml", "[*] --> A\n/' a\nA --> B : go".into(), "never closed"),
         ("m.puml", "[*] --> A\nnewpage\nA --> B : go".into(), "first page"),
-        ("m.json", model("a = true;"), "whichever model"),
         ("m.json", model("a = b = false;"), "`a = b = false` is kept only as a comment"),
-        ("m.json", model("if (a)\n  b = 1;"), "b = 1` is kept only as a comment"),
+        ("m.json", model("while (a)\n  b = 1;"), "b = 1` is kept only as a comment"),
     ] {
         Scratch::new().write(name, text).tspec(&["import", name]).says(cause);
     }

@@ -95,9 +95,15 @@ fn a_state_is_complete_when_all_its_regions_are() {
 }
 
 #[test]
-fn timeouts_in_two_regions_are_named() {
+fn timeouts_in_two_regions_run_out_in_their_order() {
     let text = mermaid(&["[*] --> A\nA --> B : after(1s)", "[*] --> C\nC --> D : after(2s)"], "");
-    Scratch::new().write("m.mmd", text).tspec(&["import", "m.mmd"]).says("another timeout");
+    let run = Scratch::new()
+        .write("m.mmd", text)
+        .tspec(&["gen", "m.mmd", "--cover", "states", "--emit", "json"]);
+    let suites = run.succeeds().json();
+    let steps = suites["suites"][0]["tests"][0]["steps"].as_array().unwrap();
+    let seen: Vec<_> = steps.iter().map(|step| json!([step["duration"], step["to"]])).collect();
+    assert_eq!(seen, [json!(["1s", "B, C"]), json!(["1s", "B, D"])]);
 }
 
 #[test]

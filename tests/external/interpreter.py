@@ -12,9 +12,9 @@ class Case:
 
     def __init__(self, tspec, path, text, walk, folder=None):
         self.folder, self.text, self.walk, self.runs = folder or path.parent, text, walk, []
-        spec = tspec("import", path).stdout
+        spec = self.spec = tspec("import", path).stdout
         # Each step is to tell what the machine takes the data to be.
-        self.data = re.findall(r"var (\w+): -?\d+\.\.=", spec)
+        self.data = re.findall(r"var (\w+)(?<!_waits): -?\d+\.\.=", spec)
         probes = "".join(f"observe seen_{name}: Int\n" for name in self.data)
         checks = "".join(f"always seen_{name} == {name}\n" for name in self.data)
         spec = f"{probes}{spec.rstrip().removesuffix('}')}{checks}}}\n"
@@ -24,7 +24,13 @@ class Case:
 
 
 def events(steps):
-    return [re.sub(r"^done_state_", "done.state.", step["action"]) for step in steps]
+    """The name of each call's event, and the milliseconds of each wait."""
+    return [
+        re.sub(r"^done_state_", "done.state.", step["action"])
+        if step["kind"] == "call"
+        else step["nanoseconds"] // 10**6
+        for step in steps
+    ]
 
 
 def replay(cases, run, npm_packages):
@@ -36,12 +42,17 @@ def replay(cases, run, npm_packages):
         case.runs = [situations[1:] for situations in runs]
 
 
+def assert_same_data(case, step, after):
+    checks = [check["text"] for check in step["expect"]]
+    seen = [f"seen_{name} == {after['data'][name]}" for name in case.data]
+    assert checks == seen, (case.folder, step)
+
+
 def assert_same_run(case, steps, situations):
     for step, after in zip(steps, situations, strict=True):
-        assert after["moved"], step
+        assert after["moved"] or step["kind"] == "wait", step
         assert sorted(step["to"].split(", ")) == sorted(after["leaves"]), step
-        checks = [check["text"] for check in step["expect"]]
-        assert checks == [f"seen_{name} == {after['data'][name]}" for name in case.data], step
+        assert_same_data(case, step, after)
 
 
 def assert_agrees(case, tspec):

@@ -1,4 +1,5 @@
-// Runs lists of events on SCXML charts. Prints the active leaves, the data and whether a transition
+// Runs lists of events, and of milliseconds to wait, on SCXML charts.
+// Prints the active leaves, the data and whether a transition
 // was taken, at the start of each run and after each event.
 const scxml = require("@scion-scxml/scxml");
 const { promisify } = require("node:util");
@@ -31,7 +32,13 @@ function watch(chart) {
 
 function play(model, events) {
   const sent = [];
-  const options = { customSend: (event) => sent.push(event) };
+  let [now, timers] = [0, []];
+  const options = {
+    customSend(event, { delay, sendid }) {
+      delay ? timers.push({ due: now + delay, event, sendid }) : sent.push(event);
+    },
+    customCancel: (sendid) => (timers = timers.filter((timer) => timer.sendid !== sendid)),
+  };
   // As the recommendation says, a transition between regions then leaves their parallel state.
   // SCION's constructor would switch this off.
   Object.defineProperty(options, "legacySemantics", { get: () => true, set() {} });
@@ -48,9 +55,17 @@ function play(model, events) {
   chart.registerListener({ onTransition: () => (moved = true) });
   return [null, ...events].map((name) => {
     moved = false;
-    name === null ? chart.start() : chart.gen({ name });
-    while (sent.length > 0) chart.gen(sent.shift());
-    return { leaves: chart.getConfiguration(), data: chart.getSnapshot()[3], moved };
+    if (name === null) chart.start();
+    else if (typeof name === "string") chart.gen({ name });
+    else now += name;
+    for (;;) {
+      const due = sent.length > 0 ? -1 : timers.findIndex((timer) => timer.due <= now);
+      const event = due < 0 ? sent.shift() : timers.splice(due, 1)[0].event;
+      if (!event) break;
+      chart.gen(event);
+    }
+    const data = JSON.parse(JSON.stringify(chart.getSnapshot()[3]));
+    return { leaves: chart.getConfiguration(), data, moved };
   });
 }
 

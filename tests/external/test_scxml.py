@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 from interpreter import Case, assert_agrees, replay
@@ -160,7 +161,50 @@ class Regions(Chart):
         )
 
 
+class Timers(Chart):
+    """States whose timeouts race, and that are awaited in the state itself or further inside."""
+
+    def write(self, state):
+        name, kind, children, _ = state
+        head, *lines = super().write(state).split("\n")
+        if kind != "final" and self.chance(0.3):
+            delay = self.random.choice([100, 200, 300])
+            send = f'<send id="T{name}" event="late{name}" delay="{delay}ms"/>'
+            answer = re.sub(r'event="[^"]*"', f'event="late{name}"', self.transition(name))
+            answer = re.sub(r"<send[^>]*>|<raise[^>]*>", "", answer)
+            cancel = f'<onexit><cancel sendid="T{name}"/></onexit>'
+            lines.insert(0, f"<onentry>{send}</onentry>{cancel}")
+            inner = [index for index, line in enumerate(lines) if line.startswith("<state")]
+            place = self.random.choice(inner) + 1 if children and inner and self.chance(0.5) else 0
+            lines.insert(place, answer)
+        return "\n".join([head, *lines])
+
+
+class Structures(Chart):
+    """Code on an array and an object, which shows in `x` and in the guards."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        data = '<data id="q" expr="[1]"/><data id="o" expr="({on: false, at: {n: 0}})"/>'
+        self.text = self.text.replace("</datamodel>", f"{data}</datamodel>")
+
+    def condition(self):
+        number = self.random.randrange(3)
+        on_array = [f"q.length == {number}", f"q[{number}] != 1", f"q.includes({number})"]
+        return self.random.choice([*on_array, "o.on", f"o.at.n == {number}"])
+
+    def code(self, may_raise=False):
+        scripts = [
+            f"if (q.length &lt; 3) q.{self.random.choice(['push', 'unshift'])}(o.at.n);",
+            "q.pop(); x = q.length;",
+            "q.shift(); o.on = !o.on;",
+            "o.at.n = (o.at.n + 1) % 3; x = o.at.n;",
+        ]
+        return f"<script>{self.random.choice(scripts)}</script>"
+
+
 KINDS = [(kind, seed) for kind in (Chart, Regions) for seed in range(CHARTS)]
+KINDS += [(kind, seed) for kind in (Timers, Structures) for seed in range(CHARTS // 3)]
 
 
 @pytest.fixture(scope="module")
@@ -171,7 +215,9 @@ def cases(tspec, run, npm_packages, tmp_path_factory):
         chart = kind(seed)
         path = tmp_path_factory.mktemp(f"{kind.__name__}{seed}_") / "chart.scxml"
         path.write_text(chart.text)
-        made[kind, seed] = Case(tspec, path, chart.text, chart.random.choices(EVENTS, k=100))
+        # A walk does not know how far a list may grow.
+        walk = chart.random.choices(EVENTS, k=100 * (kind is not Structures))
+        made[kind, seed] = Case(tspec, path, chart.text, walk)
     replay(made.values(), run, npm_packages)
     return made
 

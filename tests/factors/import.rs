@@ -67,6 +67,14 @@ fn pict_negative_values_come_one_to_a_row() {
 }
 
 #[test]
+fn pict_constraints_may_calculate() {
+    let model = "A: 1, 2\nB: 1, 3\n";
+    allows("m.pict", &format!("{model}[A] * 2 -1 = [B];"), "1 1, 2 3");
+    allows("m.pict", &format!("{model}[A] > [B] - 1 AND [A] > -1;"), "1 1, 2 1");
+    run("m.pict", format!("{model}[A] / 2 = [B];"), &[]).exits(1).says("write it as a `require`");
+}
+
+#[test]
 fn orders_become_strengths() {
     let factors = "A: 0, 1\nB: 0, 1\nC: 0, 1\n";
     assert_eq!(rows_of(run("m.pict", factors, &[])).len(), 4);

@@ -74,6 +74,8 @@ pub(super) struct State {
     pub exit: Vec<Statement>,
     /// Observations that are true in this state.
     pub checks: Vec<String>,
+    /// Whether it stands for the time before the chart has started.
+    pub is_prelude: bool,
     pub span: Span,
 }
 
@@ -99,6 +101,8 @@ pub(super) struct Edge {
     pub within: Option<usize>,
     /// Whether its domain's own exit and entry actions run too.
     pub reenters: bool,
+    /// Whether it leaves only those states of its domain that are not active afterwards.
+    pub is_minimal: bool,
     pub trigger: Trigger,
     /// For a wait, unless it is the source's own and known by its length alone.
     pub timer: Option<Timer>,
@@ -266,6 +270,17 @@ impl Chart {
     /// Whether the whole chart is over in this state.
     pub fn is_end(&self, state: usize) -> bool {
         self.states[state].kind == Kind::Final && self.states[state].parent == ROOT
+    }
+
+    /// Whether the edges of the root can be taken in this state.
+    pub fn is_running_in(&self, state: usize) -> bool {
+        !self.is_end(state) && !self.states[state].is_prelude
+    }
+
+    /// Makes a state of the start marker, so that starting is a step of each test.
+    pub fn start_by_step(&mut self, marker: usize, span: Span) {
+        (self.states[marker].kind, self.states[marker].is_prelude) = (Kind::Normal, true);
+        self.start_in(ROOT, vec![marker], span);
     }
 
     pub fn done_event(&self, state: usize) -> String {

@@ -159,6 +159,9 @@ impl Script<'_> {
 
     /// An object is assigned field by field, and each field is a variable such as `user.age`.
     fn assignments(self, variable: String, value: &[&str]) -> Option<Vec<Effect>> {
+        if let (["(", "{", ..], Some((object, []))) = (value, bracketed(value)) {
+            return self.assignments(variable, object);
+        }
         let (["{", ..], Some((fields @ [_, ..], []))) = (value, bracketed(value)) else {
             return Some(vec![Effect::Assign(variable, parse(self, value)?)]);
         };

@@ -120,6 +120,10 @@ impl Writer<'_> {
 
     pub fn assignment(&mut self, variable: &str, value: &Term, span: Span) -> Assignment {
         let is_itself = |term: &Term| matches!(term, Term::Variable(name) if name == variable);
+        let (index, value) = match value {
+            Term::List(ListOperation::Replace, parts, _) => (Some(&parts[1]), &parts[2]),
+            _ => (None, value),
+        };
         let (operator, value) = match value {
             Term::Binary(Operator::Arithmetic(Arithmetic::Add), old, amount) if is_itself(old) => {
                 (AssignmentOperator::Add, &**amount)
@@ -135,7 +139,8 @@ impl Writer<'_> {
             _ => (AssignmentOperator::Set, value),
         };
         let (variable, fields) = self.place(variable, span);
-        let path = fields.into_iter().map(Selector::Field).collect();
+        let mut path: Vec<_> = fields.into_iter().map(Selector::Field).collect();
+        path.extend(index.map(|index| Selector::Index(self.expression(index, span))));
         Assignment { variable, path, operator, value: self.expression(value, span) }
     }
 

@@ -26,7 +26,8 @@ pub(super) fn finals(router: &Router, variables: &Variables, rules: &[Rule]) -> 
         }
     };
     let mut reached: FxHashSet<_> = start.get(&MAIN).copied().into_iter().collect();
-    let (mut left, mut sure_sources) = (FxHashSet::default(), FxHashMap::<_, Vec<usize>>::default());
+    let (mut left, mut sure_sources) =
+        (FxHashSet::default(), FxHashMap::<_, Vec<usize>>::default());
     for rule in rules {
         let Some(target) = rule.route.target.map(|stop| regions.outermost(chart, stop)) else {
             continue;

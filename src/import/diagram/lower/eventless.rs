@@ -4,12 +4,14 @@
 //! do the same, but cannot read a call's inputs. So where such a guard reads one, each step goes on
 //! through these edges itself, and the call that sets it off brings the input.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::regions::Regions;
+use super::route::Router;
 use super::rules::Rule;
 use super::variables::Variables;
 use crate::diagnostic::Span;
-use crate::import::diagram::chart::{Chart, DONE, Edge, Kind, ROOT, Rivals, Trigger};
+use crate::import::diagram::chart::{Chart, DONE, Edge, Kind, ROOT, Rivals, Statement, Trigger};
 use crate::import::diagram::term::Term;
 
 /// The chart with steps that settle at once, if it needs them, and the first edge that does.
@@ -38,6 +40,95 @@ pub(super) fn settling(chart: &Chart, variables: &Variables) -> Option<(Chart, S
         }
     }
     Some((chart, span))
+}
+
+/// The regions whose eventless edges ask about no state and share no input with any edge outside, each
+/// with the variables that those edges read. A step elsewhere that changes none of these leaves it at rest.
+pub(super) fn quiet_regions<'a>(
+    chart: &'a Chart,
+    regions: &Regions,
+    variables: &Variables,
+) -> FxHashMap<usize, Vec<&'a String>> {
+    let guards = || chart.edges.iter().filter_map(|edge| Some((edge, &edge.guard.as_ref()?.term)));
+    let quiet = |region: usize| {
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            guards().partition(|(edge, _)| chart.holds(region, edge.source));
+        let own = || {
+            inside.iter().filter(|(edge, _)| edge.trigger == Trigger::Auto).map(|&(_, guard)| guard)
+        };
+        let shared: FxHashSet<_> =
+            outside.iter().flat_map(|(_, guard)| variables.inputs(guard)).collect();
+        let is_private = |part: &Term| match part {
+            Term::Variable(name) => !shared.contains(name),
+            part => !matches!(part, Term::In(_)),
+        };
+        own()
+            .flat_map(Term::parts)
+            .all(is_private)
+            .then(|| (region, own().flat_map(Term::variables).collect()))
+    };
+    let owners = regions.slots[1..regions.track_count].iter().map(|track| track.owner);
+    owners.filter(|_| chart.settles_at_once).filter_map(quiet).collect()
+}
+
+/// A drawing's program looks at its guards once in each round, so a circle of arrows whose guards
+/// stay true is no endless loop there. Each such arrow becomes a step that a test takes.
+pub(super) fn open_circles(chart: &mut Chart, variables: &Variables) {
+    let outgoing = chart.outgoing();
+    let is_auto = |edge: &Edge| {
+        edge.trigger == Trigger::Auto && edge.is_guarded() && !variables.are_needed_by(edge)
+    };
+    let is_on_circle = |&first: &usize| {
+        let start = &chart.edges[first];
+        let Some(guard) = start.guard.as_ref().filter(|_| is_auto(start)) else { return false };
+        let keeps_guard = |edge: &Edge| {
+            let entries = edge.targets.iter().flat_map(|&target| &chart.states[target].entry);
+            let code = edge.effects.iter().chain(entries).chain(&chart.states[edge.source].exit);
+            let assigned: Vec<_> = code.flat_map(Statement::assigned).collect();
+            let own = edge.guard.iter().map(|own| &own.term);
+            own.clone()
+                .chain([&guard.term])
+                .flat_map(Term::variables)
+                .all(|read| !assigned.contains(&read))
+                && !own.into_iter().any(|own| own.excludes(&guard.term))
+        };
+        let (mut seen, mut waiting) = (FxHashSet::default(), vec![start]);
+        while let Some(edge) = waiting.pop() {
+            for &target in edge
+                .targets
+                .iter()
+                .filter(|&&it| is_auto(edge) && keeps_guard(edge) && seen.insert(it))
+            {
+                waiting.extend(outgoing[target].iter().map(|&next| &chart.edges[next]));
+            }
+        }
+        seen.contains(&start.source)
+    };
+    let circling: Vec<_> = (0..chart.edges.len())
+        .filter(|_| chart.rivals != Rivals::InOrder)
+        .filter(is_on_circle)
+        .collect();
+    circling.into_iter().for_each(|edge| chart.edges[edge].trigger = Trigger::Plain);
+}
+
+/// The leaves that steps pass through and never end in, such as a final state whose parent is then left.
+pub(super) fn passed_states(router: &Router, rules: &[Rule]) -> Vec<usize> {
+    let Router { chart, regions, start } = *router;
+    let moves = rules.iter().map(|rule| &rule.outcome.moves).chain([start]);
+    let rested: FxHashSet<_> =
+        moves.flat_map(|moves| moves.range(..regions.track_count)).map(|(_, &stop)| stop).collect();
+    let entered = rules
+        .iter()
+        .flat_map(|rule| &rule.outcome.edges)
+        .flat_map(|&edge| &chart.edges[edge].targets);
+    let is_passed = |&state: &usize| {
+        let parent = chart.states[state].parent;
+        chart.states[state].kind.is_real()
+            && regions.children[state].is_empty()
+            && !rested.contains(&state)
+            && router.initial_child(parent).is_some_and(|first| first != state)
+    };
+    entered.copied().filter(is_passed).collect()
 }
 
 /// Lets a test send each raised event that some edge waits for in vain. Says whether there was any.

@@ -24,7 +24,7 @@ mod timers;
 mod variables;
 mod write;
 
-use super::chart::{Chart, Kind, ROOT};
+use super::chart::{Chart, ROOT};
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 use crate::syntax::Module;
@@ -34,6 +34,7 @@ use variables::Variables;
 pub(super) fn lower(chart: &mut Chart, options: &Options) -> Result<Module, Diagnostic> {
     tidy::tidy(chart)?;
     let mut variables = variables::settle(chart);
+    eventless::open_circles(chart, &variables);
     timers::settle(chart, &mut variables);
     if let Some((mut settling, span)) = eventless::settling(chart, &variables) {
         if let Ok(module) = machine(&mut settling, &variables, options) {
@@ -52,14 +53,13 @@ fn machine(
     variables: &Variables,
     options: &Options,
 ) -> Result<Module, Diagnostic> {
-    let mut budget = rules::Budget::new(options);
+    let mut budget = rules::Budget::new(options, chart);
     let mut regions = Regions::of(chart);
     let mut start = rules::start(chart, &regions, variables, &mut budget)?;
     if start.is_none() {
-        // Where the chart starts depends on its surroundings, so starting is a step of each test.
+        // Where the chart starts depends on its surroundings.
         if let Some(marker) = regions.initial[ROOT] {
-            chart.states[marker].kind = Kind::Normal;
-            chart.start_in(ROOT, vec![marker], chart.states[marker].span);
+            chart.start_by_step(marker, chart.states[marker].span);
         }
         regions = Regions::of(chart);
         start = rules::start(chart, &regions, variables, &mut budget)?;
@@ -75,6 +75,14 @@ fn machine(
     let mut rules = find_rules(chart, &regions)?;
     if eventless::offer_raised(chart, &rules, &start.edges) {
         regions = Regions::of(chart);
+        rules = find_rules(chart, &regions)?;
+    }
+    let passed = eventless::passed_states(
+        &route::Router { chart, regions: &regions, start: &start.moves },
+        &rules,
+    );
+    if !passed.is_empty() {
+        regions.pass_through(passed);
         rules = find_rules(chart, &regions)?;
     }
     rules::report_untaken(chart, &start, &rules);

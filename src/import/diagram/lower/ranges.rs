@@ -10,6 +10,8 @@ use crate::syntax::{Arithmetic, Operator};
 
 /// How many steps a counter may take, or a list grow, if no guard asks for more.
 const LEAST_STEPS: i64 = 3;
+/// Through how many variables in a row a range is passed on, at least.
+const LONGEST_CHAIN: usize = 3;
 /// A list is given room for no more items, unless it is written with more.
 const MOST_ITEMS: i64 = 32;
 
@@ -17,23 +19,40 @@ impl Variables {
     /// Variables that meet in a comparison or an assignment share the constants that they meet.
     pub fn find_ranges(&mut self, chart: &mut Chart) {
         let mut terms = Vec::new();
-        let mut steps = vec![(0_i64, 0_i64); self.0.len()];
+        // Each variable's largest step down and up, and the sums of all its steps: a test may need them all.
+        let [mut steps, mut totals] = [0, 1].map(|_| vec![(0_i64, 0_i64); self.0.len()]);
         chart.each_assignment(&mut |name, value, span| {
             let Some(index) = self.0.get_index_of(name) else { return };
             let term = as_comparison(name, value);
-            let may_grow = self.0[index].sort == Some(Sort::Int) || self.0[index].list.is_some();
+            let variable = &mut self.0[index];
+            let is_list = variable.list.is_some();
             // A copy may be of a counter.
-            if may_grow && value.variables().next().is_some() {
-                (self.0[index].is_counter, self.0[index].span) = (true, span);
-            }
-            for part in
-                term.parts().filter(|_| self.0[index].is_counter && self.0[index].list.is_none())
+            let is_computed = value.variables().any(|read| !is_list || read != name);
+            let grows = |part: &Term| match part {
+                Term::List(operation, ..) => {
+                    matches!(operation, ListOperation::Concatenate | ListOperation::PresentItem)
+                }
+                _ => false,
+            };
+            if variable.sort == Some(Sort::Int) && is_computed
+                || is_list && value.parts().any(grows)
             {
-                let Term::Binary(Operator::Arithmetic(sign), _, amount) = part else { continue };
+                (variable.is_counter, variable.span) = (true, span);
+            }
+            let (down, up) = &mut steps[index];
+            for part in value.parts().filter(|_| variable.is_counter && !is_list) {
+                let Term::Binary(Operator::Arithmetic(sign), old, amount) = part else { continue };
                 let amount = if let Term::Int(amount) = **amount { amount } else { 1 };
                 let amount =
                     if *sign == Arithmetic::Subtract { amount.saturating_neg() } else { amount };
-                steps[index] = (steps[index].0.min(amount), steps[index].1.max(amount));
+                (*down, *up) = (amount.min(*down), amount.max(*up));
+                let is_step =
+                    matches!(sign, Arithmetic::Add | Arithmetic::Subtract) && part == &*value;
+                if is_step && matches!(&**old, Term::Variable(own) if own == name) {
+                    let total =
+                        if amount < 0 { &mut totals[index].0 } else { &mut totals[index].1 };
+                    *total = total.saturating_add(amount);
+                }
             }
             terms.push(term);
         });
@@ -81,9 +100,56 @@ impl Variables {
             };
             let Variable { low, high, ref texts, .. } = shared[class];
             variable.texts = texts.clone();
-            variable.low = low.saturating_add(down);
-            variable.high = high.saturating_add(up).max(up.saturating_mul(LEAST_STEPS));
+            variable.low = low.saturating_add(down.min(totals[index].0));
+            variable.high =
+                high.saturating_add(up.max(totals[index].1)).max(up.saturating_mul(LEAST_STEPS));
         }
+    }
+
+    /// Gives a variable room for whatever is computed for it from others, or that step could not be tested.
+    pub fn widen_to_results(&mut self, chart: &mut Chart) {
+        for _ in 0..LONGEST_CHAIN {
+            chart.each_assignment(&mut |name, value, _| {
+                let results = value.parts().filter_map(Term::items).flatten().chain([&*value]);
+                let results = results.filter(|result| result.variables().all(|read| read != name));
+                for (low, high) in
+                    results.filter_map(|result| self.extremes(result)).collect::<Vec<_>>()
+                {
+                    let variable = &mut self.0[name];
+                    (variable.low, variable.high) =
+                        (variable.low.min(low), variable.high.max(high));
+                }
+            });
+        }
+    }
+
+    /// The least and the greatest value of a number.
+    fn extremes(&self, term: &Term) -> Option<(i64, i64)> {
+        let values = match term {
+            Term::Int(value) => vec![*value],
+            Term::Variable(name) if self.sort(term) == Some(Sort::Int) => {
+                vec![self.0[name].low, self.0[name].high]
+            }
+            Term::If(_, then, otherwise) => {
+                let [(low, high), (other_low, other_high)] =
+                    [self.extremes(then)?, self.extremes(otherwise)?];
+                vec![low, high, other_low, other_high]
+            }
+            Term::Binary(Operator::Arithmetic(sign), left, right)
+                if *sign != Arithmetic::Remainder =>
+            {
+                let [left, right] =
+                    [self.extremes(left)?, self.extremes(right)?].map(<[i64; 2]>::from);
+                let corners = left.iter().flat_map(|&left| {
+                    right.map(|right| Term::arithmetic(*sign, Term::Int(left), Term::Int(right)))
+                });
+                corners
+                    .map(|it| if let Term::Int(value) = it { Some(value) } else { None })
+                    .collect::<Option<_>>()?
+            }
+            _ => return None,
+        };
+        Some((*values.iter().min()?, *values.iter().max()?))
     }
 
     /// A list that grows has room for one item more than any length or index that the chart asks about.

@@ -3,6 +3,8 @@
 //! As in a machine, the top level is a *track*, and so is each region. A track that is active rests
 //! at one *stop*: a leaf or a parallel state.
 
+use rustc_hash::FxHashSet;
+
 use crate::import::diagram::chart::{Chart, Kind, ROOT};
 use crate::import::diagram::term::Term;
 
@@ -33,6 +35,8 @@ pub(super) struct Regions {
     pub memories: Vec<Vec<usize>>,
     /// Whether anything happens on leaving a state or one inside it.
     pub has_exit_work: Vec<bool>,
+    /// The leaves in which no step ends.
+    pub passed: FxHashSet<usize>,
 }
 
 impl Regions {
@@ -47,6 +51,7 @@ impl Regions {
             track_count: 0,
             memories: vec![Vec::new(); count],
             has_exit_work: vec![false; count],
+            passed: FxHashSet::default(),
         };
         regions.assign_tracks(chart, ROOT);
         regions.track_count = regions.slots.len();
@@ -87,6 +92,13 @@ impl Regions {
             self.slots[track].values.push(state);
         }
         self.children[state] = real;
+    }
+
+    pub fn pass_through(&mut self, leaves: Vec<usize>) {
+        self.passed.extend(leaves);
+        for track in &mut self.slots[..self.track_count] {
+            track.values.retain(|stop| !self.passed.contains(stop));
+        }
     }
 
     pub fn is_stop(&self, state: usize) -> bool {

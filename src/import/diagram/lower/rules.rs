@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::eventless;
 use super::interplay::{self, Footprint, Turn};
 use super::regions::Regions;
 use super::route::{Order, Route, Router};
@@ -40,8 +41,9 @@ type Footprints = IndexMap<usize, Footprint>;
 pub(super) struct Budget(u64);
 
 impl Budget {
-    pub fn new(options: &Options) -> Self {
-        Self(options.limit(Limit::Expansion))
+    /// A chart that settles at once has a plainer reading to fall back on, so it gives up sooner.
+    pub fn new(options: &Options, chart: &Chart) -> Self {
+        Self(options.limit(Limit::Expansion) / if chart.settles_at_once { 5 } else { 1 })
     }
 
     fn spend(&mut self, amount: usize, span: Span) -> Result<(), Diagnostic> {
@@ -57,7 +59,9 @@ impl Budget {
 
 fn context<'a>(chart: &'a Chart, regions: &'a Regions, variables: &'a Variables) -> Context<'a> {
     let (candidates, listening, exclusive) = Default::default();
-    let mut context = Context { chart, regions, variables, candidates, listening, exclusive };
+    let quiet = eventless::quiet_regions(chart, regions, variables);
+    let mut context =
+        Context { chart, regions, variables, candidates, listening, exclusive, quiet };
     for (index, edge) in chart.edges.iter().enumerate() {
         context.candidates.entry((edge.source, &edge.trigger)).or_default().push(index);
         context.listening.extend(chart.lineage(edge.source).map(|outer| (outer, &edge.trigger)));
@@ -105,7 +109,7 @@ pub(super) fn all(
             let edge = &chart.edges[index];
             budget.spend(usize::from(edge.source != stop), edge.span)?;
             let event = match &edge.trigger {
-                _ if edge.source == ROOT && chart.is_end(stop) => continue,
+                _ if edge.source == ROOT && !chart.is_running_in(stop) => continue,
                 Trigger::Plain => Event::Edge(index),
                 Trigger::Raised(_) => continue,
                 trigger => Event::Own(trigger),
@@ -127,6 +131,7 @@ pub(super) fn all(
         }
         if let Event::Own(trigger) = event
             && !regions.children[outermost].is_empty()
+            && !are_calls_apart(&context, trigger, &footprints)
         {
             match interplay::turns(chart, regions, &footprints) {
                 Some(own) => turns.extend(own),
@@ -164,6 +169,16 @@ pub(super) fn all(
     let mut rules: Vec<_> = rules.into_iter().map(rule).collect();
     rules.sort_by_key(|rule| rule.outcome.edges[0]);
     Ok(rules)
+}
+
+/// Whether these are eventless edges that each have a call of their own, with no input in common.
+fn are_calls_apart(context: &Context, trigger: &Trigger, edges: &Footprints) -> bool {
+    let Context { chart, regions, quiet, .. } = context;
+    let is_quiet = |&edge: &usize| {
+        let region = regions.slots[regions.track[chart.edges[edge].source]].owner;
+        quiet.contains_key(&region) || !context.variables.are_needed_by(&chart.edges[edge])
+    };
+    chart.settles_at_once && *trigger == Trigger::Auto && edges.keys().all(is_quiet)
 }
 
 /// Whether an order would take a region to the leaf where it is.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::forks;
 use crate::diagnostic::Diagnostic;
 use crate::import::diagram::MALFORMED;
-use crate::import::diagram::chart::{Chart, Edge, Guard, Kind, ROOT, Rivals, Statement, Trigger};
+use crate::import::diagram::chart::{Chart, Edge, Guard, Kind, ROOT, Rivals, Trigger};
 use crate::import::diagram::read::{DEEPEST, too_deep};
 use crate::import::diagram::term::Term;
 
@@ -27,7 +27,6 @@ pub(super) fn tidy(chart: &mut Chart) -> Result<(), Diagnostic> {
     branches(chart);
     if chart.rivals == Rivals::Otherwise {
         completions(chart);
-        polls(chart);
     }
     if chart.rivals != Rivals::InOrder {
         rivals(chart);
@@ -42,22 +41,6 @@ fn dead_choices(chart: &mut Chart) {
         let state = &mut chart.states[index];
         if state.kind == Kind::Choice && edges.is_empty() && targeted.contains(&index) {
             state.kind = Kind::Normal;
-        }
-    }
-}
-
-/// A guarded loop that does not touch its own guard would never end, so it is taken once for each look.
-fn polls(chart: &mut Chart) {
-    for edge in chart.edges.iter_mut().filter(|edge| edge.trigger == Trigger::Auto) {
-        let state = &chart.states[edge.source];
-        let code = edge.effects.iter().chain(&state.entry).chain(&state.exit);
-        let assigned: Vec<_> = code.flat_map(Statement::assigned).collect();
-        let mut read = edge.guard.iter().flat_map(|guard| guard.term.variables());
-        if edge.targets == [edge.source]
-            && edge.is_guarded()
-            && !read.any(|it| assigned.contains(&it))
-        {
-            edge.trigger = Trigger::Plain;
         }
     }
 }
@@ -116,8 +99,7 @@ fn starts(chart: &mut Chart) -> Result<(), Diagnostic> {
             edges.iter().for_each(|&&edge| chart.edges[edge].source = marker);
             let is_step = edges.len() > 1 || chart.edges[*edges[0]].trigger != Trigger::Plain;
             if state == ROOT && is_step {
-                chart.states[marker].kind = Kind::Normal;
-                chart.start_in(ROOT, vec![marker], span);
+                chart.start_by_step(marker, span);
             }
         } else if chart.states[state].kind != Kind::Parallel {
             if chart.rivals != Rivals::InOrder && (state == ROOT || targeted.contains(&state)) {

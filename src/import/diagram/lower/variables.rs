@@ -9,7 +9,7 @@ use crate::import::diagram::BECOMES_INPUT;
 use crate::import::diagram::chart::{Chart, Edge, Effect, Touched};
 use crate::import::diagram::script::unscoped;
 use crate::import::diagram::term::{ListOperation, Term};
-use crate::syntax::{Comparison, Operator};
+use crate::syntax::{Arithmetic, Comparison, Operator};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sort {
@@ -78,6 +78,7 @@ pub(super) fn settle(chart: &mut Chart) -> Variables {
         });
     });
     variables.find_ranges(chart);
+    variables.widen_to_results(chart);
     variables.find_capacities(chart);
     variables.report(chart);
     variables
@@ -241,6 +242,12 @@ impl Variables {
                     Operator::Logic(_) => Sort::Bool,
                     Operator::Compare(comparison) if comparison.is_equality() => {
                         self.sort(left).filter(|&sort| self.sort(right) == Some(sort))?
+                    }
+                    // A script goes on after a division by zero, and a machine does not.
+                    Operator::Arithmetic(Arithmetic::Remainder)
+                        if **right == Term::Int(0) || self.inputs(right).next().is_some() =>
+                    {
+                        return None;
                     }
                     _ => Sort::Int,
                 };

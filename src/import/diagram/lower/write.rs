@@ -84,6 +84,7 @@ pub(super) fn module(
     let on_start = start.edges.iter().flat_map(|&edge| &chart.edges[edge].effects);
     notes.extend(remarks("At the start", chart.setup.iter().chain(&root.entry).chain(on_start)));
     notes.extend(remarks("At the end", &root.exit));
+    notes.extend(writer.passed_notes(ROOT));
     if writer.finals.is_empty() && (0..chart.states.len()).any(|state| chart.is_end(state)) {
         notes.push(
             "No state is marked `final`, since a test may be left with no way to one.".to_owned(),
@@ -257,16 +258,37 @@ impl<'a> Writer<'a> {
         members
     }
 
-    fn state_notes(&self, state: usize) -> Vec<String> {
-        let state = &self.chart.states[state];
+    fn state_notes(&self, index: usize) -> Vec<String> {
+        let state = &self.chart.states[index];
         let code = [remarks("On entry", &state.entry), remarks("On exit", &state.exit)];
-        state.notes.iter().cloned().chain(code.into_iter().flatten()).collect()
+        state
+            .notes
+            .iter()
+            .cloned()
+            .chain(code.into_iter().flatten())
+            .chain(self.passed_notes(index))
+            .collect()
+    }
+
+    /// A state in which no test can rest is left out, and its parent tells of it.
+    fn passed_notes(&self, outer: usize) -> Vec<String> {
+        let passed =
+            self.regions.children[outer].iter().filter(|child| self.regions.passed.contains(child));
+        let tell = |&child: &usize| {
+            let own =
+                format!("{} is left in the step that enters it.", self.chart.states[child].name);
+            [own].into_iter().chain(self.state_notes(child))
+        };
+        passed.flat_map(tell).collect()
     }
 
     fn states(&mut self, outer: usize) -> Vec<Node<MachineMember>> {
         let initial = self.router.initial_child(outer);
         let mut members = Vec::new();
         for &index in &self.regions.children[outer] {
+            if self.regions.passed.contains(&index) && !self.named.contains(&index) {
+                continue;
+            }
             let chart::State { checks, span, .. } = &self.chart.states[index];
             let observe = |check: &String| {
                 let name = self.names.of(&format!("check {check}"), || identifier(check, "v"));

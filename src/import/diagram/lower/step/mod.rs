@@ -38,7 +38,7 @@ pub(super) struct Outcome {
 }
 
 pub(super) enum Stop {
-    /// A choice had no open branch.
+    /// A choice had no open branch, or these inputs would send the chart round in a circle.
     Stuck,
     Endless,
 }
@@ -65,6 +65,18 @@ pub(super) struct Context<'a> {
     pub listening: rustc_hash::FxHashSet<(usize, &'a Trigger)>,
     /// The edges whose guards are shown to exclude those of the candidates before them.
     pub exclusive: rustc_hash::FxHashSet<usize>,
+    /// See [`super::eventless::quiet_regions`].
+    pub quiet: rustc_hash::FxHashMap<usize, Vec<&'a String>>,
+}
+
+/// All that decides how a step goes on.
+#[derive(PartialEq)]
+struct Situation {
+    moves: Moves,
+    values: rustc_hash::FxHashMap<String, Term>,
+    events: Vec<Trigger>,
+    passing: VecDeque<usize>,
+    opaque_count: usize,
 }
 
 pub(super) struct Run<'a> {
@@ -92,6 +104,12 @@ pub(super) struct Run<'a> {
     /// The default edges of empty histories, whose effects follow the entry of the history's state.
     defaults: Vec<usize>,
     is_endless: bool,
+    /// Whether its event is of one region only, so that its call has no input for any other.
+    is_local: bool,
+    /// Whether only time has passed so far, of which the chart knows nothing.
+    is_idle: bool,
+    /// How many pieces of code that cannot be followed it has run.
+    opaque_count: usize,
 }
 
 impl<'a> Run<'a> {
@@ -115,6 +133,9 @@ impl<'a> Run<'a> {
             absent: Vec::new(),
             defaults: Vec::new(),
             is_endless: false,
+            is_local: false,
+            is_idle: false,
+            opaque_count: 0,
         }
     }
 
@@ -147,6 +168,16 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         self.footprint.raises |= chart.settles_at_once;
+        let first = &chart.edges[edges[0]];
+        self.is_idle = matches!(first.trigger, Trigger::After(_)) && first.timer.is_none();
+        if let Event::Own(trigger) = *event
+            && chart.settles_at_once
+        {
+            let mut sources =
+                chart.edges.iter().filter(|edge| edge.trigger == *trigger).map(|edge| edge.source);
+            self.is_local = *trigger == Trigger::Auto
+                || sources.all(|it| regions.track[it] == regions.track[self.stop]);
+        }
         // Even an edge that leaves no state needs its source to be there still.
         self.footprint.reads.insert((Phase::Exits, Place::Track(regions.track[self.stop])));
         self.take(&edges);
@@ -183,31 +214,53 @@ impl<'a> Run<'a> {
     /// Passes choices, and handles the events that the chart has raised. With none of those left,
     /// the machine's own `auto` transitions do the rest, unless the chart settles at once.
     fn settle(&mut self) -> Result<(), Stop> {
+        let mut earlier = Vec::new();
         while !self.is_endless && self.outcome.edges.len() <= MOST_EDGES {
             let edges = if let Some(choice) = self.passing.pop_front() {
                 if !self.is_active(choice) {
                     continue;
                 }
                 vec![self.branch(choice).ok_or(Stop::Stuck)?]
-            } else if !self.raised.is_empty() || !self.sent.is_empty() {
-                let mut edges = self.select(&Trigger::Auto);
-                if edges.is_empty()
-                    && let Some(event) = self.raised.pop_front().or_else(|| self.sent.pop_front())
-                {
-                    edges = self.select(&event);
-                }
-                edges
-            } else if self.chart.settles_at_once
-                && let edges = self.select(&Trigger::Auto)
-                && !edges.is_empty()
-            {
-                edges
             } else {
-                return Ok(());
+                let has_events = !self.raised.is_empty() || !self.sent.is_empty();
+                let looks = !self.is_idle && (has_events || self.chart.settles_at_once);
+                let edges = if looks { self.select(&Trigger::Auto) } else { Vec::new() };
+                if !edges.is_empty() {
+                    edges
+                } else if let Some(event) =
+                    self.raised.pop_front().or_else(|| self.sent.pop_front())
+                {
+                    self.is_idle = false;
+                    self.select(&event)
+                } else {
+                    return Ok(());
+                }
             };
             self.take(&edges);
+            if self.is_in_circle(&mut earlier) {
+                return Err(Stop::Stuck);
+            }
         }
         Err(Stop::Endless)
+    }
+
+    /// Whether inputs have led the chart back to where it was, as `isOnline` and `isOffline` would
+    /// if both were true. No system gives those together. Unknown code on the way may change them.
+    fn is_in_circle(&self, earlier: &mut Vec<Situation>) -> bool {
+        let is_input = |question: &Question| matches!(question, Question::Holds(term) if self.context.variables.inputs(term).next().is_some());
+        if !self.chart.is_program || !self.answers.keys().any(is_input) {
+            return false;
+        }
+        let now = Situation {
+            moves: self.outcome.moves.clone(),
+            values: self.values.clone(),
+            events: self.raised.iter().chain(&self.sent).cloned().collect(),
+            passing: self.passing.clone(),
+            opaque_count: if self.chart.settles_at_once { self.opaque_count } else { 0 },
+        };
+        let is_known = earlier.contains(&now);
+        earlier.push(now);
+        is_known
     }
 
     fn ask(&mut self, question: Question, possible: &[usize]) -> usize {
@@ -331,10 +384,12 @@ impl<'a> Run<'a> {
 
     /// All exits, then all effects, then all entries.
     fn take(&mut self, edges: &[usize]) {
-        let domains: Vec<_> = edges.iter().map(|&edge| self.chart.domain(edge)).collect();
+        let mut domains = Vec::new();
+        for &edge in edges {
+            domains.extend(self.domains(edge).into_iter().map(|domain| (edge, domain)));
+        }
         self.begin(Phase::Exits);
-        for (&edge, &domain) in edges.iter().zip(&domains).rev() {
-            let Some(domain) = domain else { continue };
+        for &(edge, domain) in domains.iter().rev() {
             self.leave_below(domain);
             if self.chart.edges[edge].reenters {
                 self.execute(&self.chart.states[domain].exit);
@@ -345,14 +400,12 @@ impl<'a> Run<'a> {
         self.begin(Phase::Effects);
         as_written.into_iter().for_each(|edge| self.perform(edge));
         self.begin(Phase::Entries);
-        for (&edge, domain) in edges.iter().zip(domains) {
-            if let Some(domain) = domain {
-                if self.chart.edges[edge].reenters {
-                    self.execute(&self.chart.states[domain].entry);
-                }
-                let targets = self.targets(edge);
-                self.enter_below(domain, &targets);
+        for (edge, domain) in domains {
+            if self.chart.edges[edge].reenters {
+                self.execute(&self.chart.states[domain].entry);
             }
+            let targets = self.targets(edge);
+            self.enter_below(domain, &targets);
         }
         // What is left are those of a history whose state was not entered anew.
         std::mem::take(&mut self.defaults).into_iter().for_each(|edge| self.perform(edge));
@@ -526,7 +579,8 @@ impl<'a> Run<'a> {
                     self.sent.retain(|sent| *sent != Trigger::Raised(event.clone()))
                 }
                 Effect::InState(state, inner) if self.is_active(*state) => self.execute(inner),
-                Effect::InState(..) | Effect::Opaque(_) => {}
+                Effect::InState(..) => {}
+                Effect::Opaque(_) => self.opaque_count += 1,
             }
         }
     }

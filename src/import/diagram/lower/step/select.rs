@@ -1,4 +1,4 @@
-//! Which edges a trigger takes.
+//! Which edges a trigger takes, and which states those leave.
 
 use super::{Question, Run};
 use crate::import::diagram::chart::{Edge, ROOT, Rivals, Trigger};
@@ -75,11 +75,49 @@ impl Run<'_> {
         selected
     }
 
+    /// Whether a region is sure to have no eventless edge to take, since this step has not touched it.
+    fn is_at_rest(&self, region: usize, trigger: &Trigger) -> bool {
+        let Some(read) =
+            self.context.quiet.get(&region).filter(|_| self.is_local && *trigger == Trigger::Auto)
+        else {
+            return false;
+        };
+        let tracks = self.outcome.moves.range(..self.regions.track_count);
+        let mut moved =
+            tracks.map(|(&track, _)| self.regions.slots[track].owner).chain([self.stop]);
+        !moved.any(|state| self.chart.holds(region, state))
+            && !read.iter().any(|&name| self.values.contains_key(name))
+    }
+
+    /// The states inside which an edge leaves everything. A minimal one may have none, or one in each region.
+    pub(super) fn domains(&mut self, edge: usize) -> Vec<usize> {
+        let Some(domain) = self.chart.domain(edge) else { return Vec::new() };
+        if !self.chart.edges[edge].is_minimal {
+            return vec![domain];
+        }
+        let (chart, targets) = (self.chart, self.targets(edge));
+        let (mut domains, mut waiting) = (Vec::new(), vec![domain]);
+        while let Some(state) = waiting.pop() {
+            let toward = targets.iter().find_map(|&target| chart.child_toward(state, target));
+            if toward.is_none() && !targets.iter().any(|&target| chart.holds(target, state)) {
+                continue;
+            }
+            let active = self.active_children(state);
+            match toward.or(self.regions.first_child(chart, state)) {
+                Some(wanted) if !active.contains(&wanted) => domains.push(state),
+                _ => waiting.extend(active.into_iter().rev()),
+            }
+        }
+        domains
+    }
+
     /// For the active leaves in `state`, the first open edge on the way up from each, if any.
     fn offers(&mut self, state: usize, trigger: &Trigger) -> Vec<Option<usize>> {
         let mut offers = Vec::new();
         for child in self.active_children(state) {
-            if self.context.listening.contains(&(child, trigger)) {
+            if self.context.listening.contains(&(child, trigger))
+                && !self.is_at_rest(child, trigger)
+            {
                 offers.extend(self.offers(child, trigger));
             } else {
                 offers.push(None);
@@ -97,7 +135,7 @@ impl Run<'_> {
         };
         if !is_hidden
             && let Some(edges) = self.context.candidates.get(&(state, trigger))
-            && (state != ROOT || !self.chart.is_end(self.current(MAIN)))
+            && (state != ROOT || self.chart.is_running_in(self.current(MAIN)))
         {
             let own = self.first_open(edges);
             offers.iter_mut().for_each(|offer| *offer = offer.or(own));

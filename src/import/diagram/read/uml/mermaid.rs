@@ -18,7 +18,7 @@ use crate::import::diagram::chart::{Chart, Edge, Kind, ROOT};
 use crate::import::diagram::read::{DEEPEST, File, too_deep};
 
 /// A state's name, and after it any style class. `%%` ends a name, and `@{` too.
-const NAME: &str = r#"("[^"\n]+"|(?:[^\s:;{}<%@-]|%[^\s%]|@[^\s{]|-\w)+)(?::::[\w-]+)?"#;
+const NAME: &str = r#"("[^"\n]+"|(?:[^\s:;{}<>%@-]|%[^\s%]|@[^\s{]|-\w)+)(?::::\w+(?:-\w+)*)?"#;
 
 /// Declares a pattern for the start of what is left to read.
 macro_rules! pattern {

@@ -9,9 +9,9 @@ use regex::Regex;
 
 use super::Reader;
 use crate::diagnostic::Diagnostic;
-use crate::import::diagram::chart::{Effect, Guard, Statement, Touched};
+use crate::import::diagram::chart::{Edge, Effect, Guard, Statement, Touched};
 use crate::import::diagram::read::json::{Json, Value};
-use crate::import::diagram::script::{Script, are_independent};
+use crate::import::diagram::script::{SCOPE_END, Script, are_independent};
 use crate::import::diagram::term::Term;
 
 /// The expression that a string holds, with the context's members under their own names.
@@ -141,6 +141,14 @@ impl<'a> Reader<'a> {
         let term = Term::all(terms.into_iter().flatten().collect::<Result<Vec<_>, _>>()?);
         let text = expression(written).unwrap_or_else(|| type_of(written).to_owned());
         Ok(Some(Guard { term, text, span: written.span }))
+    }
+
+    /// An input of its own, which is named after where the edge leads.
+    pub(super) fn nameless_guard(&self, edge: &Edge) -> Guard {
+        let target = edge.targets.first().map(|&target| &self.chart.states[target].name);
+        let text = target.map_or("stays".to_owned(), |name| format!("to {name}"));
+        let term = Term::Variable(format!("{}{SCOPE_END}{text}", edge.span.start));
+        Guard { term, text, span: edge.span }
     }
 
     fn condition(&self, guard: &Json) -> Result<Term, Diagnostic> {

@@ -81,12 +81,19 @@ impl<'a> Reader<'a> {
         }
         for (state, node) in self.nodes.clone() {
             let own = self.written(state, node);
-            written[&state].splice(..0, own);
+            written[&state].extend(own);
         }
         let mut edges = Vec::new();
         for (&source, own) in &written {
-            for (cause, transition) in own {
-                edges.push((cause, self.edges(source, transition)?));
+            for (index, (cause, transition)) in own.iter().enumerate() {
+                let mut edge = self.edge(source, transition)?;
+                if edge.guard.is_none() && own.get(index + 1).is_some_and(|(next, _)| next == cause)
+                {
+                    let message = "this would hide the transitions after it, so it is taken to have a guard that JSON could not hold";
+                    self.chart.assume(edge.span, message, "give the guard a name");
+                    edge.guard = Some(self.nameless_guard(&edge));
+                }
+                edges.push((cause, edge));
             }
         }
         let named = edges.iter().map(|(cause, _)| match cause {
@@ -96,20 +103,18 @@ impl<'a> Reader<'a> {
         });
         let known: IndexSet<_> =
             named.chain(self.events.raised.iter().cloned().map(Cause::Event)).collect();
-        for (cause, alternatives) in edges {
+        for (cause, edge) in edges {
             let causes = match cause {
                 Cause::Wildcard(start) => {
                     known.iter().filter(|other| matches(start, other)).collect()
                 }
                 cause => vec![cause],
             };
-            for cause in causes {
-                let triggered: Vec<_> = alternatives
-                    .iter()
-                    .filter_map(|edge| self.triggered(edge.clone(), cause))
-                    .collect();
-                self.chart.edges.extend(triggered);
-            }
+            let triggered: Vec<_> = causes
+                .into_iter()
+                .filter_map(|cause| self.triggered(edge.clone(), cause))
+                .collect();
+            self.chart.edges.extend(triggered);
         }
         Ok(())
     }
@@ -171,7 +176,9 @@ impl<'a> Reader<'a> {
 
     /// A state's transitions, in the order in which they are tried.
     fn written(&mut self, state: usize, node: &'a Json<'a>) -> Written<'a> {
-        let mut written = Vec::new();
+        let done = Cause::Event(self.chart.done_event(state));
+        let mut written: Written =
+            node.items_of("onDone").iter().map(|it| (done.clone(), it)).collect();
         let is_list = node.get("on").is_some_and(|on| matches!(on.value, Value::List(_)));
         for transition in node.items_of("on").iter().filter(|_| is_list) {
             written.push((self.cause(state, transition.text_of("event"), transition), transition));
@@ -180,11 +187,6 @@ impl<'a> Reader<'a> {
             written.extend(transitions.items().iter().map(|it| (self.cause(state, key, it), it)));
         }
         written.extend(node.items_of("always").iter().map(|it| (Cause::Nothing, it)));
-        written.extend(
-            node.items_of("onDone")
-                .iter()
-                .map(|it| (Cause::Event(self.chart.done_event(state)), it)),
-        );
         for transition in node.items_of("after").iter().filter(|it| it.get("delay").is_some()) {
             written
                 .push((self.timeout(state, transition.text_of("delay"), transition), transition));
@@ -198,15 +200,13 @@ impl<'a> Reader<'a> {
             let cause = self.timeout(state, delay, transitions);
             written.extend(transitions.items().iter().map(|it| (cause.clone(), it)));
         }
-        if !is_list {
-            written.sort_by_key(|(cause, _)| {
-                if let Cause::Wildcard(start) = cause {
-                    Some(std::cmp::Reverse(start.len()))
-                } else {
-                    None
-                }
-            });
-        }
+        let is_of_4 = self.is_of_4 == Some(true);
+        // The longer wildcard comes first, and in version 4 it comes before the timeouts.
+        written.sort_by_key(|(cause, _)| match cause {
+            Cause::Wildcard(start) if !is_list => usize::MAX - 1 - start.len(),
+            Cause::Timeout { .. } if is_of_4 => usize::MAX,
+            _ => 0,
+        });
         written
     }
 

@@ -4,7 +4,6 @@ use super::{Reader, notes};
 use crate::diagnostic::Diagnostic;
 use crate::import::diagram::chart::{Edge, Effect, Kind};
 use crate::import::diagram::read::json::{Json, Value};
-use crate::import::diagram::term::Term;
 
 const KEYS: &[&str] = &[
     "target",
@@ -23,12 +22,12 @@ const KEYS: &[&str] = &[
 ];
 
 impl<'a> Reader<'a> {
-    /// The edges of one transition, with no trigger yet. The first whose guard holds is taken.
-    pub(super) fn edges(
+    /// The edge of a transition, with no trigger yet.
+    pub(super) fn edge(
         &mut self,
         source: usize,
         transition: &'a Json<'a>,
-    ) -> Result<Vec<Edge>, Diagnostic> {
+    ) -> Result<Edge, Diagnostic> {
         transition.check_keys(KEYS, "XState", &mut self.chart);
         let written = match transition.value {
             Value::Text(_) => transition.items(),
@@ -39,7 +38,7 @@ impl<'a> Reader<'a> {
             .iter()
             .filter(|it| !it.text().is_empty())
             .map(|it| self.target(it, source, outer));
-        let edge = Edge {
+        let mut edge = Edge {
             source,
             targets: targets.collect::<Result<_, _>>()?,
             guard: self.guard(transition, source)?,
@@ -48,8 +47,12 @@ impl<'a> Reader<'a> {
             span: transition.span,
             ..Edge::default()
         };
+        // Stately gives all the inline guards of one event the same name.
+        if edge.guard.as_ref().is_some_and(|guard| guard.text.starts_with("inline:")) {
+            edge.guard = Some(self.nameless_guard(&edge));
+        }
         if edge.targets.is_empty() {
-            return Ok(vec![edge]);
+            return Ok(edge);
         }
         let is_relative = written.iter().any(|target| target.text().starts_with('.'));
         Ok(match self.is_of_4 {
@@ -58,8 +61,8 @@ impl<'a> Reader<'a> {
             {
                 self.internal_of_4(edge)
             }
-            Some(true) => vec![self.external_of_4(edge)],
-            _ => vec![self.of_5(edge, transition.text_of("reenter") == "true", is_relative)],
+            Some(true) => self.external_of_4(edge),
+            _ => self.of_5(edge, transition.text_of("reenter") == "true", is_relative),
         })
     }
 
@@ -77,18 +80,6 @@ impl<'a> Reader<'a> {
 
     fn stays_inside(&self, edge: &Edge) -> bool {
         edge.targets.iter().all(|&target| self.chart.holds(edge.source, target))
-    }
-
-    fn is_leaf(&self, state: usize) -> bool {
-        self.nodes[&state].get("states").is_none_or(|states| states.members().next().is_none())
-    }
-
-    /// The edge that leaves all inside `domain`. Inside a leaf it leaves nothing.
-    fn within(&self, domain: usize, edge: Edge) -> Edge {
-        match self.is_leaf(domain) {
-            true => Edge { targets: Vec::new(), ..edge },
-            false => Edge { within: Some(domain), ..edge },
-        }
     }
 
     /// The source is left only for a state outside it, or with `reenter`.
@@ -110,7 +101,11 @@ impl<'a> Reader<'a> {
                 r#"for XState 4, add `"predictableActionArguments": true` at the top"#,
             );
         }
-        self.within(edge.source, edge)
+        // Inside a leaf there is nothing to leave.
+        match self.nodes[&edge.source].get("states").and_then(|states| states.members().next()) {
+            None => Edge { targets: Vec::new(), ..edge },
+            Some(_) => Edge { within: Some(edge.source), ..edge },
+        }
     }
 
     /// Whether a test could tell that a state has been left and entered again.
@@ -134,32 +129,9 @@ impl<'a> Reader<'a> {
         Edge { within, ..edge }
     }
 
-    /// No state that is active already is left, so the innermost of those around the target is the domain.
-    fn internal_of_4(&mut self, edge: Edge) -> Vec<Edge> {
-        let (&[target], true) = (&edge.targets[..], self.stays_inside(&edge)) else {
-            if edge.targets.len() > 1 {
-                let message =
-                    "this transition is taken to leave and enter every state inside its own";
-                self.chart.assume(edge.span, message, "give each region a transition of its own");
-            }
-            let within = self.stays_inside(&edge).then_some(edge.source).or(self.around(&edge));
-            return vec![Edge { within, ..edge }];
-        };
-        let is_parallel = |state: usize| self.chart.states[state].kind == Kind::Parallel;
-        let mut edges = Vec::new();
-        for domain in self.chart.lineage(target).filter(|&it| self.chart.states[it].kind.is_real())
-        {
-            let mut between = self.chart.lineage(domain).take_while(|&it| it != edge.source);
-            let mut own = self.within(domain, edge.clone());
-            if between.all(|it| is_parallel(self.chart.states[it].parent)) {
-                edges.push(own);
-                break;
-            }
-            if !self.is_leaf(domain) || self.has_work(domain) {
-                own.require(Term::In(domain));
-                edges.push(own);
-            }
-        }
-        edges
+    /// No state that is to stay active is left.
+    fn internal_of_4(&self, edge: Edge) -> Edge {
+        let within = self.stays_inside(&edge).then_some(edge.source).or(self.around(&edge));
+        Edge { within, is_minimal: true, ..edge }
     }
 }
