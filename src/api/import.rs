@@ -3,20 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use super::spec::Compiled;
-use super::{Audience, Outcome};
-use crate::diagnostic::{Code, Diagnostic, Severity, Sources};
+use super::{Audience, Outcome, Spec};
+use crate::diagnostic::{Code, Diagnostic, Severity, Sources, has_errors};
 use crate::draw::Picture;
 use crate::emit::prose;
 pub(crate) use crate::emit::prose::View;
 use crate::import;
 pub(crate) use crate::import::Format;
 use crate::load::{Buffers, load_as};
-use crate::options::{Options, Word, words};
+use crate::options::{Effort, Limit, Options, Word, words};
 use crate::syntax::format::print;
 use crate::text::Input;
 use crate::verify;
 
 const USAGE: Code = Code::failure("E0800");
+
+/// How many configurations of an imported machine are listed before runs are searched for instead.
+const GLANCE: u64 = 3000;
 
 words! {
     /// All but `Text` are for prose.
@@ -102,15 +105,27 @@ fn spec(
     };
     let text = print(&module.tree, None);
     let spec = Compiled::checked(loaded, Vec::new(), options).spec;
+    // A glance keeps a large import quick. An error that it shows may be due to its own limits.
+    let mut glance = Options { effort: Effort::Quick, ..options.clone() };
+    glance.limits.insert(Limit::Configurations, options.limit(Limit::Configurations).min(GLANCE));
+    let mut found = findings(&spec, &glance);
+    if has_errors(&found) {
+        found = findings(&spec, options);
+    }
+    audience.report(&found, &spec.sources)?;
+    Ok(text)
+}
+
+/// The errors of a spec, and the warnings that say why some part of it has no test.
+fn findings(spec: &Spec, options: &Options) -> Vec<Diagnostic> {
     let mut found = spec.diagnostics.clone();
-    if found.iter().all(Diagnostic::is_warning) {
+    if !has_errors(&found) {
         verify::verify(spec.job(options), &mut found);
     }
     found.retain(|it| {
         it.code.severity == Severity::Error || verify::machine::UNTESTED.contains(&it.code)
     });
-    audience.report(&found, &spec.sources)?;
-    Ok(text)
+    found
 }
 
 fn read_input<T>(

@@ -85,7 +85,7 @@ fn the_versions_differ_on_a_transition_to_its_own_source() {
         let state = json!({"entry": assign(json!({"fresh": true})), "on": {"GO": "a"}});
         json!({key: {}, "initial": "a", "states": {"a": state}}).to_string()
     };
-    assert_imports("m.json", &machine("schema"), &["a -> a on GO do fresh = true"]);
+    assert_imports("m.json", &machine("schema"), &["a -> same on GO do fresh = true"]);
     assert_imports("m.json", &machine("types"), &["a -> same on GO }"]);
     assert_warns("m.json", &machine("meta"), 1, "as in XState 5");
 }
@@ -105,7 +105,7 @@ fn a_saved_machine_is_read_like_its_config() {
     assert_imports(
         "m.json",
         &text.to_string(),
-        &["{ initial state a state b a -> b on wait(100ms) a -> b on load_done }"],
+        &["{ initial state a state b a -> b on load_done a -> b on wait(100ms) }"],
     );
 }
 

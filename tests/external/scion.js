@@ -34,10 +34,10 @@ function play(model, events) {
   const sent = [];
   let [now, timers] = [0, []];
   const options = {
-    customSend(event, { delay, sendid }) {
-      delay ? timers.push({ due: now + delay, event, sendid }) : sent.push(event);
+    customSend(event, { delay }) {
+      delay ? timers.push({ due: now + delay, event }) : sent.push(event);
     },
-    customCancel: (sendid) => (timers = timers.filter((timer) => timer.sendid !== sendid)),
+    customCancel: (sendid) => (timers = timers.filter((timer) => timer.event.sendid !== sendid)),
   };
   // As the recommendation says, a transition between regions then leaves their parallel state.
   // SCION's constructor would switch this off.

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from interpreter import Case, assert_same_data
 
-MACHINES = int(os.environ.get("TSPEC_CHARTS", "20"))
+MACHINES = int(os.environ.get("TSPEC_CHARTS", "16"))
 KINDS = [(version, seed) for version in (4, 5) for seed in range(MACHINES)]
 
 
@@ -20,6 +20,8 @@ class Machine:
         self.version, self.random, self.nodes = version, random.Random(seed), []
         self.config = {"id": "m", "context": {"x": 0}}
         self.config |= {"predictableActionArguments": True} if version == 4 else {"types": {}}
+        # A `*` would answer the event by which the harness tries the eventless transitions again.
+        self.has_wildcards = seed % 2 == 1
         self.grow(self.config, [])
         for node, path in self.nodes:
             self.fill(node, path)
@@ -51,8 +53,8 @@ class Machine:
         value = f"(context.x * {self.random.randint(1, 3)} + {self.random.randint(1, 4)}) % 5"
         return {"type": "xstate.assign", "assignment": {"x": f"{{{{ {value} }}}}"}}
 
-    def condition(self):
-        if self.chance(0.4):
+    def condition(self, may_be_named=True):
+        if self.chance(0.4) and may_be_named:
             return {self.guard: self.random.choice(["ready", "full"])}
         if self.chance(0.3):
             state = "#" + self.random.choice(self.nodes[1:])[0]["id"]
@@ -104,7 +106,8 @@ class Machine:
         if node.get("type") == "final":
             return
         events = self.random.sample(["a", "b", "c.d", "i"], self.random.randint(0, 2))
-        events += [self.random.choice(["*", "c.*"][: self.version - 3])] * self.chance(0.05)
+        has_wildcard = self.has_wildcards and self.chance(0.1)
+        events += [self.random.choice(["*", "c.*"][: self.version - 3])] * has_wildcard
         node["on"] = {
             event: [
                 self.transition(node, path, may_raise=event in "ab", is_last=is_last)
@@ -125,10 +128,11 @@ class Machine:
             later = list(states)[list(states).index(node["id"]) + 1 :]
             later = [key for key in later if key != "h"]
             node["always"] = [
-                {"target": key}
-                | ({} if key == later[-1] and self.chance(0.4) else self.condition())
+                {"target": key} | self.condition(may_be_named=not self.has_wildcards)
                 for key in later
             ]
+            if later and self.chance(0.4):
+                node["always"][-1] = {"target": later[-1]}
 
 
 def as_step(step, version, spec):

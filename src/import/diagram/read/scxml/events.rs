@@ -154,8 +154,8 @@ impl<'a> Reader<'a> {
             return Some(Edge { trigger: Trigger::Raised(event.to_owned()), ..edge });
         }
         if !owners.is_empty() {
-            let is_named = matches!(&edge.trigger, Trigger::Event(all) if prefixes(all).any(|prefix| prefix == event));
-            is_named.then_some(())?;
+            let Trigger::Event(descriptors) = &edge.trigger else { return None };
+            prefixes(descriptors).find(|&prefix| prefix == event)?;
             let message = format!("`{event}` is another state's timer, but here a test sends it");
             self.chart.assume(edge.span, message, "start the timer in a state around both");
         }

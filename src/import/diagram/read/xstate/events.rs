@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Reader;
 use super::code::type_of;
 use crate::diagnostic::Diagnostic;
-use crate::import::diagram::chart::{DONE, Edge, Kind, Timer, Trigger};
+use crate::import::diagram::chart::{DONE, Edge, Effect, Kind, Statement, Timer, Trigger};
 use crate::import::diagram::label::duration;
 use crate::import::diagram::read::json::{Json, Value};
 use crate::text::names::Names;
@@ -69,6 +69,12 @@ impl<'a> Reader<'a> {
             written.insert(state, self.invocations(node));
             if self.chart.states[state].kind == Kind::Final {
                 let parent = self.chart.states[state].parent;
+                // Version 4 announces the final state's own end too, which a `*` answers.
+                if self.is_of_4 == Some(true) && parent != self.top {
+                    let effect = Effect::Raise(self.events.raise(&self.chart.done_event(state)));
+                    let announcement = Statement { effect, text: String::new(), span: node.span };
+                    self.chart.states[state].entry.push(announcement);
+                }
                 let around = self
                     .chart
                     .lineage(parent)
