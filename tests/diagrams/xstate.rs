@@ -73,6 +73,12 @@ fn the_context_has_lists_and_records() {
 }
 
 #[test]
+fn a_text_in_the_context_may_have_escapes() {
+    let text = r#"{"initial": "a", "context": {"name": "\u00e9 \"a; b\""}, "states": {"a": {"on": {"GO": {}}}}}"#;
+    assert_imports("m.json", text, &[r#"= "é \"a; b\"""#]);
+}
+
+#[test]
 fn assignments_that_read_each_other_are_not_made_in_turn() {
     let swap = assign(json!({"a": "{{ context.b }}", "b": "{{ context.a }}"}));
     let text = json!({"initial": "s", "context": {"a": 1, "b": 2}, "states": {"s": {"on": {"SWAP": {"actions": swap}}}}});

@@ -14,7 +14,7 @@ const MOST_TOKENS: usize = 300;
 pub(super) fn tokens(text: &str) -> Option<Vec<&str>> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let signs = r"[=!]==?|[-+*<>:]=|<>|\.\.\.|&&|\|\||\+\+|--|\S";
-        Regex::new(&format!(r#"[\w$][\w$.]*|"[^"\\]*"|'[^'\\]*'|{signs}"#)).unwrap()
+        Regex::new(&format!(r#"[\w$][\w$.]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|{signs}"#)).unwrap()
     });
     let found = TOKEN.find_iter(text).map(|token| token.as_str());
     let tokens: Vec<_> = found.take(MOST_TOKENS + 1).collect();
@@ -136,7 +136,13 @@ impl Parser<'_> {
             "true" | "True" | "TRUE" => Some(Term::Bool(true)),
             "false" | "False" | "FALSE" => Some(Term::Bool(false)),
             _ if token.len() > 1 && token.starts_with(['"', '\'']) => {
-                Some(Term::Text(token[1..token.len() - 1].to_owned()))
+                let text = &token[1..token.len() - 1];
+                if !text.contains('\\') {
+                    return Some(Term::Text(text.to_owned()));
+                }
+                serde_json::from_str(&format!("\"{}\"", text.replace(r"\'", "'")))
+                    .ok()
+                    .map(Term::Text)
             }
             _ if is_name(token) && self.tokens.first() == Some(&"(") => self.call(token),
             _ if is_name(token) => self.variable(token),

@@ -232,8 +232,10 @@ pub(super) fn are_independent<'a>(effects: impl IntoIterator<Item = &'a Effect>)
 pub(super) fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, char)> {
     let (mut depth, mut quote, mut previous) = (0_usize, None, ' ');
     text.char_indices().filter(move |&(_, character)| {
-        let follows_word = std::mem::replace(&mut previous, character).is_alphanumeric();
+        let before = std::mem::replace(&mut previous, character);
+        let follows_word = before.is_alphanumeric();
         match character {
+            _ if quote.is_some() && before == '\\' => previous = ' ',
             _ if quote == Some(character) => quote = None,
             _ if quote.is_some() => {}
             '"' | '\'' if !follows_word => quote = Some(character),
