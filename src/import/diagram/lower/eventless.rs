@@ -85,12 +85,12 @@ pub(super) fn open_circles(chart: &mut Chart, variables: &Variables) {
             let entries = edge.targets.iter().flat_map(|&target| &chart.states[target].entry);
             let code = edge.effects.iter().chain(entries).chain(&chart.states[edge.source].exit);
             let assigned: Vec<_> = code.flat_map(Statement::assigned).collect();
-            let own = edge.guard.iter().map(|own| &own.term);
+            let mut own = edge.guard.iter().map(|own| &own.term);
             own.clone()
                 .chain([&guard.term])
                 .flat_map(Term::variables)
                 .all(|read| !assigned.contains(&read))
-                && !own.into_iter().any(|own| own.excludes(&guard.term))
+                && !own.any(|own| own.excludes(&guard.term))
         };
         let (mut seen, mut waiting) = (FxHashSet::default(), vec![start]);
         while let Some(edge) = waiting.pop() {
