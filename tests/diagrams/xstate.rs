@@ -64,6 +64,14 @@ fn a_guard_that_was_a_function_is_an_input() {
 }
 
 #[test]
+fn guards_that_are_named_with_logic_share_their_inputs() {
+    let go = json!([{"guard": "ready && !full", "target": "b"}, {"guard": "full"}]);
+    let text = json!({"initial": "a", "states": {"a": {"on": {"GO": go}}, "b": {}}});
+    let parts = ["action GO(ready: Bool, full: Bool)", "a -> b on GO when ready and not full"];
+    assert_imports("m.json", &text.to_string(), &parts);
+}
+
+#[test]
 fn the_context_has_lists_and_records() {
     let text = json!({"initial": "a", "context": {"items": [], "user": {"age": 3}}, "states": {"a": {"on": {"ADD": {
         "guard": "{{ context.items.length < 2 }}",

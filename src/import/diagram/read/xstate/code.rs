@@ -10,9 +10,11 @@ use regex::Regex;
 use super::Reader;
 use crate::diagnostic::Diagnostic;
 use crate::import::diagram::chart::{Edge, Effect, Guard, Statement, Touched};
+use crate::import::diagram::label::is_word;
 use crate::import::diagram::read::json::{Json, Value};
 use crate::import::diagram::script::{SCOPE_END, Script, are_independent};
 use crate::import::diagram::term::Term;
+use crate::syntax::Operator;
 
 /// The expression that a string holds, with the context's members under their own names.
 fn expression(value: &Json) -> Option<String> {
@@ -37,6 +39,22 @@ fn parameter<'a>(value: &'a Json<'a>, keys: &[&str]) -> Option<&'a Json<'a>> {
 fn as_call(name: &str, value: &Json) -> String {
     let parameters = Vec::from_iter(value.text_of("params").split_whitespace()).join(" ");
     format!("{name}({})", if parameters == "{}" { "" } else { &parameters })
+}
+
+/// An input. People give guards such names as `!ready` and `left && ready`, which then share theirs.
+fn named(name: &str, guard: &Json) -> Term {
+    let is_logic = |part: &Term| match part {
+        Term::Variable(word) => is_word(word),
+        part => matches!(part, Term::Not(_) | Term::Binary(Operator::Logic(_), ..)),
+    };
+    let read = Script::default().guard(name, guard.span).map(|read| read.term);
+    match read.filter(|term| name.contains(['!', '&', '|']) && term.parts().all(is_logic)) {
+        Some(term) => term.replaced(&mut |leaf| match leaf {
+            Term::Variable(word) => Some(Term::Variable(as_call(word, guard))),
+            _ => None,
+        }),
+        None => Term::Variable(as_call(name, guard)),
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -172,8 +190,8 @@ impl<'a> Reader<'a> {
             ("or", _) if !inner.is_empty() => Term::any(inner),
             ("not", _) if !inner.is_empty() => Term::all(inner).negated(),
             ("stateIn", Some(state)) => self.is_in(state, self.top)?,
-            ("guard", _) => Term::Variable(as_call(guard.text_of("name"), guard)),
-            (name, _) => Term::Variable(as_call(name, guard)),
+            ("guard", _) => named(guard.text_of("name"), guard),
+            (name, _) => named(name, guard),
         })
     }
 
