@@ -118,9 +118,11 @@ impl<'a> Search<'_, 'a, '_> {
     fn leave_out(&mut self) -> Option<()> {
         // The end of a long run often fails by itself.
         let mut length = 1;
-        while length < self.calls.len() / 2
-            && !self.fails(&self.calls[self.calls.len() - length..].to_vec())?
-        {
+        while length < self.calls.len() / 2 {
+            let end = self.calls[self.calls.len() - length..].to_vec();
+            if self.fails(&end)? {
+                break;
+            }
             length *= 2;
         }
         let mut length = self.calls.len() / 2;

@@ -243,7 +243,7 @@ impl Reader<'_> {
         for option in options {
             let replaced = match option {
                 RuleOption::Each(each) => {
-                    rule.each.replace(each).map(|earlier| ("`for`", earlier.name.span))
+                    rule.each.replace(each.into()).map(|earlier| ("`for`", earlier.name.span))
                 }
                 RuleOption::Per(field) => {
                     rule.per.replace(field).map(|earlier| ("`per`", earlier.span))

@@ -421,7 +421,7 @@ pub(crate) struct Rule {
     pub name: Name,
     pub is_optional: bool,
     /// `for x in list`
-    pub each: Option<Generator>,
+    pub each: Option<Box<Generator>>,
     /// `per field`. The parts of `a.b` are one name.
     pub per: Option<Name>,
     pub group: Option<Name>,

@@ -94,6 +94,15 @@ fn an_input_that_the_spec_does_not_know_is_undecided() {
 }
 
 #[test]
+fn a_call_with_a_blank_key_is_undecided() {
+    let call = |key| {
+        format!("{}\n", json!({"ts": 1, "key": key, "command": "sadd", "argument": 1, "reply": 1}))
+    };
+    let spec = bag::SPEC.replace("member: reply", "member: argument");
+    assert_eq!(lines(&judge(&spec, &(call("a") + &call("")), 3)["waiting"]), [2]);
+}
+
+#[test]
 fn a_log_with_no_call_is_no_pass() {
     assert_eq!(judge(DOOR, "t,op,is_open\n1,other,\n", 1)["verdict"], "not-triggered");
 }

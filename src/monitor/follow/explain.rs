@@ -51,6 +51,13 @@ impl Account {
     }
 
     #[cold]
+    pub fn of_blank_key(plan: &Plan) -> Box<Self> {
+        let message = "the record does not say whose call this is".to_owned();
+        let (kind, clause) = (FailureKind::Pending, plan.follow.span);
+        Box::new(Self { kind, message, clause, blamed: Vec::new() })
+    }
+
+    #[cold]
     pub fn of_wait(
         plan: &Plan,
         simulator: &Simulator,

@@ -178,7 +178,11 @@ impl<'a> Follower<'a> {
             return;
         }
         let at = Moment { time: row[0], position };
-        let judged = if call.strings.is_empty() {
+        let is_blank =
+            |(word, is_string): (usize, bool)| is_string && texts.get(row[word]).is_empty();
+        let judged = if call.key.is_some_and(is_blank) {
+            Err(Account::of_blank_key(self.plan))
+        } else if call.strings.is_empty() {
             self.step(call, key, row, at)
         } else {
             let mut own = std::mem::take(&mut self.own_row);

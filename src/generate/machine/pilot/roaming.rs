@@ -79,7 +79,9 @@ impl Roaming {
         let goal = self.goal_for_new_run(pilot)?;
         self.goal_tries[goal] += 1;
         // A goal that the system withholds must not take every run.
-        pilot.witnesses[goal].clone().filter(|_| self.goal_tries[goal] == 1 || self.runs % 2 == 0)
+        pilot.witnesses[goal]
+            .clone()
+            .filter(|_| self.goal_tries[goal] == 1 || self.runs.is_multiple_of(2))
     }
 
     fn infection(&mut self, pilot: &mut Pilot) -> Option<Plan> {
@@ -119,14 +121,14 @@ impl Roaming {
         let room = room.filter(|&room| room > 0)? as usize;
         self.turn += 1;
         let aimed = match self.turn % 3 {
-            0 => self.to_fault(pilot, body),
-            1 => self.to_goal(pilot, body, state),
+            0 => self.aim_at_fault(pilot, body),
+            1 => self.aim_at_goal(pilot, body, state),
             _ => None,
         };
         aimed.or_else(|| {
             let ways = if self.steps < KEEN_STEPS { WAYS } else { WAYS / 6 };
             let (short, gain) = pilot.least_tried(state, past, (ways, SHORT_WAY.min(room)));
-            if gain >= WORTHWHILE || self.turn % 8 > 0 {
+            if gain >= WORTHWHILE || !self.turn.is_multiple_of(8) {
                 return Some(short);
             }
             let (long, further) = pilot.least_tried(state, past, (ways, LONG_WAY.min(room)));
@@ -134,7 +136,7 @@ impl Roaming {
         })
     }
 
-    fn to_goal(&mut self, pilot: &mut Pilot, body: &Plan, state: &Variables) -> Option<Plan> {
+    fn aim_at_goal(&mut self, pilot: &mut Pilot, body: &Plan, state: &Variables) -> Option<Plan> {
         (!self.is_stuck && pilot.is_wanted.contains(&true)).then_some(())?;
         let way = pilot.way_to_goal(body, state);
         self.is_stuck = way.is_none();
@@ -145,7 +147,7 @@ impl Roaming {
         way
     }
 
-    fn to_fault(&mut self, pilot: &mut Pilot, body: &Plan) -> Option<Plan> {
+    fn aim_at_fault(&mut self, pilot: &mut Pilot, body: &Plan) -> Option<Plan> {
         let fault = self.quarry()?;
         self.paying(pilot, |pilot, own| {
             let mut survey = Survey::new(&own.lens, pilot.explorer.budget(1 << 10));
