@@ -149,9 +149,11 @@ fn each_way_to_save_each_kind_gives_the_same() {
         let command = command.replace("{}", name);
         let read = |bytes: &[u8]| {
             let run = scratch.write(name, bytes).tspec(&Vec::from_iter(command.split(' ')));
-            // Verdicts quote the log, with its line numbers.
+            // Verdicts quote the log, with its line numbers, and a digest is of the file's very bytes.
             let is_quote = |line: &&str| {
-                ["\"line\"", "\"text\"", "\"lines\""].iter().any(|key| line.contains(key))
+                ["\"line\"", "\"text\"", "\"lines\"", "\"sha256\""]
+                    .iter()
+                    .any(|key| line.contains(key))
             };
             let said: Vec<_> = run.stdout.lines().filter(|line| !is_quote(line)).collect();
             (run.status, said.join("\n"), run.stderr)

@@ -103,6 +103,13 @@ fn a_call_with_a_blank_key_is_undecided() {
 }
 
 #[test]
+fn too_many_keys_are_refused() {
+    let log = "ts,key,command,argument,reply\n1,a,sadd,1,1\n2,b,sadd,1,1\n3,c,sadd,1,1\n";
+    validate(bag::SPEC, log, &["--limit", "keys=3"]).succeeds();
+    validate(bag::SPEC, log, &["--limit", "keys=2"]).exits(2).says("more than 2 keys by line 4");
+}
+
+#[test]
 fn a_log_with_no_call_is_no_pass() {
     assert_eq!(judge(DOOR, "t,op,is_open\n1,other,\n", 1)["verdict"], "not-triggered");
 }

@@ -16,12 +16,13 @@ use rustc_hash::FxHashMap;
 pub(super) use plan::{Compiled, Plan};
 
 use super::explain::Finding;
-use super::judge::{Judge, Moment};
+use super::judge::{Judge, Moment, TOO_MANY};
 use super::{Exercise, Failure, FailureKind, RuleVerdict, Settings, Unseen};
 use crate::diagnostic::counted;
 use crate::ir::Texts;
 use crate::log::{Position, Sink, Stop};
 use crate::model::{Place, RETURNS, RequirementId};
+use crate::options::Limit;
 use crate::space::machine::simulation::{Call, Outcome, Simulator};
 use crate::syntax::spell_string;
 use explain::Account;
@@ -53,6 +54,9 @@ impl Sink for Panel<'_> {
         for follower in &mut self.followers {
             if let Some(call) = &follower.plan.calls[kind] {
                 follower.take(call, row, position, texts);
+                if follower.rows.len() > follower.most_words {
+                    return Err(follower.too_many_keys(position));
+                }
             }
         }
         self.judge.event(kind, row, position, texts)
@@ -73,6 +77,8 @@ pub(super) struct Follower<'a> {
     /// For each key: its variables, its clocks, and last whether it is still judged.
     rows: Vec<i64>,
     fresh: Vec<i64>,
+    /// What `rows` has at the limit of keys.
+    most_words: usize,
     /// For each key that has stopped with a finding that is kept, the index of that.
     stopped: FxHashMap<usize, usize>,
     call: Option<Call>,
@@ -126,9 +132,11 @@ impl<'a> Follower<'a> {
         };
         let (keys, rows, stopped, call, own_row, findings) = Default::default();
         let (most_kept, news) = (settings.max_failures as u64, settings.follow.map(|_| Vec::new()));
+        let most_keys = plan.job.options.limit(Limit::Keys).max(1) as usize;
         Self {
             plan,
             simulator,
+            most_words: most_keys.saturating_mul(fresh.len()),
             sweep_size: LEAST_SWEPT,
             keys,
             rows,
@@ -141,6 +149,14 @@ impl<'a> Follower<'a> {
             most_kept,
             news,
         }
+    }
+
+    #[cold]
+    fn too_many_keys(&self, position: Position) -> Stop {
+        let (limit, line) = (self.plan.job.options.limit(Limit::Keys), position.line());
+        let message = format!("the log has had more than {limit} keys by line {line}");
+        let problem = TOO_MANY.at(self.plan.follow.span, message);
+        problem.here("each has a machine of its own").hint(Limit::Keys.hint()).into()
     }
 
     fn forget_keys(&mut self) {
