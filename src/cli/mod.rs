@@ -74,7 +74,7 @@ enum Command {
 fn subject(matches: &ArgMatches, options: &Options) -> String {
     let first = matches.subcommand().and_then(|(_, arguments)| {
         let named = |name| arguments.try_get_one::<PathBuf>(name).ok().flatten();
-        ["specs", "spec", "file", "path"].into_iter().find_map(named)
+        ["specs", "spec", "files", "path"].into_iter().find_map(named)
     });
     let Some(path) = first else { return ".".to_owned() };
     let files = spec_files(path, options).unwrap_or_default();
