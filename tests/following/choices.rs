@@ -48,6 +48,19 @@ fn goals_that_need_no_choice_are_met_without_one() {
 }
 
 #[test]
+fn a_last_step_allows_for_any_choice_unless_an_auto_transition_turns_on_it() {
+    let with_auto = |guard: &str| {
+        let states = format!("state Spent  Ready -> Spent auto when {guard}  always members");
+        Scratch::with_spec(&bag::machine().replace("always members", &states))
+    };
+    // Whichever member goes, the same follows.
+    bag::run(&with_auto("len(bag) == 4"), Habit::Keeps, &[]).exits(1);
+    for habit in [Habit::Least, Habit::Greatest] {
+        bag::run(&with_auto("bag == {1, 2}"), habit, &["--allow", "open"]).succeeds();
+    }
+}
+
+#[test]
 fn any_allowed_habit_passes_and_a_forbidden_reply_fails() {
     let scratch = Scratch::with_spec(&bag::machine());
     for habit in [Habit::Least, Habit::Greatest] {

@@ -169,11 +169,13 @@ impl Choice {
             )
         });
         let allowed = self.allowed.conjuncts().into_iter().cloned();
-        allowed
-            .chain(typed)
-            .map(|it| it.fold_or_keep())
-            .filter(|it| it.truth() != Some(true))
-            .collect()
+        let mut demands = Vec::new();
+        for demand in allowed.chain(typed).map(|it| it.fold_or_keep()) {
+            if demand.truth() != Some(true) && !demands.contains(&demand) {
+                demands.push(demand);
+            }
+        }
+        demands
     }
 
     /// All that the machine asks of the reply itself.

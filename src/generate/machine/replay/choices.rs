@@ -37,15 +37,14 @@ impl Fork {
         run: &Run,
         offer: &Offer,
         step: &machine::Step,
-        arguments: &[Expression],
+        (inputs, arguments): (&[i64], &[Expression]),
     ) -> Option<Self> {
         let choice = run.choice(offer, step, arguments)?;
         let action = &run.model[run.machine.transition(offer.transition).action()?];
         let values = arguments[action.replies.inputs()].iter().filter_map(|it| it.value().cloned());
         let replies = action.replies.outputs.iter().copied().zip(values).collect();
         let open_checks = || {
-            // An `auto` transition may turn on the value.
-            let mut run = Some(run).filter(|run| !run.automaton.has_autos())?.clone();
+            let mut run = Some(run).filter(|run| settles_alike(run, offer, step, inputs))?.clone();
             let checks = run.advance(step, &with_open_replies(action, arguments), false).ok()?;
             let is_plain =
                 run.named.is_empty() && !checks.iter().any(|it| reads_latest(&it.condition));
@@ -62,6 +61,27 @@ impl Fork {
     pub fn raising(&self) -> Option<Check> {
         Some(Check::new(self.choice.raising.clone()?, Vec::new()))
     }
+}
+
+/// Whether the same `auto` transitions follow a step whichever value it stores.
+fn settles_alike(run: &Run, offer: &Offer, step: &machine::Step, inputs: &[i64]) -> bool {
+    const MOST_REPLIES: usize = 512;
+    let (automaton, from) = (run.automaton, &run.configuration);
+    let is_whole =
+        |&at: &usize| matches!(&offer.inputs[at], Input::Chosen(it) if it.sampled.is_none());
+    let (interpreter, mut tried) = (automaton.interpreter(), 0);
+    let mut is_alike = |slots: &[i64]| {
+        tried += 1;
+        let other = interpreter.call(from, offer, &slots[automaton.layout.variables.len()..]);
+        // A reply that takes another transition is another choice.
+        let agrees =
+            |other: machine::Step| other.chain[0] != step.chain[0] || other.chain == step.chain;
+        tried <= MOST_REPLIES && other.is_ok_and(|other| other.is_none_or(agrees))
+    };
+    let slots = || Vec::from_iter(automaton.layout.unpack(from).chain(inputs.iter().copied()));
+    !automaton.has_autos()
+        || offer.replies.iter().all(is_whole)
+            && interpreter.each_reply(offer, &slots(), &mut is_alike)
 }
 
 fn allowed(condition: Expression) -> Check {

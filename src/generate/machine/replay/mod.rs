@@ -238,7 +238,7 @@ impl<'a> Replay<'a> {
         simulation::Call::new(offer, inputs)
             .into_iter()
             .for_each(|call| self.plan.push(Leg::once(call)));
-        let fork = choices::Fork::new(run, offer, &step, &arguments);
+        let fork = choices::Fork::new(run, offer, &step, (inputs, &arguments));
         let mut checks = Vec::from_iter(fork.iter().filter_map(choices::Fork::raising));
         for expectation in run.advance(&step, &arguments, false)? {
             if !reads_latest(&expectation.condition) {
