@@ -271,6 +271,7 @@ impl Fixture {
     pub fn driver(&self, bytes: &[u8]) {
         written("answers", bytes);
         let settings = run::Settings {
+            budget: 16,
             endpoint: run::Endpoint::Command(["cat", "answers", "-"].map(String::from).into()),
             timeout: Duration::from_secs(1),
             configuration: None,

@@ -12,7 +12,9 @@ class Case:
 
     def __init__(self, tspec, path, text, walk, folder=None):
         self.folder, self.text, self.walk, self.runs = folder or path.parent, text, walk, []
-        spec = self.spec = tspec("import", path).stdout
+        imported = tspec("import", path)
+        spec = self.spec = imported.stdout
+        self.tests_timeouts_apart = "each is tested as if it ran alone" in imported.stderr
         # Each step is to tell what the machine takes the data to be.
         self.data = re.findall(r"var (\w+)(?<!_waits): -?\d+\.\.=", spec)
         probes = "".join(f"observe seen_{name}: Int\n" for name in self.data)

@@ -174,6 +174,9 @@ def test_suite_runs_on_xstate(version, seed, cases):
     case = cases[version, seed]
     for steps, situations in zip(case.tests, case.runs, strict=True):
         for step, after in zip(steps, situations, strict=True):
+            # The import has warned that it does not keep these timeouts in their order.
+            if case.tests_timeouts_apart and "wait" in as_step(step, version, case.spec):
+                break
             if step["to"] == "Done":
                 assert after["done"], (case.folder, step)
                 continue
@@ -187,4 +190,5 @@ def test_the_suites_are_not_trivial(cases):
     steps = [step for case in cases.values() for steps in case.tests for step in steps]
     assert len(steps) > 5 * len(cases)
     assert any(step["kind"] == "wait" for step in steps)
+    assert sum(case.tests_timeouts_apart for case in cases.values()) <= len(cases) // 3
     assert any(step.get("inputs") for step in steps)
