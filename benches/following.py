@@ -26,17 +26,21 @@ CACHE = libraries.CACHE
 CALLS, KEYS = 2_000_000, 10_000
 #: Each method gets so many calls for each seed.
 STEPS = 20_000
-RULES = """
+EVENTS = """
 log Trace {
     time ts in ms
     event Add(key: String, argument: Int) when command == "sadd"
     event Pop(key: String, reply: Int?) when command == "spop"
 }
+"""
+KEYED_RULE = """
 rule added_first {
     when p: Pop where has(p.reply)
     then expect earlier a: Add where a.key == p.key and a.argument == p.reply
 }
 """
+#: It remembers nothing, so it costs little more than reading the file.
+BARE_RULE = 'rule in_range { when a: Add then check a.argument >= 1 and a.key != "" }'
 
 
 def trace(calls: int, keys: int, suffix: str) -> Path:
@@ -62,18 +66,21 @@ def trace(calls: int, keys: int, suffix: str) -> Path:
 
 
 def beside_rules() -> None:
-    rules, rows = FOLDER / "rules.tspec", []
-    rules.write_text(RULES)
+    specs, rows = [BAG, FOLDER / "keyed.tspec", FOLDER / "bare.tspec"], []
+    specs[1].write_text(EVENTS + KEYED_RULE)
+    specs[2].write_text(EVENTS + BARE_RULE)
     sizes = [(CALLS, KEYS, ".csv"), (CALLS, KEYS, ".jsonl")]
     for calls, keys, suffix in [*sizes, (CALLS // 4, KEYS, ".csv"), (CALLS, 50 * KEYS, ".csv")]:
         log = trace(calls, keys, suffix)
-        ours, peer = in_turns([validate(spec, log, "--emit", "json") for spec in (BAG, rules)], 5)
-        assert json.loads(ours.stdout)["rules"][0]["passed"] == calls, ours
-        assert peer.status == 0, peer
-        costs = [f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in (ours, peer)]
+        runs = in_turns([validate(spec, log, "--emit", "json") for spec in specs], 3)
+        assert json.loads(runs[0].stdout)["rules"][0]["passed"] == calls, runs[0]
+        assert all(run.status == 0 for run in runs), runs
+        costs = [f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in runs]
+        shares = [f"{peer.seconds / runs[0].seconds:.2f}" for peer in runs[1:]]
         name = "CSV" if suffix == ".csv" else "JSON Lines"
-        rows.append([name, f"{calls:,}", f"{keys:,}", *costs, f"{peer.seconds / ours.seconds:.2f}"])
-    table(["Log", "Calls", "Keys", "`follow`", "One rule", "Share of the rule's speed"], rows)
+        rows.append([name, f"{calls:,}", f"{keys:,}", *costs, *shares])
+    header = ["Log", "Calls", "Keys", "`follow`", "The keyed rule", "The bare rule"]
+    table([*header, "Share of the keyed rule's speed", "Of the bare rule's"], rows)
 
 
 def serve(name: str) -> None:
