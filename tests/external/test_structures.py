@@ -99,7 +99,9 @@ def test_the_c_suite_allocates_nothing_and_stays_within_its_arrays(
 
     def results(*flags):
         run(gcc, "-std=c99", *flags, *folder.glob("*.c"), "-lm", "-o", "t", cwd=tmp_path)
-        return run("./t", cwd=tmp_path, status=1)
+        done = run("./t", cwd=tmp_path, status=1)
+        done.stdout = re.sub("# started .*\n", "", done.stdout)
+        return done
 
     plain = results().stdout
     imported = run(nm, "--undefined-only", "t", cwd=tmp_path).stdout
