@@ -2,14 +2,13 @@
 //!
 //! Both are written as they stand in JSON, and as one property of a case in JUnit XML.
 
-use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
 
 use super::json::{outcome, write_outcome};
 use crate::diagnostic::counted;
 use crate::model::{Job, Model, RequirementId};
 use crate::monitor::RuleVerdict;
-use crate::run::Exploration;
+use crate::run::{Exploration, spell_progress};
 use crate::suite::{Fingerprints, Outcome, spell_suite};
 
 pub(crate) const EXERCISE_PROPERTY: &str = "tspec_exercise";
@@ -149,9 +148,7 @@ impl Explored {
     /// "500 steps in 4 runs, 12 of 14 goals covered, 35 spec faults caught"
     pub fn extent(&self) -> String {
         let (steps, runs) = (counted(self.steps as usize, "step"), counted(self.runs, "run"));
-        let covered = HumanCount(self.goals.saturating_sub(self.open.len()) as u64);
-        let (goals, caught) =
-            (counted(self.goals, "goal"), counted(self.faults_caught, "spec fault"));
-        format!("{steps} in {runs}, {covered} of {goals} covered, {caught} caught")
+        let progress = spell_progress(self.goals, self.open.len(), self.faults_caught);
+        format!("{steps} in {runs}, {progress}")
     }
 }

@@ -36,15 +36,11 @@ pub(crate) struct Exploration {
     pub run: Option<Shrunk>,
 }
 
-impl Progress {
-    fn spell(&self) -> String {
-        let (covered, goals) = (self.goals - self.open.len(), counted(self.goals, "goal"));
-        format!(
-            "{} of {goals} covered, {} caught",
-            HumanCount(covered as u64),
-            counted(self.caught, "spec fault")
-        )
-    }
+/// "12 of 14 goals covered, 35 spec faults caught"
+pub(crate) fn spell_progress(goals: usize, open: usize, caught: usize) -> String {
+    let covered = HumanCount(goals.saturating_sub(open) as u64);
+    let (goals, caught) = (counted(goals, "goal"), counted(caught, "spec fault"));
+    format!("{covered} of {goals} covered, {caught} caught")
 }
 
 pub(super) fn explore(
@@ -83,7 +79,9 @@ pub(super) fn explore(
             break conducted;
         } else if steps * REPORTS / most > reported {
             reported = steps * REPORTS / most;
-            let (steps, progress) = (counted(steps as usize, "step"), guide.progress().spell());
+            let Progress { goals, open, caught } = guide.progress();
+            let (steps, progress) =
+                (counted(steps as usize, "step"), spell_progress(goals, open.len(), caught));
             driver.operator.progress(&format!("{name}: {steps}, {progress}"));
         }
     };

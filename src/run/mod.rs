@@ -17,7 +17,7 @@ use std::cell::LazyCell;
 use std::time::Duration;
 
 pub(crate) use crate::host::Endpoint;
-pub(crate) use explore::Exploration;
+pub(crate) use explore::{Exploration, spell_progress};
 
 use crate::diagnostic::{Code, Diagnostic, listed, nearest};
 use crate::generate::machine::{Course, Guide, Replay, Task};

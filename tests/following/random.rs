@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::support::Scratch;
+use crate::support::{Scratch, seeds};
 use crate::toy::{System, Toy};
 use crate::{list, system};
 
@@ -14,10 +14,6 @@ const LOG: &str = "log Calls {
 }
 rule conforms per key { follow Toy }
 ";
-
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("TSPEC_SEEDS").map_or(usual, |count| count.parse().unwrap())
-}
 
 #[test]
 fn a_log_is_accepted_and_fails_at_exactly_the_line_of_a_forbidden_reply() {

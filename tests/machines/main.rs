@@ -17,6 +17,7 @@ mod toy;
 mod wide;
 
 use serde_json::Value;
+use support::seeds;
 
 /// The one suite of a spec's text.
 #[track_caller]
@@ -54,9 +55,4 @@ fn assert_complete_and_optimal(suite: &Value) {
     let coverage = &suite["coverage"];
     assert_eq!(coverage["covered"], coverage["goals"], "{coverage}");
     assert_eq!(coverage["size"], coverage["lower_bound"], "{coverage}");
-}
-
-/// The seeds of a property test. `TSPEC_SEEDS` asks for more.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("TSPEC_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }

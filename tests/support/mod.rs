@@ -177,3 +177,8 @@ pub fn files(folder: impl AsRef<Path>, extension: &str) -> Vec<PathBuf> {
         .filter(|path| path.is_file() && path.extension().is_some_and(|found| found == extension))
         .collect()
 }
+
+/// The seeds of a property test. `TSPEC_SEEDS` asks for more.
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("TSPEC_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
